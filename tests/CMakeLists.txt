@@ -27,6 +27,7 @@ add_test(NAME io_file_limit COMMAND test_io "[file_limit]")
 set_tests_properties(io_file_limit PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 add_subdirectory(cli)
 add_subdirectory(fuzz)
+add_subdirectory(released)
 
 add_subdirectory(cuda)
 if(TARGET undula_cuda)
