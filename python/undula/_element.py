@@ -118,7 +118,7 @@ class Element:
         return {key: value for key, value, default in pairs if value != default}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (type(self), self._written(), *self._labels())
+        return _restored, (self._native.origin(), type(self), self._written(), *self._labels())
 
     def __repr__(self) -> str:
         if type(self) is Element:
@@ -153,6 +153,13 @@ def vary(element: AnyElement, id: str, keys: str | Sequence[str]) -> AnyElement:
 def _rebuilt(cls: type[AnyElement], arguments: Table, id: str, keys: list[str]) -> AnyElement:
     element = cls(**arguments)
     return vary(element, id, keys) if id else element
+
+
+def _restored(origin: str, cls: type[AnyElement], *parts: Any) -> AnyElement:
+    """Messages about a copy point to where the original was made."""
+    element = _rebuilt(cls, *parts)
+    element._native.set_origin(origin)
+    return element
 
 
 def _sorted_in(

@@ -1,5 +1,6 @@
 """Fields and records in HDF5 files. docs/files.md has the format."""
 
+from os import fspath
 from typing import Literal, TypeAlias
 
 from undula import _core
@@ -17,12 +18,12 @@ def is_gzip(compression: Compression) -> bool:
 
 def read_field(path: FilePath, name: str) -> Field:
     """All of a record of a result file, with its coordinates."""
-    quantities = _core.quantities_in(path)
+    quantities = _core.quantities_in(fspath(path))
     with about(str(path)):
         if not quantities:
             raise InputError("the file has no records; read_map takes its datasets")
         choose("the record", name, list(quantities))
-    return Field._of(_core.read_field(path, name), quantities[name], name)
+    return Field._of(_core.read_field(fspath(path), name), quantities[name], name)
 
 
 def write_field(
@@ -30,19 +31,19 @@ def write_field(
 ) -> None:
     """Writes a result file with this one record, in place of any earlier file."""
     require_field(field)
-    _core.write_field(path, name, field._native, field.quantity, is_gzip(compression))
+    _core.write_field(fspath(path), name, field._native, field.quantity, is_gzip(compression))
 
 
 def records_to(path: FilePath, *, compression: Compression = "none") -> Output:
     """Takes the system's own records. The file replaces any earlier one when the run succeeds."""
-    return _core.records_to(path, is_gzip(compression))
+    return _core.records_to(fspath(path), is_gzip(compression))
 
 
 def field_to(path: FilePath, name: str, *, compression: Compression = "none") -> Output:
     """Takes the field that leaves the system. Outputs of one run may share a file."""
-    return _core.field_to(path, name, is_gzip(compression))
+    return _core.field_to(fspath(path), name, is_gzip(compression))
 
 
 def intensity_to(path: FilePath, name: str, *, compression: Compression = "none") -> Output:
     """Takes the intensity of the light that leaves the system."""
-    return _core.intensity_to(path, name, is_gzip(compression))
+    return _core.intensity_to(fspath(path), name, is_gzip(compression))

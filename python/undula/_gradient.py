@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -57,8 +57,15 @@ class Varied:
             return Layout(AXES, six_shape)
         return Layout.squeezed(six_shape, parameter.kind)
 
+    def layouts(self, arrays: Arrays) -> dict[str, Layout]:
+        return {name: self.layout(name, six.shape) for name, six in arrays.items()}
+
     def shown(self, arrays: Arrays) -> Arrays:
-        return {name: self.layout(name, six.shape).from_six(six) for name, six in arrays.items()}
+        return laid_out(arrays, self.layouts(arrays))
+
+
+def laid_out(arrays: Arrays, layouts: Mapping[str, Layout]) -> Arrays:
+    return {name: layouts[name].from_six(six) for name, six in arrays.items()}
 
 
 def native_cotangents(
@@ -137,3 +144,9 @@ class GradientPlan:
     def report(self) -> Report:
         with self._lock:
             return report_from(self._native.report())
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a GradientPlan cannot be pickled or copied, and nor can a Module or a Function that "
+            "holds one; pass the system and the parameters, and plan where it runs"
+        )

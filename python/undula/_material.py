@@ -107,7 +107,15 @@ class Material:
         return hash(self._identity())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Material, (self._in_scene(),)
+        if self._given is None:
+            raise InputError(f"{self.name} of a scene cannot be pickled alone; pass the Scene")
+        return Material, (self._given,)
+
+    def __copy__(self) -> "Material":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Material":
+        return self
 
     def __repr__(self) -> str:
         if self._given is None:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from undula import _core
-from undula._arrays import Samples
+from undula._arrays import Layout, Samples
 from undula._core import InputError, RunError
 from undula._element import Element
 from undula._field import Field
-from undula._gradient import Arrays, Varied, native_cotangents
+from undula._gradient import Arrays, Varied, laid_out, native_cotangents
 from undula._options import Options
 from undula._system import Input, Steps, System, records_from
 from undula._values import Number, about, choose, read_number
@@ -31,14 +31,14 @@ LossFunction: TypeAlias = Callable[[dict[str, Field]], tuple[float, Mapping[str,
 class Optimum:
     """Where an optimisation stands. Later iterations change none of its arrays."""
 
-    def __init__(self, native: _core.Optimum, varied: Varied) -> None:
+    def __init__(self, native: _core.Optimum, layouts: Mapping[str, Layout]) -> None:
         self._native = native
-        self._varied = varied
+        self._layouts = layouts
 
     @property
     def parameters(self) -> Arrays:
         """The best values that were met, in double and in the shapes of `GradientPlan`."""
-        return self._varied.shown(self._native.parameters())
+        return laid_out(self._native.parameters(), self._layouts)
 
     @property
     def loss(self) -> float:
@@ -55,9 +55,18 @@ class Optimum:
         """Why it has ended, or "unfinished"."""
         return _STOPS[self._native.stop()]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        native = self._native
+        parts = native.parameters(), native.loss(), native.history(), native.stop(), native.state()
+        return _restored, (self._layouts, *parts)
+
     def __repr__(self) -> str:
         iterations = max(len(self.history) - 1, 0)
         return f"<undula.Optimum: loss {self.loss:g}, {iterations} iterations, stop {self.stop!r}>"
+
+
+def _restored(layouts: Mapping[str, Layout], *parts: Any) -> Optimum:
+    return Optimum(_core.make_optimum(*parts), layouts)
 
 
 class OptimizationError(RunError):
@@ -130,7 +139,7 @@ def optimize(
 
     def after_iteration(native: _core.Optimum) -> bool:
         nonlocal latest
-        latest = Optimum(native, varied)
+        latest = Optimum(native, varied.layouts(native.parameters()))
         answer = None if on_iteration is None else on_iteration(latest)
         return answer is None or bool(answer)
 
@@ -145,7 +154,7 @@ def optimize(
     }
     try:
         native, failure = _core.optimize(job, native_loss, settings)
-        latest = Optimum(native, varied)
+        latest = Optimum(native, varied.layouts(native.parameters()))
         if failure:
             raise OptimizationError(failure)
     except BaseException as error:

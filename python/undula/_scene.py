@@ -1,5 +1,6 @@
 """Reading and running scenes."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Unpack
@@ -33,6 +34,7 @@ class Scene:
     sweep: dict[str, NDArray[Any]]
     text: str = field(repr=False)
     _native: _core.Scene = field(repr=False)
+    _path: str = field(repr=False)
 
     @property
     def point_count(self) -> int:
@@ -43,6 +45,11 @@ class Scene:
         """What a run of all the scene's points would do and need. Computes no field."""
         return report_from(self._native.check(native_options(options)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The copy is read from the same text and parameters, and opens the maps' files anew."""
+        state = {"optimization": self.optimization}
+        return _reread, (self._path, *self._native.provenance()), state
+
 
 def read_scene(path: FilePath, parameters: Mapping[str, Any] | None = None) -> Scene:
     """Reads a scene, or the one in a result file. `parameters` replace its own."""
@@ -50,7 +57,14 @@ def read_scene(path: FilePath, parameters: Mapping[str, Any] | None = None) -> S
     for name, value in (parameters or {}).items():
         with about(name):
             overrides[name] = toml_value(value)
-    native = _core.read_scene(path, overrides)
+    return _scene_of(_core.read_scene(os.fspath(path), overrides), os.path.abspath(path))
+
+
+def _reread(path: str, text: str, folder: bytes, overrides: dict[str, str]) -> Scene:
+    return _scene_of(_core.reread_scene(path, text, folder, overrides), path)
+
+
+def _scene_of(native: _core.Scene, path: str) -> Scene:
     grid, spectrum, precision = native.setting()
     optimization = native.optimization()
     return Scene(
@@ -61,6 +75,7 @@ def read_scene(path: FilePath, parameters: Mapping[str, Any] | None = None) -> S
         sweep={name: np.array(values) for name, values in native.sweep().items()},
         text=native.text(),
         _native=native,
+        _path=path,
     )
 
 
@@ -83,9 +98,8 @@ def run(
         raise InputError("this scene is already read; give the parameters to read_scene")
     if output is not None:
         settings = native_options({"measure_power": True} | options)
-        return Results(
-            {}, report_from(scene._native.run_to(output, settings, is_gzip(compression), resume))
-        )
+        report = scene._native.run_to(os.fspath(output), settings, is_gzip(compression), resume)
+        return Results({}, report_from(report))
     if resume or is_gzip(compression):
         raise InputError("resume and compression need an output")
     records, report = scene._native.run(native_options(options))

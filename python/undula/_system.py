@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, Unpack, overload
 
 from numpy.typing import NDArray
 
@@ -100,34 +101,39 @@ class Results(Mapping[str, Field]):
 
 
 class Plan:
-    """A system made ready, by `System.plan`, for inputs of one shape and frame.
+    """A system made ready, by `System.plan`, for inputs of one shape, grid and spectrum.
 
-    It owns its tables and scratch memory. Calls from several threads take turns. Leave `input` out
-    of each call if the system starts with a source.
+    An input may lie at any z, and that of the results follows it, so `plan(plan(u))` works. A plan
+    owns its tables and scratch memory. Calls from several threads take turns. Leave `input` out of
+    each call if the system starts with a source.
     """
 
     def __init__(self, job: _core.Job, outputs: list[Output]) -> None:
         self._native = job.plan(outputs)
         self._describe = cache(job.records)
-        self._lock = threading.Lock()
+        # A callback may look at the records of the run that calls it.
+        self._lock = threading.RLock()
+        self._is_running = False
 
     def __call__(self, input: Field | None = None) -> Field:
         """The field that leaves the system, in new memory."""
-        with self._lock:
+        with self._running():
             return Field._of(self._native.field(native_field(input)))
 
     def run(self, input: Field | None = None, output: Field | None = None) -> None:
         """Runs into the memory of `output`, such as an earlier result, and allocates nothing.
 
-        The two must not overlap. Leave `output` out if only the records are wanted.
+        The two must not overlap, and `output` keeps its own z. Leave it out if only the records
+        are wanted.
         """
-        with self._lock:
+        with self._running():
             self._native.run(native_field(input), native_field(output))
 
     @property
     def records(self) -> dict[str, Field]:
-        """Those that go to no file. The next run overwrites their samples."""
-        return records_from(self._native.records(), self._describe)
+        """Those that go to no file. The next run overwrites their samples, but not their z."""
+        with self._lock:
+            return records_from(self._native.records(), self._describe)
 
     @property
     def report(self) -> Report:
@@ -138,6 +144,22 @@ class Plan:
         """Makes the next run read the maps again. Call it after changing their samples."""
         with self._lock:
             self._native.refresh()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_running:
+                raise InputError("a plan cannot be run from its own callback")
+            try:
+                self._is_running = True
+                yield
+            finally:
+                self._is_running = False
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Plan cannot be pickled or copied; pass the system, and plan where it runs"
+        )
 
 
 class System(Sequence[Element]):
@@ -179,7 +201,7 @@ class System(Sequence[Element]):
         final_field: bool = True,
         **options: Unpack[Options],
     ) -> Plan:
-        """Plans once for many runs. Only the shape, frame and precision of a field matter here.
+        """Plans once for many runs. A field's samples do not matter here, and later z may differ.
 
         Without `final_field` the plan computes only its records.
         """

@@ -1,6 +1,10 @@
 """A system as a scene."""
 
+import itertools
 import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +24,9 @@ def write_scene(path: FilePath, system: Steps, input: Input, loss: Steps = ()) -
     """Writes a scene that `undula run` takes to the records of `system.run(input)`.
 
     Beside NAME.toml go NAME.maps.h5 with the maps that are arrays, and NAME.field1.h5 with an input
-    or a loaded Field. All replace earlier files. Maps from `read_map` stay where they are.
+    or a loaded Field. All replace earlier files, once all are written. But a file that is read-only
+    or that a living scene or element reads is kept, and the new one takes the next number, as in
+    NAME.maps2.h5. Maps from `read_map` stay where they are.
     """
     native_input(input)
     if isinstance(input, Field):
@@ -28,9 +34,29 @@ def write_scene(path: FilePath, system: Steps, input: Input, loss: Steps = ()) -
     writer = _Writer(Path(path))
     tables = [("step", writer.step(element)) for element in System(system)]
     tables += [("loss", writer.step(element)) for element in System(loss)]
-    text = _setting_text(input) + "".join(f"\n[[{name}]]\n{toml_table(t)}" for name, t in tables)
-    writer.write_arrays()
-    _core.write_text(path, text)
+    writer.write(_setting_text(input) + _tables_text(tables))
+
+
+def _tables_text(tables: Iterable[tuple[str, Table]]) -> str:
+    literals: dict[str, str] = {}
+    steps = "".join(f"\n[[{name}]]\n{toml_table(_escaped(t, literals))}" for name, t in tables)
+    parameters = toml_table({name: text for text, name in literals.items()})
+    return (f"\n[parameters]\n{parameters}" if literals else "") + steps
+
+
+def _escaped(value: Any, literals: dict[str, str]) -> Any:
+    """A text that a scene would take for a parameter becomes the value of one, where it is literal.
+
+    `literals` gathers the parameter's name for each such text.
+    """
+    if isinstance(value, Mapping):
+        return {key: _escaped(item, literals) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_escaped(item, literals) for item in value]
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if isinstance(text, str) and re.fullmatch(r"\$[A-Za-z_][A-Za-z0-9_]*", text):
+        return "$" + literals.setdefault(text, f"text{len(literals) + 1}")
+    return value
 
 
 def _setting_text(setting: Setting) -> str:
@@ -52,9 +78,9 @@ class _Writer:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._maps_path = path.with_suffix(".maps.h5")
+        self._field_paths = self._side_paths(f"field{number}" for number in itertools.count(1))
         self._maps: dict[str, Any] = {}
-        self._fields: dict[Path, Field] = {}
+        self._fields: dict[str, _core.Field] = {}
 
     def step(self, element: Element) -> Table:
         table: dict[str, Any] = {"type": element._native.type()}
@@ -64,6 +90,11 @@ class _Writer:
                 written = self._value(key, kind, value)
             table.update(written if kind == "samples" else {key: written})
         id, varied = element._labels()
+        if re.search(r"^\.|[/\x00-\x1f\x7f]", id):
+            raise InputError(
+                f"{id!r} cannot be an id in a scene, where one has no slash or control character, "
+                "and no dot at its start"
+            )
         for key in varied:
             # A scene tells one number for both entries of a pair by the way that it is written.
             name = key.removesuffix(".xy")
@@ -72,11 +103,21 @@ class _Writer:
                 table[name] = pair if name == key else pair[0]
         return table | {"id": id or None, "vary": [k.removesuffix(".xy") for k in varied] or None}
 
-    def write_arrays(self) -> None:
-        if self._maps:
-            _core.write_datasets(self._maps_path, self._maps)
-        for path, field in self._fields.items():
-            _core.write_field(path, "field", field._native, "field", False)
+    def write(self, text: str) -> None:
+        maps_path = str(self._maps_path) if self._maps else ""
+        _core.write_scene(str(self._path), text, maps_path, self._maps, self._fields)
+
+    @cached_property
+    def _maps_path(self) -> Path:
+        numbered = (f"maps{number}" for number in itertools.count(2))
+        return next(self._side_paths(itertools.chain(["maps"], numbered)))
+
+    def _side_paths(self, names: Iterable[str]) -> Iterator[Path]:
+        """The files beside the scene with these names, but for those that must be kept."""
+        for name in names:
+            path = self._path.parent / f"{self._path.name.removesuffix('.toml')}.{name}.h5"
+            if not os.path.exists(path) or _core.is_replaceable(str(path)):
+                yield path
 
     def _value(self, key: str, kind: str, value: Any) -> Any:
         if kind == "steps":
@@ -84,8 +125,8 @@ class _Writer:
         if isinstance(value, StoredMap):
             return self._relocated(value._keys)
         if isinstance(value, Field) and kind == "samples":
-            path = self._path.with_suffix(f".field{len(self._fields) + 1}.h5")
-            self._fields[path] = value
+            path = next(self._field_paths)
+            self._fields[str(path)] = value._native
             return {"file": path.name, "dataset": "field"}
         if isinstance(value, Field | Map):
             name = f"{key}{len(self._maps) + 1}"

@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "python/gil.hpp"
 #include "undula/engine/gradient.hpp"
 #include "undula/error.hpp"
 
@@ -57,13 +58,6 @@ void take(const nb::dict& given, const char* key, T& member) {
   if (given.contains(key) && !nb::try_cast(given[key], member)) {
     throw InputError(std::string(key) + " cannot be " + nb::repr(given[key]).c_str());
   }
-}
-
-/// Lets other threads run Python while `work` runs.
-template <class Work>
-decltype(auto) without_gil(const Work& work) {
-  const nb::gil_scoped_release released;
-  return work();
 }
 
 void bind_fields(nb::module_& module);

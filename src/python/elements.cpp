@@ -203,6 +203,9 @@ void bind_elements(nb::module_& module) {
              return value_of(element.describe().parameters.at(number));
            })
       .def("id", [](const Element& element) { return element.labels().id; })
+      .def("origin", [](const Element& element) { return element.labels().origin; })
+      .def("set_origin",
+           [](Element& element, const std::string& origin) { element.labels().origin = origin; })
       .def("varied", [](const Element& element) { return element.labels().varied; })
       .def("filled_in", filled_in);
   module.def("catalogue", elements_and_losses);

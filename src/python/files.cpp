@@ -1,10 +1,7 @@
 // HDF5 files, and the scene reader's forms of values.
 #include <nanobind/stl/filesystem.h>
 
-#include <fstream>
-
 #include "io/files.hpp"
-#include "io/pending_file.hpp"
 #include "io/quantity.hpp"
 #include "io/scene/spectrum.hpp"
 #include "io/scene/values.hpp"
@@ -17,19 +14,14 @@ using Path = std::filesystem::path;
 
 Compression compression_from(bool gzip) { return gzip ? Compression::gzip : Compression::none; }
 
-/// In place of an earlier file, which a failure leaves as it was.
-void write_text(const Path& path, const std::string& text) {
-  io::PendingFile pending(path);
-  std::ofstream file(pending.path(), std::ios::binary);
-  file << text;
-  file.close();
-  if (!file) throw RunError(io::printable(path.string()) + ": cannot be written");
-  pending.commit();
-}
-
 void bind_hdf5(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> released;
-  const nb::class_<Output> output(module, "Output", "A file that a run streams records into.");
+  const nb::call_guard<ReleasedGil> released;
+  nb::class_<Output>(module, "Output", "A file that a run streams records into.")
+      .def("__reduce__", [](const Output&) {
+        throw nb::type_error(
+            "an Output cannot be pickled or copied; pass the file's name, and call records_to, "
+            "field_to or intensity_to where the system runs");
+      });
   module.def("records_to",
              [](const Path& path, bool gzip) { return records_to(path, compression_from(gzip)); });
   module.def("field_to", [](const Path& path, const std::string& name, bool gzip) {
@@ -51,10 +43,6 @@ void bind_hdf5(nb::module_& module) {
       [](const Path& path, const std::string& name, const Field& field, const std::string& quantity,
          bool gzip) { write_field(path, name, field, quantity, compression_from(gzip)); },
       released);
-  module.def("write_text", write_text, released);
-  module.def("write_datasets", [](const Path& path, const nb::dict& given) {
-    without_gil([&path, arrays = arrays_from(given)] { io::write_datasets(path, arrays); });
-  });
 }
 
 /// Each takes TOML with the keys that it reads.

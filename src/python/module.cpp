@@ -43,6 +43,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = UNDULA_VERSION;
   module.def("devices", list_devices);
   end_threads_before_forks();
+  stop_threads_at_exit();
   bind_errors(module);
   bind_fields(module);
   bind_elements(module);

@@ -20,7 +20,7 @@ Optimization optimization_from(const nb::dict& settings) {
   const nb::object on_iteration = settings["on_iteration"];
   optimization.on_iteration = [call = nb::handle(on_iteration)](const Optimum& optimum) {
     const nb::gil_scoped_acquire held;
-    return nb::cast<bool>(call(nb::cast(optimum, nb::rv_policy::copy)));
+    return nb::cast<bool>(call_back(call, nb::cast(optimum, nb::rv_policy::copy)));
   };
   return optimization;
 }
@@ -28,7 +28,7 @@ Optimization optimization_from(const nb::dict& settings) {
 LossFunction loss_function(nb::handle call) {
   return [call](const Records& records, Arrays& cotangents) {
     const nb::gil_scoped_acquire held;
-    const nb::object result = call(to_python(records));
+    const nb::object result = call_back(call, to_python(records));
     cotangents = arrays_from(nb::dict(result[1]));
     return nb::cast<double>(result[0]);
   };
@@ -51,6 +51,18 @@ nb::tuple search(const Job& job, nb::handle loss, const nb::dict& settings) {
   }
 }
 
+/// With dense copies of the arrays, as the optimisers keep them.
+Optimum make_optimum(const nb::dict& parameters, double loss, std::vector<double> history, int stop,
+                     const nb::dict& state) {
+  const auto copies_of = [](const nb::dict& given) {
+    Arrays arrays = arrays_from(given);
+    for (auto& [name, array] : arrays) array = array.clone();
+    return arrays;
+  };
+  return {copies_of(parameters), loss, std::move(history), static_cast<Optimum::Stop>(stop),
+          copies_of(state)};
+}
+
 }  // namespace
 
 void bind_optimization(nb::module_& module) {
@@ -58,7 +70,9 @@ void bind_optimization(nb::module_& module) {
       .def("parameters", [](const Optimum& optimum) { return to_python(optimum.parameters); })
       .def("loss", [](const Optimum& optimum) { return optimum.loss; })
       .def("history", [](const Optimum& optimum) { return optimum.history; })
-      .def("stop", [](const Optimum& optimum) { return static_cast<int>(optimum.stop); });
+      .def("stop", [](const Optimum& optimum) { return static_cast<int>(optimum.stop); })
+      .def("state", [](const Optimum& optimum) { return to_python(optimum.state); });
+  module.def("make_optimum", make_optimum);
   module.def("optimize", search);
 }
 

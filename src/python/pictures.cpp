@@ -68,6 +68,7 @@ picture::Choice choice_from(const nb::dict& given) {
 
 nb::tuple picture_of_field(const Field& field, const std::string& name, const std::string& quantity,
                            const nb::dict& given) {
+  const ExitDelay delay;  // NumPy releases the GIL while it copies the pixels.
   const picture::Subject subject{field.samples(), field.frame(), name, quantity};
   const picture::Choice choice = choice_from(given);
   const picture::Picture made = without_gil([&] { return picture::picture_of(subject, choice); });

@@ -23,7 +23,7 @@ class Listener {
 
   void warn(const std::string& text) const {
     const nb::gil_scoped_acquire held;
-    on_warning_(text);
+    call_back(on_warning_, nb::cast(text));
   }
 
   /// Taking the GIL can mean waiting for another thread, so most calls return at once.
@@ -32,7 +32,8 @@ class Listener {
     if (Clock::now() < next_ && !tells_end) return;
     const nb::gil_scoped_acquire held;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!on_progress_.is_none()) on_progress_(share);
+    stop_if_exiting();
+    if (!on_progress_.is_none()) call_back(on_progress_, nb::cast(share));
     next_ = Clock::now() + std::chrono::milliseconds(100);
   }
 
@@ -60,7 +61,7 @@ Field field_from(nb::handle field) { return field.is_none() ? Field() : nb::cast
 
 void bind_job(nb::module_& module) {
   using Outputs = std::vector<Output>;
-  const nb::call_guard<nb::gil_scoped_release> released;
+  const nb::call_guard<ReleasedGil> released;
   nb::class_<Job>(module, "Job")
       .def("__init__",
            [](Job* job, const std::vector<Element>& steps, nb::handle input,
