@@ -43,6 +43,7 @@ endforeach()
 target_compile_options(undula_planner PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(undula_optics SYSTEM PRIVATE ${LBFGSPP_INCLUDE_DIR})
 target_link_libraries(undula_io PRIVATE hdf5::hdf5 hdf5::hdf5_hl PNG::PNG TIFF::TIFF
+                                        nlohmann_json::nlohmann_json pugixml::pugixml
                                         tomlplusplus::tomlplusplus)
 # These layers spend their time in HDF5 and the maths library, so more would add only compile time.
 target_compile_options(undula_optics PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -22,6 +22,7 @@ undula_add_tests(engine)
 undula_add_tests(optics)
 undula_add_tests(gradient)
 undula_add_tests(io)
+target_link_libraries(test_io PRIVATE PNG::PNG TIFF::TIFF)
 # HDF5 itself leaks a file that it has failed to close, so this one case is not checked for leaks.
 add_test(NAME io_file_limit COMMAND test_io "[file_limit]")
 set_tests_properties(io_file_limit PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

@@ -27,6 +27,9 @@ struct MapRequest {
 Map open_dataset_map(const std::filesystem::path& path, const std::string& dataset,
                      const MapRequest& request);
 
+/// Throws InputError, with the cause, unless HDF5 can open the file.
+void require_hdf5(const std::filesystem::path& path);
+
 /// Goes by the ending of the name.
 bool is_image(const std::filesystem::path& path);
 Map open_image_map(const std::filesystem::path& path, const MapRequest& request);

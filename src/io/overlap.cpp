@@ -1,11 +1,13 @@
 #include "io/overlap.hpp"
 
 #include <omp.h>
+#include <pthread.h>
 
 #include <condition_variable>
 #include <deque>
 #include <future>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -158,7 +160,18 @@ class WrittenBehind final : public Destination {
 
 class ReadAhead final : public Source {
  public:
-  explicit ReadAhead(Map map) : map_(std::move(map)) {}
+  explicit ReadAhead(Map map) : map_(std::move(map)) {
+    const std::lock_guard lock(living().mutex);
+    living().sources.insert(this);
+  }
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+
+  ~ReadAhead() override {
+    const std::lock_guard lock(living().mutex);
+    fetch_ = {};
+    living().sources.erase(this);
+  }
 
   Shape shape() const override { return map_.shape(); }
   SampleType type() const override { return map_.type(); }
@@ -187,6 +200,34 @@ class ReadAhead final : public Source {
   }
 
  private:
+  struct Living {
+    std::mutex mutex;
+    std::set<const ReadAhead*> sources;
+  };
+
+  /// A forked child would wait for ever on a thread that it has not inherited, so a fork first
+  /// waits for all of them. The list is never destroyed, since a static map may outlive it.
+  static Living& living() {
+    static Living& all = *[] {
+      pthread_atfork(hold_all, release_all, release_all);
+      return new Living;
+    }();
+    return all;
+  }
+
+  static void hold_all() {
+    living().mutex.lock();
+    for (const ReadAhead* source : living().sources) {
+      source->mutex_.lock();
+      if (source->fetch_.valid()) source->fetch_.wait();
+    }
+  }
+
+  static void release_all() {
+    for (const ReadAhead* source : living().sources) source->mutex_.unlock();
+    living().mutex.unlock();
+  }
+
   struct Block {
     Position first;
     Shape count;
@@ -222,7 +263,7 @@ class ReadAhead final : public Source {
   mutable std::mutex mutex_;
   mutable Shape longest_;  ///< The last block along an axis may be shorter than the others.
   mutable std::optional<Block> expected_;
-  /// Waits for its thread when it is destroyed, so it comes last.
+  /// Waits for its thread when it is destroyed.
   mutable std::future<Array> fetch_;
 };
 

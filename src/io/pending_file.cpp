@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "engine/text.hpp"
+#include "io/names.hpp"
 #include "undula/error.hpp"
 
 namespace undula::io {
@@ -62,7 +63,7 @@ std::string cannot_write(const fs::path& target, int error) {
   return cannot_write(target, std::generic_category().message(error));
 }
 
-void require_replaceable(const fs::path& target) {
+void require_replaceable(const fs::path& target, Content content) {
   std::error_code error;
   const fs::file_status status = fs::status(target, error);
   if (status.type() == fs::file_type::not_found && target.has_filename()) return;
@@ -70,12 +71,14 @@ void require_replaceable(const fs::path& target) {
   if (!fs::is_regular_file(status)) {
     throw InputError(cannot_write(target, "it is a folder or a device, not an ordinary file"));
   }
-  if (is_claimed(target)) {
+  // A scene that has been read keeps its text, so writing it anew loses nothing.
+  const bool is_scene = target.extension() == ".toml";
+  if (is_claimed(target) && !(is_scene && content == Content::scene)) {
     throw InputError(cannot_write(
         target, "it is also an input, which would be lost; give the output another name"));
   }
   // A result can stand in for its scene, so swapping the two names is an easy slip.
-  if (target.extension() == ".toml") {
+  if (is_scene && content != Content::scene) {
     throw InputError(
         cannot_write(target, "it is a scene, which would be lost; give the output another name"));
   }
@@ -85,12 +88,17 @@ void require_replaceable(const fs::path& target) {
 
 std::string pending_ending(unsigned number) { return fmt::format(".{:08x}.partial", number); }
 
-thread_local std::set<fs::path>* watched_inputs = nullptr;
+thread_local InputVersions* watched_inputs = nullptr;
 
 }  // namespace
 
 InputClaim::InputClaim(const fs::path& path) : path_(resolved(path)) {
-  if (watched_inputs != nullptr) watched_inputs->insert(path_);
+  if (watched_inputs != nullptr) {
+    const FileVersion version = version_of(path_);
+    if (watched_inputs->try_emplace(path_, version).first->second != version) {
+      throw InputError(printable(path.string()) + ": " + changed_since_opened);
+    }
+  }
   const std::lock_guard lock(claims().mutex);
   claims().paths.push_back(&path_);
 }
@@ -105,7 +113,7 @@ void require_readable(const fs::path& path) {
   if (!fs::is_regular_file(path)) throw InputError("it is not an ordinary file");
 }
 
-InputWatch::InputWatch(std::set<fs::path>& paths) : outer_(std::exchange(watched_inputs, &paths)) {}
+InputWatch::InputWatch(InputVersions& inputs) : outer_(std::exchange(watched_inputs, &inputs)) {}
 InputWatch::~InputWatch() { watched_inputs = outer_; }
 
 RemovalOnSignal::RemovalOnSignal(fs::path path)
@@ -146,10 +154,10 @@ fs::path resolved(const fs::path& path) {
   return error ? result : canonical;
 }
 
-PendingFile::PendingFile(fs::path target)
+PendingFile::PendingFile(fs::path target, Content content)
     : target_(std::move(target)),
       path_(name_beside(target_, pending_ending(std::random_device()()))) {
-  require_replaceable(target_);
+  require_replaceable(target_, content);
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) {
     try_to_lock(descriptor_);  // Tells remove_abandoned_files that it is in use.

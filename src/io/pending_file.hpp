@@ -3,8 +3,9 @@
 
 #include <atomic>
 #include <filesystem>
-#include <set>
+#include <map>
 
+#include "io/file_version.hpp"
 #include "undula/engine/shape.hpp"
 
 namespace undula::io {
@@ -24,16 +25,19 @@ class InputClaim {
 /// Throws InputError, with only the cause, unless this is an ordinary file that may be read.
 void require_readable(const std::filesystem::path& path);
 
-/// Notes the files that its thread claims as inputs while it lives.
+using InputVersions = std::map<std::filesystem::path, FileVersion>;
+
+/// Notes the files that its thread claims as inputs while it lives. A claim throws InputError if
+/// its file is already noted with another version.
 class InputWatch {
  public:
-  explicit InputWatch(std::set<std::filesystem::path>& paths);
+  explicit InputWatch(InputVersions& inputs);
   InputWatch(const InputWatch&) = delete;
   InputWatch& operator=(const InputWatch&) = delete;
   ~InputWatch();
 
  private:
-  std::set<std::filesystem::path>* outer_;
+  InputVersions* outer_;
 };
 
 /// While it lives, `remove_pending_files` removes the file.
@@ -59,11 +63,14 @@ Locking try_to_lock(int descriptor);
 /// The absolute path of the file that writing to `path` would change, through any links.
 std::filesystem::path resolved(const std::filesystem::path& path);
 
+/// Only a scene may replace a scene.
+enum class Content { result, scene };
+
 /// A new file beside `target`, which takes the target's place on `commit` and is otherwise removed.
 class PendingFile {
  public:
   /// Throws InputError if the target cannot be replaced, or must not be.
-  explicit PendingFile(std::filesystem::path target);
+  explicit PendingFile(std::filesystem::path target, Content content = Content::result);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();

@@ -110,6 +110,28 @@ class Values(MapTest):
             white.attrs["_Unsigned"] = "true"
         self.assert_close(self.loaded(), np.full((3, 5), 65535), 0)
 
+    def test_the_fill_of_packed_unsigned_integers_is_missing(self):
+        with self.file("in.h5", "w") as file:
+            packed = file.create_dataset("a", (3, 5), "u2", fillvalue=65535)
+            packed[:2] = COUNTS[:2]
+            packed.attrs["scale_factor"] = 0.5
+        self.assert_close(self.loaded(missing=-1), np.where(COUNTS < 10, COUNTS / 2, -1), 0)
+
+    def test_values_outside_the_valid_range_are_missing(self):
+        packing = {"scale_factor": -0.1, "add_offset": 3.0}
+        for kind, attributes, values in [
+            ("f4", {"valid_range": [2, 11]}, COUNTS),
+            ("u1", {"valid_min": 2, "valid_max": 11}, COUNTS),
+            ("i2", {"valid_range": np.array([2, 11], "i2"), **packing}, 3 - COUNTS / 10),
+            ("i2", {"valid_range": np.array([1.9, 2.8], "f4"), **packing}, 3 - COUNTS / 10),
+        ]:
+            with self.subTest(attributes):
+                self.store(COUNTS.astype(kind), attributes)
+                expected = np.where((COUNTS >= 2) & (COUNTS <= 11), values, -7)
+                self.assert_close(self.loaded(missing=-7), expected, 1e-15)
+        self.write_scene(setting(), load(), record())
+        self.assert_fails("in.h5:/a", "outside its valid range", "(0, 0)", "missing")
+
     def test_units_are_found_however_they_are_written(self):
         for attributes in ({"Units": "deg"}, {"UNITS": "Degrees "}):
             self.store(COUNTS, attributes)
@@ -314,13 +336,52 @@ class Images(MapTest):
         pages = noise(5, 4, 6).real.astype("f4")
         tifffile.imwrite(self.folder / "a.tif", pages, imagej=True)
         self.assert_close(self.image("a.tif", axes=["z", "y", "x"]), pages, 0)
-        self.assert_image_refused("a.tif", "5 pages", "axes")
+        self.assert_image_refused("a.tif", "5 channels", "axes")
         tifffile.imwrite(self.folder / "a.tif", pages, imagej=True, truncate=True)
         self.assert_image_refused("a.tif", "stack of 5")
         tifffile.imwrite(self.folder / "a.tif", pages, truncate=True)
         self.assert_image_refused("a.tif", "only its first page")
         tifffile.imwrite(self.folder / "a.tif", np.stack([pages, pages], axis=1), imagej=True)
         self.assert_image_refused("a.tif", "2 channels")
+
+    def test_pages_that_run_through_several_axes_keep_them_apart(self):
+        pages = noise(3, 2, 4, 6).real.astype("f4")
+        for options, counts in [
+            ({"ome": True, "metadata": {"axes": "ZCYX"}}, "3 planes × 2 channels"),
+            ({"ome": True, "metadata": {"axes": "CTYX"}}, "3 channels × 2 frames"),
+            ({"imagej": True, "metadata": {"axes": "TZYX"}}, "3 frames × 2 slices"),
+            ({}, "3 entries × 2 entries"),
+        ]:
+            with self.subTest(counts):
+                tifffile.imwrite(self.folder / "a.tif", pages, photometric="minisblack", **options)
+                volume = step("multislice", index=table(file='"a.tif"'), slice_thickness=1e-6)
+                self.write_scene(setting([6, 4]), step("plane_wave"), volume, record())
+                self.assert_fails("a.tif", counts, "axes")
+                keys = {"file": '"a.tif"', "axes": ["z", "batch", "y", "x"]}
+                got = self.result_of(setting(), step("load", **keys), record())
+                self.assert_close(got[:, 0, 0], pages.swapaxes(0, 1), 0)
+
+    def test_the_images_of_an_ome_file_are_not_one_stack(self):
+        with tifffile.TiffWriter(self.folder / "a.tif", ome=True) as file:
+            for _ in range(2):
+                file.write(np.ones((5, 4, 6), "f4"), metadata={"axes": "ZYX"})
+        self.assert_image_refused("a.tif", "2 images × 5 planes")
+
+    def test_the_calibration_of_imagej_is_applied(self):
+        def save(lines):
+            description = f"ImageJ=1.54f\n{lines}\nvunit=Gray Value\n"
+            tifffile.imwrite(
+                self.folder / "a.tif", self.LEVELS, description=description, metadata=None
+            )
+
+        save("cf=0\nc0=-32768.0\nc1=1.0")
+        self.assert_close(self.image("a.tif"), self.LEVELS - 32768.0, 0)
+        save("cf=0\nc0=0.5\nc1=2.5E-4")
+        self.assert_close(self.image("a.tif", scale=2), 1 + 5e-4 * self.LEVELS, 1e-15)
+        save("cf=0")
+        self.assert_close(self.image("a.tif"), self.LEVELS / 65535, 0)
+        save("cf=4\nc0=1.0\nc1=0.001")
+        self.assert_image_refused("a.tif", "calibrated", "32 bits")
 
     def test_grey_levels_need_a_scale_to_be_a_phase(self):
         Image.fromarray(self.BYTES).save(self.folder / "a.png")

@@ -67,12 +67,14 @@ io::picture::Picture picture_of_record(const std::string& result, const RecordIn
 
 /// A scene itself holds only the inputs of its first point.
 std::list<io::InputClaim> claim_later_inputs(const Scene& scene) {
-  std::set<std::filesystem::path> inputs;
+  io::InputVersions inputs;
   for (Index point = 1; point < point_count(scene); ++point) {
     const io::InputWatch watch(inputs);
     io::at_point(scene, point, [&] { scene.script->read_point(point); });
   }
-  return {inputs.begin(), inputs.end()};
+  std::list<io::InputClaim> claims;
+  for (const auto& input : inputs) claims.emplace_back(input.first);
+  return claims;
 }
 
 }  // namespace

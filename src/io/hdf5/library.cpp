@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "io/hdf5/input_dataset.hpp"
 #include "io/names.hpp"
 #include "io/pending_file.hpp"
 
@@ -41,7 +42,8 @@ const char* way_to_hdf5(const std::filesystem::path& path) {
   const std::string ending = lower_case(path.extension().string());
   if (ending == ".mat") return "; in MATLAB, save it with the option -v7.3";
   if (ending == ".nc") return "; convert classic netCDF with nccopy -k nc4";
-  return "";
+  return ", and the only other formats for maps are PNG and TIFF; store the array of a .npy, "
+         ".fits or .csv file in HDF5, as h5py does";
 }
 
 }  // namespace
@@ -123,7 +125,11 @@ Handle open_file(const std::filesystem::path& path) {
   } catch (const InputError& error) {
     throw Failure(error.what());
   }
-  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  InputDataset::close_outdated();
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // Whatever HDF5_DRIVER says: an InputDataset needs a plain descriptor.
+  checked(H5Pset_fapl_sec2(access));
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
   if (file >= 0) return Handle(file);
 
   const std::string cause = last_cause();

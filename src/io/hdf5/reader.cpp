@@ -7,6 +7,7 @@
 
 #include "engine/regrid.hpp"
 #include "io/hdf5/format.hpp"
+#include "io/hdf5/input_dataset.hpp"
 #include "io/hdf5/layout.hpp"
 #include "io/hdf5/samples.hpp"
 #include "io/hdf5/scales.hpp"
@@ -87,10 +88,10 @@ class DatasetSource final : public Source {
     const Handle file =
         guarded<InputError>(printable(path.string()), [&] { return open_file(path); });
     guarded<InputError>(name_, [&] {
-      dataset_ = open_dataset(file, find_samples(file, absolute_name(dataset)));
-      linked_claim_.emplace(file_holding(dataset_));
-      encoding_ = encoding_of(dataset_);
-      conversion_ = conversion_of(dataset_, request);
+      dataset_.emplace(open_dataset(file, find_samples(file, absolute_name(dataset))));
+      linked_claim_.emplace(file_holding(*dataset_));
+      encoding_ = encoding_of(*dataset_);
+      conversion_ = conversion_of(*dataset_, request);
       if (is_complex(encoding_.type) && conversion_.offset != 0) {
         throw Failure("it is complex, so its add_offset has no agreed meaning");
       }
@@ -98,8 +99,8 @@ class DatasetSource final : public Source {
       if (record_ && !axes.empty() && axes != record_axes()) {
         throw Failure("it is a record, whose axes are known; leave axes out");
       }
-      if (axes.empty()) axes = record_ ? record_axes() : default_axes(dataset_, request.kind);
-      layout_ = Layout(extent_of(dataset_), axes);
+      if (axes.empty()) axes = record_ ? record_axes() : default_axes(*dataset_, request.kind);
+      layout_ = Layout(extent_of(*dataset_), axes);
       if (request.kind) require_fit_for(*request.kind);
       if (!record_) read_scales(axes, request.states_pitch);
     });
@@ -147,14 +148,14 @@ class DatasetSource final : public Source {
   void read_scales(const std::vector<std::string>& axes, bool states_pitch) {
     for (unsigned dimension = 0; dimension < axes.size(); ++dimension) {
       if (axes[dimension] == name_of(Axis::wavelength)) {
-        wavelengths_ = lengths_along(dataset_, dimension);
+        wavelengths_ = lengths_along(*dataset_, dimension);
         // Without a unit, such numbers are nanometres or micrometres, or count something.
         const auto is_light = [](double length) { return length > 0 && length < 0.1; };
         if (!std::ranges::all_of(wavelengths_, is_light)) wavelengths_.clear();
       }
       for (const Axis axis : transverse_axes) {
         if (axes[dimension] != name_of(axis)) continue;
-        spacings_[axis] = spacing_of(dataset_, dimension, states_pitch);
+        spacings_[axis] = spacing_of(*dataset_, dimension, states_pitch);
       }
     }
   }
@@ -197,9 +198,14 @@ class DatasetSource final : public Source {
   void fetch(const Position& position, const Array& sheet) const {
     const Extent count = layout_.sheet_extent();
     std::vector<unsigned char> bytes(encoding_.as_bytes ? sample_count(sheet.shape()) : 0);
-    checked(H5Dread(dataset_, encoding_.memory_type, space_of(count),
-                    block_of(dataset_, layout_.locate(position), count), H5P_DEFAULT,
-                    encoding_.as_bytes ? bytes.data() : sheet.address()));
+    dataset_->require_unchanged();
+    const Handle in_memory = space_of(count);
+    const Handle in_file = block_of(*dataset_, layout_.locate(position), count);
+    const herr_t status = H5Dread(*dataset_, encoding_.memory_type, in_memory, in_file, H5P_DEFAULT,
+                                  encoding_.as_bytes ? bytes.data() : sheet.address());
+    // A write that has begun meanwhile is the cause of whatever else went wrong.
+    dataset_->require_unchanged();
+    checked(status);
     std::ranges::copy(bytes, static_cast<float*>(sheet.address()));
   }
 
@@ -217,8 +223,7 @@ class DatasetSource final : public Source {
     for (Index number = 0; number < std::ssize(values); ++number) {
       const double stored = values[number];
       const double value = converts ? stored * factor + offset : stored;
-      bool is_missing = std::isnan(stored);
-      for (const double mark : encoding_.missing) is_missing = is_missing || stored == mark;
+      const bool is_missing = encoding_.is_missing(stored);
       if (is_missing && missing_) {
         const Index sample = number - number % parts;
         values[sample + parts - 1] = 0;
@@ -240,8 +245,10 @@ class DatasetSource final : public Source {
     const std::string fault =
         std::isnan(value)   ? "NaN"
         : std::isinf(value) ? "infinity"
-        : is_missing        ? fmt::format("{:g}, its mark for a missing value,", value)
-                            : fmt::format("{:g}, which is too large for single precision,", value);
+        : !encoding_.is_valid(value) && is_missing
+            ? fmt::format("{:g}, outside its valid range,", value)
+        : is_missing ? fmt::format("{:g}, its mark for a missing value,", value)
+                     : fmt::format("{:g}, which is too large for single precision,", value);
     throw InputError(fmt::format("{}: it holds {} at index {}{}", name_, fault,
                                  to_string(layout_.locate(position)),
                                  is_missing ? "; the key missing gives such samples a value" : ""));
@@ -251,7 +258,7 @@ class DatasetSource final : public Source {
   InputClaim claim_;
   std::optional<InputClaim> linked_claim_;
   /// Keeps its file open.
-  Handle dataset_;
+  std::optional<InputDataset> dataset_;
   Encoding encoding_;
   Conversion conversion_;
   std::optional<double> missing_;
@@ -267,6 +274,10 @@ class DatasetSource final : public Source {
 Map io::open_dataset_map(const std::filesystem::path& path, const std::string& dataset,
                          const MapRequest& request) {
   return read_ahead(Map(std::make_shared<hdf5::DatasetSource>(path, dataset, request)));
+}
+
+void io::require_hdf5(const std::filesystem::path& path) {
+  hdf5::guarded<InputError>(printable(path.string()), [&] { hdf5::open_file(path); });
 }
 
 Map read_map(const std::filesystem::path& path, const std::string& dataset,

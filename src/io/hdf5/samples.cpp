@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "io/hdf5/scales.hpp"
 #include "io/names.hpp"
 
 namespace undula::io::hdf5 {
@@ -117,16 +118,65 @@ void require_stored_samples(hid_t dataset, hid_t creation) {
   }
 }
 
+bool holds_integers(hid_t type) { return H5Tget_class(type) == H5T_INTEGER; }
+
+bool is_packed(hid_t dataset) {
+  return holds_integers(Handle(H5Dget_type(dataset))) &&
+         (has_attribute(dataset, "scale_factor") || has_attribute(dataset, "add_offset"));
+}
+
 /// What netCDF leaves in integers that were masked or never written, if it made this dataset. The
-/// marks of bytes and of unsigned 16 bits are left out, since they are also an image's levels.
+/// marks of bytes and of unsigned 16 bits are also an image's levels, so they count only in packed
+/// numbers.
 std::optional<double> netcdf_integer_fill(hid_t dataset) {
   double fill = 0;
-  if (H5Tget_class(Handle(H5Dget_type(dataset))) != H5T_INTEGER ||
+  if (!holds_integers(Handle(H5Dget_type(dataset))) ||
       H5Pget_fill_value(Handle(H5Dget_create_plist(dataset)), H5T_NATIVE_DOUBLE, &fill) < 0) {
     return std::nullopt;
   }
-  constexpr std::array defaults{-32767.0, -2147483647.0, 4294967295.0, -0x1p63, 0x1p64};
+  std::vector defaults{-32767.0, -2147483647.0, 4294967295.0, -0x1p63, 0x1p64};
+  if (is_packed(dataset)) defaults.insert(defaults.end(), {-127.0, 255.0, 65535.0});
   return std::ranges::count(defaults, fill) > 0 ? std::optional(fill) : std::nullopt;
+}
+
+/// An attribute's numbers, which may be more precise than the samples that they describe. Empty if
+/// the attribute is missing.
+std::vector<double> as_stored(hid_t dataset, const char* attribute, Precision precision) {
+  if (!has_attribute(dataset, attribute)) return {};
+  std::vector<double> values = read_numbers(dataset, attribute);
+  for (double& value : values) {
+    if (precision == Precision::float32 && std::abs(value) <= FLT_MAX) {
+      value = static_cast<float>(value);
+    }
+  }
+  return values;
+}
+
+/// The conventions ask for limits in the samples' own type. Packed integers often have them as
+/// floats instead, and those are limits of the unpacked values.
+void narrow_to_limits(hid_t dataset, const char* attribute, double lowest, double highest,
+                      Encoding& encoding) {
+  const Handle limits(H5Aopen(dataset, attribute, H5P_DEFAULT));
+  if (is_packed(dataset) && !holds_integers(Handle(H5Aget_type(limits)))) {
+    const auto [factor, offset] = conversion_of(dataset, {.scale = 1});
+    lowest = std::round((lowest - offset) / factor);
+    highest = std::round((highest - offset) / factor);
+    if (factor < 0) std::swap(lowest, highest);
+  }
+  encoding.lowest = std::max(encoding.lowest, lowest);
+  encoding.highest = std::min(encoding.highest, highest);
+}
+
+void read_valid_range(hid_t dataset, Precision precision, Encoding& encoding) {
+  for (const std::string name : {"valid_range", "valid_min", "valid_max"}) {
+    const std::vector<double> ends = as_stored(dataset, name.c_str(), precision);
+    if (ends.empty()) continue;
+    if (ends.size() != (name == "valid_range" ? 2 : 1)) {
+      throw Failure(fmt::format("its attribute {} has {} numbers", name, ends.size()));
+    }
+    narrow_to_limits(dataset, name.c_str(), name == "valid_max" ? -HUGE_VAL : ends.front(),
+                     name == "valid_min" ? HUGE_VAL : ends.back(), encoding);
+  }
 }
 
 Encoding real_encoding(hid_t dataset, Precision precision) {
@@ -134,13 +184,9 @@ Encoding real_encoding(hid_t dataset, Precision precision) {
   constexpr double netcdf_float_fill = 0x1.ep122;
   encoding.missing = {netcdf_integer_fill(dataset).value_or(netcdf_float_fill)};
   for (const char* name : {"_FillValue", "missing_value"}) {
-    if (!has_attribute(dataset, name)) continue;
-    for (const double value : read_numbers(dataset, name)) {
-      // The attribute may be more precise than the samples that it marks.
-      const bool is_rounded = precision == Precision::float32 && std::abs(value) <= FLT_MAX;
-      encoding.missing.push_back(is_rounded ? static_cast<float>(value) : value);
-    }
+    std::ranges::copy(as_stored(dataset, name, precision), std::back_inserter(encoding.missing));
   }
+  read_valid_range(dataset, precision, encoding);
   return encoding;
 }
 

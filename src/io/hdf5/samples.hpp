@@ -3,6 +3,10 @@
 
 #include "io/hdf5/library.hpp"
 
+#include <algorithm>
+#include <limits>
+#include <vector>
+
 namespace undula::io::hdf5 {
 
 /// How to fetch a dataset's samples.
@@ -13,6 +17,15 @@ struct Encoding {
   bool as_bytes = false;
   /// Stored values that stand for a missing sample.
   std::vector<double> missing;
+  /// Stored values outside this range are missing too.
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+
+  /// False for NaN.
+  bool is_valid(double stored) const { return stored >= lowest && stored <= highest; }
+  bool is_missing(double stored) const {
+    return !is_valid(stored) || std::ranges::count(missing, stored) > 0;
+  }
 };
 
 /// Throws Failure unless the dataset holds numbers, and HDF5 can deliver them all.

@@ -3,10 +3,11 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 
+#include "io/image/image_file.hpp"
+#include "io/image/stack.hpp"
 #include "io/names.hpp"
 #include "undula/engine/grid.hpp"
 #include "undula/error.hpp"
@@ -36,7 +37,7 @@ class ImageDecoder {
 
   virtual ~ImageDecoder() = default;
   virtual const ImageFormat& format() const = 0;
-  virtual Index pages() const = 0;
+  virtual Stack stack() const = 0;
   /// Hands over each pixel of the page once.
   virtual void decode(Index page, const RowTaker& take) = 0;
 };
@@ -48,7 +49,8 @@ using Complaint = std::array<char, 256>;
   throw InputError("it cannot be read as " + format + ": " + printable(complaint.data()));
 }
 
-std::unique_ptr<ImageDecoder> open_png(const std::filesystem::path& path);
-std::unique_ptr<ImageDecoder> open_tiff(const std::filesystem::path& path);
+/// The file must outlive the decoder.
+std::unique_ptr<ImageDecoder> open_png(ImageFile& file);
+std::unique_ptr<ImageDecoder> open_tiff(ImageFile& file);
 
 }  // namespace undula::io

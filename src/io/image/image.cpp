@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "engine/memory.hpp"
 #include "io/image/decoder.hpp"
 #include "io/map_request.hpp"
 #include "io/names.hpp"
@@ -76,19 +77,53 @@ bool has_white(const ImageFormat& format) {
   return format.number == ImageFormat::Number::unsigned_integer && format.bits <= 16;
 }
 
-Axis axis_of_pages(const MapRequest& request, Index pages) {
-  const std::vector<std::string>& axes = request.axes;
-  const bool is_plain = axes.empty() || axes == std::vector<std::string>{"y", "x"};
-  if (is_plain && (pages == 1 || (axes.empty() && request.kind == MapSlot::Kind::volume))) {
-    return Axis::z;
+[[noreturn]] void refuse_axes(const Stack& stack) {
+  std::vector<std::string> counts;
+  for (const auto& [count, name] : stack.dimensions)
+    counts.push_back(fmt::format("{} {}", count, name));
+  constexpr std::array examples{R"("z")", R"("batch", "z")", R"("batch", "z", "wavelength")"};
+  throw InputError(fmt::format(
+      R"(it has {}, and takes axes = [{}, "y", "x"], or others of z, polarization, wavelength and )"
+      "batch before y and x",
+      counts.empty() ? "1 page" : joined(counts, " × "),
+      examples.at(std::clamp<std::size_t>(counts.size(), 1, examples.size()) - 1)));
+}
+
+/// Where the pages lie in a tensor.
+struct PageLayout {
+  Shape shape;
+  Strides strides;  ///< Counted in pages.
+
+  Index page_at(const Position& position) const {
+    Index page = 0;
+    for (const Axis axis : all_axes) page += position[axis] * strides[axis];
+    return page;
   }
-  for (const Axis axis : {Axis::z, Axis::polarization, Axis::wavelength, Axis::batch}) {
-    if (axes == std::vector<std::string>{std::string(name_of(axis)), "y", "x"}) return axis;
+};
+
+PageLayout layout_of_pages(const MapRequest& request, const Stack& stack) {
+  std::vector<std::string> names = request.axes;
+  if (names.empty() && request.kind == MapSlot::Kind::volume) names = {"z", "y", "x"};
+  if (names.empty()) names = {"y", "x"};
+  for (const char* last : {"x", "y"}) {
+    if (names.empty() || names.back() != last) refuse_axes(stack);
+    names.pop_back();
   }
-  throw InputError(
-      fmt::format("it has {} page{}, and takes axes = [\"z\", \"y\", \"x\"], or polarization, "
-                  "wavelength or batch in place of z",
-                  pages, pages == 1 ? "" : "s"));
+  std::vector<Stack::Dimension> dimensions = stack.dimensions;
+  if (dimensions.empty()) dimensions.resize(names.size());
+  if (names.size() != dimensions.size()) refuse_axes(stack);
+
+  PageLayout layout;
+  std::vector<Axis> unused{Axis::z, Axis::polarization, Axis::wavelength, Axis::batch};
+  for (; !names.empty(); names.pop_back(), dimensions.pop_back()) {
+    const auto axis =
+        std::ranges::find(unused, names.back(), [](Axis any) { return name_of(any); });
+    if (axis == unused.end()) refuse_axes(stack);
+    layout.strides[*axis] = sample_count(layout.shape);
+    layout.shape[*axis] = dimensions.back().count;
+    unused.erase(axis);
+  }
+  return layout;
 }
 
 std::string ending_of(const std::filesystem::path& path) {
@@ -105,22 +140,27 @@ class ImageSource final : public Source {
     naming_file([&] {
       if (!is_image(path)) throw InputError("an image's name ends in .png, .tif or .tiff");
       require_readable(path);
-      decoder_ = ending_of(path) == ".png" ? open_png(path) : open_tiff(path);
+      file_.emplace(path);
+      decoder_ = ending_of(path) == ".png" ? open_png(*file_) : open_tiff(*file_);
       format_ = decoder_->format();
       unpack_ = unpacker_for(format_);
-      if (has_white(format_)) white_ = (1 << format_.bits) - 1;
-      pages_ = axis_of_pages(request, decoder_->pages());
+      const Stack stack = decoder_->stack();
+      pages_ = layout_of_pages(request, stack);
+      if (has_white(format_)) {
+        white_ = (1 << format_.bits) - 1;
+        calibration_ = stack.calibration;
+      }
       if (format_.number != ImageFormat::Number::floating && request.unit != Unit::none &&
           !request.scale) {
         throw InputError(fmt::format("it holds grey levels; give {} as scale, for {}",
                                      with_article(request.unit),
-                                     has_white(format_) ? "white" : "each level"));
+                                     has_white(format_) && !calibration_ ? "white" : "each level"));
       }
     });
   }
 
   Shape shape() const override {
-    return Shape{.x = format_.size.x, .y = format_.size.y}.with(pages_, decoder_->pages());
+    return pages_.shape.with(Axis::x, format_.size.x).with(Axis::y, format_.size.y);
   }
   SampleType type() const override {
     const bool is_single = format_.number == ImageFormat::Number::floating && format_.bits <= 32;
@@ -130,24 +170,38 @@ class ImageSource final : public Source {
 
   void read(const Position& first, const Array& into) const override {
     const std::lock_guard lock(mutex_);
-    const double largest = into.precision() == Precision::float32
-                               ? std::numeric_limits<float>::max()
-                               : std::numeric_limits<double>::max();
-    std::vector<double> values(format_.size.x);
-    for (Index number = 0; number < into.shape()[pages_]; ++number) {
-      const Index page = first[pages_] + number;
-      const auto take = [&](Index left, Index y, Index count, const std::uint8_t* pixels) {
-        for (Index x = 0; x < count; ++x) {
-          values[x] = value_of(pixels, x, largest, {.x = left + x, .y = y, .z = page});
-        }
-        into.region(Position{.x = left, .y = y}.with(pages_, number), {.x = count})
-            .assign(Array::view(values.data(), {.x = count}));
-      };
-      naming_file([&] { decoder_->decode(page, take); });
+    const Shape sheet{.x = format_.size.x, .y = format_.size.y};
+    for (Index row = 0; row < engine::row_count(into.shape()); row += sheet.y) {
+      const Position local = engine::row_at(into.shape(), row);
+      naming_file([&] {
+        read_page(pages_.page_at(first) + pages_.page_at(local), into.region(local, sheet));
+      });
     }
   }
 
  private:
+  void read_page(Index page, const Array& into) const {
+    const double largest = into.precision() == Precision::float32
+                               ? std::numeric_limits<float>::max()
+                               : std::numeric_limits<double>::max();
+    std::vector<double> values(format_.size.x);
+    const auto take = [&](Index left, Index y, Index count, const std::uint8_t* pixels) {
+      for (Index x = 0; x < count; ++x) {
+        values[x] = value_of(pixels, x, largest, {.x = left + x, .y = y, .z = page});
+      }
+      into.region({.x = left, .y = y}, {.x = count})
+          .assign(Array::view(values.data(), {.x = count}));
+    };
+    file_->require_unchanged();
+    try {
+      decoder_->decode(page, take);
+    } catch (const InputError&) {
+      file_->require_unchanged();  // A write that has begun meanwhile is the true cause.
+      throw;
+    }
+    file_->require_unchanged();
+  }
+
   template <class Work>
   void naming_file(const Work& work) const {
     try {
@@ -157,6 +211,12 @@ class ImageSource final : public Source {
     }
   }
 
+  double value_of_level(double stored) const {
+    if (calibration_) return calibration_->offset + calibration_->factor * stored;
+    const bool is_inverted = format_.zero_is_white && has_white(format_);
+    return (is_inverted ? white_ - stored : stored) / white_;
+  }
+
   /// `place` is for messages, with the page as z.
   double value_of(const std::uint8_t* pixels, Index x, double largest,
                   const Position& place) const {
@@ -164,7 +224,7 @@ class ImageSource final : public Source {
       return unpack_(pixels, x * format_.channels + number, format_.bits);
     };
     const auto refuse = [&](std::string_view fault, std::string_view cure) {
-      const std::string page = decoder_->pages() > 1 ? fmt::format("page {}, ", place.z) : "";
+      const std::string page = pages_.shape != Shape{} ? fmt::format("page {}, ", place.z) : "";
       throw InputError(
           fmt::format("it {} at {}row {}, column {}; {}", fault, page, place.y, place.x, cure));
     };
@@ -177,8 +237,7 @@ class ImageSource final : public Source {
     if (format_.channels % 2 == 0 && channel(format_.channels - 1) != white_) {
       refuse("is transparent", "save it on a background");
     }
-    const bool is_inverted = format_.zero_is_white && has_white(format_);
-    const double value = (is_inverted ? white_ - grey : grey) / white_ * scale_;
+    const double value = value_of_level(grey) * scale_;
     if (std::abs(value) > largest)
       refuse("is too large", "values must be finite in the run's precision");
     return value;
@@ -189,11 +248,13 @@ class ImageSource final : public Source {
   double scale_;
   std::optional<double> missing_;
   mutable std::mutex mutex_;
+  std::optional<ImageFile> file_;
   std::unique_ptr<ImageDecoder> decoder_;
   ImageFormat format_;
   Unpacker unpack_ = nullptr;
   double white_ = 1;  ///< The stored value that stands for 1.
-  Axis pages_ = Axis::z;
+  std::optional<Stack::Calibration> calibration_;
+  PageLayout pages_;
 };
 
 }  // namespace

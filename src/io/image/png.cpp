@@ -2,7 +2,6 @@
 #include <png.h>
 
 #include <bit>
-#include <cerrno>
 #include <csetjmp>
 #include <cstdio>
 #include <vector>
@@ -24,11 +23,10 @@ class PngPass {
   ~PngPass() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   /// Palettes become colours, transparency a channel, and narrow samples 8 bits wide.
-  ImageFormat read_header(std::FILE* file) {
-    if (std::fseek(file, 0, SEEK_SET) != 0)
-      throw InputError(std::generic_category().message(errno));
+  ImageFormat read_header(ImageFile& file) {
+    file.seek(0, SEEK_SET);
     attempt([&] {
-      png_init_io(png_, file);
+      png_set_read_fn(png_, &file, on_read);
       png_read_info(png_, info_);
       png_set_expand(png_);
       if constexpr (std::endian::native == std::endian::little) png_set_swap(png_);
@@ -52,6 +50,13 @@ class PngPass {
     calls();
   }
 
+  static void on_read(png_structp png, png_bytep into, std::size_t bytes) {
+    const auto wanted = static_cast<std::int64_t>(bytes);
+    if (static_cast<ImageFile*>(png_get_io_ptr(png))->read(into, wanted) < wanted) {
+      png_error(png, "the file is cut short");
+    }
+  }
+
   static void on_error(png_structp png, png_const_charp text) {
     auto& complaint = *static_cast<Complaint*>(png_get_error_ptr(png));
     std::snprintf(complaint.data(), complaint.size(), "%s", text);
@@ -66,18 +71,14 @@ class PngPass {
 
 class PngDecoder final : public ImageDecoder {
  public:
-  explicit PngDecoder(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "rbe")) {
-    if (!file_) throw InputError(std::generic_category().message(errno));
-    format_ = PngPass().read_header(file_.get());
-  }
+  explicit PngDecoder(ImageFile& file) : file_(file), format_(PngPass().read_header(file)) {}
 
   const ImageFormat& format() const override { return format_; }
-  Index pages() const override { return 1; }
+  Stack stack() const override { return {}; }
 
   void decode(Index, const RowTaker& take) override {
     PngPass pass;
-    if (pass.read_header(file_.get()) != format_)
-      throw InputError("it has changed since it was opened");
+    if (pass.read_header(file_) != format_) throw InputError(changed_since_opened);
     const Index row_bytes = format_.size.x * format_.channels * format_.bits / 8;
     const std::shared_ptr<void> pixels = engine::allocate_on_host(row_bytes * format_.size.y);
     std::vector<png_bytep> rows(format_.size.y);
@@ -89,17 +90,14 @@ class PngDecoder final : public ImageDecoder {
   }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-  std::unique_ptr<std::FILE, Close> file_;
+  ImageFile& file_;
   ImageFormat format_;
 };
 
 }  // namespace
 
-std::unique_ptr<ImageDecoder> open_png(const std::filesystem::path& path) {
-  return std::make_unique<PngDecoder>(path);
+std::unique_ptr<ImageDecoder> open_png(ImageFile& file) {
+  return std::make_unique<PngDecoder>(file);
 }
 
 }  // namespace undula::io

@@ -3,7 +3,6 @@
 #include <tiffio.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <vector>
 
@@ -13,57 +12,47 @@
 namespace undula::io {
 namespace {
 
-/// A count in the text with which ImageJ describes a stack, or else 1.
-Index imagej_count(std::string_view notes, const std::string& name) {
-  const std::string key = "\n" + name + "=";
-  const std::size_t found = notes.find(key);
-  Index count = 1;
-  if (notes.starts_with("ImageJ=") && found != std::string_view::npos) {
-    std::from_chars(notes.data() + found + key.size(), notes.data() + notes.size(), count);
-  }
-  return count;
-}
+ImageFile& file_of(thandle_t handle) { return *static_cast<ImageFile*>(handle); }
 
-/// Refuses a stack whose first page's `notes` say that the pages are not simply its planes.
-void require_plain_stack(std::string_view notes, Index pages) {
-  // ImageJ lists only the first page of a stack past 4 GB, and tifffile does so on request.
-  if (const Index images = imagej_count(notes, "images"); images > pages) {
-    throw InputError(fmt::format(
-        "it is an ImageJ stack of {} images that lists only {}; save it as a BigTIFF or as HDF5",
-        images, pages));
-  }
-  if (notes.find(R"("truncated": true)") != std::string_view::npos) {
-    throw InputError("it is a stack that lists only its first page; save it without truncate");
-  }
-  if (const Index channels = imagej_count(notes, "channels"); channels > 1 && channels < pages) {
-    throw InputError(fmt::format(
-        "it is an ImageJ hyperstack whose pages alternate between {} channels; save just one",
-        channels));
-  }
+/// Unmapped, since a mapped file that shrinks ends the process.
+TIFF* open_unmapped(ImageFile& file, TIFFOpenOptions* options) {
+  const auto read = [](thandle_t handle, void* into, tmsize_t bytes) -> tmsize_t {
+    return file_of(handle).read(into, bytes);
+  };
+  const auto write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; };
+  const auto seek = [](thandle_t handle, toff_t offset, int whence) -> toff_t {
+    return file_of(handle).seek(static_cast<std::int64_t>(offset), whence);
+  };
+  const auto close = [](thandle_t) { return 0; };
+  const auto size = [](thandle_t handle) -> toff_t { return file_of(handle).size(); };
+  return TIFFClientOpenExt("the file", "rm", &file, read, write, seek, close, size, nullptr,
+                           nullptr, options);
 }
 
 class TiffDecoder final : public ImageDecoder {
  public:
-  explicit TiffDecoder(const std::filesystem::path& path) {
+  explicit TiffDecoder(ImageFile& file) {
     TIFFOpenOptions* options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, keep_complaint, &complaint_);
     TIFFOpenOptionsSetWarningHandlerExtR(options, keep_complaint, nullptr);
-    // Unmapped, since a mapped file that shrinks ends the process.
-    tiff_.reset(TIFFOpenExt(path.c_str(), "rm", options));
+    tiff_.reset(open_unmapped(file, options));
     TIFFOpenOptionsFree(options);
     require(tiff_ != nullptr);
-    const std::string notes = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+    description_ = tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
     do {
       if ((tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0) add_page();
       complaint_ = {};
     } while (TIFFReadDirectory(tiff_.get()) != 0);
     require(complaint_[0] == '\0');
     if (offsets_.empty()) throw InputError("it holds only previews");
-    require_plain_stack(notes, pages());
   }
 
   const ImageFormat& format() const override { return format_; }
-  Index pages() const override { return std::ssize(offsets_); }
+
+  Stack stack() const override {
+    return stack_described_by(description_, pages(),
+                              format_.size.x * format_.size.y * format_.channels);
+  }
 
   /// A strip is taken for a tile as wide as the image.
   void decode(Index page, const RowTaker& take) override {
@@ -94,6 +83,8 @@ class TiffDecoder final : public ImageDecoder {
   }
 
  private:
+  Index pages() const { return std::ssize(offsets_); }
+
   static int keep_complaint(TIFF*, void* kept, const char*, const char* format, va_list values) {
     if (auto* complaint = static_cast<Complaint*>(kept)) {
       std::vsnprintf(complaint->data(), complaint->size(), format, values);
@@ -153,13 +144,14 @@ class TiffDecoder final : public ImageDecoder {
   Complaint complaint_{};
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
   ImageFormat format_;
+  std::string description_;
   std::vector<std::uint64_t> offsets_;
 };
 
 }  // namespace
 
-std::unique_ptr<ImageDecoder> open_tiff(const std::filesystem::path& path) {
-  return std::make_unique<TiffDecoder>(path);
+std::unique_ptr<ImageDecoder> open_tiff(ImageFile& file) {
+  return std::make_unique<TiffDecoder>(file);
 }
 
 }  // namespace undula::io

@@ -131,6 +131,7 @@ Map open_samples(const Entry& table, const MapRequest& request) {
     return table.placing([&] { return open_image_map(path, request); });
   }
   if (!table.has("dataset")) {
+    table.placing([&] { require_hdf5(path); });
     table.refuse("the key \"dataset\" is missing; only a .png, .tif or .tiff file needs none");
   }
   const Entry dataset = table.at("dataset");

@@ -1,8 +1,6 @@
 // A scene's text with its parameters, from which each point of its sweep is read.
 #pragma once
 
-#include <set>
-
 #include "io/pending_file.hpp"
 #include "io/provenance.hpp"
 #include "io/scene/design.hpp"
@@ -34,7 +32,7 @@ class Script {
   /// Its folder is absolute.
   const Provenance& provenance() const { return provenance_; }
   /// The files that the first point reads.
-  const std::set<std::filesystem::path>& first_inputs() const { return first_inputs_; }
+  const InputVersions& first_inputs() const { return first_inputs_; }
   const VariedAxes& varied_axes() const { return varied_axes_; }
 
   /// The first point, with the sweep. The scene keeps the script.
@@ -55,7 +53,7 @@ class Script {
   Entry root_;
   std::vector<NamedParameter> parameters_;
   Index points_ = 1;
-  std::set<std::filesystem::path> first_inputs_;
+  InputVersions first_inputs_;
   VariedAxes varied_axes_;
 };
 

@@ -4,6 +4,8 @@
 #include "io/sweep/journal.hpp"
 #include "io/sweep/survey.hpp"
 
+#include <set>
+
 namespace undula::io {
 
 /// What only the run of a point can tell, as a parcel: its powers, and the warnings that follow the

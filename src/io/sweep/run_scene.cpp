@@ -61,7 +61,7 @@ class SceneRun {
       : scene_(scene),
         options_(std::move(options)),
         survey_(io::survey(scene_, relay_, point_options(options_.team))) {
-    for (const std::filesystem::path& input : survey_.inputs) claims_.emplace_back(input);
+    for (const auto& input : survey_.inputs) claims_.emplace_back(input.first);
   }
 
   const Survey& survey() const { return survey_; }
@@ -138,6 +138,7 @@ class SceneRun {
   /// Returns its findings.
   std::string run_point(Index point, const Options& options, engine::Checkpoints* checkpoints) {
     std::string findings;
+    const InputWatch watch(survey_.inputs);  // All points must read the same version of a file.
     at_point(scene_, point, [&] {
       const std::unique_ptr<engine::Run> run = survey_.only_run
                                                    ? std::move(survey_.only_run)
@@ -202,11 +203,11 @@ class SceneRun {
   const Scene& scene_;
   Options options_;
   std::shared_ptr<Relay> relay_ = std::make_shared<Relay>();
+  Index point_ = 0;  ///< Before the survey, which reports its progress.
   Survey survey_;
   /// The inputs of all points, so that the result replaces none.
   std::list<InputClaim> claims_;
   Collector* collector_ = nullptr;
-  Index point_ = 0;
   Index points_in_time_ = 1;
 };
 
@@ -224,7 +225,7 @@ Identity identity_of(const Scene& scene, const Survey& survey, const Options& op
                     {"a value of --set", overrides},
                     {"the option measure_power", options.measure_power ? "true" : "false"}};
   const std::filesystem::path folder = scene.script ? scene.script->provenance().folder : "";
-  for (const std::filesystem::path& input : survey.inputs) {
+  for (const auto& [input, version] : survey.inputs) {
     identity.emplace_back("the input " + printable(input.string()),
                           input.lexically_proximate(folder).string() + " " + fingerprint_of(input));
   }

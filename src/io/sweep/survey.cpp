@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "engine/limits.hpp"
 #include "engine/memory.hpp"
@@ -214,7 +215,8 @@ std::unique_ptr<engine::Run> plan_point(const Scene& scene, Index point,
 Survey survey(const Scene& scene, const std::shared_ptr<Destination>& destination,
               const Options& options) {
   Survey result;
-  if (scene.script) result.inputs = scene.script->first_inputs();
+  // Each point of a sweep opens its files anew, the first one too.
+  if (scene.script && scene.sweep.empty()) result.inputs = scene.script->first_inputs();
   const InputWatch watch(result.inputs);
   std::vector<RecordJoiner> joiners;
   std::set<std::string> warnings;

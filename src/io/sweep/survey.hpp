@@ -2,9 +2,9 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 
 #include "engine/run.hpp"
+#include "io/pending_file.hpp"
 #include "undula/io/scene.hpp"
 
 namespace undula::io {
@@ -16,7 +16,7 @@ struct Survey {
   Report report;
   /// The fewest planes that a point has at its widest step.
   Index least_planes = 0;
-  std::set<std::filesystem::path> inputs;
+  InputVersions inputs;
   /// The plan, if there is just one point.
   std::unique_ptr<engine::Run> only_run;
 };

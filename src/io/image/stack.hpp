@@ -1,0 +1,33 @@
+// What the description in a TIFF file says of its pages and values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "undula/engine/shape.hpp"
+
+namespace undula::io {
+
+struct Stack {
+  struct Dimension {
+    Index count = 1;
+    std::string name;  ///< A plural for messages: "channels".
+  };
+
+  /// A sample stands for `offset` + `factor` times its stored value.
+  struct Calibration {
+    double offset = 0;
+    double factor = 1;
+  };
+
+  /// The pages run through these, the last one fastest. Each has a count above 1.
+  std::vector<Dimension> dimensions;
+  std::optional<Calibration> calibration;
+};
+
+/// Reads the descriptions of ImageJ, OME and tifffile; with any other, the pages are one sequence.
+/// Throws InputError, with only the cause, if the pages are not all that the description lists.
+Stack stack_described_by(const std::string& description, Index pages, Index samples_in_page);
+
+}  // namespace undula::io
