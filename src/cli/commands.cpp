@@ -9,6 +9,7 @@
 #include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
 #include "engine/text.hpp"
+#include "engine/threads.hpp"
 #include "io/files.hpp"
 #include "io/pending_file.hpp"
 #include "io/scene/step.hpp"
@@ -46,6 +47,9 @@ void end_on_signal(int signal) {
 }
 
 Options options_for(const SceneArguments& arguments, ProgressBar& bar) {
+  // Reading maps and writing results keep to the limit too.
+  engine::check_threads(arguments.threads);
+  if (arguments.threads > 0) omp_set_num_threads(arguments.threads);
   return shared_among_ranks({
       .device = arguments.device,
       .threads = arguments.threads,

@@ -5,8 +5,8 @@
 
 namespace undula::engine {
 
-std::unique_ptr<Backend> make_backend(Device device, int threads, bool tune) {
-  if (device == Device::cpu) return cpu::make_backend(threads, tune);
+std::unique_ptr<Backend> make_backend(Device device, int threads) {
+  if (device == Device::cpu) return cpu::make_backend(threads);
   return cuda::make_backend();
 }
 

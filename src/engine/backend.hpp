@@ -19,6 +19,7 @@ struct Chain {
     Pointwise::Kind kind = Pointwise::Kind::copy;
     int operand = -1;      ///< Which input, if any.
     Index components = 1;  ///< Of the value after this link.
+    bool only_flags = false;
   };
   Pair<Index> size;  ///< Of the plane. An input of length 1 along x or y repeats.
   std::vector<Link> links;
@@ -120,6 +121,10 @@ class Backend {
   /// types may differ, but never from complex to real. A source on the CPU may be reused at once;
   /// a target on the CPU is complete only after `finish`.
   virtual void copy(const Array& from, const Array& to) = 0;
+  /// As `copy`, to the CPU and between dense arrays of one type, where `from` stays as it is until
+  /// `finish`.
+  virtual void fetch(const Array& from, const Array& to) { copy(from, to); }
+
   /// Waits for all work and copies.
   virtual void finish() = 0;
   /// Completes the copies that were made before the last call of this. It need not wait for any
@@ -130,7 +135,7 @@ class Backend {
 };
 
 /// Throws RunError, saying what is missing, if the device cannot be used.
-/// `threads` of 0 takes every core; `tune` spends time on planning for a plan that runs often.
-std::unique_ptr<Backend> make_backend(Device device, int threads = 0, bool tune = false);
+/// `threads` of 0 takes every core.
+std::unique_ptr<Backend> make_backend(Device device, int threads = 0);
 
 }  // namespace undula::engine

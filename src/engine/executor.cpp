@@ -1,7 +1,9 @@
 #include "engine/executor.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "engine/gradient/maps.hpp"
 #include "engine/memory.hpp"
 
 namespace undula::engine {
@@ -98,7 +100,11 @@ void Executor::run(const Array& input, std::span<const Target> targets,
   targets_ = targets;
   rounds_ = rounds;
   tile_start_ = {};
+  progress_ = Progress(on_progress);
+  work_done_ = 0;
+  total_work_ = std::numeric_limits<double>::infinity();  // The tables count for nothing.
   for (auto& deliveries : deliveries_) deliveries.clear();
+  clear_flags();
   if (!has_tables_) {
     for (Crew& crew : table_crews_) run_pass(crew, {{}, crew.pass->planes}, [](const Box&) {});
     has_tables_ = true;
@@ -111,17 +117,17 @@ void Executor::run(const Array& input, std::span<const Target> targets,
   const auto work = [](Index planes, const Crew& crew) {
     return static_cast<double>(planes * std::ssize(crew.workers));
   };
-  double total = 0;
-  double done = 0;
+  total_work_ = 0;
   for_each_box({{}, schedule_.planes}, schedule_.tile, [&](const Box& tile) {
-    for (const Crew& crew : crews_) total += work(plane_count(planes_in(tile, crew).count), crew);
+    for (const Crew& crew : crews_)
+      total_work_ += work(plane_count(planes_in(tile, crew).count), crew);
   });
   for_each_box({{}, schedule_.planes}, schedule_.tile, [&](const Box& tile) {
     tile_start_ = tile.first;
     for (Crew& crew : crews_) {
       const auto advance = [&](Index planes) {
-        done += work(planes, crew);
-        if (on_progress) on_progress(done / total);
+        work_done_ += work(planes, crew);
+        progress_.report(work_done_ / total_work_);
       };
       if (rounds_ != nullptr) {
         run_in_rounds(crew, planes_in(tile, crew), advance);
@@ -133,8 +139,25 @@ void Executor::run(const Array& input, std::span<const Target> targets,
   });
   deliver();
   if (rounds_ != nullptr) rounds_->end();
-  for (const auto& [number, on_host] : host_tallies_) copy(held_[number], on_host);
+  for (const auto& [number, on_host] : host_tallies_) backend_->fetch(held_[number], on_host);
   backend_->finish();
+  are_flags_clear_ = std::ranges::none_of(host_tallies_, [&](const auto& tally) {
+    return is_flag(tally.first) && *tally.second.template data<const double>() != 0;
+  });
+}
+
+bool Executor::is_flag(Index tally) const {
+  return std::get<Tally>(program_.instructions[tally].action).is_flag;
+}
+
+/// Kernels only ever set a flag, so a run that follows a sound one has nothing to do here.
+void Executor::clear_flags() {
+  if (std::exchange(are_flags_clear_, false)) return;
+  for (const auto& [number, on_host] : host_tallies_) {
+    if (!is_flag(number)) continue;
+    *on_host.data<double>() = 0;
+    copy(on_host, held_[number]);
+  }
 }
 
 const Array& Executor::tally(const Signal& meter) const {
@@ -224,6 +247,10 @@ void Executor::run_block(Crew& crew, const Box& box) {
   }
   mark_needed(crew, box);
   for (Worker& worker : crew.workers) {
+    // One block may take long by itself, as the slices of a volume do.
+    const auto in_block =
+        static_cast<double>(plane_count(box.count) * (&worker - crew.workers.data()));
+    progress_.poll((work_done_ + in_block) / total_work_);
     if (worker.needed) compute(crew, worker, box);
     if (!box.is_first_for(worker.instruction->shape)) continue;
     for (const Index record : worker.entry->records) {
@@ -321,10 +348,10 @@ void Executor::read(Worker& worker, const Map& map, const Box& planes, const Sha
   if (in_memory != nullptr) {
     copy(part_of(*in_memory, planes), worker.result);
   } else if (backend_->device() == Device::cpu) {
-    map.source().read(planes.first, worker.result);
+    read_for_plan(map, planes.first, worker.result);
   } else {
     if (worker.upload.empty()) worker.upload = Array(largest, instruction.type);
-    map.source().read(planes.first, start_of(worker.upload, planes));
+    read_for_plan(map, planes.first, start_of(worker.upload, planes));
     copy(start_of(worker.upload, planes), worker.result);
   }
 }

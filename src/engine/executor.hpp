@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/progress.hpp"
 #include "engine/rounds.hpp"
 #include "engine/schedule.hpp"
 
@@ -60,6 +61,8 @@ class Executor {
   void run_pass(Crew& crew, const Box& planes, const AfterBlock& after_block);
   /// Calls `advance` with each number of planes that have been dealt with.
   void run_in_rounds(Crew& crew, const Box& planes, const std::function<void(Index)>& advance);
+  bool is_flag(Index tally) const;
+  void clear_flags();
   bool is_light_sum(Index instruction) const;
   Rounds::State state() const;
   Rounds::Work work_of(const Crew& crew, const Box& planes) const;
@@ -83,12 +86,17 @@ class Executor {
   std::vector<Crew> table_crews_;
   std::vector<Crew> crews_;
   bool has_tables_ = false;
+  bool are_flags_clear_ = false;
 
   // The state of a run.
   Array input_;
   std::span<const Target> targets_;
   Rounds* rounds_ = nullptr;
   Position tile_start_;
+  Progress progress_;
+  /// In planes times the instructions that they go through.
+  double work_done_ = 0;
+  double total_work_ = 0;
   std::array<std::vector<Delivery>, 2> deliveries_;
   std::size_t turn_ = 0;
 };

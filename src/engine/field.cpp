@@ -28,47 +28,7 @@ Value part_of(const Value& values, Axis axis, Index first, Index count) {
   return {shape, part};
 }
 
-void require_positive(std::string_view what, double value) {
-  if (!(value > 0) || !std::isfinite(value)) {
-    throw InputError(fmt::format("{} is {}, and must be above 0", what, value));
-  }
-}
-
 }  // namespace
-
-void engine::check_frame(const Frame& frame) {
-  if (frame.grid.size == Pair<Index>{}) throw InputError("no size is given for the grid");
-  if (frame.grid.pitch == Pair<double>{}) throw InputError("no pitch is given for the grid");
-  for (const Axis axis : transverse_axes) {
-    require_positive("the grid's size", static_cast<double>(frame.grid.size[axis]));
-    require_positive("the grid's pitch", frame.grid.pitch[axis]);
-    if (!std::isfinite(frame.grid.center[axis]))
-      throw InputError("the grid's center is not finite");
-  }
-  const Spectrum& spectrum = frame.spectrum;
-  if (spectrum.size() == 0) throw InputError("no wavelength is given");
-  if (std::ssize(spectrum.weights) != spectrum.size() ||
-      std::ssize(spectrum.index) != spectrum.size()) {
-    throw InputError(fmt::format("there are {} wavelengths, but {} weights and {} values of index",
-                                 spectrum.size(), spectrum.weights.size(), spectrum.index.size()));
-  }
-  for (const double wavelength : spectrum.wavelengths) require_positive("a wavelength", wavelength);
-  for (const double index : spectrum.index) require_positive("the medium's index", index);
-  for (const double weight : spectrum.weights) {
-    if (weight != 0) require_positive("a weight", weight);
-  }
-  if (!frame.z.given()) throw InputError("no z is given");
-}
-
-Frame engine::completed(Frame frame) {
-  Spectrum& spectrum = frame.spectrum;
-  if (spectrum.weights.empty()) spectrum.weights.assign(spectrum.size(), 1.0);
-  if (spectrum.index.size() <= 1) {
-    spectrum = spectrum.in_medium(spectrum.index.empty() ? 1.0 : spectrum.index.front());
-  }
-  check_frame(frame);
-  return frame;
-}
 
 std::vector<double> linspace(double from, double to, Index count) {
   if (count < 1) throw InputError(fmt::format("a range needs at least 1 value, not {}", count));

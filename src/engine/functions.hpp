@@ -26,7 +26,7 @@ UNDULA_ANYWHERE Number<double> function_of(Pointwise::Kind kind, Number<double> 
     case Kind::square_root:
       return {z.real < 0 ? 0 : std::sqrt(z.real)};
     case Kind::logarithm:
-      return {z.real > 0 ? std::log(z.real) : 0};
+      return {z.real <= 0 ? 0 : std::log(z.real)};
     case Kind::magnitude:
       return {std::hypot(z.real, z.imag)};
     case Kind::argument:

@@ -92,7 +92,7 @@ class Fuser {
                      if (read.exact) next.type = read.map.type();
                    },
                    [&](const Choose& choose) { next.action = choose; },
-                   [&](const Pointwise& pointwise) { make_chain(next, node, pointwise.kind); },
+                   [&](const Pointwise& pointwise) { make_chain(next, node, pointwise); },
                    [&](const Filter&) { make_filter(next, node); },
                    [&](const Sum&) { make_sum(next, node); },
                    [&](const auto& other) { next.action = Operation(other); },
@@ -126,7 +126,8 @@ class Fuser {
            unshared_filter(input) != nullptr;
   }
 
-  void make_chain(Instruction& next, const Node& node, Pointwise::Kind kind) {
+  void make_chain(Instruction& next, const Node& node, const Pointwise& pointwise) {
+    const auto [kind, only_flags] = pointwise;
     if (kind == Pointwise::Kind::intensity && can_take_intensity(node.inputs[0])) {
       const Instruction& filtered = at(next.inputs[0]);
       next.action = filtered.action;
@@ -140,8 +141,8 @@ class Fuser {
     const Signal& value = node.inputs[swap ? 1 : 0];
     Index operand = node.inputs.size() > 1 ? next.inputs[swap ? 0 : 1] : -1;
     if (kind == Pointwise::Kind::meter) {
-      operand = add({.action = Tally{},
-                     .shape = without_components(node.shape).with(Axis::x, 1).with(Axis::y, 1),
+      operand = add({.action = Tally{only_flags},
+                     .shape = only_flags ? Shape{} : planes_of(node.shape),
                      .type = SampleType::float64});
       program_.tallies[&node] = operand;
       next.is_light = true;
@@ -154,7 +155,8 @@ class Fuser {
       next.inputs = at(made(value)).inputs;
       metering_.erase(made(value));
     }
-    chain.links.push_back({.kind = kind, .components = node.shape.polarization});
+    chain.links.push_back(
+        {.kind = kind, .components = node.shape.polarization, .only_flags = only_flags});
     if (operand >= 0) {
       chain.links.back().operand = static_cast<int>(next.inputs.size());
       next.inputs.push_back(operand);

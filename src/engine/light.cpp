@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/finite.hpp"
 #include "engine/lowering.hpp"
 #include "engine/memory.hpp"
 #include "engine/primitives.hpp"
@@ -35,20 +36,6 @@ Light with_footprint(Light light, const Change& change) {
     return footprint;
   });
   return light;
-}
-
-void require_finite(const Array& samples, std::string_view key) {
-  engine::with_sample_type(samples.type(), [&]<class T>(T) {
-    for (Index number = 0; number < engine::row_count(samples.shape()); ++number) {
-      const Position row = engine::row_at(samples.shape(), number);
-      const T* values = samples.data<const T>(row);
-      for (Index x = 0; x < samples.shape().x; ++x) {
-        const T value = values[x * samples.strides().x];
-        if (std::isfinite(std::real(value)) && std::isfinite(std::imag(value))) continue;
-        throw InputError(fmt::format("{} has NaN or infinity at x {}, y {}", key, x, row.y));
-      }
-    }
-  });
 }
 
 void watch_for_aliasing(const Light& light, Axis axis) {
@@ -119,7 +106,7 @@ Map Light::fitted(const Map& map, std::string_view key) const {
     watch_wavelengths(*this, map, key);
   }
   const Array* samples = map.source().in_memory();
-  if (samples != nullptr && samples->device() == Device::cpu) require_finite(*samples, key);
+  if (samples != nullptr && samples->device() == Device::cpu) engine::require_finite(*samples, key);
   return on_grid;
 }
 
@@ -214,7 +201,8 @@ void Light::record(const std::string& name, std::string_view quantity,
   const SampleType type = samples.is_real() ? real_type(precision()) : complex_type(precision());
   lowering_->records.push_back({{name, std::string(quantity), samples.shape(), type, frame},
                                 samples,
-                                lowering_->latest_step()});
+                                lowering_->latest_step(),
+                                z_follows_input});
   lowering_->require(Lowering::Root::Use::record, samples);
 }
 

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/frame.hpp"
 #include "engine/limits.hpp"
 #include "engine/primitives.hpp"
+#include "engine/threads.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine {
@@ -25,12 +27,14 @@ Light enter(Lowered& lowered, const Input& input) {
   if (const Legend& legend = field.frame().legend; legend.axes != Legend{}.axes) {
     throw InputError(fmt::format("the input is a measurement over {}, not light", legend.axes.x));
   }
+  refuse_forgotten_unit(field.spectrum(), field.grid());
   lowering.precision = field.precision();
   lowered.input = {.shape = shape, .type = field.samples().type(), .frame = field.frame()};
   lowered.device = field.samples().device();
 
   Light light(lowering, field.frame());
   light.frame.legend = {};
+  light.z_follows_input = true;
   light.envelope = input_signal(shape);
   lowering.require(Lowering::Root::Use::light, light.envelope);
   if (lowering.measure_power) {
@@ -61,10 +65,12 @@ Array on_grid(const Field& field) {
 
 Lowered lower(const System& system, const Input& input, const std::vector<Output>& outputs,
               const Options& options, Lowering start) {
+  const ThreadLimit limit(options.threads);
   foresee(system, input);
   Lowered lowered{std::move(start)};
   Lowering& lowering = lowered.lowering;
   lowering.measure_power = options.measure_power;
+  lowering.progress = Progress(options.on_progress);
   const Light light = system.lower(enter(lowered, input));
 
   std::shared_ptr<Destination> for_own_records;

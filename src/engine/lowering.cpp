@@ -7,6 +7,7 @@
 
 #include "engine/frame.hpp"
 #include "engine/memory.hpp"
+#include "engine/overloaded.hpp"
 #include "engine/primitives.hpp"
 #include "undula/error.hpp"
 
@@ -14,6 +15,17 @@ namespace undula {
 namespace {
 
 using engine::Lowering;
+
+void check_wavelengths(const Parameter& parameter, const Spectrum& spectrum) {
+  const auto check_one = [&](double value) {
+    engine::refuse_forgotten_unit(parameter.name, value, spectrum);
+  };
+  std::visit(
+      engine::Overloaded{[&](Value* values) { std::ranges::for_each(values->values(), check_one); },
+                         [&](std::optional<double>* value) { check_one(value->value_or(0)); },
+                         [&](double* value) { check_one(*value); }, [](const auto&) {}},
+      parameter.slot);
+}
 
 /// Checks an element against its table and its place in the system.
 Light admitted(Light light, const Description& description) {
@@ -23,6 +35,12 @@ Light admitted(Light light, const Description& description) {
   }
   if (!light.envelope.given() && !description.brings_frame) {
     light.frame = engine::completed(light.frame);
+    engine::refuse_forgotten_unit(light.spectrum(), light.grid());
+  }
+  for (const Parameter& parameter : description.parameters) {
+    if (parameter.unit == Unit::length && parameter.name.ends_with("wavelength")) {
+      check_wavelengths(parameter, light.spectrum());
+    }
   }
   return light;
 }
@@ -104,6 +122,7 @@ Light Element::lower(const Light& light) const {
   // A system has no type: it is its steps.
   if (description.type.empty()) return held_->lower(light);
   Lowering& lowering = light.lowering();
+  lowering.progress.poll();
   const std::string& origin = labels_.origin;
   const auto lowered = [&] {
     const Description* outer = std::exchange(lowering.description, &description);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/progress.hpp"
 #include "undula/engine/light.hpp"
 #include "undula/engine/output.hpp"
 
@@ -28,6 +29,7 @@ class Lowering {
     RecordInfo info;
     Signal signal;
     Index step = 0;
+    bool z_follows_input = false;
   };
   /// A warning that depends on the data: `part` over `share` of `whole`, two meters.
   struct Watch {
@@ -47,6 +49,9 @@ class Lowering {
   static constexpr Index trial_length = 2;
   /// The shape that a tensor has outside a trial.
   Shape unshortened(Shape shape) const;
+
+  /// Long loops poll it, so that planning can be interrupted.
+  Progress progress;
 
   Report report;
   std::vector<Root> roots;  ///< In the order of the steps.

@@ -22,6 +22,8 @@ struct Published {
   std::vector<double> c;
   double shortest;
   double longest;
+  /// Whether its indices and wavelengths are those of vacuum, and not relative to air.
+  bool is_absolute = false;
 };
 
 const std::vector<Published>& published() {
@@ -59,9 +61,18 @@ const std::vector<Published>& published() {
        {0.5684027565, 0.1726177391, 0.02086189578, 0.1130748688},
        {0.005101829712, 0.01821153936, 0.02620722293, 10.69792721},
        0.182e-6,
-       1.129e-6},
+       1.129e-6,
+       true},
   };
   return all;
+}
+
+/// Of dry air at 20 °C and 101.325 kPa, as glass catalogues take it. This is Edlén's formula with
+/// the constants of Birch and Downs, Metrologia 31, 315 (1994), scaled by density from 15 °C.
+double index_of_air(double wavelength) {
+  const double square = squared(micrometre / wavelength);
+  const double refractivity = 1e-8 * (8342.54 + 2406147 / (130 - square) + 15998 / (38.9 - square));
+  return 1 + refractivity * 288.15 / 293.15;
 }
 
 bool is_index(Complex index) { return index.real() > 0 && std::isfinite(std::abs(index)); }
@@ -142,6 +153,11 @@ Material Material::named(std::string_view name) {
     if (entry.name != name) continue;
     Material material = sellmeier(entry.b, entry.c).valid_between(entry.shortest, entry.longest);
     material.name_ = name;
+    if (!entry.is_absolute) return material;
+    material.formula_ = [absolute = material.formula_](double wavelength) {
+      const double air = index_of_air(wavelength);
+      return absolute(wavelength * air) / air;
+    };
     return material;
   }
   throw InputError(fmt::format("unknown material \"{}\"; there are {}", name, known));

@@ -102,8 +102,10 @@ bool is_given(const Parameter& parameter) {
 
 void check(const Parameter& parameter) {
   if (!is_given(parameter)) {
-    if (parameter.if_absent.empty()) throw InputError(fmt::format("{} is missing", parameter.name));
-    return;
+    if (!parameter.if_absent.empty()) return;
+    // Whole numbers have no other way to be left out.
+    const bool is_zero = std::holds_alternative<Pair<Index>*>(parameter.slot);
+    throw InputError(fmt::format("{} is {}missing", parameter.name, is_zero ? "0 or " : ""));
   }
   const auto number = [&](double value) { check_number(parameter.name, value, parameter.range); };
   std::visit(engine::Overloaded{

@@ -33,7 +33,7 @@ struct Pointwise {
     real_part,
     intensity,  ///< Σ|value|² over components.
     stokes,     ///< S0 to S3 of components 0 and 1.
-    maximum,    ///< The greater of the real parts of value and operand, which repeat as in `add`.
+    maximum,    ///< Of the real parts, which repeat as in `add`. NaN if either is.
     exponential,
     reciprocal,   ///< 1/value, and zero for zero.
     square_root,  ///< Of the real part, and zero if that is negative.
@@ -46,6 +46,9 @@ struct Pointwise {
     meter,
   };
   Kind kind = Kind::copy;
+  /// A meter that only looks for NaN and infinity, which is cheaper. Its tensor has one entry for
+  /// all planes, and is set to 1 if it finds any.
+  bool only_flags = false;
   bool operator==(const Pointwise&) const = default;
 };
 
@@ -141,7 +144,7 @@ struct Node {
 
 Signal input_signal(const Shape& shape);
 Signal as_complex(const Signal& signal);
-Signal meter(const Signal& signal);
+Signal meter(const Signal& signal, bool only_flags = false);
 Signal free_space(Pair<Index> size, PerPlane<FreeSpacePlane> planes);
 Signal resample(const Signal& signal, Resample band);
 Signal interpolate(const Signal& signal, const Map& points, const Interpolate& kernel);

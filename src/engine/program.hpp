@@ -10,8 +10,10 @@
 
 namespace undula::engine {
 
-/// The float64 tensor that a meter writes, with one entry for each plane.
-struct Tally {};
+/// The float64 tensor that a meter writes, with one entry for each plane, or a single flag.
+struct Tally {
+  bool is_flag = false;
+};
 
 struct Instruction {
   /// The scheduler itself serves all but an Operation.

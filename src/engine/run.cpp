@@ -6,6 +6,10 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/finite.hpp"
+#include "engine/frame.hpp"
+#include "engine/gradient/maps.hpp"
+#include "engine/graph.hpp"
 #include "engine/memory.hpp"
 #include "engine/text.hpp"
 #include "engine/threads.hpp"
@@ -35,6 +39,78 @@ bool exceeds(const Array& part, double share, const Array& whole) {
   return false;
 }
 
+/// Cotangents are not metered, since a search must be free to try a step that is too long.
+bool is_metered(const Lowered& lowered, std::size_t record) {
+  return dynamic_cast<const LocalDestination*>(lowered.destinations[record].get()) == nullptr;
+}
+
+/// Passes each record through a meter that flags any NaN or infinity in it.
+Lowered with_metered_records(Lowered lowered) {
+  std::size_t record = 0;
+  for (Lowering::Root& root : lowered.lowering.roots) {
+    if (root.use != Lowering::Root::Use::record) continue;
+    if (is_metered(lowered, record)) {
+      lowered.lowering.records[record].signal = root.signal = meter(root.signal, true);
+    }
+    ++record;
+  }
+  return lowered;
+}
+
+/// Throws InputError for the first map in memory that the signal needs and that is not finite.
+void require_finite_maps(const Signal& signal) {
+  for (const Signal& needed : in_order({signal})) {
+    const auto* read = primitive_of<Read>(needed);
+    if (read == nullptr || !read->map.given()) continue;
+    if (const Array* samples = read->map.source().in_memory()) require_finite(*samples, "a map");
+    for (const VariedSource* varied : varied_sources(read->map)) {
+      require_finite(varied->samples, "a varied map");
+    }
+  }
+}
+
+std::string cure_for_overflow(Precision precision) {
+  return fmt::format("scale the light down{}",
+                     precision == Precision::float32 ? ", or use precision = \"double\"" : "");
+}
+
+void require_like_planned(const Field& input, const RecordInfo& planned) {
+  if (on_grid(input).shape() != planned.shape) {
+    throw InputError(fmt::format("the plan is for an input of {}, not {}", to_string(planned.shape),
+                                 to_string(input.shape())));
+  }
+  const Spectrum& spectrum = planned.frame.spectrum;
+  for (const std::string& how :
+       {difference(planned.frame.grid, input.grid()),
+        difference("wavelength", spectrum.wavelengths, input.spectrum().wavelengths),
+        difference("weight", spectrum.weights, input.spectrum().weights),
+        difference("index of the medium", spectrum.index, input.spectrum().index)}) {
+    if (!how.empty()) throw InputError("the plan's input and this one differ: " + how);
+  }
+  if (const Legend& legend = input.frame().legend; legend.axes != Legend{}.axes) {
+    throw InputError(fmt::format("the input is a measurement over {}, not light", legend.axes.x));
+  }
+}
+
+Frame frame_of(const RecordInfo& info) {
+  Frame frame = info.frame;
+  for (const Axis axis : transverse_axes) {
+    if (info.shape[axis] != 1) frame.grid.size[axis] = info.shape[axis];
+  }
+  return frame;
+}
+
+/// z + (to − from) in each plane.
+Distances shifted(const Distances& z, const Distances& from, const Distances& to) {
+  const Shape shape = broadcast(z.shape(), broadcast(from.shape(), to.shape()));
+  std::vector<double> values(plane_count(shape));
+  for (Index number = 0; number < std::ssize(values); ++number) {
+    const Position plane = plane_at(shape, number);
+    values[number] = z.at(plane) + (to.at(plane) - from.at(plane));
+  }
+  return Value(shape, std::move(values));
+}
+
 /// Tables only save time, so they leave most of a stated limit to the light.
 Index table_bytes(const Options& options) {
   if (options.max_memory < 0) throw InputError("max_memory is negative");
@@ -45,21 +121,20 @@ Index table_bytes(const Options& options) {
 }  // namespace
 
 Field field_for(const RecordInfo& info, Device device) {
-  Frame frame = info.frame;
-  for (const Axis axis : transverse_axes) {
-    if (info.shape[axis] != 1) frame.grid.size[axis] = info.shape[axis];
-  }
-  return {Array(info.shape, info.type, device), frame};
+  return {Array(info.shape, info.type, device), frame_of(info)};
 }
 
 Run::Run(std::unique_ptr<Backend> backend, Lowered lowered, Options options, bool reused)
     : backend_(std::move(backend)),
-      lowered_(std::move(lowered)),
+      lowered_(with_metered_records(std::move(lowered))),
       options_(std::move(options)),
       program_(fuse(lowered_.lowering, backend_->filter_traits())),
       schedule_(
           schedule(program_, *backend_, {table_bytes(options_), reused, options_.max_memory})) {
+  lowered_.lowering.progress.poll();
   check_memory();
+  if (lowered_.input) planned_input_z_ = lowered_.input->frame.z;
+  for (const RecordInfo& record : record_infos()) planned_z_.push_back(record.frame.z);
   for (const std::string& warning : report().warnings) announce(options_, warning);
 }
 
@@ -106,6 +181,7 @@ void announce(const Options& options, const std::string& warning) {
 }
 
 void Run::prepare() {
+  const ThreadLimit limit(options_.threads);
   executor_ =
       std::make_unique<Executor>(std::move(backend_), std::move(program_), std::move(schedule_));
   targets_.resize(lowered_.destinations.size());
@@ -131,6 +207,7 @@ std::vector<RecordInfo> Run::record_infos() const {
 
 Field Run::make_output() const {
   if (!options_.final_field) throw InputError("the plan was made without its final field");
+  const ThreadLimit limit(options_.threads);
   return field_for(lowered_.lowering.records.back().info, lowered_.device);
 }
 
@@ -139,13 +216,7 @@ void Run::check_arguments(const Field& input, const Field& output) const {
     throw InputError(lowered_.input ? "the plan needs an input field"
                                     : "the plan starts with a source, and takes no input field");
   }
-  if (lowered_.input && on_grid(input).shape() != lowered_.input->shape) {
-    throw InputError(fmt::format("the plan is for an input of {}, not {}",
-                                 to_string(lowered_.input->shape), to_string(input.shape())));
-  }
-  if (lowered_.input && input.frame() != lowered_.input->frame) {
-    throw InputError("the input's grid, spectrum or z is not the one that the plan was made for");
-  }
+  if (lowered_.input) require_like_planned(input, *lowered_.input);
   if (output.samples().empty()) return;
   if (!options_.final_field) throw InputError("the plan was made without its final field");
   const RecordInfo& info = lowered_.lowering.records.back().info;
@@ -160,13 +231,31 @@ void Run::check_arguments(const Field& input, const Field& output) const {
   }
 }
 
+/// Counts the records' z on from the input's.
+void Run::follow_input(const Field& input) {
+  if (!lowered_.input || input.frame().z == lowered_.input->frame.z) return;
+  lowered_.input->frame.z = {};  // Should this fail midway, the next input starts it afresh.
+  for (std::size_t number = 0; number < planned_z_.size(); ++number) {
+    Lowering::Record& record = lowered_.lowering.records[number];
+    if (!record.z_follows_input) continue;
+    record.info.frame.z = shifted(planned_z_[number], planned_input_z_, input.frame().z);
+    if (const auto held = records_.find(record.info.name); held != records_.end()) {
+      held->second = Field(held->second.samples(), frame_of(record.info));
+    }
+  }
+  lowered_.input->frame.z = input.frame().z;
+}
+
 void Run::run(const Field& input, const Field& output, Checkpoints* checkpoints) {
   check_arguments(input, output);
+  follow_input(input);
   const ThreadLimit limit(options_.threads);
   if (options_.final_field) targets_.back().samples = output.samples();
   try {
     stream(input, checkpoints);
     read_meters();
+    require_finite_records(input);
+    give_warnings();
     for (Destination* destination : destinations_) destination->commit(report());
   } catch (...) {
     executor_->abandon();
@@ -193,11 +282,6 @@ void Run::stream(const Field& input, Checkpoints* checkpoints) {
 
 void Run::read_meters() {
   Lowering& lowering = lowered_.lowering;
-  for (const Lowering::Watch& watch : lowering.watches) {
-    if (exceeds(executor_->tally(watch.part), watch.share, executor_->tally(watch.whole))) {
-      warn_once(watch.warning);
-    }
-  }
   Value entering;
   if (lowering.input_meter.given()) {
     entering = power_of(executor_->tally(lowering.input_meter), lowered_.input->frame.grid,
@@ -210,24 +294,52 @@ void Run::read_meters() {
         power_of(executor_->tally(lowering.step_meters[number]), step.grid, step.shape);
     entering = step.power_out;
   }
-  watch_for_overflow();
 }
 
-void Run::watch_for_overflow() {
+void Run::require_finite_records(const Field& input) const {
   const Lowering& lowering = lowered_.lowering;
-  const bool is_single = lowering.precision == Precision::float32;
-  const double largest =
-      is_single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  for (std::size_t number = 0; number < lowering.records.size(); ++number) {
+    if (!is_metered(lowered_, number)) continue;
+    const Lowering::Record& record = lowering.records[number];
+    if (*executor_->tally(record.signal).data<const double>() == 0) continue;
+
+    if (lowered_.input) require_finite(input.samples(), "the input field");
+    require_finite_maps(record.signal);
+    const std::string text = fmt::format(
+        "{} overflows the numbers' range, to infinity or NaN; {}",
+        record.info.name.empty() ? "the field" : "the record \"" + record.info.name + '"',
+        cure_for_overflow(lowering.precision));
+    if (report().steps.empty()) throw InputError(text);
+    throw InputError(
+        located(report(), std::min(overflowing_step().value_or(record.step), record.step), text));
+  }
+}
+
+std::optional<Index> Run::overflowing_step() const {
+  const Lowering& lowering = lowered_.lowering;
+  const double largest = lowering.precision == Precision::float32
+                             ? std::numeric_limits<float>::max()
+                             : std::numeric_limits<double>::max();
   for (Index number = 0; number < std::ssize(lowering.step_meters); ++number) {
     const StepReport& step = report().steps[number];
     const double limit = largest * step.grid.pitch.x * step.grid.pitch.y;
     const auto fits = [&](double power) { return std::isfinite(power) && power <= limit; };
-    if (std::ranges::all_of(step.power_out.values(), fits)) continue;
-    warn_once(
-        located(report(), number,
-                fmt::format("the intensity overflows the numbers' range; scale the light down{}",
-                            is_single ? ", or use precision = \"double\"" : "")));
-    return;
+    if (!std::ranges::all_of(step.power_out.values(), fits)) return number;
+  }
+  return std::nullopt;
+}
+
+void Run::give_warnings() {
+  const Lowering& lowering = lowered_.lowering;
+  for (const Lowering::Watch& watch : lowering.watches) {
+    if (exceeds(executor_->tally(watch.part), watch.share, executor_->tally(watch.whole))) {
+      warn_once(watch.warning);
+    }
+  }
+  if (const std::optional<Index> step = overflowing_step()) {
+    warn_once(located(
+        report(), *step,
+        "the intensity overflows the numbers' range; " + cure_for_overflow(lowering.precision)));
   }
 }
 

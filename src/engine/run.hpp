@@ -34,6 +34,9 @@ class Run {
   /// New memory for the field that leaves the system.
   Field make_output() const;
 
+  /// That field's coordinates in the latest run.
+  const Frame& output_frame() const { return lowered_.lowering.records.back().info.frame; }
+
   const Records& records() const { return records_; }
   std::vector<RecordInfo> record_infos() const;
   /// The number of the step that makes one of those.
@@ -44,11 +47,14 @@ class Run {
  private:
   void check_memory();
   void check_arguments(const Field& input, const Field& output) const;
+  void follow_input(const Field& input);
   void stream(const Field& input, Checkpoints* checkpoints);
   bool opens(const Target& target) const { return target.is_local || leads(options_.team); }
   void read_meters();
-  /// Needs the steps' powers, so it finds nothing without `measure_power`.
-  void watch_for_overflow();
+  void require_finite_records(const Field& input) const;
+  /// The first step whose light is past the range of its numbers. It needs `measure_power`.
+  std::optional<Index> overflowing_step() const;
+  void give_warnings();
   void warn_once(const std::string& warning);
 
   std::unique_ptr<Backend> backend_;
@@ -58,6 +64,9 @@ class Run {
   Schedule schedule_;
   std::unique_ptr<Executor> executor_;
   Records records_;
+  /// The z of the input and of each record, as they were planned.
+  Distances planned_input_z_;
+  std::vector<Distances> planned_z_;
   std::vector<Target> targets_;
   std::vector<Destination*> destinations_;  ///< Each once.
 };

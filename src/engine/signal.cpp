@@ -214,8 +214,9 @@ Signal as_complex(const Signal& signal) {
   return apply(Pointwise::Kind::copy, signal, signal.shape().polarization, false);
 }
 
-Signal meter(const Signal& signal) {
-  return apply(Pointwise::Kind::meter, signal, signal.shape().polarization, signal.is_real());
+Signal meter(const Signal& signal, bool only_flags) {
+  return make(Pointwise{Pointwise::Kind::meter, only_flags}, {signal}, signal.shape(),
+              signal.is_real());
 }
 
 Signal free_space(Pair<Index> size, PerPlane<FreeSpacePlane> planes) {

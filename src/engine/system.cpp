@@ -26,9 +26,8 @@ std::unique_ptr<engine::Run> engine::make_run(const System& system, const Input&
   engine::check_threads(options.threads);
   engine::try_few_planes(system, input, outputs, options);
   engine::Lowered lowered = engine::lower(system, input, outputs, options);
-  return std::make_unique<engine::Run>(
-      engine::make_backend(options.device, options.threads, reused), std::move(lowered), options,
-      reused);
+  return std::make_unique<engine::Run>(engine::make_backend(options.device, options.threads),
+                                       std::move(lowered), options, reused);
 }
 
 Plan::Plan(std::unique_ptr<engine::Run> run) : run_(std::move(run)) { run_->prepare(); }
@@ -37,9 +36,9 @@ Plan& Plan::operator=(Plan&&) noexcept = default;
 Plan::~Plan() = default;
 
 Field Plan::operator()(const Field& input) {
-  Field output = run_->make_output();
+  const Field output = run_->make_output();
   run(input, output);
-  return output;
+  return {output.samples(), run_->output_frame()};
 }
 
 void Plan::run(const Field& input, const Field& output) { run_->run(input, output); }

@@ -192,7 +192,7 @@ void try_few_planes(const System& system, const Input& input, const std::vector<
   }
   try {
     const Run planned(
-        make_backend(options.device, options.threads, false),
+        make_backend(options.device, options.threads),
         lower(shorten(job.system), std::visit(shorten, input), destinations, lean, start), lean,
         false);
   } catch (const MemoryRefusal&) {

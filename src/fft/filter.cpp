@@ -83,11 +83,11 @@ struct Filter<Real>::Passes {
     int threads;
   };
 
-  Passes(Size input_size, Size padded, Size output_size, bool tune)
+  Passes(Size input_size, Size padded, Size output_size)
       : input(input_size),
         output(output_size),
-        along_x(padded.x, tune),
-        along_y(padded.y == padded.x ? along_x : LaneTransform<Real>(padded.y, tune)),
+        along_x(padded.x),
+        along_y(padded.y == padded.x ? along_x : LaneTransform<Real>(padded.y)),
         columns(along_x.places(), lanes),
         factor_orders{FactorOrder(along_y.places(), false), FactorOrder(along_y.places(), true)},
         strips(std::ssize(columns.bins) / lanes),
@@ -216,8 +216,8 @@ struct Filter<Real>::Passes {
 };
 
 template <class Real>
-Filter<Real>::Filter(Size input, Size padded, Size output, bool tune)
-    : passes_(std::make_unique<Passes>(input, padded, output, tune)) {}
+Filter<Real>::Filter(Size input, Size padded, Size output)
+    : passes_(std::make_unique<Passes>(input, padded, output)) {}
 
 template <class Real>
 Filter<Real>::~Filter() = default;

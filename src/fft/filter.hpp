@@ -91,8 +91,7 @@ class Filter {
   using Output = std::variant<Planes<Sample>, Planes<Real>>;
 
   /// `input` and `output` both start at the first sample of the padded window, and fit into it.
-  /// With `tune`, FFTW takes longer to plan the sizes that are left to it.
-  Filter(Size input, Size padded, Size output, bool tune);
+  Filter(Size input, Size padded, Size output);
   ~Filter();
 
   /// Enough for any call on `planes` planes. A multiple of 256.

@@ -81,7 +81,7 @@ bool is_smooth(std::ptrdiff_t size) {
 }
 
 template <class Real>
-LaneTransform<Real>::LaneTransform(std::ptrdiff_t size, bool tune) : places_(size) {
+LaneTransform<Real>::LaneTransform(std::ptrdiff_t size) : places_(size) {
   if (is_smooth(size)) {
     std::ptrdiff_t run = size;
     for (const int radix : radices_of(size)) {
@@ -89,7 +89,7 @@ LaneTransform<Real>::LaneTransform(std::ptrdiff_t size, bool tune) : places_(siz
       run /= radix;
     }
   } else {
-    fftw_.emplace(size, tune);
+    fftw_.emplace(size);
   }
   // The bins below `known` have their places. Each stage adds a digit to both.
   Place known = 1;

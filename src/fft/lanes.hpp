@@ -125,8 +125,7 @@ class LaneTransform {
   using Input = std::span<const Bundle<Real>>;
   using Output = std::span<Bundle<Real>>;
 
-  /// `tune` is for FFTW.
-  explicit LaneTransform(std::ptrdiff_t size, bool tune = false);
+  explicit LaneTransform(std::ptrdiff_t size);
 
   std::ptrdiff_t size() const { return std::ssize(places_); }
   std::ptrdiff_t room() const;

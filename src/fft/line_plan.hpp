@@ -17,6 +17,7 @@ bool is_aligned(const void* line);
 /// is left as it is. Any thread may make, run or destroy a plan at any time.
 ///
 /// With `tune`, FFTW times its candidates for about a second at most. Without, it estimates.
+/// Timing picks other plans from run to run, which round differently, so the engine never tunes.
 template <class Real>
 class LinePlan {
  public:
@@ -30,7 +31,7 @@ class LinePlan {
 /// Both directions of one size.
 template <class Real>
 struct LinePlans {
-  LinePlans(std::ptrdiff_t size, bool tune)
+  explicit LinePlans(std::ptrdiff_t size, bool tune = false)
       : minus(size, Sign::minus, tune), plus(size, Sign::plus, tune) {}
   const LinePlan<Real>& with(Sign sign) const { return sign == Sign::minus ? minus : plus; }
 

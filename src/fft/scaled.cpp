@@ -180,7 +180,7 @@ struct Sweep {
 
 template <class Real>
 ScaledTransform<Real>::ScaledTransform(std::ptrdiff_t inputs, std::ptrdiff_t outputs,
-                                       std::span<const double> steps, bool tune)
+                                       std::span<const double> steps)
     : inputs_(inputs), outputs_(outputs) {
   std::ptrdiff_t longest = std::max(inputs, outputs);
   std::ptrdiff_t matrix_samples = 0;
@@ -190,7 +190,7 @@ ScaledTransform<Real>::ScaledTransform(std::ptrdiff_t inputs, std::ptrdiff_t out
     if (route.kind == ScaledRoute::Kind::matrix) {
       matrix_samples = line_stride<Sample>(inputs * outputs);
     } else {
-      plans_.try_emplace(route.length, route.length, tune);
+      plans_.try_emplace(route.length, route.length);
     }
   }
   stride_ = line_stride<Sample>(longest);

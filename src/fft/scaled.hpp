@@ -20,8 +20,7 @@ class ScaledTransform {
   using Sample = std::complex<Real>;
 
   /// Plans for every step that `apply` will get.
-  ScaledTransform(std::ptrdiff_t inputs, std::ptrdiff_t outputs, std::span<const double> steps,
-                  bool tune);
+  ScaledTransform(std::ptrdiff_t inputs, std::ptrdiff_t outputs, std::span<const double> steps);
 
   /// Enough for a call on `count` lines. A multiple of 256.
   std::ptrdiff_t scratch_bytes(std::ptrdiff_t count, int threads) const;

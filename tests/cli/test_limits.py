@@ -58,9 +58,11 @@ class Limits(ProgramTest):
         self.write_scene(setting(8), start, volume, group, record())
         self.assert_fails("step 4 (repeat)", "limit of 100000 inner steps")
 
-    def test_light_past_the_range_of_its_numbers_draws_a_warning(self):
+    def test_light_past_the_range_of_its_numbers_is_never_written(self):
         steps = step("plane_wave"), step("mask", transmission=1e25), record(quantity='"intensity"')
         self.write_scene(setting(8), *steps)
+        self.assert_fails("step 2 (mask)", '"out" overflows', 'precision = "double"')
+        self.write_scene(setting(8), *steps[:2], record())
         self.assertRegex(self.undula(*RUN).stderr, r"warning: .*step 2 \(mask\): .* overflows")
         got = self.result_of(setting(8, top='precision = "double"'), *steps)
         np.testing.assert_allclose(got, 1e50)

@@ -163,7 +163,7 @@ TEST_CASE("meters give the CPU's powers") {
   }
 }
 
-TEST_CASE("data stay on the device, and a second run allocates and copies nothing") {
+TEST_CASE("data stay on the device, and a second run allocates nothing and copies no sample") {
   const StandIn gpu;
   const System system{mask(2), step(), mask(3), step()};
   const Field input = beams(5).to(Device::cuda);
@@ -177,9 +177,19 @@ TEST_CASE("data stay on the device, and a second run allocates and copies nothin
   CHECK(counts.allocations == 0);
   CHECK(counts.plans == 0);
   CHECK(counts.uploaded_bytes == 0);
-  CHECK(counts.downloaded_bytes == 0);
+  CHECK(counts.downloaded_bytes == sizeof(double));  // The flag for NaN and infinity.
   CHECK(gpu.waiting_work() == 0);
   CHECK(error_of(output, system, beams(5)) < 1e-6);
+}
+
+TEST_CASE("NaN is found on the device, and the plan goes on with a sound input") {
+  const StandIn gpu;
+  const Field spoilt = beams(5);
+  spoilt.samples().set({.x = 3, .y = 2, .batch = 4}, NAN);
+  const Field sound = beams(5).to(Device::cuda);
+  Plan plan = System{step(), mask(2)}.plan(sound, on_gpu);
+  CHECK_THROWS_WITH(plan(spoilt.to(Device::cuda)), ContainsSubstring("at x 3, y 2, batch 4"));
+  CHECK_NOTHROW(plan(sound));
 }
 
 TEST_CASE("a plan reads and writes strided views of the caller's device memory") {
@@ -209,9 +219,10 @@ TEST_CASE("neighbouring pointwise steps on many planes are one launch") {
   };
   CHECK(second_run({mask(2), mask(3), mask(4), mask(5)}).launches == 1);
 
-  // Pad, the column pass and crop; and of 24 rows, only the 12 that hold light, there and back.
+  // Pad, the column pass, crop, and the look for NaN. Of 24 rows, only the 12 that hold light are
+  // transformed, there and back.
   const StandIn::Counts filter = second_run({step()});
-  CHECK(filter.launches == 3);
+  CHECK(filter.launches == 4);
   CHECK(filter.transforms == 2);
   CHECK(filter.transformed_lines == 2 * sheet.y * 40);
 }
@@ -231,7 +242,7 @@ TEST_CASE("a tensor larger than the device's memory streams through it") {
   CHECK(counts.allocations == 0);
   CHECK(counts.plans == 0);
   CHECK(counts.uploaded_bytes == 601 * sheet_bytes);
-  CHECK(counts.downloaded_bytes == 601 * sheet_bytes);
+  CHECK(counts.downloaded_bytes == 601 * sheet_bytes + sizeof(double));
 }
 
 TEST_CASE("the device has work while a sink writes and while the next block is uploaded") {
@@ -249,7 +260,7 @@ TEST_CASE("the device has work while a sink writes and while the next block is u
   system.run(input, {{gather}}, on_gpu);
   CHECK(relative_error(gather->samples, system(input).samples()) < 1e-6);
   CHECK(writes > 5);
-  CHECK(idle_writes == 1);
+  CHECK(idle_writes == 0);
   if (contrary) CHECK(gpu.take_counts().overlapping_uploads >= writes - 1);
 }
 

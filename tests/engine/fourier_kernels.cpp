@@ -19,7 +19,7 @@ using namespace engine;
 
 constexpr SampleType exact_type = SampleType::complex128;
 
-cpu::Context context_of(int threads) { return {threads, false, cpu::make_filter_cache()}; }
+cpu::Context context_of(int threads) { return {threads, cpu::make_filter_cache()}; }
 
 /// One call on a block, with an output and scratch memory that start as NaN.
 template <class Kind>

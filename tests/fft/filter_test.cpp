@@ -133,7 +133,7 @@ void check_filter(fft::Size input, fft::Size padded, fft::Size output, fft::Symm
   const auto samples = noise<Sample>(2 * (input.x + 1) * input.y, 4);
   const fft::Planes<const Sample> from{samples.data(), input.x + 1, 2, (input.x + 1) * input.y};
   const NoiseTransfer<Real> transfer(padded, even);
-  const fft::Filter<Real> filter(input, padded, output, false);
+  const fft::Filter<Real> filter(input, padded, output);
   const auto scratch = [&] { return dirty_scratch(filter.scratch_bytes(2, threads)); };
 
   const Count row = output.x + 1;
@@ -210,7 +210,7 @@ void check_scaled(Count inputs, Count outputs, double step, Kind kind, Count lin
                              : exact_cycles(step, whole);
   };
   const std::array steps{0.123, step};
-  const fft::ScaledTransform<Real> transform(inputs, outputs, steps, false);
+  const fft::ScaledTransform<Real> transform(inputs, outputs, steps);
   const auto samples = noise<Sample>(inputs * lines, 6);
   std::vector<Sample> rows(outputs * lines);
   std::vector<Sample> columns(outputs * lines);

@@ -155,7 +155,10 @@ TEST_CASE("one long run goes on from its last plane", "[sweeps]") {
   const Folder folder;
   std::atomic<Index> count = 0;
   Options stopping = lean_options();
-  stopping.on_progress = [](double) { throw RunError("stopped"); };
+  // The first plane is so slow that progress is reported once within it, and then at its end.
+  stopping.on_progress = [&, reports = 0](double) mutable {
+    if (count > 0 && ++reports == 2) throw RunError("stopped");
+  };
   CHECK_THROWS_AS(run_scene(counted_scene(folder, {&count, true}, "5e-5"), folder / "out.h5",
                             stopping, {.resume = true}),
                   RunError);

@@ -237,6 +237,11 @@ TEST_CASE("A high-NA focus is the Debye–Wolf integral") {
     beam.waist = 1.5_mm;
     tolerance = 1e-3;
   }
+  SECTION("on the cover slip, with the stage moved away") {
+    focus.sample_index = 1.47;
+    focus.depth = -1_um;
+    focus.defocus = 1_um;
+  }
   SECTION("through the wrong cover slip, into water") {
     focus.sample_index = Material::named("water");
     focus.depth = 1_um;

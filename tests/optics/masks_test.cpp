@@ -175,7 +175,9 @@ TEST_CASE("Named materials have their catalogue values, within their ranges") {
   check("N-SF11", 1.78472, 25.68);
   check("fused_silica", 1.45846, 67.82);
   check("calcium_fluoride", 1.43385, 94.99);
-  check("water", 1.3334, 55.76);
+  check("water", 1.33304, 55.76);
+  // Refractometers are set by water's index against air at 20 °C, for the sodium D line.
+  CHECK_THAT(Material::named("water").index(589.3_nm).real(), WithinAbs(1.33299, 2e-5));
   CHECK_THROWS_WITH(Material::named("water").index(2_um),
                     ContainsSubstring("water is valid from 182 nm"));
   CHECK_THROWS_WITH(Material::sellmeier({1}, {1}).index(0.9_um), ContainsSubstring("above 0"));

@@ -37,6 +37,16 @@ class Package(unittest.TestCase):
         self.output_of(program, "run", scene, "-o", "out.h5")
         self.assertIn("stokes", self.output_of(program, "info", "out.h5"))
 
+    def test_the_compiler_says_that_lower_must_be_const(self):
+        (self.folder / "slip.cpp").write_text(
+            "#include <undula/engine/system.hpp>\n"
+            "struct Own { undula::Light lower(const undula::Light& light) { return light; } };\n"
+            "const undula::System system_of_one{Own{}};\n"
+        )
+        options = ["-std=c++20", "-fsyntax-only", "-I", self.prefix / "include"]
+        with self.assertRaisesRegex(AssertionError, "lower must be const"):
+            self.output_of(os.environ["CXX"], *options, "slip.cpp")
+
     def test_a_separate_project_builds_and_runs(self):
         self.output_of(CMAKE, "-S", HERE / "project", "-B", "user", f"-Dundula_ROOT={self.prefix}")
         self.output_of(CMAKE, "--build", "user")

@@ -32,7 +32,7 @@ def test_a_spectrum_takes_the_forms_of_a_scene():
     spectrum = undula.Spectrum(undula.linspace("500 nm", "600 nm", 3), [1, 2, 3], "water")
     assert spectrum.wavelengths == pytest.approx((500e-9, 550e-9, 600e-9))
     assert spectrum.weights == (1, 2, 3)
-    assert spectrum.index[1] == pytest.approx(1.3347, abs=1e-4)
+    assert spectrum.index[1] == pytest.approx(1.3343, abs=1e-4)
     assert sum(undula.spectra.gaussian("550 nm", "20 nm", 7).weights) == pytest.approx(1)
     assert undula.spectra.lines(["500 nm", "600 nm"], [1, 3]).weights == (0.25, 0.75)
     assert np.argmax(undula.spectra.black_body(5800, "300 nm", "900 nm", 7).weights) == 2

@@ -17,12 +17,31 @@ concept Lowerable = requires(const T& element, const Light& light) {
   { element.lower(light) } -> std::same_as<Light>;
 } && std::copyable<T>;  // Last, or it would recurse for a type that can be assigned an Element.
 
+namespace detail {
+
+/// A type that has a `lower`, but not the one that an element needs.
+template <class T>
+concept HasWrongLower = requires(T& element, Light& light) { element.lower(light); } &&
+                        !requires(const T& element, const Light& light) {
+                          { element.lower(light) } -> std::same_as<Light>;
+                        };
+
+}  // namespace detail
+
 /// Holds a copy of an element of any type.
 class Element {
  public:
   template <class T>
     requires(!std::same_as<T, Element> && Lowerable<T>)
   Element(T element) : held_(std::make_unique<Model<T>>(std::move(element))) {}
+
+  /// Only there to say why such a type is no element.
+  template <class T>
+    requires(!std::same_as<T, Element> && detail::HasWrongLower<T>)
+  Element(const T&) {
+    static_assert(!detail::HasWrongLower<T>,
+                  "an element's lower must be const: Light lower(const Light& light) const");
+  }
 
   Element(const Element& other) : held_(other.held_->copy()), labels_(other.labels_) {}
   Element(Element&&) noexcept = default;

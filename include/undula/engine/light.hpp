@@ -92,6 +92,8 @@ class Light {
   Frame frame;
   PerPlane<Pair<Carrier>> carrier = Pair<Carrier>{};
   PerPlane<Pair<Footprint>> footprint = Pair<Footprint>{};
+  /// Whether z counts on from the input field's, which may differ between the runs of a plan.
+  bool z_follows_input = false;
 
   Light(engine::Lowering& lowering, Frame start) : frame(std::move(start)), lowering_(&lowering) {}
 

@@ -27,7 +27,7 @@ class Material {
   static Material sellmeier(std::vector<double> b, std::vector<double> c);
   /// Linear between the entries, and valid from the first to the last. The wavelengths rise.
   static Material tabulated(std::vector<double> wavelengths, std::vector<Complex> indices);
-  /// One of `names()`, such as "N-BK7" or "water".
+  /// One of `names()`, such as "N-BK7" or "water". These are relative to air, as catalogues are.
   static Material named(std::string_view name);
   static std::vector<std::string_view> names();
 

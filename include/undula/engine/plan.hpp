@@ -33,7 +33,8 @@ struct Options {
   Index table_budget = Index{256} << 20;
   /// Gets each warning once. Without it, they go to standard error.
   std::function<void(const std::string&)> on_warning = {};
-  /// Gets the share of a run that is done, from 0 to 1. An exception from it stops the run.
+  /// Gets the share of a run that is done, from 0 to 1, and 0 while planning takes long. An
+  /// exception from it stops the run.
   std::function<void(double)> on_progress = {};
   /// The processes that share a run. Only the program sets it.
   std::shared_ptr<engine::Team> team = {};
@@ -48,8 +49,9 @@ struct Setting {
 
 using Records = std::map<std::string, Field>;
 
-/// A system made ready for inputs of one shape and frame. It owns its tables and scratch memory, so
-/// running it again allocates nothing. One thread at a time may use it.
+/// A system made ready for inputs of one shape, grid and spectrum. Their z may differ, and that of
+/// the results counts on from it. A plan owns its tables and scratch memory, so running it again
+/// allocates no samples. One thread at a time may use it.
 class Plan {
  public:
   explicit Plan(std::unique_ptr<engine::Run> run);

@@ -62,11 +62,9 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(int threads, bool tune) {
-  return std::make_unique<CpuBackend>(
-      Context{.threads = threads > 0 ? threads : omp_get_max_threads(),
-              .tune = tune,
-              .filters = make_filter_cache()});
+std::unique_ptr<Backend> make_backend(int threads) {
+  return std::make_unique<CpuBackend>(Context{
+      .threads = threads > 0 ? threads : omp_get_max_threads(), .filters = make_filter_cache()});
 }
 
 }  // namespace undula::engine::cpu

@@ -170,7 +170,7 @@ class ChainKernel final : public Kernel {
   ChainKernel(Chain chain, const Task& task, int threads)
       : chain_(std::move(chain)), most_planes_(plane_count(task.output.shape)), threads_(threads) {
     for (const Chain::Link& link : chain_.links) {
-      if (link.kind == Pointwise::Kind::meter) meters_.push_back(link.operand);
+      if (link.kind == Pointwise::Kind::meter) meters_.push_back(link);
     }
   }
 
@@ -191,18 +191,23 @@ class ChainKernel final : public Kernel {
   /// Rows are added in one order, so that the result does not depend on the threads.
   void add_up_meter(const Call& call, Index meter) const {
     const auto* shares = static_cast<const double*>(call.scratch);
-    const Rows totals(call.inputs[meters_[meter]]);
+    const Rows totals(call.inputs[meters_[meter].operand]);
     for (Index plane = 0; plane < plane_count(call.planes); ++plane) {
       double total = 0;
       for (Index row = plane * chain_.size.y; row < (plane + 1) * chain_.size.y; ++row) {
         total += shares[row * std::ssize(meters_) + meter];
       }
-      *totals.numbers<double>(plane_at(call.planes, plane)) = total;
+      double& entry = *totals.numbers<double>(plane_at(call.planes, plane));
+      if (!meters_[meter].only_flags) {
+        entry = total;
+      } else if (!std::isfinite(total)) {
+        entry = 1;
+      }
     }
   }
 
   Chain chain_;
-  std::vector<int> meters_;  ///< The input that each meter writes to.
+  std::vector<Chain::Link> meters_;
   Index most_planes_;
   int threads_;
 };

@@ -21,10 +21,10 @@ class FilterCache {
   using Tables = std::vector<std::shared_ptr<void>>;
 
   template <class Real>
-  const fft::Filter<Real>& filter(fft::Size input, fft::Size padded, fft::Size output, bool tune) {
+  const fft::Filter<Real>& filter(fft::Size input, fft::Size padded, fft::Size output) {
     auto& entry =
         filters_[{sizeof(Real), input.x, input.y, padded.x, padded.y, output.x, output.y}];
-    if (!entry) entry = std::make_shared<fft::Filter<Real>>(input, padded, output, tune);
+    if (!entry) entry = std::make_shared<fft::Filter<Real>>(input, padded, output);
     return *static_cast<const fft::Filter<Real>*>(entry.get());
   }
 
@@ -125,7 +125,7 @@ class ArrangeKernel final : public Kernel {
   ArrangeKernel(const Arrange&, const Task& task, const Context& context)
       : size_(size_of(task.inputs[0])),
         cache_(context.filters),
-        filter_(cache_->filter<Real>(no_window, size_, no_window, false)),
+        filter_(cache_->filter<Real>(no_window, size_, no_window)),
         dealer_(task, size_.x * size_.y, context.threads) {}
 
   void run(const Call& call) override {
@@ -149,8 +149,8 @@ class ForwardHalfKernel final : public Kernel {
  public:
   ForwardHalfKernel(const ForwardHalf& operation, const Task& task, const Context& context)
       : cache_(context.filters),
-        filter_(cache_->filter<Real>(size_of(task.inputs[0]), size_of(operation.padded), no_window,
-                                     context.tune)),
+        filter_(
+            cache_->filter<Real>(size_of(task.inputs[0]), size_of(operation.padded), no_window)),
         dealer_(filter_dealer(filter_, size_of(operation.padded), task, context.threads)) {}
 
   Index scratch_bytes() const override { return dealer_.scratch_bytes(); }
@@ -176,9 +176,9 @@ class FusedFilterKernel final : public Kernel {
       : operation_(operation),
         threads_(context.threads),
         cache_(context.filters),
-        filter_(cache_->filter<Real>(
-            operation.from_spectrum ? no_window : size_of(task.inputs[0]), padded(),
-            operation.sums_spectra ? no_window : size_of(task.output), context.tune)),
+        filter_(cache_->filter<Real>(operation.from_spectrum ? no_window : size_of(task.inputs[0]),
+                                     padded(),
+                                     operation.sums_spectra ? no_window : size_of(task.output))),
         dealer_(filter_dealer(filter_, padded(), dealt(task), threads_)) {
     if (operation.free_space && operation.keep_table) {
       tables_ = &cache_->tables(operation, sample_type_of<Sample>);

@@ -14,7 +14,6 @@ std::shared_ptr<FilterCache> make_filter_cache();
 struct Context {
   int threads = 1;
   /// The plan will run often enough to pay for measuring FFT plans.
-  bool tune = false;
   std::shared_ptr<FilterCache> filters;
 };
 
@@ -30,6 +29,6 @@ std::unique_ptr<Kernel> make_kernel(const Interpolate&, const Task&, const Conte
 std::unique_ptr<Kernel> make_kernel(const Sum&, const Task&, const Context&);
 std::unique_ptr<Kernel> make_kernel(const Draw&, const Task&, const Context&);
 
-std::unique_ptr<Backend> make_backend(int threads, bool tune);
+std::unique_ptr<Backend> make_backend(int threads);
 
 }  // namespace undula::engine::cpu

@@ -64,6 +64,12 @@ HWY_INLINE ComplexVector<D> stokes_entry(D d, Index number, ComplexVector<D> ex,
   return {hn::Add(half, half), hn::Zero(d)};
 }
 
+/// NaN if either is. Instruction sets differ in that, and would let a limit hide a NaN.
+template <class V>
+HWY_INLINE V greater_of(V first, V second) {
+  return hn::IfThenElse(hn::Or(hn::Gt(first, second), hn::IsNaN(first)), first, second);
+}
+
 /// One row of a Jones matrix. With a known count, the lines stay in registers.
 template <class D, class Real>
 HWY_NOINLINE void mix_two(D d, const Lines<Real>& value, const Line<Real>* row, Line<Real> out,
@@ -97,7 +103,7 @@ HWY_INLINE auto by_formula(Pointwise::Kind kind, ComplexVector<hn::ScalableTag<R
     case Kind::exponential:
       return F::exp(z);
     case Kind::logarithm:
-      return F::from_real(hn::IfThenElseZero(hn::Gt(z.re, zero), F::log(z.re)));
+      return F::from_real(hn::IfThenZeroElse(hn::Le(z.re, zero), F::log(z.re)));
     case Kind::reciprocal: {
       const auto is_real = F::is_zero(z.im);
       const auto inverse = hn::Div(F::number(1), hn::IfThenElse(is_real, z.re, F::sure_norm(z)));
@@ -192,7 +198,7 @@ HWY_NOINLINE void compute(D d, Pointwise::Kind kind, const Lines<Real>& value,
     case Kind::maximum:
       return fill(d, out, length,
                   [d, a = value[component], b = operand[component]](Index x) HWY_ATTR {
-                    return Vector{hn::Max(load(d, a, x).re, load(d, b, x).re), hn::Zero(d)};
+                    return Vector{greater_of(load(d, a, x).re, load(d, b, x).re), hn::Zero(d)};
                   });
     case Kind::exponential:
     case Kind::reciprocal:

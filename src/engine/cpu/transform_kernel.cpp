@@ -13,7 +13,7 @@ class TransformKernel final : public Kernel {
       : operation_(operation),
         lines_(task.output.shape[operation.axis == Axis::x ? Axis::y : Axis::x]),
         transform_(task.inputs[0].shape[operation.axis], task.output.shape[operation.axis],
-                   operation.step.values(), context.tune),
+                   operation.step.values()),
         dealer_(task,
                 lines_ * (task.inputs[0].shape[operation.axis] + task.output.shape[operation.axis]),
                 context.threads,

@@ -81,6 +81,7 @@ class CudaBackend : public Backend {
     copy_on_device(*context_.driver, from, to);
   }
 
+  void fetch(const Array& from, const Array& to) override { staging_->download(from, to, true); }
   void end_block() override { staging_->end_block(); }
   void finish() override { staging_->finish(); }
   void abandon() noexcept override { staging_->abandon(); }

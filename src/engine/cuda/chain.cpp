@@ -28,8 +28,10 @@ void run_chain(Driver& driver, const Chain& chain, bool is_double, const Call& c
                             .output = call.output.empty() ? Tensor{} : tensor_of(call.output)};
   for (const Chain::Link& link : chain.links) {
     ChainLink& copy = kernel.links[kernel.count++];
-    copy = {link.kind, static_cast<int>(link.components)};
-    if (link.kind == Pointwise::Kind::meter) {
+    copy = {.kind = link.kind,
+            .components = static_cast<int>(link.components),
+            .only_flags = link.only_flags};
+    if (copy.adds_up()) {
       copy.operand = scratch.take(sums_size(kernel.cover), sums_format);
     } else if (link.operand >= 0) {
       copy.operand = tensor_of(call.inputs[link.operand]);
@@ -38,7 +40,7 @@ void run_chain(Driver& driver, const Chain& chain, bool is_double, const Call& c
   launch(driver, kernel, is_double);
 
   for (int number = 0; number < kernel.count; ++number) {
-    if (chain.links[number].kind != Pointwise::Kind::meter) continue;
+    if (!kernel.links[number].adds_up()) continue;
     const Tensor meter = tensor_of(call.inputs[chain.links[number].operand]);
     Tensor sums = kernel.links[number].operand;
     // Where the value only repeats over the block's planes, the meter has one entry for them all.
@@ -55,7 +57,8 @@ std::unique_ptr<Kernel> make_kernel(const Chain& chain, const Task& task, Contex
   Index bytes = 0;
   for (const Chain::Link& link : chain.links) {
     widest = std::max(widest, link.components);
-    if (link.kind == Pointwise::Kind::meter) bytes += tensor_bytes(sums, sums_format);
+    if (link.kind == Pointwise::Kind::meter && !link.only_flags)
+      bytes += tensor_bytes(sums, sums_format);
   }
   if (bytes > 0) bytes += sum_scratch(sums, sums.with_xy(1, 1), false);
   if (widest > wide_pixel) {

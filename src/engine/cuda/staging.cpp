@@ -60,11 +60,12 @@ void Staging::upload(const Array& from, const Array& to) {
       [&](const Array& source, const Array& target) { upload_piece(source, target, type); });
 }
 
-void Staging::download(const Array& from, const Array& to) {
+void Staging::download(const Array& from, const Array& to, bool in_place) {
   const SampleType type = staged_type(from, to);
-  for_each_piece(
-      from, to, piece_bytes_ / bytes_per_sample(type),
-      [&](const Array& source, const Array& target) { download_piece(source, target, type); });
+  for_each_piece(from, to, piece_bytes_ / bytes_per_sample(type),
+                 [&](const Array& source, const Array& target) {
+                   download_piece(source, target, type, in_place);
+                 });
 }
 
 void Staging::upload_piece(const Array& from, const Array& to, SampleType type) {
@@ -77,12 +78,13 @@ void Staging::upload_piece(const Array& from, const Array& to, SampleType type) 
   slot.done->record(Queue::work);
 }
 
-void Staging::download_piece(const Array& from, const Array& to, SampleType type) {
+void Staging::download_piece(const Array& from, const Array& to, SampleType type, bool in_place) {
   Slot& slot = take(downloads_);
-  copy_on_device(*driver_, from, dense_view(slot.on_device, type, to.shape(), Device::cuda));
+  const Array packed = in_place ? from : dense_view(slot.on_device, type, to.shape(), Device::cuda);
+  if (!in_place) copy_on_device(*driver_, from, packed);
   slot.filled->record(Queue::work);
   slot.filled->hold(Queue::download);
-  driver_->download(slot.on_device.get(), slot.pinned.get(), dense_bytes(to.shape(), type));
+  driver_->download(packed.address(), slot.pinned.get(), dense_bytes(to.shape(), type));
   slot.done->record(Queue::download);
   slot.piece = dense_view(slot.pinned, type, to.shape(), Device::cpu);
   slot.target = to;

@@ -20,7 +20,8 @@ class Staging {
   /// `from` may be reused on return.
   void upload(const Array& from, const Array& to);
   /// `to` is complete after `finish`.
-  void download(const Array& from, const Array& to);
+  /// `in_place` saves a copy on the device, under the conditions of Backend::fetch.
+  void download(const Array& from, const Array& to, bool in_place = false);
 
   // As those of Backend.
   void end_block();
@@ -50,7 +51,7 @@ class Staging {
   static void drain(Slot& slot);
   void drain_before(Index block);
   void upload_piece(const Array& from, const Array& to, SampleType type);
-  void download_piece(const Array& from, const Array& to, SampleType type);
+  void download_piece(const Array& from, const Array& to, SampleType type, bool in_place);
 
   std::shared_ptr<fft::cuda::Driver> driver_;
   Index piece_bytes_;

@@ -106,6 +106,7 @@ void BackwardPass::build(const Receive& receive) {
   for (auto signal = order_.rbegin(); signal != order_.rend(); ++signal) {
     const auto terms = terms_.extract(&signal->node());
     if (terms.empty()) continue;
+    lowering_->progress.poll();
     for (const Term& term : terms.mapped()) {
       if (wanted_.contains(&signal->node())) receive(*signal, term.everywhere().applied());
       pass_on(*signal, term);

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "engine/finite.hpp"
 #include "engine/gradient/collector.hpp"
 #include "engine/graph.hpp"
 #include "engine/memory.hpp"
@@ -64,6 +66,7 @@ Differentiator::Differentiator(MakeBackend make_backend, System system, System l
 }
 
 void Differentiator::make_gradients(Precision precision) {
+  const ThreadLimit limit(options_.threads);
   for (const auto& [name, variable] : variables_.all()) {
     const Array& values = variables_.values().at(name);
     gradients_[name] = Array(values.shape(), variable.source ? type_like(values.type(), precision)
@@ -132,6 +135,7 @@ void Differentiator::require_effects(const Linearised& graph) const {
 }
 
 void Differentiator::set(const std::string& name, const Array& values) {
+  const ThreadLimit limit(options_.threads);
   const Array before = variables_.at(name).source ? Array() : variables_.values().at(name);
   variables_.set(name, values);
   if (before.empty() || std::memcmp(before.address(), variables_.values().at(name).address(),
@@ -235,10 +239,18 @@ void Differentiator::run_backward(Run& run, const Field& input) {
   for (const auto& [name, gradient] : gradients_) options_.team->fold(gradient, Team::Fold::sum);
 }
 
+void Differentiator::require_finite_arguments(const Field& input) const {
+  if (!input.samples().empty()) require_finite(input.samples(), "the input field");
+  for (const auto& [name, values] : variables_.values()) {
+    require_finite(values, variables_.at(name).place);
+  }
+}
+
 double Differentiator::run(const Field& input) {
   if (loss_.elements().empty()) throw InputError("the plan was made without a loss");
   if (!loss_run_) loss_run_ = plan_loss(linearised_for(Goal::loss));
   run_backward(*loss_run_, input);
+  if (!std::isfinite(loss_value_)) require_finite_arguments(input);
   return loss_value_;
 }
 
@@ -246,10 +258,13 @@ const Records& Differentiator::forward(const Field& input) {
   if (!forward_run_) {
     const Goal goal = options_.final_field ? Goal::records_and_field : Goal::records;
     forward_run_ = prepared(lowered(goal, variables_.values(), choices_), options_.final_field);
-    records_ = forward_run_->records();
     if (options_.final_field) records_[""] = forward_run_->make_output();
   }
   forward_run_->run(input, options_.final_field ? records_.at("") : Field());
+  // Their z follows the input's.
+  for (const auto& [name, record] : forward_run_->records()) records_[name] = record;
+  if (options_.final_field)
+    records_[""] = {records_.at("").samples(), forward_run_->output_frame()};
   report_ = forward_run_->report();
   return records_;
 }
@@ -271,6 +286,7 @@ void Differentiator::backward(const Arrays& cotangents, const Field& input) {
     const Array here = cotangent.device() == Device::cpu ? cotangent : cotangent.to(Device::cpu);
     source.samples = here.type() == source.type() ? here : here.to(source.type());
   }
+  require_finite_arguments(input);
   run_backward(*cotangent_run_, input);
 }
 

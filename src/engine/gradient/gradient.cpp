@@ -37,7 +37,7 @@ GradientPlan System::gradient(const Input& input, const System& loss,
   forward.measure_power = true;  // The loss may take the light that leaves, and no record.
   engine::try_few_planes(*this, input, {{std::make_shared<engine::Elsewhere>()}}, forward);
   const auto backend = [device = options.device, threads = options.threads] {
-    return engine::make_backend(device, threads, true);
+    return engine::make_backend(device, threads);
   };
   return GradientPlan(
       std::make_unique<engine::Differentiator>(backend, *this, loss, input, options));

@@ -1,12 +1,17 @@
 #include "engine/gradient/maps.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/box.hpp"
 #include "engine/memory.hpp"
+#include "undula/error.hpp"
 
 namespace undula::engine {
 namespace {
+
+/// Set while this thread reads a map that is taken to be constant.
+thread_local bool is_reading_constant = false;
 
 Position within(Position position, const Shape& shape) {
   for (const Axis axis : all_axes) position[axis] = shape[axis] == 1 ? 0 : position[axis];
@@ -45,6 +50,27 @@ void add_region(const Array& total, const Position& first, const Array& part) {
 }
 
 }  // namespace
+
+void VariedSource::read(const Position& first, const Array& into) const {
+  if (is_reading_constant) {
+    throw InputError("a varied map (" + name_ +
+                     ") has no gradient, since a source or a sampled function of its step reads "
+                     "it; use maths on maps or signals");
+  }
+  was_read = true;
+  into.assign(samples.region(first, into.shape()));
+}
+
+void read_for_plan(const Map& map, const Position& first, const Array& into) {
+  const bool outer = std::exchange(is_reading_constant, !is_varied(map));
+  try {
+    map.source().read(first, into);
+  } catch (...) {
+    is_reading_constant = outer;
+    throw;
+  }
+  is_reading_constant = outer;
+}
 
 std::vector<const VariedSource*> varied_sources(const Map& map) {
   if (!map.given()) return {};

@@ -18,10 +18,7 @@ class VariedSource final : public Source {
   SampleType type() const override { return samples.type(); }
   std::string name() const override { return name_; }
   std::optional<Frame> frame() const override { return frame_; }
-  void read(const Position& first, const Array& into) const override {
-    was_read = true;
-    into.assign(samples.region(first, into.shape()));
-  }
+  void read(const Position& first, const Array& into) const override;
 
   /// On the CPU. Their shape and type never change.
   Array samples;
@@ -49,6 +46,10 @@ class ComputedSource : public Source {
 /// The varied sources that a map follows from.
 std::vector<const VariedSource*> varied_sources(const Map& map);
 inline bool is_varied(const Map& map) { return !varied_sources(map).empty(); }
+
+/// Reads a region of a map for a run. Throws InputError if that reads a varied map that it is not
+/// known to follow from, as a user's own Source may, since the gradient would miss that way.
+void read_for_plan(const Map& map, const Position& first, const Array& into);
 
 /// Whether a varied map is changed on its way to `map`, and not only cut or rearranged.
 bool is_computed_by_rule(const Map& map);

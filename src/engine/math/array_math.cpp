@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/frame.hpp"
+#include "engine/gradient/maps.hpp"
+#include "engine/math/derivatives.hpp"
 #include "engine/math/evaluate.hpp"
 #include "engine/memory.hpp"
-#include "engine/text.hpp"
 #include "undula/error.hpp"
 
 namespace undula::detail {
@@ -58,7 +60,7 @@ SampleType result_type(Function function, std::span<const Term> terms) {
 }
 
 /// A function of its operands, computed for each region that is read.
-class Formula final : public Source {
+class Formula final : public engine::ComputedSource {
  public:
   Formula(Function function, std::initializer_list<Operand> operands) : function_(function) {
     for (const Operand& operand : operands) {
@@ -93,6 +95,30 @@ class Formula final : public Source {
 
   void read(const Position& first, const Array& into) const override {
     into.assign(compute(first, into.shape()));
+  }
+
+  std::vector<Map> inputs() const override {
+    std::vector<Map> maps(terms_.size());
+    std::ranges::transform(terms_, maps.begin(), &Term::map);
+    return maps;
+  }
+
+  void pull_back(const Position& plane, const Array& cotangent) const override {
+    const Shape count = cotangent.shape();
+    std::vector<Array> operands;
+    operands.reserve(terms_.size());
+    for (const Term& term : terms_) {
+      const bool complex = is_complex(term.map.type());
+      operands.push_back(region_of(term.map, plane, count)
+                             .to(complex ? SampleType::complex128 : SampleType::float64));
+    }
+    const Array own = is_complex(type_) ? cotangent : real(cotangent);
+    for (std::size_t number = 0; number < terms_.size(); ++number) {
+      const Map& map = terms_[number].map;
+      if (!engine::is_varied(map)) continue;
+      const Array part = engine::math::operand_cotangent(function_, operands, number, own);
+      engine::hand_back(map, plane, is_complex(map.type()) ? part : real(part));
+    }
   }
 
   Array compute(const Position& first, const Shape& count) const {
@@ -133,45 +159,32 @@ class Formula final : public Source {
   SampleType type_;
 };
 
-/// Lengths that were written in different units may differ in their last digits.
-bool nearly_equal(double first, double second, double scale) {
-  return std::abs(first - second) <= 1e-12 * scale;
-}
-
 void require_same_coordinates(const Frame& first, const Frame& second) {
-  const Grid& grid = first.grid;
-  for (const Axis axis : transverse_axes) {
-    if (grid.size[axis] != second.grid.size[axis] ||
-        !nearly_equal(grid.pitch[axis], second.grid.pitch[axis], grid.pitch[axis])) {
-      throw InputError(fmt::format("the fields lie on different grids: {} and {}", to_string(grid),
-                                   to_string(second.grid)));
-    }
-    const double center = grid.center[axis];
-    if (!nearly_equal(center, second.grid.center[axis], std::abs(center) + grid.width(axis))) {
-      throw InputError(fmt::format(
-          "the fields lie on different grids: their centers are {} apart along {}",
-          engine::length_text(std::abs(center - second.grid.center[axis])), name_of(axis)));
-    }
+  if (const std::string how = engine::difference(first.grid, second.grid); !how.empty()) {
+    throw InputError("the fields lie on different grids: " + how);
   }
-  if (!std::ranges::equal(first.spectrum.wavelengths, second.spectrum.wavelengths,
-                          [](double a, double b) { return nearly_equal(a, b, a); })) {
+  if (!engine::difference("wavelength", first.spectrum.wavelengths, second.spectrum.wavelengths)
+           .empty()) {
     throw InputError(
         "the fields have different wavelengths; to combine them anyway, use the samples() of one");
   }
 }
 
-/// The first field's frame, with the z of the first one that has the most.
+/// The frame of the first complex field, or else of the first, since a complex field is light and a
+/// real one often a mask or a measurement. Its z is that of the first field that has the most.
 Frame common_frame(std::initializer_list<Operand> operands) {
-  std::optional<Frame> common;
+  std::vector<const Field*> fields;
   for (const Operand& operand : operands) {
-    const auto* field = std::get_if<const Field*>(&operand);
-    if (field == nullptr) continue;
-    const Frame& frame = (*field)->frame();
-    if (!common) common = frame;
-    require_same_coordinates(*common, frame);
-    if (frame.z.values().size() > common->z.values().size()) common->z = frame.z;
+    if (const auto* field = std::get_if<const Field*>(&operand)) fields.push_back(*field);
   }
-  return common.value();
+  const auto light = std::ranges::find_if(
+      fields, [](const Field* field) { return is_complex(field->samples().type()); });
+  Frame common = (light == fields.end() ? fields.front() : *light)->frame();
+  for (const Field* field : fields) {
+    require_same_coordinates(common, field->frame());
+    if (field->frame().z.values().size() > common.z.values().size()) common.z = field->frame().z;
+  }
+  return common;
 }
 
 }  // namespace

@@ -147,7 +147,7 @@ Path path_of(const HighNaFocus& focus, const Plane& plane, const Grid& grid) {
   require_index_over_na(design_index, objective.na, "design_cover_index");
   const double depth = plane(focus.depth);
   const double in_sample = depth + plane(focus.defocus);
-  if (objective.sample != objective.immersion && in_sample < -1e-9 * depth) {
+  if (objective.sample != objective.immersion && in_sample < -1e-9 * std::abs(depth)) {
     throw InputError(
         fmt::format("depth + defocus is {:g} m, which is before the sample, and must be at least 0",
                     in_sample));

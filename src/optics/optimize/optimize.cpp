@@ -9,6 +9,7 @@
 
 #include "engine/memory.hpp"
 #include "engine/text.hpp"
+#include "engine/threads.hpp"
 #include "optics/optimize/problem.hpp"
 
 namespace undula {
@@ -210,6 +211,8 @@ Optimum descend(Objective objective, const Optimization& optimization, const Opt
 Optimum optimize(const System& system, const Input& input, const System& loss,
                  const Optimization& optimization, const Options& options) {
   optics::check_settings(optimization);
+  engine::check_threads(options.threads);
+  const engine::ThreadLimit limit(options.threads);  // Eigen and array maths use OpenMP's number.
   if (loss.elements().empty()) throw InputError("there is no loss to optimise");
   Options lean = optics::for_plan(options);
   lean.final_field = false;
@@ -226,6 +229,8 @@ Optimum optimize(const System& system, const Input& input, const System& loss,
 Optimum optimize(const System& system, const Input& input, const LossFunction& loss,
                  const Optimization& optimization, const Options& options) {
   optics::check_settings(optimization);
+  engine::check_threads(options.threads);
+  const engine::ThreadLimit limit(options.threads);
   if (!loss) throw InputError("there is no loss to optimise");
   if (optimization.method == Optimizer::gerchberg_saxton) {
     throw InputError(

@@ -80,7 +80,10 @@ Light added(Light light, Light other) {
     const Pair<Footprint>& second = plane(other.footprint);
     return Pair<Footprint>{united(first.x, second.x), united(first.y, second.y)};
   });
-  if (light.frame.z.shape().z < other.frame.z.shape().z) light.frame.z = other.frame.z;
+  if (light.frame.z.shape().z < other.frame.z.shape().z) {
+    light.frame.z = other.frame.z;
+    light.z_follows_input = other.z_follows_input;
+  }
   return light;
 }
 

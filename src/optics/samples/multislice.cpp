@@ -43,6 +43,7 @@ Light through_slices(const Light& light, const Slices& slices, const Screen& scr
 
   Light inside = half.lower(light);
   for (Index number = 0; number < slices.count; ++number) {
+    light.lowering().progress.poll();
     inside = anywhere(screen(inside, number));
     if (number + 1 == slices.count) break;
     inside = joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)));

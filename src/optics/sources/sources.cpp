@@ -102,6 +102,7 @@ Light Load::lower(const Light& light) const {
   }
   if (grid.size == Pair<Index>{}) grid.size = engine::size_at_pitch(amplitudes, grid.pitch);
   loaded.frame = engine::completed(loaded.frame);
+  engine::refuse_forgotten_unit(loaded.spectrum(), loaded.grid());
   loaded.envelope = loaded.fitted(amplitudes, "the dataset");
   return loaded;
 }

@@ -12,8 +12,12 @@ using namespace fft::cuda;
 struct ChainLink {
   Pointwise::Kind kind = Pointwise::Kind::copy;
   int components = 1;  ///< Of the value after this link.
+  bool only_flags = false;
   /// For a meter, the float64 sums of single threads: x counts threads and y the sheet's blocks.
+  /// For one that only flags, the flag.
   Tensor operand;
+
+  UNDULA_ANYWHERE bool adds_up() const { return kind == Pointwise::Kind::meter && !only_flags; }
 };
 
 /// The components of one pixel. Loops run to `Width`, so that they unroll and a narrow pixel stays
@@ -55,6 +59,12 @@ struct Pixel {
     return sum([&](int number) { return Number<Real>{values[number].norm()}; });
   }
 
+  /// Only a finite number times zero is zero.
+  UNDULA_ANYWHERE bool is_finite() const {
+    const Number<Real> zero = sum([&](int number) { return values[number] * Real{0}; });
+    return zero.real == 0 && zero.imag == 0;
+  }
+
   UNDULA_ANYWHERE Number<Real> stokes(int number) const {
     if (number == 0) return {values[0].norm() + values[1].norm()};
     if (number == 1) return {values[0].norm() - values[1].norm()};
@@ -90,7 +100,9 @@ struct Pixel {
         return become(width, [&](int number) { return stokes(number); });
       case Kind::maximum:
         return become(width, [&](int number) {
-          return Number<Real>{std::fmax(value[number].real, operand(number).real)};
+          const Real first = value[number].real;
+          const Real second = operand(number).real;
+          return Number<Real>{first > second || std::isnan(first) ? first : second};
         });
       case Kind::exponential:
       case Kind::reciprocal:
@@ -130,7 +142,7 @@ struct ChainKernel {
     };
     for (int number = 0; number < count; ++number) {
       const ChainLink& link = links[number];
-      if (link.kind == Pointwise::Kind::meter && thread.number < link.operand.size.x) {
+      if (link.adds_up() && thread.number < link.operand.size.x) {
         total(link.operand, cover.sheet(thread)) = 0;
       }
     }
@@ -142,8 +154,9 @@ struct ChainKernel {
       });
       for (int number = 0; number < count; ++number) {
         const ChainLink& link = links[number];
-        if (link.kind == Pointwise::Kind::meter)
-          total(link.operand, place) += pixel.intensity().real;
+        if (link.adds_up()) total(link.operand, place) += pixel.intensity().real;
+        // Threads may race for the flag, but all of them write the same.
+        if (link.only_flags && !pixel.is_finite()) link.operand.template at<double>(0) = 1;
         pixel.apply(link, place);
       }
       if (output.data == nullptr) return;
