@@ -38,7 +38,7 @@ void ask_to_stop(int signal) {
   }
 }
 
-/// Makes the signals that would end the program ask it to stop after the iteration instead.
+/// Makes the signals that would end the program ask it to stop and save instead.
 void defer_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGXCPU}) {
     if (std::signal(signal, ask_to_stop) == SIG_IGN) std::signal(signal, SIG_IGN);
@@ -60,7 +60,11 @@ Scene read_design(const SceneArguments& arguments, const Options& options) {
   if (!scene.sweep.empty()) {
     refuse("a sweep has no single loss; choose one point with --set, or use a batch");
   }
-  if (engine::leads(options.team)) const io::PendingFile trial(io::resolved(arguments.output));
+  if (engine::leads(options.team)) {
+    const std::filesystem::path target = io::resolved(arguments.output);
+    io::remove_abandoned_files(target);
+    const io::PendingFile trial(target);
+  }
   return scene;
 }
 
@@ -153,7 +157,10 @@ void gradient(const SceneArguments& arguments) {
 void optimize(const SceneArguments& arguments) {
   ProgressBar bar;
   Options options = options_for(arguments, bar);
-  options.on_progress = {};
+  // Ranks must stop together, and so finish the iteration.
+  options.on_progress = [is_alone = !options.team](double) {
+    if (is_alone && stopping_signal != 0) throw RunError("interrupted");
+  };
   const Scene scene = read_design(arguments, options);
   Supervisor supervisor(arguments, scene, options);
   Optimization optimization = scene.optimization;
@@ -166,8 +173,12 @@ void optimize(const SceneArguments& arguments) {
   try {
     best = undula::optimize(scene.system, scene.setting, scene.loss, optimization, options);
   } catch (const OptimizationError& error) {
-    supervisor.save(error.last_good());
-    throw RunError(fmt::format("{}; {}", error.what(), kept));
+    best = error.last_good();
+    if (stopping_signal == 0 || options.team) {
+      supervisor.save(best);
+      throw RunError(fmt::format("{}; {}", error.what(), kept));
+    }
+    best.stop = Optimum::Stop::interrupted;
   }
   supervisor.save(best);
   supervisor.say(summary_of(best));

@@ -212,6 +212,12 @@ class Optimize(ProgramTest):
         np.testing.assert_array_equal(self.read("optimization/history")[: len(history)], history)
         self.assertLess(self.read("loss"), 1e-6 * history[0])
 
+    def test_what_a_kill_has_left_is_removed(self):
+        self.write_problem(iterations=2)
+        (self.folder / "out.h5.0123abcd.partial").write_bytes(b"half of a save")
+        self.undula(*OPTIMIZE, "--resume")
+        self.assertEqual(self.names(), ["in.h5", "out.h5", "scene.toml"])
+
     def test_a_loss_that_overflows_leaves_the_last_good_state(self):
         self.write_scene(
             setting([7, 5]),

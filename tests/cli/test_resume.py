@@ -42,6 +42,34 @@ class Resume(LongRunTest):
     def test_kills_within_a_sweep(self):
         self.check_kills(stack_scene(12, seeds=25), seed=2)
 
+    def test_a_long_sum_is_saved_in_little_room_and_goes_on(self):
+        tilts = "{ batch = { from = 0, to = 0.02, count = 600 } }"
+        self.write_scene(
+            setting([900, 640]),
+            step("gaussian_beam", waist='"400 um"', tilt=tilts),
+            step("propagate", distance='"1 mm"', boundary='"periodic"'),
+            record(quantity='"intensity"', sum='["batch"]'),
+        )
+        result_bytes = 900 * 640 * 4
+        sizes = []
+        with self.started(UNDULA, *ALONE, "--resume", until_saved=1) as run:
+            while run.poll() is None:
+                sizes.append(self.saved_bytes())
+                time.sleep(0.005)
+        self.assertGreater(max(sizes), result_bytes)
+        self.assertLess(max(sizes), 3 * result_bytes + 10_000_000)
+
+        (self.folder / "out.h5").rename(self.folder / "whole.h5")
+        for pause in (0.1, 0.23):
+            with self.started(UNDULA, *ALONE, "--resume", until_saved=2 * result_bytes) as run:
+                time.sleep(pause)
+                run.kill()
+        with (self.folder / "out.h5.resume").open("r+b") as saved:  # One of the two states is lost.
+            saved.seek(result_bytes // 2)
+            saved.write(b"\x7f" * 64)
+        self.undula(*ALONE, "--resume")
+        self.assert_same_result("out.h5", "whole.h5")
+
     def test_a_change_is_refused_and_loses_nothing(self):
         def write_map(value):
             with self.file("in.h5", "w") as file:
@@ -62,7 +90,8 @@ class Resume(LongRunTest):
             (self.folder / "quick.toml").write_text(setting(8) + step("plane_wave") + record())
             self.undula("run", "quick.toml", "-o", "out.h5")
             self.assertEqual(self.names(), sorted([*names, "out.h5", "quick.toml"]))
-            while self.saved_bytes() < 1_500_000 and run.poll() is None:
+            before = self.saved_bytes()
+            while self.saved_bytes() < before + 1000 and run.poll() is None:
                 time.sleep(0.01)
             run.terminate()
             self.assertEqual(run.wait(), -signal.SIGTERM)

@@ -21,8 +21,13 @@ constexpr std::string_view journal_mark = "undula resume 1\n";
 /// The mark and the seed.
 constexpr Index preamble_bytes = 24;
 
+/// More than the headings of any entry take.
+constexpr Index entry_overhead = 4096;
+
 // docs/sweeps.md states these.
 constexpr Index most_bytes_summed = 16'000'000;
+constexpr Index most_results = 3;
+constexpr Index bytes_beside_results = 10'000'000;
 constexpr double free_bytes = 32e6;
 constexpr double free_bytes_per_second = 100e6;
 constexpr double least_seconds_kept = 1;
@@ -113,7 +118,9 @@ Journal::Journal(const std::filesystem::path& result, const Identity& identity, 
   }
   std::error_code unknown;
   const auto available = std::filesystem::space(path_.parent_path(), unknown).available;
-  room_ = unknown ? 0 : (static_cast<Index>(available) - result_bytes) / 2;
+  room_ = unknown ? 0
+                  : std::min((static_cast<Index>(available) - result_bytes) / 2,
+                             most_results * result_bytes + bytes_beside_results);
 }
 
 Journal::~Journal() {
@@ -172,26 +179,46 @@ bool Journal::load(const Identity& identity) {
                     "leave out --resume",
                     printable(path_.string()), change));
   }
-  const auto end_of = [](const Place& entry) { return entry.offset + entry.heading.bytes; };
-  end_ = end_of(*place);
-  std::vector<Place> states;  // Of the unfinished point. All but the last few are blank.
-  while ((place = place_at(end_of(*place)))) {
+  end_ = place->end();
+  stamp_.follows = place->heading.checksum;
+  // Where each sound entry ends, by its checksum, from the last finished point on.
+  std::map<std::uint64_t, Index> ends{{stamp_.follows, end_}};
+  while ((place = place_at(place->end()))) {
     if (place->heading.kind == Kind::state) {
-      states.push_back(*place);
-    } else if (!content_of(*place)) {
-      break;
-    } else if (place->heading.kind == Kind::point) {
-      end_ = end_of(*place);
-      states.clear();
+      slots_.push_back(*place);
+      continue;
     }
+    if (!content_of(*place)) break;
+    if (place->heading.kind == Kind::point) {
+      end_ = place->end();
+      stamp_.follows = place->heading.checksum;
+      ends.clear();
+    }
+    ends[place->heading.checksum] = place->end();
   }
-  for (; !states.empty() && state_.empty(); states.pop_back()) {
-    state_ = content_of(states.back()).value_or("");
-    if (!state_.empty()) end_ = end_of(states.back());
-  }
+  load_state(ends);
+  std::erase_if(slots_, [&](const Place& slot) { return slot.end() > end_; });
   end_of_progress_ = end_;
   if (ftruncate(descriptor_, end_) != 0) fail(errno);
   return true;
+}
+
+/// Takes the latest state that is whole and follows one of `ends`.
+void Journal::load_state(const std::map<std::uint64_t, Index>& ends) {
+  auto latest = slots_.end();
+  for (auto slot = slots_.begin(); slot != slots_.end(); ++slot) {
+    const std::string content = content_of(*slot).value_or("");
+    if (content.size() <= sizeof(Stamp)) continue;
+    std::string_view parcel = content;
+    const auto stamp = engine::take<Stamp>(parcel);
+    if (!ends.contains(stamp.follows) || stamp.sequence <= stamp_.sequence) continue;
+    stamp_ = stamp;
+    state_ = parcel;
+    latest = slot;
+  }
+  if (latest == slots_.end()) return;
+  end_ = std::max(ends.at(stamp_.follows), latest->end());
+  std::iter_swap(latest, slots_.end() - 1);
 }
 
 void Journal::start(const Identity& identity) {
@@ -219,7 +246,7 @@ void Journal::replay(const engine::PlanesHandler& on_planes,
     std::string_view parcel = *content;
     if (place->heading.kind == Kind::planes) on_planes(engine::take_planes(parcel));
     if (place->heading.kind == Kind::point) on_point(parcel);
-    offset = place->offset + place->heading.bytes;
+    offset = place->end();
   }
 }
 
@@ -228,7 +255,7 @@ double Journal::seconds() const {
 }
 
 bool Journal::can_afford(Index bytes) const {
-  const Index total = end_ + bytes;
+  const Index total = end_ + bytes + entry_overhead;
   return resume_ || (total < room_ && total < free_bytes + free_bytes_per_second * seconds());
 }
 
@@ -236,8 +263,7 @@ void Journal::add_planes(const engine::Planes& planes) {
   if (!is_saving_) return;
   const Array& samples = planes.samples;
   if (!can_afford(sample_count(samples.shape()) * bytes_per_sample(samples.type()))) {
-    is_saving_ = false;
-    if (ftruncate(descriptor_, end_of_progress_) != 0) fail(errno);
+    stop_saving();
     return;
   }
   const std::string heading = engine::heading_of(planes);
@@ -246,51 +272,78 @@ void Journal::add_planes(const engine::Planes& planes) {
 }
 
 void Journal::add_point(std::string_view findings) {
+  if (!can_afford(std::ssize(findings))) stop_saving();
   append(Kind::point, {&findings, 1});
   note_progress();
 }
 
-bool Journal::is_due(Index bytes) {
-  return is_saving_ && seconds() >= next_save_ && can_afford(bytes);
+std::optional<Journal::Place> Journal::slot_for(Index bytes) const {
+  if (slots_.empty()) return std::nullopt;
+  const auto older = std::find_if(slots_.begin(), slots_.end() - 1,
+                                  [&](const Place& slot) { return slot.heading.bytes >= bytes; });
+  return older == slots_.end() - 1 ? std::nullopt : std::optional(*older);
 }
 
-void Journal::save(std::span<const std::string_view> parts) {
+bool Journal::is_due(Index bytes) {
+  return is_saving_ && seconds() >= next_save_ && (slot_for(bytes) || can_afford(bytes));
+}
+
+void Journal::save(std::span<const std::string_view> state) {
   const double before = seconds();
-  const Index offset = end_ + Index{sizeof(Heading)};
-  append(Kind::state, parts);
-  if (!is_saving_) return;
+  ++stamp_.sequence;
+  std::string stamp;
+  engine::put(stamp, stamp_);
+  std::vector<std::string_view> parts{stamp};
+  parts.insert(parts.end(), state.begin(), state.end());
+  Index bytes = 0;
+  for (const std::string_view part : parts)
+    bytes += static_cast<Index>(engine::padded_size(part.size()));
+
+  const std::optional<Place> slot = slot_for(bytes);
+  if (!slot && !can_afford(bytes)) return;
+  const Place written = slot ? write_entry(Kind::state, slot->start(), parts, slot->heading.bytes)
+                             : write_entry(Kind::state, end_, parts);
+  std::erase_if(slots_, [&](const Place& any) { return any.offset == written.offset; });
+  slots_.push_back(written);
   note_progress();
-  // The state before this one stays, in case a power cut loses this one. Not all file systems can
-  // give back the room of the others.
-  last_states_.push_back({{.bytes = end_ - offset}, offset});
-  if (last_states_.size() > 2) {
-    const Place& old = last_states_.front();
-    fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, old.offset,
-              old.heading.bytes);
-    last_states_.erase(last_states_.begin());
-  }
+
   // A kill loses a small share of the time so far, and saving takes a small share too.
   const double now = seconds();
   next_save_ = now + std::max(30 * (now - before), std::clamp(now / 50, least_seconds_between_saves,
                                                               most_seconds_between_saves));
 }
 
-void Journal::append(Kind kind, std::span<const std::string_view> parts) {
-  if (!is_saving_) return;
-  const Index offset = end_ + Index{sizeof(Heading)};
-  Heading heading{kind, 0, seed_ + offset + static_cast<std::uint64_t>(kind)};
+/// Fills the content up with zeros to `least_bytes`. The heading goes last.
+Journal::Place Journal::write_entry(Kind kind, Index start, std::span<const std::string_view> parts,
+                                    Index least_bytes) {
+  Place place{{kind}, start + Index{sizeof(Heading)}};
+  Heading& heading = place.heading;
+  heading.checksum = seed_ + place.offset + static_cast<std::uint64_t>(kind);
   bool is_written = true;
-  for (const std::string_view part : parts) {
+  const auto add = [&](std::string_view part) {
     const std::string filling(engine::padded_size(part.size()) - part.size(), '\0');
-    is_written = is_written && write_at(descriptor_, offset + heading.bytes, part) &&
-                 write_at(descriptor_, offset + heading.bytes + std::ssize(part), filling);
+    is_written = is_written && write_at(descriptor_, place.end(), part) &&
+                 write_at(descriptor_, place.end() + std::ssize(part), filling);
     heading.bytes += std::ssize(part) + std::ssize(filling);
     heading.checksum = with_checksum_of(part, heading.checksum);
-  }
+  };
+  std::ranges::for_each(parts, add);
+  if (heading.bytes < least_bytes) add(std::string(least_bytes - heading.bytes, '\0'));
   std::string parcel;
   engine::put(parcel, heading);
-  if (!is_written || !write_at(descriptor_, end_, parcel)) fail(errno);
-  end_ = offset + heading.bytes;
+  if (!is_written || !write_at(descriptor_, start, parcel)) fail(errno);
+  end_ = std::max(end_, place.end());
+  return place;
+}
+
+void Journal::append(Kind kind, std::span<const std::string_view> parts) {
+  if (is_saving_) stamp_.follows = write_entry(kind, end_, parts).heading.checksum;
+}
+
+/// Keeps what is saved, but for the planes that no state or point vouches for.
+void Journal::stop_saving() {
+  if (std::exchange(is_saving_, false) && ftruncate(descriptor_, end_of_progress_) != 0)
+    fail(errno);
 }
 
 void Journal::note_progress() {

@@ -1,12 +1,17 @@
 // The file beside a result in which a run saves its progress.
 //
-// It is only ever appended to, and each entry has a checksum. Whatever a kill or a power cut has
-// left, the entries before the first damaged one are therefore sound. It holds the samples itself,
-// since nothing in an unfinished HDF5 file can be trusted.
+// Planes and finished points are only ever appended, and each entry has a checksum. Whatever a kill
+// or a power cut has left, the entries before the first damaged one are therefore sound. The file
+// holds the samples itself, since nothing in an unfinished HDF5 file can be trusted.
+//
+// The state of the unfinished point goes into two slots in turn, so that one is whole while the
+// other is written. A state names the entry that it follows, and counts only if that entry is
+// sound.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -50,7 +55,7 @@ class Journal final : public engine::Checkpoints {
   bool has_state() const { return !state_.empty(); }
   std::string take_state() override { return std::exchange(state_, {}); }
   bool is_due(Index bytes) override;
-  void save(std::span<const std::string_view> parts) override;
+  void save(std::span<const std::string_view> state) override;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -63,17 +68,32 @@ class Journal final : public engine::Checkpoints {
   struct Place {
     Heading heading;
     Index offset = 0;  ///< Of the content.
+
+    Index start() const { return offset - Index{sizeof(Heading)}; }
+    Index end() const { return offset + heading.bytes; }
+  };
+
+  /// What a slot holds before the state.
+  struct Stamp {
+    Index sequence = 0;         ///< Rises with each state.
+    std::uint64_t follows = 0;  ///< The checksum of the latest entry that is no slot.
   };
 
   std::string open_and_lock();
   std::optional<Place> place_at(Index offset) const;
   std::optional<std::string> content_of(const Place& place) const;
   bool load(const Identity& identity);
+  void load_state(const std::map<std::uint64_t, Index>& ends);
   void start(const Identity& identity);
 
   double seconds() const;
   bool can_afford(Index bytes) const;
+  /// The slot to overwrite with a state of this size, or nothing if it needs a new one.
+  std::optional<Place> slot_for(Index bytes) const;
+  Place write_entry(Kind kind, Index start, std::span<const std::string_view> parts,
+                    Index least_bytes = 0);
   void append(Kind kind, std::span<const std::string_view> parts);
+  void stop_saving();
   void note_progress();
   void fail(int error);
 
@@ -87,9 +107,10 @@ class Journal final : public engine::Checkpoints {
   Index end_ = 0;
   Index end_of_progress_ = 0;
   bool is_saving_ = false;
-  Index room_ = 0;
+  Index room_ = 0;  ///< The most that the file may take without `resume`.
   std::string state_;
-  std::vector<Place> last_states_;
+  Stamp stamp_;
+  std::vector<Place> slots_;  ///< The one with the latest state comes last.
   Clock::time_point start_ = Clock::now();
   double next_save_ = 0;
 };
