@@ -26,7 +26,7 @@ class Groups(ProgramTest):
             (nested(9, 1), "nested past the limit of 8"),
             (nested(8, 1000), "limit of 100000"),
             (wide + wide, "limit of 10000 steps"),
-            (step("repeat", steps="[]"), "steps is missing"),
+            (step("repeat", steps="[]"), "steps: must not be empty"),
             (step("repeat", steps=TURN), "must be a list"),
         ]:
             self.write_scene(START, steps, record())

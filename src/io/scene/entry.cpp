@@ -43,14 +43,38 @@ void refuse_deep_keys(std::string_view text, const std::filesystem::path& path) 
   }
 }
 
-/// Whether the parser has stopped at the unit of a quantity that lacks its quotes.
-bool is_at_bare_unit(std::string_view text, const toml::source_position& position) {
+constexpr std::string_view use_slashes =
+    R"(write a path with forward slashes, as in "maps/in.h5", not with backslashes)";
+
+/// The line's text before and from the place where the parser has stopped.
+std::pair<std::string_view, std::string_view> split_at(std::string_view text,
+                                                       const toml::source_position& position) {
   for (std::size_t line = 1; line < position.line; ++line) text.remove_prefix(text.find('\n') + 1);
-  if (position.column == 0 || position.column > text.size()) return false;
-  const std::string_view before = trimmed(text.substr(0, position.column - 1));
-  const std::string_view after = text.substr(position.column - 1);
-  return !before.empty() && before.back() >= '0' && before.back() <= '9' &&
-         find_unit(after.substr(0, after.find_first_of(" \t\r\n,]}#")));
+  text = text.substr(0, text.find('\n'));
+  // A column counts characters, and the bytes that continue one start with the bits 10.
+  std::size_t bytes = 0;
+  for (std::size_t column = 0; bytes < text.size(); ++bytes) {
+    if ((text[bytes] & 0xc0) != 0x80 && ++column >= position.column) break;
+  }
+  return {text.substr(0, bytes), text.substr(bytes)};
+}
+
+/// The slip that most likely lies behind the parser's complaint.
+std::string cause_of(const toml::parse_error& error, std::string_view text) {
+  const std::string description = printable(error.description());
+  const auto says = [&](const char* words) { return description.find(words) != std::string::npos; };
+  // UTF-16 without a mark at its start is valid UTF-8, but has a null in every Latin character.
+  if (says("utf-8") || text.find('\0') != std::string_view::npos) {
+    return "the file is not text in UTF-8; save it with that encoding";
+  }
+  if (says("escape sequence") || says("unicode scalar")) {
+    return fmt::format("a backslash within double quotes starts an escape; {}", use_slashes);
+  }
+  const auto [start, after] = split_at(text, error.source().begin);
+  const std::string_view before = trimmed(start);
+  const bool is_at_bare_unit = !before.empty() && before.back() >= '0' && before.back() <= '9' &&
+                               find_unit(after.substr(0, after.find_first_of(" \t\r,]}#")));
+  return is_at_bare_unit ? R"(a number with a unit needs quotes, as in "4 um")" : description;
 }
 
 std::string shown(const toml::node& node) {
@@ -117,11 +141,9 @@ Entry Entry::parse(const std::string& text, const std::filesystem::path& path) {
     return {std::make_shared<Document>(Document{path, root}), *root, ""};
   } catch (const toml::parse_error& error) {
     const toml::source_position& position = error.source().begin;
-    const std::string cause = is_at_bare_unit(text, position)
-                                  ? R"(a number with a unit needs quotes, as in "4 um")"
-                                  : printable(error.description());
     throw InputError(fmt::format("{}: not valid TOML at column {}: {}",
-                                 place_in(path, position.line), position.column, cause));
+                                 place_in(path, position.line), position.column,
+                                 cause_of(error, text)));
   }
 }
 
@@ -203,7 +225,13 @@ double Entry::number(std::string_view wanted) const {
 
 std::filesystem::path Entry::path() const {
   if (text().empty()) refuse_as_not("the name of a file");
-  return document_->folder / text();
+  std::filesystem::path path = document_->folder / text();
+  // Within double quotes, the backslash of "maps\tilt.h5" has become a tab.
+  std::error_code unknown;
+  if (text().find_first_of("\\\b\t\n\f\r") != std::string::npos && !exists(path, unknown)) {
+    refuse(fmt::format("there is no file {}; {}", in_quotes(text()), use_slashes));
+  }
+  return path;
 }
 
 std::vector<Entry> Entry::items() const {

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "engine/frame.hpp"
 #include "engine/regrid.hpp"
 #include "io/scene/design.hpp"
 #include "io/scene/script.hpp"
@@ -59,6 +60,10 @@ Setting read_setting(const Entry& root) {
   if (const auto grid = root.find("grid")) {
     refuse_misplaced_setting(*grid, {});
     setting.grid = read_grid(*grid).or_else({});
+  }
+  if (const auto wavelength = root.find("wavelength")) {
+    wavelength->labelled("").placing(
+        [&] { engine::refuse_forgotten_unit(setting.spectrum, setting.grid); });
   }
   return setting;
 }

@@ -1,9 +1,13 @@
 #include "io/scene/step.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "io/files.hpp"
 #include "io/scene/values.hpp"
+
+#include <fmt/core.h>
 
 namespace undula::io {
 namespace {
@@ -26,7 +30,7 @@ struct SlotReader {
   void operator()(Polarization* member) const { *member = read_polarization(entry); }
   void operator()(GridRequest* member) const { *member = read_grid(entry); }
   void operator()(Material* member) const { *member = read_material(entry); }
-  void operator()(Pair<Index>* member) const { *member = read_whole_pair(entry); }
+  void operator()(Pair<Index>* member) const { *member = read_whole_pair(entry, parameter.range); }
   void operator()(std::vector<double>* member) const { *member = read_sequence(entry, unit()); }
   void operator()(std::vector<Index>* member) const { *member = read_whole_numbers(entry); }
   void operator()(List<double>* member) const {
@@ -70,6 +74,44 @@ struct SlotReader {
   }
 };
 
+/// The plain numbers of a value, a list, a range or a batch. Empty if any has a unit.
+std::vector<double> bare_numbers(const Entry& entry) {
+  const Entry values = entry.find("batch").value_or(entry);
+  const std::vector<Entry> items = values.is_list() ? values.items()
+                                   : values.has("from")
+                                       ? std::vector{values.at("from"), values.at("to")}
+                                       : std::vector{values};
+  std::vector<double> numbers;
+  for (const Entry& item : items) {
+    if (item.is_text() || item.is_list() || item.is_table()) return {};
+    numbers.push_back(item.number("a number"));
+  }
+  return numbers;
+}
+
+/// Refuses degrees that lack their unit, where nobody means that many radians: a round direction
+/// past two full turns, a retardance of 90 or 180, or an angle that only degrees bring into range.
+void refuse_bare_degrees(const Entry& entry, const Parameter& parameter) {
+  const std::vector<double> numbers =
+      parameter.unit == Unit::angle ? bare_numbers(entry) : std::vector<double>{};
+  if (numbers.empty()) return;
+  const double largest = std::ranges::max(numbers, {}, [](double any) { return std::abs(any); });
+  const auto are_multiples_of = [&](double step) {
+    return std::ranges::all_of(numbers, [=](double any) { return std::fmod(any, step) == 0; });
+  };
+  const std::string_view key = parameter.name;
+  const bool is_direction = key.ends_with("angle") || key == "elevation" || key == "twist";
+  const bool is_round =
+      key == "retardance" ? are_multiples_of(90) : is_direction && are_multiples_of(0.5);
+  const bool fits_as_degrees = !parameter.range.contains(largest) &&
+                               parameter.range.contains(largest * std::numbers::pi / 180);
+  if ((is_round && std::abs(largest) > 4 * std::numbers::pi) || fits_as_degrees) {
+    const std::string limit = fits_as_degrees ? ", and must be " + to_string(parameter.range) : "";
+    entry.refuse(fmt::format(
+        R"({0:g} without a unit is in radians{1}; for degrees write "{0:g} deg")", largest, limit));
+  }
+}
+
 }  // namespace
 
 bool is_set_by_dataset_keys(const Parameter& parameter) {
@@ -103,6 +145,8 @@ void read_parameters(const Entry& step, const Description& description,
       *std::get<MapSlot>(parameter.slot).member = read_dataset(step, MapSlot::Kind::samples);
     } else if (entry) {
       std::visit(SlotReader{*entry, parameter, read_group}, parameter.slot);
+      if (parameter.if_absent.empty() && !is_given(parameter)) entry->refuse("must not be empty");
+      refuse_bare_degrees(*entry, parameter);
     }
     // The check names the key itself.
     entry.value_or(step).labelled(std::string(description.type)).placing([&] { check(parameter); });
