@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # FindHDF5 needs the C language.
-project(undula VERSION 0.1.0 LANGUAGES C CXX)
+project(undula VERSION 0.2.0 LANGUAGES C CXX)
 
 option(UNDULA_TESTS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(UNDULA_PYTHON "Build the Python module" OFF)

@@ -23,6 +23,6 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/undula)
 install(EXPORT undula_targets NAMESPACE undula:: FILE undula-targets.cmake
         DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/undula-config-version.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/undula-config.cmake
               ${PROJECT_BINARY_DIR}/package/undula-config-version.cmake DESTINATION ${package_dir})
