@@ -31,9 +31,9 @@ endif()
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 
-add_library(undula_cuda_driver OBJECT ${PROJECT_SOURCE_DIR}/src/engine/cuda/driver.cu)
+add_library(undula_cuda_driver OBJECT ${PROJECT_SOURCE_DIR}/engine/cuda/driver.cu)
 target_include_directories(undula_cuda_driver PUBLIC ${PROJECT_SOURCE_DIR}/include
-                                                     ${PROJECT_SOURCE_DIR}/src)
+                                                     ${PROJECT_SOURCE_DIR})
 target_compile_definitions(undula_cuda_driver PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 target_compile_options(undula_cuda_driver PRIVATE
                        $<$<BOOL:${UNDULA_WERROR}>:--Werror=all-warnings>)

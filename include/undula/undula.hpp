@@ -29,5 +29,6 @@
 #include "undula/optics/sources.hpp"
 #include "undula/optics/spectra.hpp"
 #include "undula/optics/spectral.hpp"
+#include "undula/optics/toolkit.hpp"
 #include "undula/optics/windows.hpp"
 #include "undula/units.hpp"

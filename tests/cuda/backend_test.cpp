@@ -3,8 +3,8 @@
 
 #include "cuda/comparisons.hpp"
 #include "cuda/stand_in.hpp"
-#include "engine/plan_on.hpp"
-#include "engine/primitives.hpp"
+#include "engine/graph/primitives.hpp"
+#include "optics/model/plan_on.hpp"
 #include "support/catch.hpp"
 #include "support/fields.hpp"
 #include "support/reference.hpp"

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "engine/cuda/backend.hpp"
-#include "engine/plan_on.hpp"
+#include "optics/model/plan_on.hpp"
 #include "support/fields.hpp"
 #include "undula/engine/gradient.hpp"
 #include "undula/fft/fft.hpp"

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cuda/stand_in.hpp"
+#include "engine/array/memory.hpp"
 #include "engine/cuda/kernels/all.hpp"
-#include "engine/memory.hpp"
 
 namespace undula::testing {
 namespace {

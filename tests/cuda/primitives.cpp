@@ -1,5 +1,5 @@
 // Specimens that call the primitives directly, to reach what the elements do not.
-#include "engine/primitives.hpp"
+#include "engine/graph/primitives.hpp"
 
 #include <cmath>
 
@@ -120,14 +120,14 @@ Signals transforms(const Signal& field) {
 }
 
 Signals gathers(const Signal& field) {
-  engine::Resample band{.width = 3};
+  BandedMatrix band{.width = 3};
   for (Index output = 0; output < 20; ++output) {
     band.first.push_back(15 - output);
     for (int tap = 0; tap < 3; ++tap) band.weights.push_back(std::sin(output + 7.0 * tap));
   }
-  Signals results{engine::resample(field, band)};
+  Signals results{resample(field, band)};
   band.axis = Axis::y;
-  results.push_back(engine::resample(intensity(field), band));
+  results.push_back(resample(intensity(field), band));
   const Array points = random_array({.x = 9, .y = 7, .wavelength = 2}, SampleType::complex128, 5);
   for (Index point = 0; point < sample_count(points.shape()); ++point) {
     points.data<Complex>()[point] *= 20;
@@ -152,7 +152,7 @@ Signals sums(const Signal& field) {
 Signals choices(const Signal& field) {
   const Signal filtered = fourier_filter(field, noise({.x = 16, .y = 13}), {13, 10});
   const Signal scaled = scaled_transform(field, Axis::x, 13, batch({0.1, 0.02, 0.03}));
-  return {engine::choose({filtered, scaled}, {{.wavelength = 2, .batch = 3}, {0, 1, 1, 1, 0, 0}})};
+  return {choose({filtered, scaled}, {{.wavelength = 2, .batch = 3}, {0, 1, 1, 1, 0, 0}})};
 }
 
 /// From columns that share a block, past the 48 kB that a block has without asking, to columns that

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "fft/cuda/module.hpp"
+#include "fft/device/module.hpp"
 
 namespace undula::testing {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "fft/cuda/driver.hpp"
+#include "fft/device/driver.hpp"
 
 namespace undula::testing {
 

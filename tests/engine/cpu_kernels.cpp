@@ -2,8 +2,8 @@
 #include <cmath>
 #include <map>
 
+#include "engine/array/memory.hpp"
 #include "engine/cpu/kernels.hpp"
-#include "engine/memory.hpp"
 #include "support/fields.hpp"
 #include "support/targets.hpp"
 
@@ -233,7 +233,7 @@ TEST_CASE("resampling applies a banded matrix with zeros outside the input") {
   // A pad, a crop, a flip, a band that reaches past both ends, and one within.
   const auto [width, start, step, size] = GENERATE(table<Index, Index, Index, Index>(
       {{1, -5, 1, 50}, {1, 4, 1, 11}, {1, 22, -1, 23}, {4, -6, 2, 27}, {3, 9, 2, 4}}));
-  Resample band{.axis = axis, .width = width};
+  BandedMatrix band{.axis = axis, .width = width};
   for (Index output = 0; output < size; ++output) band.first.push_back(start + step * output);
   for (Index entry = 0; entry < size * width; ++entry) {
     band.weights.push_back(step == 1 ? 0.5 : std::cos(entry));

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/array/memory.hpp"
+#include "engine/compile/program.hpp"
 #include "engine/cpu/kernels.hpp"
-#include "engine/lowered.hpp"
-#include "engine/memory.hpp"
-#include "engine/program.hpp"
 #include "fft/direct.hpp"
 #include "fft/filter.hpp"
+#include "optics/model/lowered.hpp"
 #include "support/fields.hpp"
 #include "support/reference.hpp"
 #include "support/targets.hpp"

@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "engine/cuda/backend.hpp"
-#include "engine/plan_on.hpp"
 #include "gpu/plain.hpp"
+#include "optics/model/plan_on.hpp"
 #include "support/fields.hpp"
 #include "undula/fft/fft.hpp"
 #include "undula/optics/propagate.hpp"

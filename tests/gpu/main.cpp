@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cuda/comparisons.hpp"
-#include "fft/cuda/module.hpp"
+#include "fft/device/module.hpp"
 #include "gpu/benchmark.hpp"
 #include "undula/error.hpp"
 

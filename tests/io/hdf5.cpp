@@ -9,7 +9,7 @@
 #include <future>
 #include <thread>
 
-#include "engine/control_group.hpp"
+#include "engine/array/control_group.hpp"
 #include "io/folder.hpp"
 #include "io/overlap.hpp"
 #include "support/catch.hpp"

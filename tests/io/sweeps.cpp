@@ -2,7 +2,7 @@
 #include <atomic>
 #include <random>
 
-#include "engine/box.hpp"
+#include "engine/array/box.hpp"
 #include "io/folder.hpp"
 #include "support/catch.hpp"
 #include "support/fields.hpp"

@@ -1,6 +1,6 @@
 // Aberrations: polynomials against closed forms, and random screens against their statistics.
 #include "masks.hpp"
-#include "optics/common/zernike.hpp"
+#include "undula/optics/toolkit/zernike.hpp"
 
 namespace undula::masks_test {
 namespace {

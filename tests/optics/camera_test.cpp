@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "engine/random.hpp"
+#include "engine/graph/random.hpp"
 #include "support/catch.hpp"
 #include "support/fields.hpp"
 #include "undula/optics/masks.hpp"

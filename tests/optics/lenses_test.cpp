@@ -1,11 +1,11 @@
 // fourier_lens, abcd and high_na_focus against closed forms and quadrature.
 #include "undula/optics/lenses.hpp"
 
-#include "optics/common/quadrature.hpp"
 #include "support/catch.hpp"
 #include "support/fields.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/sources.hpp"
+#include "undula/optics/toolkit/quadrature.hpp"
 #include "undula/units.hpp"
 
 namespace undula::lenses_test {

@@ -2,7 +2,6 @@
 #include <map>
 
 #include "io/folder.hpp"
-#include "optics/common/zernike.hpp"
 #include "support/catch.hpp"
 #include "support/fields.hpp"
 #include "undula/error.hpp"
@@ -11,6 +10,7 @@
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/record.hpp"
 #include "undula/optics/sources.hpp"
+#include "undula/optics/toolkit/zernike.hpp"
 #include "undula/units.hpp"
 
 namespace undula::measurements_test {

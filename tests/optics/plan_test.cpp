@@ -2,8 +2,8 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "engine/lowered.hpp"
-#include "engine/program.hpp"
+#include "engine/compile/program.hpp"
+#include "optics/model/lowered.hpp"
 #include "support/catch.hpp"
 #include "support/fields.hpp"
 #include "undula/undula.hpp"

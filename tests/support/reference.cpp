@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
-#include "engine/lowered.hpp"
-#include "engine/memory.hpp"
-#include "engine/primitives.hpp"
-#include "engine/random.hpp"
+#include "engine/array/memory.hpp"
+#include "engine/graph/primitives.hpp"
+#include "engine/graph/random.hpp"
+#include "optics/model/lowered.hpp"
 
 namespace undula::testing {
 namespace {
@@ -172,7 +172,7 @@ Array compute(const Transform& operation, const Inputs& inputs, const Shape& sha
   });
 }
 
-Array compute(const Resample& operation, const Inputs& inputs, const Shape& shape) {
+Array compute(const BandedMatrix& operation, const Inputs& inputs, const Shape& shape) {
   return along(inputs[0], operation.axis, shape, [&](Index m, Index n, const Position&) {
     const Index k = n - operation.first[m];
     return k >= 0 && k < operation.width ? operation.weights[m * operation.width + k] : 0;

@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "engine/parcel.hpp"
-#include "engine/team.hpp"
+#include "engine/runtime/message.hpp"
+#include "engine/runtime/team.hpp"
 
 namespace undula::testing {
 
@@ -27,7 +27,7 @@ class ThreadTeam final : public engine::Team {
   int rank() const override { return rank_; }
   int size() const override { return static_cast<int>(board_.notes.size()); }
 
-  void fold(const Array& samples, Fold how) override {
+  void all_reduce(const Array& samples, Reduction how) override {
     const std::vector<std::string> all = exchange(std::string(engine::bytes_of(samples)));
     if (samples.precision() == Precision::float32) {
       fold_into(static_cast<float*>(samples.address()), all, how);
@@ -64,13 +64,13 @@ class ThreadTeam final : public engine::Team {
   }
 
   template <class Real>
-  static void fold_into(Real* numbers, const std::vector<std::string>& all, Fold how) {
+  static void fold_into(Real* numbers, const std::vector<std::string>& all, Reduction how) {
     for (std::size_t first = 0; first < all.front().size(); first += sizeof(Real), ++numbers) {
       *numbers = 0;
       for (const std::string& note : all) {
         Real number = 0;
         std::memcpy(&number, note.data() + first, sizeof number);
-        *numbers = how == Fold::sum ? *numbers + number : std::max(*numbers, number);
+        *numbers = how == Reduction::sum ? *numbers + number : std::max(*numbers, number);
       }
     }
   }

@@ -39,6 +39,9 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
+/// For messages: "532 nm".
+std::string length_text(double metres);
+
 /// For messages: "512 × 384 at 4 um".
 std::string to_string(const Grid& grid);
 

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "undula/engine/footprint.hpp"
+#include "undula/engine/placement.hpp"
 #include "undula/engine/report.hpp"
 #include "undula/engine/signal.hpp"
 
@@ -76,8 +77,8 @@ Signal sample_real(const Grid& grid, PerPlane<RealPattern> patterns);
 /// A row or a column, which repeats along the other axis.
 Signal sample(const Grid& grid, Axis axis, const PerPlane<Profile>& profiles);
 
-/// exp(2πi·cycles), accurate however many cycles there are.
-Complex turn(double cycles);
+/// The patterns as a complex128 map, for `phasor` or a rule on the host.
+Map sampled_map(const Grid& grid, PerPlane<Pattern> patterns);
 
 namespace engine {
 class Lowering;
@@ -132,6 +133,9 @@ class Light {
 
   /// Checks that a map lies on the grid and fits the other axes; errors name `key`.
   Map fitted(const Map& map, std::string_view key) const;
+
+  /// The map at the light's samples, unchecked: the same Map if it has no place of its own.
+  Map regridded(const Map& map, std::string_view key, Beyond beyond = Beyond::zero) const;
 
   // Effects.
 

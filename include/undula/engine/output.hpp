@@ -1,4 +1,4 @@
-// Sinks of planes.
+// Where records go.
 #pragma once
 
 #include <memory>
@@ -7,6 +7,7 @@
 
 #include "undula/engine/element.hpp"
 #include "undula/engine/report.hpp"
+#include "undula/engine/sink.hpp"
 
 namespace undula {
 
@@ -17,15 +18,6 @@ struct RecordInfo {
   Shape shape;           ///< 1 along an axis that was summed.
   SampleType type = SampleType::complex64;
   Frame frame;  ///< Of the light, before any sum.
-};
-
-/// Takes the planes of one record as they are computed.
-class Sink {
- public:
-  virtual ~Sink() = default;
-  /// `samples` is on the CPU, spans all of x, y and polarization, has adjacent samples along x, and
-  /// is valid only during the call. Each plane comes once, from one thread at a time.
-  virtual void write(const Position& first, const Array& samples) = 0;
 };
 
 /// A place for records, such as a file. A run calls `open` for each record, then `commit` or

@@ -31,4 +31,19 @@ struct Placement {
 /// The same samples at these positions. A step resamples them onto the grid of its light.
 Map placed(Map map, const Placement& placement);
 
+/// The samples without their place, for a step that gives them its own.
+Map unplaced(const Map& map);
+
+/// Where the samples lie, if the map is placed or its file tells. Samples in memory have no place.
+std::optional<Placement> placement_of(const Map& map);
+
+/// The samples along each axis that it takes to hold all of the map at `pitch`.
+Pair<Index> size_at_pitch(const Map& map, Pair<double> pitch);
+
+/// Whether the source is a record, whose frame holds more than a grid and wavelengths.
+bool is_record(const Source& source);
+
+/// What a map holds where the light's grid reaches past it.
+enum class Beyond { zero, edge };
+
 }  // namespace undula

@@ -44,6 +44,9 @@ Signal component(const Signal& vector, Index number);
 /// Repeats the signal along its axes of length 1, to fill `shape`.
 Signal broadcast_to(const Signal& signal, const Shape& shape);
 
+/// exp(2πi·cycles), accurate however many cycles there are.
+Complex turn(double cycles);
+
 /// exp(i·scale·phase), with the product reduced in double. A complex phase also attenuates.
 Signal phasor(const Map& phase, const Value& scale = 1.0);
 
@@ -82,5 +85,21 @@ Signal fourier_filter(const Signal& signal, const Signal& transfer, Pair<Index> 
 
 /// out[m] = Σₙ in[n]·exp(2πi·step·n·m) along x or y, with n and m counted from the centre samples.
 Signal scaled_transform(const Signal& signal, Axis axis, Index output_size, const Value& step);
+
+/// A banded matrix along x or y: out[m] = Σₖ weights[m·width + k]·in[first[m] + k], where samples
+/// outside the input are zero. With a width of 1 it pads, crops, shifts and flips.
+struct BandedMatrix {
+  Axis axis = Axis::x;
+  Index width = 1;
+  std::vector<Index> first;
+  std::vector<double> weights;
+  bool operator==(const BandedMatrix&) const = default;
+};
+
+/// The signal through the matrix, which gives it one sample for each of the matrix's rows.
+Signal resample(const Signal& signal, BandedMatrix band);
+
+/// Takes each plane from the input that `choice` names there, and computes only that one.
+Signal choose(std::vector<Signal> inputs, PerPlane<Index> choice);
 
 }  // namespace undula

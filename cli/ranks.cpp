@@ -1,0 +1,97 @@
+#include "cli/ranks.hpp"
+
+#include <dlfcn.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "cli/world.hpp"
+#include "engine/array/memory.hpp"
+#include "engine/runtime/message.hpp"
+#include "undula/error.hpp"
+
+namespace undula::cli {
+namespace {
+
+/// Null in a process that is alone.
+std::shared_ptr<World> joined_world;
+
+bool is_above_one(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && std::strtol(value, nullptr, 10) > 1;
+}
+
+/// As Open MPI's mpirun, a launcher with PMI, or `srun --mpi=pmix` tells it.
+bool is_one_of_several() {
+  return is_above_one("OMPI_COMM_WORLD_SIZE") || is_above_one("PMI_SIZE") ||
+         (std::getenv("PMIX_RANK") != nullptr && is_above_one("SLURM_STEP_NUM_TASKS"));
+}
+
+std::shared_ptr<World> start_mpi() {
+  // The module lies beside the library. Open MPI's own plug-ins need its symbols to be global.
+  void* module = dlopen("libundula_mpi.so", RTLD_NOW | RTLD_GLOBAL);
+  void* entry = module != nullptr ? dlsym(module, "undula_start_mpi") : nullptr;
+  if (entry == nullptr) {
+    throw RunError(std::string("cannot be one of several ranks: ") + dlerror() +
+                   ". Undula's MPI module is built when MPI is found");
+  }
+  return {reinterpret_cast<decltype(&undula_start_mpi)>(entry)(), [](World*) {}};
+}
+
+}  // namespace
+
+void join_ranks() {
+  if (!is_one_of_several()) return;
+  joined_world = start_mpi();
+  const World::Neighbours& neighbours = joined_world->neighbours();
+  if (std::getenv("OMP_NUM_THREADS") == nullptr) {
+    omp_set_num_threads(std::max(1, omp_get_num_procs() / neighbours.on_same_cores));
+  }
+  setenv("UNDULA_GPU", std::to_string(neighbours.rank).c_str(), /*overwrite=*/0);
+}
+
+bool is_leader() { return !joined_world || joined_world->rank() == 0; }
+int rank_count() { return joined_world ? joined_world->size() : 1; }
+
+Options shared_among_ranks(Options options) {
+  if (rank_count() == 1) return options;
+  options.team = joined_world;
+  if (!is_leader()) options.on_progress = {};
+  if (options.max_memory == 0 && options.device == Device::cpu) {
+    options.max_memory = engine::host_memory() / joined_world->neighbours().count;
+  }
+  return options;
+}
+
+void require_same_job(const Scene& scene, const SceneArguments& arguments) {
+  if (rank_count() == 1) return;
+  std::string job;
+  engine::put_text(job, scene.text);
+  engine::put_text(job, arguments.output);
+  for (const auto& [name, value] : arguments.overrides) {
+    engine::put_text(job, name);
+    engine::put_text(job, value);
+  }
+  std::string leaders_job = job;
+  joined_world->broadcast(leaders_job);
+  if (leaders_job != job) {
+    throw InputError(
+        "the ranks share one run, but were given different scenes, --set values or outputs");
+  }
+}
+
+void leave_ranks() {
+  if (joined_world) joined_world->finish();
+}
+
+void give_way_to_leader() {
+  if (!is_leader()) std::this_thread::sleep_for(std::chrono::seconds(3));
+}
+
+void end_ranks(int status) {
+  if (joined_world) joined_world->abort(status);
+}
+
+}  // namespace undula::cli

@@ -1,0 +1,106 @@
+#include "engine/array/memory.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "engine/array/control_group.hpp"
+#include "engine/array/text.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+template <class From, class To>
+void copy_rows(const Array& from, const Array& to) {
+  const Shape& shape = to.shape();
+  const Index from_stride = from.strides().x;
+  const Index to_stride = to.strides().x;
+#pragma omp parallel for if (sample_count(shape) > least_parallel_samples)
+  for (Index row = 0; row < row_count(shape); ++row) {
+    const Position position = row_at(shape, row);
+    const From* source = from.data<const From>(position);
+    To* target = to.data<To>(position);
+    if (std::same_as<From, To> && from_stride == 1 && to_stride == 1) {
+      std::transform(source, source + shape.x, target, [](From value) { return To(value); });
+    } else {
+      for (Index x = 0; x < shape.x; ++x) target[x * to_stride] = To(source[x * from_stride]);
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<void> allocate_on_host(Index bytes) {
+  // Huge pages spare the transposing passes most of their TLB misses, and first use its faults.
+  constexpr Index huge_page = Index{2} << 20;
+  const Index alignment = bytes >= huge_page ? huge_page : 256;
+  const Index rounded = (std::max<Index>(bytes, 1) + alignment - 1) / alignment * alignment;
+  void* memory = std::aligned_alloc(alignment, rounded);
+  if (memory == nullptr) {
+    throw RunError(fmt::format("out of memory: could not allocate {}", bytes_text(bytes)));
+  }
+#ifdef MADV_HUGEPAGE
+  if (alignment == huge_page) madvise(memory, rounded, MADV_HUGEPAGE);
+#endif
+  return {memory, std::free};
+}
+
+std::optional<Index> control_group_limit(const std::string& root) {
+  std::optional<Index> lowest;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  // Each line is number:controllers:path, and that of version 2 names no controllers.
+  for (std::string number, controllers, path; std::getline(groups, number, ':') &&
+                                              std::getline(groups, controllers, ':') &&
+                                              std::getline(groups, path);) {
+    if (!controllers.empty() && controllers != "memory") continue;
+    const char* file = controllers.empty() ? "memory.max" : "memory.limit_in_bytes";
+    for (path += '/'; path.find('/') != std::string::npos;) {
+      path.resize(path.rfind('/'));
+      std::ifstream text(fmt::format("{}/sys/fs/cgroup/{}{}/{}", root, controllers, path, file));
+      if (Index limit = 0; text >> limit) lowest = std::min(limit, lowest.value_or(limit));
+    }
+  }
+  return lowest;
+}
+
+Index host_memory() {
+  static const Index physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  static const Index granted = std::min(physical, control_group_limit().value_or(physical));
+  return granted;
+}
+
+Index dense_bytes(const Shape& shape, SampleType type) {
+  constexpr double past_any_memory = 0x1p54;
+  auto bytes = static_cast<double>(bytes_per_sample(type));
+  for (const Axis axis : all_axes) {
+    if (shape[axis] < 1) {
+      throw InputError(fmt::format("the {} axis has {} entries, and needs at least 1",
+                                   name_of(axis), shape[axis]));
+    }
+    bytes *= static_cast<double>(shape[axis]);
+  }
+  if (bytes > past_any_memory) {
+    throw InputError(fmt::format("a tensor of {} would not fit in any memory", to_string(shape)));
+  }
+  return sample_count(shape) * bytes_per_sample(type);
+}
+
+void copy_on_host(const Array& from, const Array& to) {
+  with_sample_type(from.type(), [&]<class From>(From) {
+    with_sample_type(to.type(), [&]<class To>(To) {
+      if constexpr (std::is_constructible_v<To, From>) {
+        to.data<To>();  // A read-only target must throw here, not in a thread.
+        copy_rows<From, To>(from, to);
+      } else {
+        throw InputError("complex samples cannot be stored in a real array");
+      }
+    });
+  });
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,125 @@
+#include "engine/array/varied_maps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/array/box.hpp"
+#include "engine/array/memory.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+/// Set while this thread reads a map that is taken to be constant.
+thread_local bool is_reading_constant = false;
+
+Position within(Position position, const Shape& shape) {
+  for (const Axis axis : all_axes) position[axis] = shape[axis] == 1 ? 0 : position[axis];
+  return position;
+}
+
+/// A real total takes the real part.
+template <class Total, class Part>
+void add_row(Total* total, Index total_length, const Part* part, Index length) {
+  const auto as_total = [](auto value) {
+    if constexpr (std::is_floating_point_v<Total>) return static_cast<Total>(std::real(value));
+    if constexpr (!std::is_floating_point_v<Total>) return Total(value);
+  };
+  if (total_length > 1) {
+    for (Index x = 0; x < length; ++x) total[x] += as_total(part[x]);
+    return;
+  }
+  Complex sum = 0;
+  for (Index x = 0; x < length; ++x) sum += Complex(part[x]);
+  *total += as_total(sum);
+}
+
+/// Both have adjacent samples along x.
+void add_region(const Array& total, const Position& first, const Array& part) {
+  with_sample_type(total.type(), [&]<class Total>(Total) {
+    with_sample_type(part.type(), [&]<class Part>(Part) {
+      for (Index number = 0; number < row_count(part.shape()); ++number) {
+        const Position row = row_at(part.shape(), number);
+        Position target = first;
+        for (const Axis axis : all_axes) target[axis] += row[axis];
+        add_row(total.data<Total>(within(target, total.shape())), total.shape().x,
+                part.data<const Part>(row), part.shape().x);
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void VariedSource::read(const Position& first, const Array& into) const {
+  if (is_reading_constant) {
+    throw InputError("a varied map (" + name_ +
+                     ") has no gradient, since a source or a sampled function of its step reads "
+                     "it; use maths on maps or signals");
+  }
+  was_read = true;
+  into.assign(samples.region(first, into.shape()));
+}
+
+void read_for_plan(const Map& map, const Position& first, const Array& into) {
+  const bool outer = std::exchange(is_reading_constant, !is_varied(map));
+  try {
+    map.source().read(first, into);
+  } catch (...) {
+    is_reading_constant = outer;
+    throw;
+  }
+  is_reading_constant = outer;
+}
+
+std::vector<const VariedSource*> varied_sources(const Map& map) {
+  if (!map.given()) return {};
+  if (const auto* varied = dynamic_cast<const VariedSource*>(&map.source())) return {varied};
+  std::vector<const VariedSource*> found;
+  if (const auto* computed = dynamic_cast<const ComputedSource*>(&map.source())) {
+    for (const Map& input : computed->inputs()) {
+      std::ranges::copy(varied_sources(input), std::back_inserter(found));
+    }
+  }
+  return found;
+}
+
+bool is_computed_by_rule(const Map& map) {
+  const auto* computed = dynamic_cast<const ComputedSource*>(&map.source());
+  return computed != nullptr && is_varied(map) &&
+         (computed->has_rule() || std::ranges::any_of(computed->inputs(), is_computed_by_rule));
+}
+
+void hand_back(const Map& map, const Position& first, const Array& cotangent) {
+  if (const auto* varied = dynamic_cast<const VariedSource*>(&map.source())) {
+    if (!varied->gradient.empty()) add_region(varied->gradient, first, cotangent);
+    return;
+  }
+  if (!is_varied(map)) return;
+  const auto& computed = dynamic_cast<const ComputedSource&>(map.source());
+  const Shape whole = limited(map.shape(), {});
+  for_each_plane(first, cotangent, [&](const Position& position, const Array& part) {
+    Array plane = part;
+    if (part.shape() != whole) {
+      plane = Array(whole, SampleType::complex128);
+      add_region(plane, position, part);
+    }
+    computed.pull_back(within(position, planes_of(map.shape())), plane);
+  });
+}
+
+void for_each_plane(const Position& first, const Array& region,
+                    const std::function<void(const Position&, const Array&)>& visit) {
+  for (Index number = 0; number < plane_count(region.shape()); ++number) {
+    const Position local = plane_at(region.shape(), number);
+    visit(offset(first, local), region.region(local, limited(region.shape(), {})));
+  }
+}
+
+Array plane_of(const Map& map, const Position& plane) {
+  Array samples = uninitialised_array(limited(map.shape(), {}), SampleType::complex128);
+  map.source().read(within(plane, planes_of(map.shape())), samples);
+  return samples;
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,48 @@
+// The adjoint of each primitive, written in primitives.
+//
+// The cotangent of a signal y is ∂L/∂Re y + i·∂L/∂Im y, so that dL = Re Σ conj(cotangent)·dy.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "engine/graph/primitives.hpp"
+
+namespace undula::engine {
+
+class AdjointRules {
+ public:
+  /// `recalled` gives the signal to read where a rule needs a value of the forward pass.
+  AdjointRules(Precision precision, std::function<Signal(const Signal&)> recalled)
+      : is_single_(precision == Precision::float32), recalled_(std::move(recalled)) {}
+
+  /// What the cotangent of `output` adds to that of one of its inputs. It is not yet summed along
+  /// the axes where that input repeats. A Choose passes it on whole.
+  ///
+  /// The cotangent is always the first operand, so that a value which has to be computed again is
+  /// computed after it, and so as late as can be.
+  Signal pull_back(const Signal& output, std::size_t input, const Signal& cotangent);
+
+  /// The cotangent of a Transform's step, in each plane.
+  Signal of_step(const Signal& output, const Signal& cotangent);
+  /// How the loss changes in each plane if a BandedMatrix's weights change by `change`.
+  Signal along_weights(const Signal& output, std::vector<double> change, const Signal& cotangent);
+
+ private:
+  Signal of_pointwise(const Signal& output, std::size_t input, const Signal& cotangent);
+  Signal of_function(const Signal& output, const Signal& cotangent);
+  Signal of_phasor(const Signal& output, std::size_t input, const Signal& cotangent);
+  Signal of_filter(const Signal& output, std::size_t input, const Signal& cotangent);
+  Signal of_interpolate(const Signal& output, std::size_t input, const Signal& cotangent);
+  Signal conjugate_transfer(const Signal& transfer);
+
+  Signal operand(const Signal& output, std::size_t input) const {
+    return recalled_(output.node().inputs[input]);
+  }
+
+  bool is_single_;
+  std::function<Signal(const Signal&)> recalled_;
+  std::unordered_map<const Node*, Signal> conjugate_transfers_;
+};
+
+}  // namespace undula::engine

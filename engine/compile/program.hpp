@@ -1,0 +1,62 @@
+// A lowered system after fusion: a list of instructions, each after its inputs.
+#pragma once
+
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "engine/compile/backend.hpp"
+#include "engine/graph/graph.hpp"
+
+namespace undula::engine {
+
+/// The float64 tensor that a meter writes, with one entry for each plane, or a single flag.
+struct Tally {
+  bool is_flag = false;
+};
+
+struct Instruction {
+  /// The scheduler itself serves all but an Operation.
+  std::variant<Operation, Read, Choose, Tally> action;
+  std::vector<Index> inputs;
+  Shape shape;
+  SampleType type = SampleType::complex64;
+  /// Whether it follows from the light or a varied map. The rest are tables, which a plan may keep
+  /// between runs.
+  bool is_light = false;
+  /// False for a Chain that is there only for its meters.
+  bool stores = true;
+  Index step = 0;
+
+  template <class Kind>
+  const Kind* operation() const {
+    return std::get_if<Kind>(std::get_if<Operation>(&action));
+  }
+  template <class Kind>
+  Kind* operation() {
+    return std::get_if<Kind>(std::get_if<Operation>(&action));
+  }
+
+  /// Whether it loops over the planes of its first input, which may be more than its own.
+  bool is_sum() const {
+    const auto* filter = operation<FusedFilter>();
+    return operation<Sum>() != nullptr || (filter != nullptr && filter->sums_spectra);
+  }
+};
+
+struct Program {
+  /// Some are not needed, having been fused into later ones.
+  std::vector<Instruction> instructions;
+  /// The instruction that holds each of the graph's records.
+  std::vector<Index> records;
+  /// The instructions that must run for the sake of their meters.
+  std::vector<Index> metering;
+  /// The Tally of each meter.
+  std::unordered_map<const Node*, Index> tallies;
+};
+
+/// Joins neighbouring pointwise primitives into chains, folds free space into its filter, and
+/// shares one forward transform among the planes of a stack and one inverse among those of a sum.
+Program fuse(const Graph& graph, const FilterTraits& traits = {});
+
+}  // namespace undula::engine

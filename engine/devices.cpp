@@ -1,0 +1,29 @@
+#include "undula/engine/devices.hpp"
+
+#include <omp.h>
+
+#include "engine/array/memory.hpp"
+#include "fft/device/module.hpp"
+#include "undula/error.hpp"
+
+namespace undula {
+namespace {
+
+DeviceInfo gpu() {
+  try {
+    const fft::cuda::Properties properties = fft::cuda::driver()->properties();
+    return {Device::cuda, true, properties.name, properties.memory};
+  } catch (const RunError& error) {
+    return {Device::cuda, false, error.what()};
+  }
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> devices() {
+  const int threads = omp_get_max_threads();
+  const std::string cores = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+  return {{Device::cpu, true, cores, engine::host_memory()}, gpu()};
+}
+
+}  // namespace undula

@@ -1,0 +1,70 @@
+// A graph of signals, and walks through it.
+#pragma once
+
+#include <unordered_set>
+#include <vector>
+
+#include "engine/array/progress.hpp"
+#include "engine/graph/primitives.hpp"
+
+namespace undula::engine {
+
+/// What a run must compute. All else is reached from the roots, through the signals' inputs.
+struct Graph {
+  struct Root {
+    enum class Use { light, record, meter };
+    Use use = Use::light;  ///< `light` alone asks for nothing: it marks what changes between runs.
+    Signal signal;
+    Index step = 0;
+  };
+
+  Precision precision = Precision::float32;
+  /// In the order of the steps. Those of records are numbered in their order, from 0.
+  std::vector<Root> roots;
+  /// The step that new roots belong to, and that their memory is counted under.
+  Index step = 0;
+  /// Long loops poll it, so that planning can be interrupted.
+  Progress progress;
+
+  void require(Root::Use use, const Signal& signal) { roots.push_back({use, signal, step}); }
+};
+
+/// Visits each signal that `root` needs and `seen` lacks, after its inputs.
+template <class Visit>
+void visit_after_inputs(const Signal& root, std::unordered_set<const Node*>& seen,
+                        const Visit& visit) {
+  std::vector<std::pair<const Signal*, std::size_t>> path;  // A long system is too deep to recurse.
+  if (seen.insert(&root.node()).second) path.emplace_back(&root, 0);
+  while (!path.empty()) {
+    const Signal& signal = *path.back().first;
+    if (const std::size_t next = path.back().second++; next < signal.node().inputs.size()) {
+      const Signal& input = signal.node().inputs[next];
+      if (seen.insert(&input.node()).second) path.emplace_back(&input, 0);
+    } else {
+      visit(signal);
+      path.pop_back();
+    }
+  }
+}
+
+/// All that the roots need, each signal after its inputs.
+inline std::vector<Signal> in_order(const std::vector<Signal>& roots) {
+  std::vector<Signal> order;
+  std::unordered_set<const Node*> seen;
+  for (const Signal& root : roots) {
+    visit_after_inputs(root, seen, [&](const Signal& signal) { order.push_back(signal); });
+  }
+  return order;
+}
+
+template <class Kind>
+const Kind* primitive_of(const Signal& signal) {
+  return std::get_if<Kind>(&signal.node().primitive);
+}
+
+inline bool is_pointwise(const Signal& signal, Pointwise::Kind kind) {
+  const auto* pointwise = primitive_of<Pointwise>(signal);
+  return pointwise != nullptr && pointwise->kind == kind;
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,146 @@
+// The primitives: the only operations that have kernels. Each states its meaning here, and
+// tests/support/reference.cpp computes it plainly.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "engine/graph/free_space.hpp"
+#include "undula/engine/signal.hpp"
+
+namespace undula::engine {
+
+/// The most entries on the polarization axis of a computed signal: a 3 × 3 matrix.
+inline constexpr Index max_components = 9;
+
+/// The planes of a map. With no map, the plan's input.
+struct Read {
+  Map map;
+  /// Keeps the source's type instead of the plan's precision.
+  bool exact = false;
+  bool operator==(const Read&) const = default;
+};
+
+/// One operation at each pixel, on `value` (the first input) and maybe `operand` (the second).
+struct Pointwise {
+  enum class Kind {
+    multiply,  ///< value·operand. Either may have one component, which repeats.
+    add,       ///< value + operand, likewise.
+    mix,       ///< outᵢ = Σⱼ operand[i·n + j]·valueⱼ, for a value of n components.
+    copy,      ///< The value, as the output's type.
+    conjugate,
+    real_part,
+    intensity,  ///< Σ|value|² over components.
+    stokes,     ///< S0 to S3 of components 0 and 1.
+    maximum,    ///< Of the real parts, which repeat as in `add`. NaN if either is.
+    exponential,
+    reciprocal,   ///< 1/value, and zero for zero.
+    square_root,  ///< Of the real part, and zero if that is negative.
+    logarithm,    ///< Of the real part, and zero unless that is positive.
+    magnitude,
+    argument,  ///< In (−π, π], and zero for zero.
+    floor,     ///< Of the real part.
+    /// Passes the value on, and sets its plane's entry of a float64 tensor to Σ|value|² over x, y
+    /// and components. In a task that tensor is the operand, and is written.
+    meter,
+  };
+  Kind kind = Kind::copy;
+  /// A meter that only looks for NaN and infinity, which is cheaper. Its tensor has one entry for
+  /// all planes, and is set to 1 if it finds any.
+  bool only_flags = false;
+  bool operator==(const Pointwise&) const = default;
+};
+
+/// exp(i·first·second). `first` is an exact Read of any type, `second` a float64 for each plane.
+/// The product is reduced in double.
+struct Phasor {
+  bool operator==(const Phasor&) const = default;
+};
+
+/// The transfer function of free space, sampled as FreeSpacePlane says. It has no inputs.
+struct FreeSpace {
+  PerPlane<FreeSpacePlane> planes;
+  bool operator==(const FreeSpace&) const = default;
+};
+
+/// See `fourier_filter`. The inputs are the samples and the transfer function, both complex; the
+/// transfer function has one component, and is no smaller than the samples or the output.
+struct Filter {
+  bool operator==(const Filter&) const = default;
+};
+
+/// See `scaled_transform`. The input is complex.
+struct Transform {
+  Axis axis = Axis::x;
+  Value step;
+  bool operator==(const Transform&) const = default;
+};
+
+/// Gathers from a periodic complex input at scattered points: out = Σᵢⱼ in[i, j]·k(i − p)·k(j − q)
+/// over all whole i and j, with k(d) = exp(sharpness·(√(1 − (2d/width)²) − 1)) for |d| < width/2
+/// and zero beyond. The second input is an exact complex128 Read of p + iq for each output pixel.
+struct Interpolate {
+  static constexpr Index max_width = 16;
+  Index width = 0;
+  double sharpness = 0;
+  /// The transpose: the input has a sample for each point, and is spread over the periodic output.
+  bool scatters = false;
+  bool operator==(const Interpolate&) const = default;
+};
+
+/// Adds along every axis where the output's length is 1 and the input's is not.
+struct Sum {
+  bool operator==(const Sum&) const = default;
+};
+
+/// An independent random number for each sample of a real input. It depends only on the input
+/// there, the seed, the stream and the sample's number in the whole tensor.
+struct Draw {
+  enum class Law {
+    poisson,  ///< The input is the mean, and counts as zero if it is negative.
+    normal,   ///< About zero. The input is the standard deviation.
+  };
+  Law law = Law::poisson;
+  std::uint64_t seed = 0;
+  std::uint32_t stream = 0;  ///< Keeps apart draws that have the same seed.
+  Strides strides = {};      ///< Of the whole tensor, were it dense. `draw` sets them.
+
+  Index number_of(const Position& position) const {
+    Index number = 0;
+    for (const Axis axis : all_axes) number += position[axis] * strides[axis];
+    return number;
+  }
+  bool operator==(const Draw&) const = default;
+};
+
+/// Takes each plane from one of the inputs. The others are not computed for that plane.
+struct Choose {
+  PerPlane<Index> input;
+  bool operator==(const Choose&) const = default;
+};
+
+using Primitive = std::variant<Read, Pointwise, Phasor, FreeSpace, Filter, Transform, BandedMatrix,
+                               Interpolate, Sum, Draw, Choose>;
+
+struct Node {
+  Primitive primitive;
+  std::vector<Signal> inputs;
+  Shape shape;
+  bool is_real = false;
+};
+
+// The primitives that undula/engine/signal.hpp does not offer.
+
+Signal input_signal(const Shape& shape);
+Signal as_complex(const Signal& signal);
+Signal meter(const Signal& signal, bool only_flags = false);
+Signal free_space(Pair<Index> size, PerPlane<FreeSpacePlane> planes);
+Signal interpolate(const Signal& signal, const Map& points, const Interpolate& kernel);
+/// The transpose of `interpolate`, onto a periodic plane of the given size.
+Signal scatter(const Signal& signal, const Map& points, Interpolate kernel, Pair<Index> size);
+Signal draw(const Signal& parameter, Draw how);
+/// A new node that does what `node` does, to other inputs of the same shapes.
+Signal remade(const Node& node, std::vector<Signal> inputs);
+
+}  // namespace undula::engine

@@ -1,0 +1,105 @@
+// Streams blocks of planes through a schedule's passes, on any back end.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "engine/array/progress.hpp"
+#include "engine/compile/schedule.hpp"
+#include "engine/runtime/rounds.hpp"
+
+namespace undula::engine {
+
+class Executor {
+ public:
+  /// Prepares the kernels and allocates the memory.
+  Executor(std::unique_ptr<Backend> backend, Program program, Schedule schedule);
+
+  /// `targets` has an entry for each of the program's records. A run that is neither shared nor
+  /// saved needs no `rounds`.
+  void run(const Array& input, std::span<const Target> targets,
+           const std::function<void(double)>& on_progress, Rounds* rounds);
+
+  /// What a meter read in the last run, on the CPU.
+  const Array& tally(const Signal& meter) const;
+
+  void forget_tables() { has_tables_ = false; }
+  /// After a run has failed: the device writes nothing more to the caller's memory.
+  void abandon() noexcept { backend_->abandon(); }
+
+ private:
+  /// An entry of a pass, while it runs.
+  struct PreparedEntry {
+    const Pass::Entry* entry = nullptr;
+    const Instruction* instruction = nullptr;
+    std::unique_ptr<Kernel> kernel;
+    std::vector<Array> arguments;
+    Array buffer;
+    Array result;             ///< Its planes of the current block.
+    std::optional<Box> held;  ///< The planes that are in a pinned buffer.
+    bool needed = false;
+    /// On a GPU: host memory for the planes that it reads, and for those on their way to a sink.
+    Array upload;
+    std::array<Array, 2> downloads;
+  };
+  struct PreparedPass {
+    const Pass* pass = nullptr;
+    std::vector<PreparedEntry> entries;
+  };
+  /// Planes in host memory that a sink has yet to get.
+  struct Delivery {
+    Sink* sink = nullptr;
+    Position first;
+    Array samples;
+  };
+
+  PreparedPass prepare(const Pass& pass);
+  Array allocate(const Shape& shape, SampleType type);
+
+  template <class AfterBlock>
+  void run_pass(PreparedPass& prepared, const Box& planes, const AfterBlock& after_block);
+  /// Calls `advance` with each number of planes that have been dealt with.
+  void run_in_rounds(PreparedPass& prepared, const Box& planes,
+                     const std::function<void(Index)>& advance);
+  bool is_flag(Index tally) const;
+  void clear_flags();
+  bool is_light_sum(Index instruction) const;
+  Rounds::State state() const;
+  Rounds::Work work_of(const PreparedPass& prepared, const Box& planes) const;
+  void run_block(PreparedPass& prepared, const Box& box);
+  void mark_needed(PreparedPass& prepared, const Box& box) const;
+  void compute(PreparedPass& prepared, PreparedEntry& item, const Box& box);
+  void read(PreparedEntry& item, const Map& map, const Box& planes, const Shape& block);
+  Array destination(const PreparedEntry& item, const Box& planes) const;
+  Array held_part(Index instruction, const Box& planes) const;
+  void write(PreparedEntry& item, const Target& target, const Box& planes, const Shape& block);
+  void copy(const Array& from, const Array& to);
+  void deliver();
+
+  std::unique_ptr<Backend> backend_;
+  Program program_;
+  Schedule schedule_;
+  std::shared_ptr<void> arena_;
+  std::shared_ptr<void> scratch_;
+  std::vector<Array> held_;
+  std::unordered_map<Index, Array> host_tallies_;
+  std::vector<PreparedPass> table_passes_;
+  std::vector<PreparedPass> passes_;
+  bool has_tables_ = false;
+  bool are_flags_clear_ = false;
+
+  // The state of a run.
+  Array input_;
+  std::span<const Target> targets_;
+  Rounds* rounds_ = nullptr;
+  Position tile_start_;
+  Progress progress_;
+  /// In planes times the instructions that they go through.
+  double work_done_ = 0;
+  double total_work_ = 0;
+  std::array<std::vector<Delivery>, 2> deliveries_;
+  std::size_t turn_ = 0;
+};
+
+}  // namespace undula::engine

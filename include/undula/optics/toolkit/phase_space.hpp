@@ -1,0 +1,99 @@
+// The light along x or y in one plane, as a box in position and frequency. Every choice of method
+// and padding is made by following this box.
+#pragma once
+
+#include <algorithm>
+
+#include "undula/engine/light.hpp"
+
+namespace undula::optics {
+
+/// A grid resolves a field whose spectrum ends by this share of the Nyquist frequency.
+inline constexpr double resolved_share = 0.8;
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+
+  double middle() const { return (low + high) / 2; }
+  double width() const { return high - low; }
+  double farthest() const { return std::max(std::abs(low), std::abs(high)); }
+  double nearest() const { return std::max({low, -high, 0.0}); }
+  Interval operator+(const Interval& other) const { return {low + other.low, high + other.high}; }
+  Interval operator-(const Interval& other) const { return {low - other.high, high - other.low}; }
+  Interval operator-(double value) const { return {low - value, high - value}; }
+  void include(double value) { *this = {std::min(low, value), std::max(high, value)}; }
+  bool operator==(const Interval&) const = default;
+};
+
+inline Interval around(double middle, double half) { return {middle - half, middle + half}; }
+
+/// One axis of a grid.
+struct GridAxis {
+  Index size = 1;
+  double pitch = 1;
+  double center = 0;
+
+  GridAxis() = default;
+  GridAxis(Index count, double step, double middle) : size(count), pitch(step), center(middle) {}
+  GridAxis(const Grid& grid, Axis axis)
+      : GridAxis(grid.size[axis], grid.pitch[axis], grid.center[axis]) {}
+
+  double at(Index sample) const {
+    const Index from_center = sample - size / 2;
+    return center + static_cast<double>(from_center) * pitch;
+  }
+  /// From the first sample to the last.
+  Interval span() const { return {at(0), at(size - 1)}; }
+  double nyquist() const { return 0.5 / pitch; }
+  bool operator==(const GridAxis&) const = default;
+};
+
+struct PhaseSpaceBox {
+  GridAxis sampling;
+  Carrier carrier;
+  double phase = 0;  ///< Cycles that are not yet in the samples.
+  Interval lit;      ///< Where there is light.
+  /// Half-widths of the envelope's spectrum. `band` has all that the tolerance covers. `reach` also
+  /// has what an unresolved field may hold, and `smooth_band` leaves out what hard edges add.
+  double band = 0;
+  double reach = 0;
+  double smooth_band = 0;
+
+  double half() const { return lit.width() / 2; }
+  /// The carrier's frequency in the middle of the light.
+  double tilt() const { return carrier.frequency_at(lit.middle()); }
+  /// How far the curvature takes the frequency from there.
+  double sweep() const { return std::abs(carrier.curvature) * half(); }
+  bool is_sharp() const { return reach > band; }
+  bool operator==(const PhaseSpaceBox&) const = default;
+};
+
+double default_tolerance(Precision precision);
+
+/// The amplitude, beside a peak of 1, that a step may ignore. It is well under the tolerance since
+/// an output window may catch only a dim part of the light.
+inline double negligible(double tolerance) { return std::max(tolerance * 1e-3, 1e-15); }
+
+/// What is known of the light in each plane.
+PerPlane<Pair<PhaseSpaceBox>> boxes_of(const Light& light, double tolerance);
+
+/// The light that a step leaves: `envelope` on `grid`, described by `boxes`, `distance` further on.
+Light arrived(const Light& light, const Signal& envelope, const Grid& grid,
+              const PerPlane<Pair<PhaseSpaceBox>>& boxes, const Value& distance);
+
+/// `envelope`, which lies on `sampling` along `axis`, with `phases` multiplied into its samples.
+Signal times_phase(const Signal& envelope, Axis axis, const GridAxis& sampling,
+                   const PerPlane<Carrier>& phases);
+
+/// Every step that reads samples as a band-limited field calls this first. If an earlier step's
+/// grid may have been too coarse, the run looks for the signs of it.
+void watch_sampling(const Light& light);
+
+/// The light's part at the frequencies of its envelope where `pattern(fx, fy)` is 1.
+Signal spectral_part(const Light& light, const PerPlane<Pattern>& pattern);
+
+/// The smallest size from `least` up that transforms fast. Past any memory it is not rounded.
+Index padded_size(double least);
+
+}  // namespace undula::optics

@@ -1,0 +1,80 @@
+// The adjoint of a linear system, as an element.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/autodiff/backward.hpp"
+#include "engine/graph/graph.hpp"
+#include "optics/model/lowered.hpp"
+#include "undula/error.hpp"
+
+namespace undula {
+namespace engine {
+namespace {
+
+/// Whether an active signal is a linear function of its active inputs, over the complex numbers.
+bool is_linear(const Signal& signal, const BackwardPass& pass) {
+  const std::vector<Signal>& inputs = signal.node().inputs;
+  const auto active =
+      std::ranges::count_if(inputs, [&](const Signal& input) { return pass.is_active(input); });
+  using enum Pointwise::Kind;
+  if (is_pointwise(signal, multiply) || is_pointwise(signal, mix) ||
+      primitive_of<Filter>(signal) != nullptr || primitive_of<Interpolate>(signal) != nullptr) {
+    return active == 1;
+  }
+  const bool is_function = primitive_of<Pointwise>(signal) != nullptr &&
+                           !is_pointwise(signal, add) && !is_pointwise(signal, copy) &&
+                           !is_pointwise(signal, meter);
+  return active == std::ssize(inputs) && !is_function && primitive_of<Draw>(signal) == nullptr;
+}
+
+struct Adjoint {
+  System system;
+  Field input;
+
+  Description describe() { return {.type = "adjoint"}; }
+
+  Light lower(const Light& light) const {
+    const Field alike(Array(Shape{}, complex_type(light.precision())).broadcast_to(input.shape()),
+                      input.frame());
+    Lowered forward = engine::lower(system, alike, {}, {});
+    for (const std::string& warning : forward.lowering.report.warnings) light.warn(warning);
+    const RecordInfo& leaving = forward.lowering.records.back().info;
+    const Signal& output = forward.lowering.records.back().signal;
+    const Signal cotangent = light.field();
+    if (cotangent.shape() != leaving.shape || light.grid() != leaving.frame.grid) {
+      throw InputError(fmt::format("it takes what its system gives: {} on a grid of {}",
+                                   to_string(leaving.shape), to_string(leaving.frame.grid)));
+    }
+
+    const auto is_input = [](const Signal& signal) {
+      const auto* read = primitive_of<Read>(signal);
+      return read != nullptr && !read->map.given();
+    };
+    BackwardPass pass(light.lowering(), {{output, cotangent}}, is_input,
+                      std::numeric_limits<Index>::max());
+    for (const Signal& signal : pass.order()) {
+      if (pass.is_active(signal) && !is_linear(signal, pass)) refuse();
+    }
+    Light result(light.lowering(), input.frame());
+    pass.build([&](const Signal&, const Signal& entering) { result.envelope = entering; });
+    if (!result.envelope.given()) refuse();
+    return result;
+  }
+
+  [[noreturn]] static void refuse() {
+    throw InputError("the system is not linear in its input, so it has no adjoint; use a gradient");
+  }
+};
+
+}  // namespace
+}  // namespace engine
+
+System System::adjoint(const Field& input) const {
+  if (input.samples().empty()) throw InputError("the input field is empty");
+  // Only the shape is kept, not the caller's samples.
+  const Array blank = Array(Shape{}).broadcast_to(input.shape());
+  return System(std::vector<Element>{engine::Adjoint{*this, Field(blank, input.frame())}});
+}
+
+}  // namespace undula

@@ -1,0 +1,293 @@
+#include "optics/design/gradient/differentiator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "engine/array/finite.hpp"
+#include "engine/array/memory.hpp"
+#include "engine/array/threads.hpp"
+#include "engine/graph/graph.hpp"
+#include "optics/design/gradient/sink.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+void drop_records(Lowered& lowered) {
+  lowered.destinations.clear();
+  lowered.lowering.records.clear();
+  std::erase_if(lowered.lowering.roots,
+                [](const Lowering::Root& root) { return root.use == Lowering::Root::Use::record; });
+}
+
+SampleType type_like(SampleType type, Precision precision) {
+  return is_complex(type) ? complex_type(precision) : real_type(precision);
+}
+
+std::vector<double> real_parts(const Array& row) {
+  std::vector<double> parts(row.shape().x);
+  for (Index x = 0; x < row.shape().x; ++x) parts[x] = row.data<const Complex>()[x].real();
+  return parts;
+}
+
+}  // namespace
+
+Differentiator::Differentiator(MakeBackend make_backend, System system, System loss, Input input,
+                               Options options)
+    : make_backend_(std::move(make_backend)),
+      system_(std::move(system)),
+      loss_(std::move(loss)),
+      input_(std::move(input)),
+      options_(std::move(options)),
+      variables_(System{system_, loss_}) {
+  if (options_.vary_input && !std::holds_alternative<Field>(input_)) {
+    throw InputError("vary_input needs an input field, and the system starts with a source");
+  }
+  if (variables_.all().empty() && !options_.vary_input) {
+    throw InputError("no parameter is varied: give a step an id, and name its keys in vary");
+  }
+  options_.measure_power = false;
+  options_.on_warning = [this, tell = options_.on_warning](const std::string& warning) {
+    if (!warnings_given_.insert(warning).second) return;
+    tell ? tell(warning) : fmt::print(stderr, "warning: {}\n", warning);
+  };
+
+  const bool has_loss = !loss_.elements().empty();
+  Linearised graph = linearised_for(has_loss               ? Goal::loss
+                                    : options_.final_field ? Goal::records_and_field
+                                                           : Goal::records);
+  require_effects(graph);
+  make_gradients(graph.lowered.lowering.precision);
+  report_ = graph.lowered.lowering.report;
+  if (has_loss) loss_run_ = plan_loss(std::move(graph));
+}
+
+void Differentiator::make_gradients(Precision precision) {
+  const ThreadLimit limit(options_.threads);
+  for (const auto& [name, variable] : variables_.all()) {
+    const Array& values = variables_.values().at(name);
+    gradients_[name] = Array(values.shape(), variable.source ? type_like(values.type(), precision)
+                                                             : SampleType::float64);
+    if (variable.source) variable.source->gradient = gradients_[name];
+  }
+  if (!options_.vary_input) return;
+  const Array& samples = std::get<Field>(input_).samples();
+  gradients_["input"] = Array(samples.shape(), samples.type());
+  const auto source = std::make_shared<VariedSource>(gradients_["input"], "the input");
+  source->gradient = gradients_["input"];
+  input_stand_in_ = Map(std::shared_ptr<const Source>(source));
+}
+
+Lowered Differentiator::lowered(Goal goal, const Arrays& values, const Choices& choices) {
+  Lowering start;
+  start.choices = choices;
+  for (const auto& [name, variable] : variables_.all()) {
+    start.varied[name] = variable.source ? Map(std::shared_ptr<const Source>(variable.source))
+                                         : Map(values.at(name));
+    if (variable.source) variable.source->was_read = false;
+  }
+  Options options = options_;
+  options.final_field = goal == Goal::records_and_field;
+  const System whole = goal == Goal::loss ? System{system_, loss_} : system_;
+  Lowered result = lower(variables_.assigned(whole, values), input_, {}, options, std::move(start));
+  for (const auto& [name, variable] : variables_.all()) {
+    if (!variable.source || !variable.source->was_read) continue;
+    throw InputError(variable.place +
+                     ": it has no gradient, since its step reads it while planning");
+  }
+  if (goal == Goal::loss) drop_records(result);
+  return result;
+}
+
+Linearised Differentiator::linearised_for(Goal goal) {
+  const ThreadLimit limit(options_.threads);
+  Linearised graph = linearised(
+      variables_,
+      [&](const Arrays& values, const Choices& choices) { return lowered(goal, values, choices); },
+      choices_);
+  choices_ = graph.lowered.lowering.choices;
+  return graph;
+}
+
+void Differentiator::require_effects(const Linearised& graph) const {
+  const std::vector<Signal> results = results_of(graph.lowered.lowering);
+  const bool has_loss = !loss_.elements().empty();
+  if (results.empty()) throw InputError(has_loss ? "the loss has no terms" : "nothing is recorded");
+  std::set<std::string> numbers;
+  for (const auto& entry : graph.slopes) {
+    for (const Slope& slope : entry.second) numbers.insert(slope.direction->name);
+  }
+  std::set<const VariedSource*> maps;
+  for (const Signal& signal : in_order(results)) {
+    if (const auto* read = primitive_of<Read>(signal)) {
+      for (const VariedSource* source : varied_sources(read->map)) maps.insert(source);
+    }
+  }
+  for (const auto& [name, variable] : variables_.all()) {
+    if (numbers.contains(name) || maps.contains(variable.source.get())) continue;
+    throw InputError(
+        fmt::format("{}: it has no gradient, since a small change of it does not reach {}",
+                    variable.place, has_loss ? "the loss" : "any record"));
+  }
+}
+
+void Differentiator::set(const std::string& name, const Array& values) {
+  const ThreadLimit limit(options_.threads);
+  const Array before = variables_.at(name).source ? Array() : variables_.values().at(name);
+  variables_.set(name, values);
+  if (before.empty() || std::memcmp(before.address(), variables_.values().at(name).address(),
+                                    dense_bytes(before.shape(), before.type())) == 0) {
+    return;
+  }
+  loss_run_ = nullptr;
+  forward_run_ = nullptr;
+  cotangent_run_ = nullptr;
+}
+
+std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
+  Options options = options_;
+  options.final_field = final_field;
+  auto run = std::make_unique<Run>(make_backend_(), std::move(graph), options, true);
+  run->prepare();
+  report_ = run->report();
+  return run;
+}
+
+std::unique_ptr<Run> Differentiator::plan_loss(Linearised graph) {
+  std::vector<BackwardPass::Seed> seeds;
+  const auto sink = std::make_shared<GradientSink>();
+  for (const Signal& terms : graph.lowered.lowering.losses) {
+    seeds.push_back({terms, broadcast_to(1.0, terms.shape())});
+    const auto [samples, factor] = Scaled::of(terms);
+    GradientSink::collect(sink, graph.lowered, sum(samples, {Axis::x, Axis::y, Axis::polarization}),
+                          adding_to(loss_value_, factor));
+  }
+  return plan_backward(std::move(graph), std::move(seeds));
+}
+
+std::unique_ptr<Run> Differentiator::plan_cotangents(const Arrays& cotangents) {
+  Linearised graph =
+      linearised_for(cotangents.contains("") ? Goal::records_and_field : Goal::records);
+  const std::vector<Lowering::Record>& records = graph.lowered.lowering.records;
+  std::vector<BackwardPass::Seed> seeds;
+  cotangents_.clear();
+  for (const auto& entry : cotangents) {
+    const auto record = std::ranges::find(
+        records, entry.first, [](const Lowering::Record& any) { return any.info.name; });
+    if (record == records.end()) {
+      throw InputError(
+          fmt::format("there is a cotangent for \"{}\", but no such record", entry.first));
+    }
+    const Array blank = Array(Shape{}, record->info.type).broadcast_to(record->info.shape);
+    const auto source = cotangents_[entry.first] =
+        std::make_shared<VariedSource>(blank, "a cotangent");
+    seeds.push_back({record->signal, Map(std::shared_ptr<const Source>(source))});
+  }
+  drop_records(graph.lowered);
+  return plan_backward(std::move(graph), std::move(seeds));
+}
+
+std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
+                                                   std::vector<BackwardPass::Seed> seeds) {
+  const auto varied_map = [&](const Signal& signal) {
+    const auto* read = primitive_of<Read>(signal);
+    if (read == nullptr) return Map();
+    return !read->map.given() ? input_stand_in_ : is_varied(read->map) ? read->map : Map();
+  };
+  const auto is_wanted = [&](const Signal& signal) {
+    return varied_map(signal).given() || graph.slopes.contains(&signal.node());
+  };
+  BackwardPass pass(graph.lowered.lowering, std::move(seeds), is_wanted, options_.table_budget / 2);
+  const auto sink = std::make_shared<GradientSink>();
+  const auto collect = [&](const Signal& signal, GradientSink::Take take) {
+    GradientSink::collect(sink, graph.lowered, signal, std::move(take));
+  };
+  pass.build([&](const Signal& signal, const Signal& cotangent) {
+    if (const Map map = varied_map(signal); map.given()) {
+      collect(cotangent,
+              [map](const Position& first, const Array& part) { hand_back(map, first, part); });
+    }
+    const auto slopes = graph.slopes.find(&signal.node());
+    if (slopes == graph.slopes.end()) return;
+    if (primitive_of<BandedMatrix>(signal) != nullptr) {
+      for (const Slope& slope : slopes->second) {
+        collect(pass.rules().along_weights(signal, real_parts(slope.change({})), cotangent),
+                along_direction(slope.direction, gradients_));
+      }
+      return;
+    }
+    const bool is_transform = primitive_of<Transform>(signal) != nullptr;
+    collect(is_transform ? pass.rules().of_step(signal, cotangent) : cotangent,
+            along_slopes(slopes->second, gradients_));
+  });
+  return prepared(std::move(graph.lowered), false);
+}
+
+void Differentiator::run_backward(Run& run, const Field& input) {
+  loss_value_ = 0;
+  for (const auto& [name, gradient] : gradients_) {
+    std::memset(gradient.address(), 0, dense_bytes(gradient.shape(), gradient.type()));
+  }
+  run.run(input, {});
+  report_ = run.report();
+  if (!options_.team) return;
+  options_.team->all_reduce(Array::view(&loss_value_, Shape{}), Team::Reduction::sum);
+  for (const auto& [name, gradient] : gradients_)
+    options_.team->all_reduce(gradient, Team::Reduction::sum);
+}
+
+void Differentiator::require_finite_arguments(const Field& input) const {
+  if (!input.samples().empty()) require_finite(input.samples(), "the input field");
+  for (const auto& [name, values] : variables_.values()) {
+    require_finite(values, variables_.at(name).place);
+  }
+}
+
+double Differentiator::run(const Field& input) {
+  if (loss_.elements().empty()) throw InputError("the plan was made without a loss");
+  if (!loss_run_) loss_run_ = plan_loss(linearised_for(Goal::loss));
+  run_backward(*loss_run_, input);
+  if (!std::isfinite(loss_value_)) require_finite_arguments(input);
+  return loss_value_;
+}
+
+const Records& Differentiator::forward(const Field& input) {
+  if (!forward_run_) {
+    const Goal goal = options_.final_field ? Goal::records_and_field : Goal::records;
+    forward_run_ = prepared(lowered(goal, variables_.values(), choices_), options_.final_field);
+    if (options_.final_field) records_[""] = forward_run_->make_output();
+  }
+  forward_run_->run(input, options_.final_field ? records_.at("") : Field());
+  // Their z follows the input's.
+  for (const auto& [name, record] : forward_run_->records()) records_[name] = record;
+  if (options_.final_field)
+    records_[""] = {records_.at("").samples(), forward_run_->output_frame()};
+  report_ = forward_run_->report();
+  return records_;
+}
+
+void Differentiator::backward(const Arrays& cotangents, const Field& input) {
+  const auto name_of = [](const auto& entry) { return entry.first; };
+  if (!cotangent_run_ || !std::ranges::equal(cotangents, cotangents_, {}, name_of, name_of)) {
+    cotangent_run_ = nullptr;
+    cotangent_run_ = plan_cotangents(cotangents);
+  }
+  for (const auto& [name, cotangent] : cotangents) {
+    VariedSource& source = *cotangents_.at(name);
+    if (cotangent.shape() != source.shape() ||
+        (is_complex(cotangent.type()) && !is_complex(source.type()))) {
+      throw InputError(fmt::format("the cotangent of \"{}\" must be {}of {}, and has {}", name,
+                                   is_complex(source.type()) ? "" : "real and ",
+                                   to_string(source.shape()), to_string(cotangent.shape())));
+    }
+    const Array here = cotangent.device() == Device::cpu ? cotangent : cotangent.to(Device::cpu);
+    source.samples = here.type() == source.type() ? here : here.to(source.type());
+  }
+  require_finite_arguments(input);
+  run_backward(*cotangent_run_, input);
+}
+
+}  // namespace undula::engine

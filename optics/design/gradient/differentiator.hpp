@@ -1,0 +1,70 @@
+// What stands behind a GradientPlan.
+#pragma once
+
+#include <set>
+
+#include "engine/autodiff/backward.hpp"
+#include "optics/design/gradient/slopes.hpp"
+#include "optics/model/run.hpp"
+
+namespace undula::engine {
+
+class Differentiator {
+ public:
+  using MakeBackend = std::function<std::unique_ptr<Backend>()>;
+
+  Differentiator(MakeBackend make_backend, System system, System loss, Input input,
+                 Options options);
+  Differentiator(const Differentiator&) = delete;
+  Differentiator& operator=(const Differentiator&) = delete;
+
+  const Variables& variables() const { return variables_; }
+  void set(const std::string& name, const Array& values);
+
+  double run(const Field& input);
+  const Records& forward(const Field& input);
+  void backward(const Arrays& cotangents, const Field& input);
+
+  const Arrays& gradients() const { return gradients_; }
+  const Report& report() const { return report_; }
+
+ private:
+  /// What a graph is for.
+  enum class Goal { loss, records, records_and_field };
+
+  Lowered lowered(Goal goal, const Arrays& values, const Choices& choices);
+  Linearised linearised_for(Goal goal);
+  void require_effects(const Linearised& graph) const;
+  void make_gradients(Precision precision);
+
+  std::unique_ptr<Run> plan_loss(Linearised graph);
+  std::unique_ptr<Run> plan_cotangents(const Arrays& cotangents);
+  std::unique_ptr<Run> plan_backward(Linearised graph, std::vector<BackwardPass::Seed> seeds);
+  std::unique_ptr<Run> prepared(Lowered graph, bool final_field);
+  void require_finite_arguments(const Field& input) const;
+  void run_backward(Run& run, const Field& input);
+
+  MakeBackend make_backend_;
+  System system_;
+  System loss_;
+  Input input_;
+  Options options_;
+  Variables variables_;
+  Choices choices_;
+  std::set<std::string> warnings_given_;
+  Report report_;
+
+  /// Each is planned when it is first needed, and again after a number has changed.
+  std::unique_ptr<Run> loss_run_;
+  std::unique_ptr<Run> forward_run_;
+  std::unique_ptr<Run> cotangent_run_;
+  std::map<std::string, std::shared_ptr<VariedSource>> cotangents_;
+
+  double loss_value_ = 0;
+  Arrays gradients_;
+  /// Holds the input's gradient, so that it adds up as a map's does.
+  Map input_stand_in_;
+  Records records_;
+};
+
+}  // namespace undula::engine

@@ -1,0 +1,111 @@
+#include "optics/design/gradient/sink.hpp"
+
+#include "engine/array/box.hpp"
+#include "optics/design/gradient/tables.hpp"
+
+namespace undula::engine {
+namespace {
+
+class TakingSink final : public Sink {
+ public:
+  explicit TakingSink(const GradientSink::Take& take) : take_(&take) {}
+  void write(const Position& first, const Array& samples) override { (*take_)(first, samples); }
+
+ private:
+  const GradientSink::Take* take_;
+};
+
+void add_change(const Direction& direction, const Position& plane, double change,
+                const Arrays& gradients) {
+  const Position own = Box{plane, {}}.within(direction.steps.shape()).first;
+  const Position entry = offset(direction.first, own);
+  *gradients.at(direction.name).data<double>(entry) += change / direction.steps.at(plane);
+}
+
+/// Re Σ conj(first)·second, of dense complex128 arrays.
+double real_dot(const Array& first, const Array& second) {
+  const auto* ones = first.data<const Complex>();
+  const auto* others = second.data<const Complex>();
+  double total = 0;
+  for (Index number = 0; number < sample_count(first.shape()); ++number) {
+    total +=
+        ones[number].real() * others[number].real() + ones[number].imag() * others[number].imag();
+  }
+  return total;
+}
+
+/// Most losses do not care about a table's overall phase. Rounding leaves a little of it in the
+/// cotangent all the same, and a distance turns that phase so fast that the little would drown its
+/// true gradient. So where the part is no more than rounding, this takes it out.
+void drop_idle_phase(const Array& cotangent, const Array& table, Precision precision) {
+  auto* cotangents = cotangent.data<Complex>();
+  const auto* samples = table.data<const Complex>();
+  const Index count = sample_count(table.shape());
+  double along_phase = 0;
+  double size = 0;
+  for (Index number = 0; number < count; ++number) {
+    const Complex product = cotangents[number] * std::conj(samples[number]);
+    along_phase += product.imag();
+    size += std::sqrt(std::norm(product));
+  }
+  const double rounding = precision == Precision::float32 ? 2e-6 : 1e-14;
+  if (!(std::abs(along_phase) < rounding * size)) return;
+  for (Index number = 0; number < count; ++number) {
+    const double length = std::norm(samples[number]);
+    if (length == 0) continue;
+    const double share = std::sqrt(std::norm(cotangents[number]) / length) / size;
+    cotangents[number] -= Complex(0, along_phase * share) * samples[number];
+  }
+}
+
+}  // namespace
+
+void GradientSink::collect(const std::shared_ptr<GradientSink>& sink, Lowered& lowered,
+                           const Signal& signal, Take take) {
+  Lowering& lowering = lowered.lowering;
+  const std::string name = std::to_string(lowering.records.size());
+  const SampleType type =
+      signal.is_real() ? real_type(lowering.precision) : complex_type(lowering.precision);
+  lowering.records.push_back({{.name = name, .shape = signal.shape(), .type = type}, signal});
+  lowering.require(Lowering::Root::Use::record, signal);
+  lowered.destinations.push_back(sink);
+  sink->takers_[name] = std::move(take);
+}
+
+std::unique_ptr<Sink> GradientSink::open(const RecordInfo& record) {
+  return std::make_unique<TakingSink>(takers_.at(record.name));
+}
+
+GradientSink::Take adding_to(double& total, double factor) {
+  return [&total, factor](const Position& first, const Array& samples) {
+    for_each_plane(first, samples, [&](const Position&, const Array& plane) {
+      total += factor * plane.at({}).real();
+    });
+  };
+}
+
+GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradients) {
+  return [slopes = std::move(slopes), &gradients](const Position& first, const Array& samples) {
+    for_each_plane(first, samples, [&](const Position& plane, const Array& part) {
+      const Array cotangent = part.to(SampleType::complex128);
+      if (is_complex(part.type())) {
+        drop_idle_phase(cotangent, table_of(slopes.front().tables[0], plane), part.precision());
+      }
+      for (const Slope& slope : slopes) {
+        add_change(*slope.direction, plane, real_dot(cotangent, slope.change(plane)), gradients);
+      }
+    });
+  };
+}
+
+GradientSink::Take along_direction(std::shared_ptr<const Direction> direction,
+                                   const Arrays& gradients) {
+  return
+      [direction = std::move(direction), &gradients](const Position& first, const Array& samples) {
+        for_each_plane(first, samples, [&](const Position& plane, const Array& change) {
+          add_change(*direction, plane, change.at({}).real(), gradients);
+        });
+      };
+}
+
+}  // namespace undula::engine

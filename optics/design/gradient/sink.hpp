@@ -1,0 +1,37 @@
+// Takes the cotangents that a backward pass streams out, and adds them up to gradients.
+#pragma once
+
+#include "engine/runtime/team.hpp"
+#include "optics/design/gradient/slopes.hpp"
+
+namespace undula::engine {
+
+class GradientSink final : public LocalDestination {
+ public:
+  /// Gets one region of a signal, on the CPU.
+  using Take = std::function<void(const Position& first, const Array& samples)>;
+
+  /// Makes the signal a record of `lowered`, which the sink hands to `take`.
+  static void collect(const std::shared_ptr<GradientSink>& sink, Lowered& lowered,
+                      const Signal& signal, Take take);
+
+  std::string name() const override { return "the gradients"; }
+  std::unique_ptr<Sink> open(const RecordInfo& record) override;
+  void commit(const Report&) override {}
+  void abandon() noexcept override {}
+
+ private:
+  std::map<std::string, Take> takers_;
+};
+
+/// Adds up the samples, which are real and one to a plane, times `factor`.
+GradientSink::Take adding_to(double& total, double factor);
+
+/// Takes the cotangent of a table, and adds what its slopes make of it to `gradients`.
+GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradients);
+
+/// Takes the change of the loss over one step of `direction`, and adds it to `gradients`.
+GradientSink::Take along_direction(std::shared_ptr<const Direction> direction,
+                                   const Arrays& gradients);
+
+}  // namespace undula::engine

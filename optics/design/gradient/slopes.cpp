@@ -1,0 +1,307 @@
+#include "optics/design/gradient/slopes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "engine/array/box.hpp"
+#include "engine/graph/graph.hpp"
+#include "optics/design/gradient/tables.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+/// A table's second difference over its greatest sample. For a phase that is the square of the
+/// step in radians, and a sixth of it is the relative error of the slope.
+constexpr double roughest = 4e-6;
+
+/// Of a parameter's scale.
+constexpr double first_step = 7e-5;
+
+struct Stencil {
+  std::array<double, 2> moves;  ///< In steps.
+  std::array<double, 3> slope;
+  std::array<double, 3> curvature;
+};
+/// The one-sided ones serve at the end of a range, and beside a jump.
+constexpr std::array<Stencil, 3> stencils{{{{1, -1}, {0, 0.5, -0.5}, {-2, 1, 1}},
+                                           {{1, 2}, {-1.5, 2, -0.5}, {1, -2, 1}},
+                                           {{-1, -2}, {1.5, -2, 0.5}, {1, -2, 1}}}};
+
+/// `share` of a number's scale. No two numbers get the same, and the sum with each is exact.
+double step_for(const Variable& variable, const Array& values, const Position& at, double share) {
+  const double value = std::abs(values.at(at).real());
+  const bool has_own_scale = variable.range.lowest == 0 && value > 0;
+  const double scale =
+      has_own_scale ? value : std::max(value, variable.unit == Unit::length ? 1e-5 : 1);
+  const auto number = values.data<const double>(at) - values.data<const double>();
+  const double step = share * scale * (1 + std::fmod(number * std::numbers::phi, 1) / 2);
+  const double grain = 4 * (std::nextafter(value + step, INFINITY) - (value + step));
+  return std::ceil(step / grain) * grain;
+}
+
+Arrays moved(Arrays values, const Direction& direction, double steps) {
+  Array& numbers = values.at(direction.name);
+  numbers = numbers.clone();
+  for (Index number = 0; number < plane_count(direction.steps.shape()); ++number) {
+    *numbers.data<double>(offset(direction.first, plane_at(direction.steps.shape(), number))) +=
+        steps * direction.steps.values()[number];
+  }
+  return values;
+}
+
+/// What three planes of a table show.
+struct Finding {
+  bool changes = false;
+  double roughness = 0;
+  /// Its second difference is not small beside its first, as where it is faint but sharply curved.
+  bool bends = false;
+};
+
+/// A step of whole wavelengths looks smooth, so a table from `part_way` along it is looked at too.
+Finding compared(const std::array<Signal, 3>& tables, const Signal& part_way, const Position& plane,
+                 const Stencil& stencil) {
+  const std::array planes{table_of(tables[0], plane), table_of(tables[1], plane),
+                          table_of(tables[2], plane)};
+  const std::array samples{planes[0].data<const Complex>(), planes[1].data<const Complex>(),
+                           planes[2].data<const Complex>()};
+  double most_curved = 0;
+  double greatest = 0;
+  double steepest = 0;
+  for (Index number = 0; number < sample_count(planes[0].shape()); ++number) {
+    Complex second = 0;
+    for (std::size_t table = 0; table < 3; ++table) {
+      second += stencil.curvature[table] * samples[table][number];
+      greatest = std::max(greatest, std::norm(samples[table][number]));
+      steepest = std::max(steepest, std::norm(samples[table][number] - samples[0][number]));
+    }
+    most_curved = std::max(most_curved, std::norm(second));
+  }
+  if (steepest == 0) return {};
+  const double roughness = std::sqrt(most_curved / greatest);
+  if (part_way.given() && roughness <= roughest) {
+    const Array between = table_of(part_way, plane);
+    const auto* others = between.data<const Complex>();
+    for (Index number = 0; number < sample_count(between.shape()); ++number) {
+      const double change = std::norm(others[number] - samples[0][number]);
+      if (change > 4 * steepest + roughest * greatest) return {.changes = true, .roughness = 1};
+    }
+  }
+  return {true, roughness, roughness > 1e-9 && std::sqrt(most_curved / steepest) > 2e-3};
+}
+
+/// One graph, and the search for its slopes.
+class Search {
+ public:
+  Search(const Variables& variables, const Lower& lower, Arrays values, const Choices& choices)
+      : variables_(variables),
+        lower_(lower),
+        values_(std::move(values)),
+        result_{lower(values_, choices)},
+        roots_(results_of(result_.lowered.lowering)),
+        order_(in_order(roots_)) {}
+
+  /// False if the graph changes its form on both sides of some number, or a table jumps there.
+  bool add_slopes(const std::string& name) {
+    const Shape shape = values_.at(name).shape();
+    untouched_.assign(order_.size(), false);
+    if (shape.x * shape.y > 2) find_untouched(name);
+    for (Position first; first.y < shape.y; ++first.y) {
+      for (first.x = 0; first.x < shape.x; ++first.x) {
+        if (!add_slopes(name, first, planes_of(shape))) return false;
+      }
+    }
+    return true;
+  }
+
+  /// The values, with each number of one parameter moved by its own part of `share`.
+  Arrays nudged(const std::string& name, double share) const {
+    Arrays values = values_;
+    const Shape shape = values.at(name).shape();
+    for (Position first; first.y < shape.y; ++first.y) {
+      for (first.x = 0; first.x < shape.x; ++first.x) {
+        values = moved(values, direction(name, first, planes_of(shape), share), 1);
+      }
+    }
+    const double highest = variables_.at(name).range.highest;
+    for (double& number : std::span(values.at(name).data<double>(), sample_count(shape))) {
+      if (number > highest) number = 2 * highest - number;
+    }
+    return values;
+  }
+
+  Linearised result() && { return std::move(result_); }
+
+ private:
+  enum class Outcome { found, other_form, rough, bends, entangled };
+
+  Direction direction(const std::string& name, const Position& first, const Shape& planes,
+                      double share) const {
+    std::vector<double> steps(plane_count(planes));
+    for (Index number = 0; number < std::ssize(steps); ++number) {
+      steps[number] = step_for(variables_.at(name), values_.at(name),
+                               offset(first, plane_at(planes, number)), share);
+    }
+    return {name, first, {planes, std::move(steps)}};
+  }
+
+  /// Finds the tables that none of a parameter's numbers touch, so that each need not sample them.
+  void find_untouched(const std::string& name) {
+    const auto others = graph_at(nudged(name, first_step));
+    for (std::size_t number = 0; others && number < order_.size(); ++number) {
+      const Signal& other = (*others)[number];
+      untouched_[number] = !inspected({order_[number], other, other}, {}, stencils.front()).changes;
+    }
+  }
+
+  bool add_slopes(const std::string& name, const Position& first, const Shape& planes) {
+    constexpr int most_attempts = 10;
+    double share = first_step;
+    bool changed_form = false;
+    // A kink bends however short the step is, so a bend shortens it only once.
+    bool may_bend = false;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      const Direction along = direction(name, first, planes, share);
+      double smoothest = INFINITY;
+      Outcome outcome = Outcome::other_form;
+      for (const Stencil& stencil : stencils) {
+        outcome = try_stencil(along, stencil, may_bend, smoothest);
+        if (outcome != Outcome::other_form && outcome != Outcome::rough) break;
+      }
+      if (outcome == Outcome::found) return true;
+      if (outcome == Outcome::entangled) return add_one_by_one(name, first, planes);
+      if (outcome == Outcome::bends) {
+        may_bend = true;
+        share *= 0.1;
+      } else if (std::isfinite(smoothest)) {
+        share *= std::sqrt(roughest / smoothest) / 2;
+      } else {
+        // A step much shorter again would slip under the planner's own allowances for rounding.
+        if (std::exchange(changed_form, true)) return false;
+        share *= 0.03;
+      }
+    }
+    return false;
+  }
+
+  bool add_one_by_one(const std::string& name, const Position& first, const Shape& planes) {
+    for (Index number = 0; number < plane_count(planes); ++number) {
+      if (!add_slopes(name, offset(first, plane_at(planes, number)), {})) return false;
+    }
+    return true;
+  }
+
+  std::optional<std::vector<Signal>> graph_at(const Arrays& values) const {
+    try {
+      const Lowered other = lower_(values, result_.lowered.lowering.choices);
+      return counterparts(order_, roots_, results_of(other.lowering));
+    } catch (const InputError&) {
+      return std::nullopt;  // The number has left its range.
+    }
+  }
+
+  Outcome try_stencil(Direction along, const Stencil& stencil, bool may_bend, double& smoothest) {
+    const auto near = graph_at(moved(values_, along, stencil.moves[0]));
+    const auto far = near ? graph_at(moved(values_, along, stencil.moves[1])) : std::nullopt;
+    constexpr double part = 2 - std::numbers::phi;
+    const auto between = far ? graph_at(moved(values_, along, part * stencil.moves[0])) : far;
+    if (!between) return Outcome::other_form;
+    along.weights = stencil.slope;
+    const auto direction = std::make_shared<const Direction>(std::move(along));
+    std::vector<Slope> slopes;
+    for (std::size_t number = 0; number < order_.size(); ++number) {
+      if (untouched_[number]) continue;
+      const Slope slope{direction, {order_[number], (*near)[number], (*far)[number]}};
+      const Finding finding = inspected(slope.tables, (*between)[number], stencil);
+      if (finding.roughness > roughest) {
+        smoothest = std::min(smoothest, finding.roughness);
+        return Outcome::rough;
+      }
+      if (finding.bends && !may_bend) return Outcome::bends;
+      if (!finding.changes) continue;
+      const Shape planes = direction->steps.shape();
+      if (limited(planes, *table_planes(order_[number])) != planes) return Outcome::entangled;
+      slopes.push_back(slope);
+    }
+    for (const Slope& slope : slopes) result_.slopes[&slope.tables[0].node()].push_back(slope);
+    return Outcome::found;
+  }
+
+  /// Stops at the first plane that is too rough.
+  static Finding inspected(const std::array<Signal, 3>& tables, const Signal& part_way,
+                           const Stencil& stencil) {
+    const std::optional<Shape> planes = table_planes(tables[0]);
+    if (!planes ||
+        (have_same_table(tables[0], tables[1]) && have_same_table(tables[0], tables[2]))) {
+      return {};
+    }
+    // What is computed from a varied map may depend on the number once that map has changed.
+    const auto* read = primitive_of<Read>(tables[0]);
+    Finding all{.changes = read != nullptr && is_computed_by_rule(read->map)};
+    for (Index number = 0; number < plane_count(*planes) && all.roughness <= roughest; ++number) {
+      const Finding one = compared(tables, part_way, plane_at(*planes, number), stencil);
+      all = {all.changes || one.changes, one.roughness, all.bends || one.bends};
+    }
+    return all;
+  }
+
+  const Variables& variables_;
+  const Lower& lower_;
+  Arrays values_;
+  Linearised result_;
+  std::vector<Signal> roots_;
+  std::vector<Signal> order_;
+  std::vector<bool> untouched_;
+};
+
+}  // namespace
+
+Array Slope::change(const Position& plane) const {
+  Array total;
+  for (std::size_t table = 0; table < tables.size(); ++table) {
+    if (direction->weights[table] == 0) continue;
+    const Array part = table_of(tables[table], plane);
+    if (total.empty()) total = Array(part.shape(), SampleType::complex128);
+    const auto* samples = part.data<const Complex>();
+    auto* totals = total.data<Complex>();
+    for (Index number = 0; number < sample_count(part.shape()); ++number) {
+      totals[number] += direction->weights[table] * samples[number];
+    }
+  }
+  return total;
+}
+
+std::vector<Signal> results_of(const Lowering& lowering) {
+  std::vector<Signal> results = lowering.losses;
+  for (const Lowering::Record& record : lowering.records) results.push_back(record.signal);
+  return results;
+}
+
+// Lowering takes short cuts at special values: no tilt needs no table, and equal steps share one.
+// The graph there has nothing to differentiate, so such a parameter moves off its value by a hair.
+Linearised linearised(const Variables& variables, const Lower& lower, const Choices& choices) {
+  constexpr std::array hairs{1e-13, 1e-10, 1e-8, 1e-6};
+  std::map<std::string, std::size_t> nudges;
+  std::optional<Search> search(std::in_place, variables, lower, variables.values(), choices);
+  while (true) {
+    const auto stuck = std::ranges::find_if(variables.all(), [&](const auto& entry) {
+      return !entry.second.source && !search->add_slopes(entry.first);
+    });
+    if (stuck == variables.all().end()) return std::move(*search).result();
+    const auto& [name, variable] = *stuck;
+    const std::string refusal = variable.place + ": it has no gradient, since ";
+    if (nudges[name] == hairs.size()) {
+      throw InputError(refusal + "the system does not change smoothly with it");
+    }
+    const Arrays values = search->nudged(name, hairs.at(nudges[name]++));
+    try {
+      search.emplace(variables, lower, values, choices);
+    } catch (const InputError& error) {
+      throw InputError(refusal + "the values close by are refused: " + error.what());
+    }
+  }
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,47 @@
+// How a graph's tables change with the parameters that are numbers.
+//
+// No element states its derivatives. The system is lowered again at two values close by, and the
+// tables of the three graphs are differenced on the host, in double. No light is computed for that:
+// one backward pass gives the tables' cotangents, which serve all parameters.
+#pragma once
+
+#include <array>
+
+#include "optics/design/gradient/variables.hpp"
+#include "optics/model/lowered.hpp"
+
+namespace undula::engine {
+
+/// Numbers of one parameter that move together, since each acts on planes of its own.
+struct Direction {
+  std::string name;
+  Position first;  ///< Among the parameter's values.
+  Value steps;     ///< How far each moves, along the plane axes from `first`.
+  /// Of the tables here and in the two other graphs.
+  std::array<double, 3> weights = {};
+};
+
+/// One table's change along one direction.
+struct Slope {
+  std::shared_ptr<const Direction> direction;
+  std::array<Signal, 3> tables;
+
+  /// The change over one step, dense and in complex128.
+  Array change(const Position& plane) const;
+};
+
+struct Linearised {
+  Lowered lowered;
+  std::unordered_map<const Node*, std::vector<Slope>> slopes;
+};
+
+/// Lowers the system for the values that it is given.
+using Lower = std::function<Lowered(const Arrays& values, const Choices& choices)>;
+
+/// The terms of the loss, and then the records.
+std::vector<Signal> results_of(const Lowering& lowering);
+
+/// Throws InputError, by name, for a parameter on which the tables do not depend smoothly.
+Linearised linearised(const Variables& variables, const Lower& lower, const Choices& choices);
+
+}  // namespace undula::engine

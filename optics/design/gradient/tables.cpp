@@ -1,0 +1,130 @@
+#include "optics/design/gradient/tables.hpp"
+
+#include <unordered_map>
+
+#include "engine/array/box.hpp"
+#include "engine/array/memory.hpp"
+#include "engine/array/overloaded.hpp"
+#include "engine/array/varied_maps.hpp"
+#include "engine/graph/graph.hpp"
+#include "undula/engine/light.hpp"
+
+namespace undula::engine {
+namespace {
+
+Complex free_space_sample(const FreeSpacePlane& plane, Pair<double> bin) {
+  const Pair<double> offset{bin.x * plane.x.step, bin.y * plane.y.step};
+  const Pair<double> frequency{plane.x.center + offset.x, plane.y.center + offset.y};
+  const double added = offset.x * (plane.x.shift + offset.x * plane.x.chirp / 2) +
+                       offset.y * (plane.y.shift + offset.y * plane.y.chirp / 2);
+  const double squared = frequency.x * frequency.x + frequency.y * frequency.y;
+  const double w = std::sqrt(std::abs(plane.cutoff * plane.cutoff - squared));
+  if (squared > plane.cutoff * plane.cutoff) {
+    return turn(added) * std::exp(-2 * std::numbers::pi * std::abs(plane.distance) * w);
+  }
+  const auto strays = [&](const FreeSpaceAxis& axis, double along) {
+    const double travel = plane.distance * along / w;
+    return w > 0 && (travel < axis.least_travel || travel > axis.most_travel);
+  };
+  if (strays(plane.x, frequency.x) || strays(plane.y, frequency.y)) return 0;
+  return turn(added + plane.carrier - plane.distance * squared / (plane.cutoff + w));
+}
+
+Array free_space_table(const FreeSpacePlane& plane, const Shape& shape) {
+  Array table = uninitialised_array({.x = shape.x, .y = shape.y}, SampleType::complex128);
+  auto* samples = table.data<Complex>();
+  const Pair<Index> center{shape.x / 2, shape.y / 2};
+#pragma omp parallel for if (shape.x * shape.y > 4096)
+  for (Index y = 0; y < shape.y; ++y) {
+    for (Index x = 0; x < shape.x; ++x) {
+      samples[y * shape.x + x] = free_space_sample(
+          plane, {static_cast<double>(x - center.x), static_cast<double>(y - center.y)});
+    }
+  }
+  return table;
+}
+
+Array complex_row(const double* numbers, Index count) {
+  return Array::view(numbers, {.x = count}).to(SampleType::complex128);
+}
+
+bool differ_in_tables_alone(const Node& first, const Node& second) {
+  if (first.shape != second.shape || first.is_real != second.is_real ||
+      first.inputs.size() != second.inputs.size()) {
+    return false;
+  }
+  return std::visit(
+      [&]<class Kind>(const Kind& one) {
+        const auto* other = std::get_if<Kind>(&second.primitive);
+        if (other == nullptr) return false;
+        if constexpr (std::is_same_v<Kind, Read>) {
+          return one.map.given() == other->map.given();
+        } else if constexpr (std::is_same_v<Kind, Transform>) {
+          return one.axis == other->axis && one.step.shape() == other->step.shape();
+        } else if constexpr (std::is_same_v<Kind, BandedMatrix>) {
+          return one.axis == other->axis && one.width == other->width && one.first == other->first;
+        } else {
+          return std::is_same_v<Kind, FreeSpace> || one == *other;
+        }
+      },
+      first.primitive);
+}
+
+}  // namespace
+
+std::optional<Shape> table_planes(const Signal& signal) {
+  if (const auto* transform = primitive_of<Transform>(signal)) return transform->step.shape();
+  if (primitive_of<BandedMatrix>(signal) != nullptr) return Shape{};
+  const auto* read = primitive_of<Read>(signal);
+  if (primitive_of<FreeSpace>(signal) != nullptr || (read != nullptr && read->map.given())) {
+    return planes_of(signal.shape());
+  }
+  return std::nullopt;
+}
+
+Array table_of(const Signal& signal, const Position& plane) {
+  return std::visit(
+      Overloaded{
+          [&](const Read& read) { return plane_of(read.map, plane); },
+          [&](const FreeSpace& space) {
+            return free_space_table(space.planes.at(plane), signal.shape());
+          },
+          [&](const Transform& transform) { return complex_row(&transform.step.at(plane), 1); },
+          [&](const BandedMatrix& band) {
+            return complex_row(band.weights.data(), std::ssize(band.weights));
+          },
+          [](const auto&) { return Array(); },
+      },
+      signal.node().primitive);
+}
+
+bool have_same_table(const Signal& first, const Signal& second) {
+  return first.node().primitive == second.node().primitive;
+}
+
+std::optional<std::vector<Signal>> counterparts(const std::vector<Signal>& order,
+                                                const std::vector<Signal>& roots,
+                                                const std::vector<Signal>& other_roots) {
+  std::unordered_map<const Node*, Signal> pairs;
+  const auto pair_up = [&](const std::vector<Signal>& ours, const std::vector<Signal>& theirs) {
+    if (ours.size() != theirs.size()) return false;
+    for (std::size_t number = 0; number < ours.size(); ++number) {
+      const Signal& known = pairs.try_emplace(&ours[number].node(), theirs[number]).first->second;
+      if (&known.node() != &theirs[number].node()) return false;
+    }
+    return true;
+  };
+  if (!pair_up(roots, other_roots)) return std::nullopt;
+  std::vector<Signal> others(order.size());
+  for (std::size_t number = order.size(); number-- > 0;) {
+    const Node& node = order[number].node();
+    others[number] = pairs.at(&node);
+    const Node& other = others[number].node();
+    if (!differ_in_tables_alone(node, other) || !pair_up(node.inputs, other.inputs)) {
+      return std::nullopt;
+    }
+  }
+  return others;
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,130 @@
+#include "optics/design/gradient/variables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/design/gradient/numbers.hpp"
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+
+namespace undula {
+namespace engine {
+namespace {
+
+/// One of an element's varied keys.
+struct Marked {
+  std::string name;
+  std::string place;
+  Parameter parameter;
+  std::string part;  ///< Of a pair: "x", "y", "xy" or empty.
+};
+
+Marked marked(const Element::Labels& labels, const Description& description,
+              const std::string& key) {
+  const std::size_t dot = std::min(key.find('.'), key.size());
+  const std::string whole = key.substr(0, dot);
+  const std::string part = key.substr(std::min(dot + 1, key.size()));
+  const std::string name = labels.id + "/" + (part == "xy" ? whole : key);
+  const std::string place = labels.origin.empty() ? name : labels.origin + ": " + name;
+  if (labels.id.empty()) throw InputError(place + ": a step with varied parameters needs an id");
+  const auto found = std::ranges::find(description.parameters, whole, &Parameter::name);
+  if (found == description.parameters.end()) {
+    std::string keys;
+    for (const Parameter& parameter : description.parameters)
+      keys.append(" ").append(parameter.name);
+    throw InputError(
+        fmt::format("{}: {} has no such parameter; it has{}", place, description.type, keys));
+  }
+  const bool is_pair = std::holds_alternative<Pair<Value>*>(found->slot);
+  if (dot < key.size() && !(is_pair && (part == "x" || part == "y" || part == "xy"))) {
+    throw InputError(place + ": only a pair has parts, which are .x, .y and .xy");
+  }
+  return {name, place, *found, part};
+}
+
+/// A copy of the system, after `visit` has seen each of its varied keys.
+System visited(const System& system, const std::function<void(const Marked&)>& visit) {
+  std::vector<Element> elements = system.elements();
+  for (Element& element : elements) {
+    const Description description = element.describe();
+    for (const std::string& key : element.labels().varied) {
+      visit(marked(element.labels(), description, key));
+    }
+    for (const Parameter& parameter : description.parameters) {
+      if (const auto* steps = std::get_if<System*>(&parameter.slot)) {
+        **steps = visited(**steps, visit);
+      }
+    }
+  }
+  return System(std::move(elements));
+}
+
+Array on_cpu(const Array& array) {
+  return array.device() == Device::cpu ? array : array.to(Device::cpu);
+}
+
+}  // namespace
+
+Variables::Variables(const System& system) {
+  visited(system, [&](const Marked& key) {
+    Variable variable{key.place, key.parameter.unit, key.parameter.range};
+    try {
+      if (variables_.contains(key.name)) throw InputError("it is varied twice; ids must differ");
+      if (!is_given(key.parameter)) throw InputError("it is varied, so it needs a first value");
+      check(key.parameter);
+      if (const auto* slot = std::get_if<MapSlot>(&key.parameter.slot)) {
+        const Source& given = slot->member->source();
+        variable.source = std::make_shared<VariedSource>(on_cpu(slot->member->read()), given.name(),
+                                                         given.frame());
+      }
+      values_[key.name] =
+          variable.source ? variable.source->samples : numbers_in(key.parameter.slot, key.part);
+    } catch (const InputError& error) {
+      throw InputError(key.place + ": " + error.what());
+    }
+    variables_[key.name] = std::move(variable);
+  });
+}
+
+const Variable& Variables::at(const std::string& name) const {
+  if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
+  std::string names;
+  for (const auto& entry : variables_) names += " " + entry.first;
+  throw InputError(fmt::format("\"{}\" is not among the varied parameters:{}", name, names));
+}
+
+void Variables::set(const std::string& name, const Array& values) {
+  const Variable& variable = at(name);
+  Array& held = values_.at(name);
+  if (values.shape() != held.shape() || (is_complex(values.type()) && !is_complex(held.type()))) {
+    throw InputError(fmt::format("{}: its values must be {}of {}, and these have {}",
+                                 variable.place, is_complex(held.type()) ? "" : "real and ",
+                                 to_string(held.shape()), to_string(values.shape())));
+  }
+  const bool can_share = variable.source && values.type() == held.type();
+  held = can_share ? on_cpu(values) : on_cpu(values).to(held.type());
+  if (variable.source) variable.source->samples = held;
+}
+
+System Variables::assigned(const System& system, const Arrays& values) const {
+  return visited(system, [&](const Marked& key) {
+    if (const auto* slot = std::get_if<MapSlot>(&key.parameter.slot)) {
+      const Map varied(std::shared_ptr<const Source>(at(key.name).source));
+      const std::optional<Placement> place = placement_of(*slot->member);
+      *slot->member = place ? placed(varied, *place) : varied;
+    } else {
+      put_numbers(key.parameter.slot, key.part, values.at(key.name));
+    }
+  });
+}
+
+}  // namespace engine
+
+Element vary(Element element, std::string id, std::vector<std::string> keys) {
+  element.labels().id = std::move(id);
+  element.labels().varied = std::move(keys);
+  return element;
+}
+
+}  // namespace undula

@@ -1,0 +1,280 @@
+// The Debye–Wolf integral as a Fourier transform of the pupil, with plane layers before the focus.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "undula/error.hpp"
+#include "undula/optics/lenses.hpp"
+#include "undula/optics/toolkit/collins.hpp"
+#include "undula/optics/toolkit/coverage.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+
+namespace undula {
+namespace {
+
+using optics::axial_index;
+
+/// The objective and the indices behind it. Radius ρ in the pupil has n·sin θ = ρ/f in every layer.
+struct Objective {
+  double focal_length = 0;
+  double na = 0;
+  double immersion = 1;
+  double cover = 1;
+  double sample = 1;
+  Pair<double> pitch;
+
+  double radius() const { return focal_length * na; }
+  double coarser_pitch() const { return std::max(pitch.x, pitch.y); }
+
+  /// n·sin θ. The centre of a pixel on the rim may lie past 90°, so it stops short of that.
+  double sideways(double rho) const {
+    const double short_of_grazing = immersion - coarser_pitch() / (4 * focal_length);
+    return std::min(rho / focal_length, std::max(short_of_grazing, immersion / 2));
+  }
+
+  /// The 3 × 2 matrix from the pupil's field to its plane wave's, with the rim and the apodization.
+  std::array<Complex, 9> operator()(double x, double y) const {
+    const double coverage = optics::disc_coverage(radius(), {x, y}, pitch);
+    if (coverage == 0) return {};
+    const double rho = std::hypot(x, y);
+    const double cosine = rho > 0 ? x / rho : 1;
+    const double sine = rho > 0 ? y / rho : 0;
+    const double slant = sideways(rho);
+    const double weight = coverage / std::sqrt(axial_index(immersion, slant).real() / immersion);
+    const optics::Transmission first = optics::transmission(immersion, cover, slant);
+    const optics::Transmission second = optics::transmission(cover, sample, slant);
+    const Complex azimuthal = weight * first.s * second.s;
+    const Complex p_wave = weight * first.p * second.p / sample;
+    const Complex radial = p_wave * axial_index(sample, slant);
+    const Complex crossed = (radial - azimuthal) * cosine * sine;
+    return {radial * cosine * cosine + azimuthal * sine * sine,
+            crossed,
+            crossed,
+            radial * sine * sine + azimuthal * cosine * cosine,
+            p_wave * slant * cosine,
+            p_wave * slant * sine};
+  }
+};
+
+/// The phase that a plane wave gains beyond that of a perfect focus.
+struct Path {
+  struct Layer {
+    double index = 1;
+    double wavelengths = 0;  ///< Its thickness in vacuum wavelengths; negative if it is taken away.
+  };
+  Objective objective;
+  std::array<Layer, 4> layers;
+
+  /// The imaginary part is an evanescent wave's decay.
+  Complex cycles(double rho) const {
+    Complex total;
+    for (const auto& [index, wavelengths] : layers) {
+      if (wavelengths != 0) total += wavelengths * axial_index(index, objective.sideways(rho));
+    }
+    return total;
+  }
+
+  Complex operator()(double x, double y) const {
+    const double rho = std::hypot(x, y);
+    if (rho > objective.radius() + objective.coarser_pitch()) return 0;
+    const Complex total = cycles(rho);
+    return turn(total.real()) * std::exp(-2 * std::numbers::pi * std::max(total.imag(), 0.0));
+  }
+
+  /// The cycles between two points, as far as they lie in the pupil.
+  double change(double from_rho, double to_rho) const {
+    const double rim = objective.radius();
+    return std::abs((cycles(std::min(from_rho, rim)) - cycles(std::min(to_rho, rim))).real());
+  }
+
+  bool aliases_at(double x, double y) const {
+    const Pair<double> half{objective.pitch.x / 2, objective.pitch.y / 2};
+    return change(std::hypot(x - half.x, y), std::hypot(x + half.x, y)) > 0.5 ||
+           change(std::hypot(x, y - half.y), std::hypot(x, y + half.y)) > 0.5;
+  }
+
+  /// Each layer's phase is steepest at the rim, or at its critical angle.
+  bool may_alias() const {
+    double steepest = 0;
+    for (const auto& [index, wavelengths] : layers) {
+      const double edge = std::min(objective.na, index);
+      const double inner = std::max(edge - objective.coarser_pitch() / objective.focal_length, 0.0);
+      steepest += std::abs(wavelengths * (axial_index(index, inner) - axial_index(index, edge)));
+    }
+    return steepest > 0.5;
+  }
+};
+
+double value_or(const Plane& plane, const Value& value, double fallback) {
+  return value.given() ? plane(value) : fallback;
+}
+
+double index_or(const Plane& plane, const Material& medium, std::string_view key, double fallback) {
+  if (!medium.given()) return fallback;
+  const Complex index = medium.index(plane.vacuum_wavelength());
+  if (index.imag() != 0) throw InputError(fmt::format("{} ({}) must be real", key, medium.name()));
+  return index.real();
+}
+
+void require_index_over_na(double index, double na, std::string_view whose) {
+  if (na <= index) return;
+  throw InputError(fmt::format("na is {}, and cannot be above {}, {}", na, whose, index));
+}
+
+Objective objective_of(const HighNaFocus& focus, const Plane& plane, const Grid& grid) {
+  const double immersion = plane.index();
+  const Objective objective{plane(focus.focal_length),
+                            plane(focus.na),
+                            immersion,
+                            index_or(plane, focus.cover_index, "cover_index", immersion),
+                            index_or(plane, focus.sample_index, "sample_index", immersion),
+                            grid.pitch};
+  require_index_over_na(immersion, objective.na, "the index of the medium");
+  require_index_over_na(objective.cover, objective.na, "cover_index");
+  return objective;
+}
+
+Path path_of(const HighNaFocus& focus, const Plane& plane, const Grid& grid) {
+  const Objective objective = objective_of(focus, plane, grid);
+  const double cover = plane(focus.cover_thickness);
+  const double design = value_or(plane, focus.design_cover_thickness, cover);
+  const double design_index =
+      index_or(plane, focus.design_cover_index, "design_cover_index", objective.cover);
+  require_index_over_na(design_index, objective.na, "design_cover_index");
+  const double depth = plane(focus.depth);
+  const double in_sample = depth + plane(focus.defocus);
+  if (objective.sample != objective.immersion && in_sample < -1e-9 * std::abs(depth)) {
+    throw InputError(
+        fmt::format("depth + defocus is {:g} m, which is before the sample, and must be at least 0",
+                    in_sample));
+  }
+  Path path{objective,
+            {{{objective.immersion, design - cover - depth},
+              {objective.cover, cover},
+              {design_index, -design},
+              {objective.sample, in_sample}}}};
+  // Layers of one index become one, so that those that cancel leave no phase to watch.
+  for (Path::Layer& layer : path.layers) {
+    layer.wavelengths /= plane.vacuum_wavelength();
+    Path::Layer& first = *std::ranges::find(path.layers, layer.index, &Path::Layer::index);
+    if (&first != &layer) first.wavelengths += std::exchange(layer.wavelengths, 0);
+  }
+  return path;
+}
+
+/// The plane waves that leave the objective, still at their places in the pupil.
+Light refracted(const Light& light, const PerPlane<Objective>& objectives) {
+  const auto matrices = optics::each(
+      objectives, [](const Objective& objective) { return optics::MatrixPattern(objective); });
+  Light result = light;
+  result.envelope =
+      mix(optics::sample_matrix(light.grid(), matrices, 6), optics::transverse_part(light));
+  result.footprint = light.per_plane([&](const Plane& plane) {
+    const Objective& objective = plane(objectives);
+    if (objective.radius() < 4 * objective.coarser_pitch()) {
+      light.warn(
+          "the pupil's radius, focal_length·na, is under 4 samples; give the light a finer pitch");
+    }
+    const auto along = [&](Axis axis) {
+      const Footprint& before = plane(light.footprint)[axis];
+      const Reach disc{objective.radius() + objective.pitch[axis]};
+      const bool fills = disc.core < before.extent.at(1e-6);
+      return Footprint{.center = fills ? 0 : before.center,
+                       .extent = fills ? disc : before.extent,
+                       .has_edges = true};
+    };
+    return Pair<Footprint>{along(Axis::x), along(Axis::y)};
+  });
+  return result;
+}
+
+void watch_for_aliasing(const Light& pupil, const PerPlane<Path>& paths) {
+  if (std::ranges::none_of(paths.values(), &Path::may_alias)) return;
+  const auto too_steep = optics::each(paths, [](const Path& path) {
+    return RealPattern([path](double x, double y) { return path.aliases_at(x, y) ? 1.0 : 0.0; });
+  });
+  pupil.warn_if(pupil.envelope * sample_real(pupil.grid(), too_steep), Light::harmless_share,
+                "the phase of the defocus or the layers is finer than the pupil's grid where there "
+                "is light, so the samples alias it; give the pupil a finer pitch");
+}
+
+/// Fine enough for the intensity, and no wider than the pupil's sampling supports.
+Grid natural_grid(const Light& light, const HighNaFocus& focus) {
+  Grid grid{.size = light.grid().size};
+  for (const Axis axis : transverse_axes) {
+    const Value pitches = light.per_plane([&](const Plane& plane) {
+      return plane.vacuum_wavelength() *
+             std::min(0.25 / plane(focus.na), plane(focus.focal_length) / light.grid().width(axis));
+    });
+    grid.pitch[axis] = std::ranges::min(pitches.values());
+  }
+  return grid;
+}
+
+}  // namespace
+
+Description HighNaFocus::describe() {
+  return {
+      "high_na_focus",
+      "The vector field near the focus of an aplanatic objective, from Ex and Ey in its pupil. The "
+      "light's medium is the immersion, and a cover slip and a sample may follow it.",
+      {{"focal_length", &focal_length, "The catalogue value f. The pupil's radius is f·na.",
+        Unit::length, allow::positive},
+       {"na", &na, "The numerical aperture, at most the medium's index.", Unit::none,
+        allow::positive},
+       {"defocus", &defocus, "From the nominal focus. Several values fill the z axis.",
+        Unit::length},
+       {"output", &output, "The grid of the result: size, pitch and center.", Unit::length,
+        allow::any,
+        "the input's size, centred on the axis, with a pitch of λ₀/(4·na) or that of a "
+        "fourier_lens if it is finer"},
+       {"sample_index", &sample_index, "Of the medium that the result lies in.", Unit::none,
+        allow::any, "the immersion's"},
+       {"depth", &depth, "From the sample's surface to the nominal focus.", Unit::length},
+       {"cover_index", &cover_index, "Of the cover slip.", Unit::none, allow::any,
+        "the immersion's"},
+       {"cover_thickness", &cover_thickness, "Of the cover slip.", Unit::length,
+        allow::nonnegative},
+       {"design_cover_index", &design_cover_index,
+        "Of the cover slip that the objective is corrected for.", Unit::none, allow::any,
+        "cover_index"},
+       {"design_cover_thickness", &design_cover_thickness,
+        "Of the cover slip that the objective is corrected for.", Unit::length, allow::nonnegative,
+        "cover_thickness"}}};
+}
+
+Light HighNaFocus::lower(const Light& light) const {
+  optics::require_free_z_axis(light, defocus, "defocus");
+  optics::watch_sampling(light);
+  const Grid& grid = light.grid();
+  Light pupil = refracted(
+      light, light.per_plane([&](const Plane& plane) { return objective_of(*this, plane, grid); }));
+  const auto paths =
+      light.per_plane([&](const Plane& plane) { return path_of(*this, plane, grid); });
+  watch_for_aliasing(pupil, paths);
+  pupil.envelope = pupil.envelope * pupil.sample([&](const Plane& plane) { return plane(paths); });
+
+  // λF = λ₀f, whatever the medium.
+  const auto matrices = light.per_plane([&](const Plane& plane) {
+    const double scale = plane.vacuum_wavelength() * plane(focal_length);
+    return Pair<optics::RayMatrix>(optics::RayMatrix{0, scale, -1 / scale, 0});
+  });
+  const Value cycles = light.per_plane([&](const Plane& plane) {
+    return 2 * plane.index() * plane(focal_length) / plane.wavelength();
+  });
+  // All wavelengths share the z coordinate, so the first one's index stands for the others'.
+  const Value distance = light.per_plane([&](const Plane& plane) {
+    return 2 * light.spectrum().index.front() * plane(focal_length) + plane(defocus);
+  });
+  Light focused = optics::through_matrices(
+      pupil, matrices, output.or_else(optics::kept_grid(light, natural_grid(light, *this))), cycles,
+      distance, "debye_wolf", optics::default_tolerance(light.precision()));
+  if (sample_index.given()) focused.frame.spectrum = light.spectrum().in_medium(sample_index);
+  return focused;
+}
+
+}  // namespace undula

@@ -1,0 +1,101 @@
+#include "undula/optics/lenses.hpp"
+
+#include <fmt/core.h>
+
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/collins.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+
+namespace undula {
+namespace {
+
+using optics::RayMatrix;
+using Matrices = PerPlane<Pair<RayMatrix>>;
+
+/// The input's image or its transform's natural grid, whichever is the wider. Of several planes,
+/// the one with the finest pitch decides.
+Grid natural_grid(const Grid& input, const Matrices& matrices) {
+  Grid grid{.size = input.size, .pitch = std::numeric_limits<double>::infinity()};
+  for (const Axis axis : transverse_axes) {
+    for (const Pair<RayMatrix>& both : matrices.values()) {
+      const RayMatrix& matrix = both[axis];
+      const double pitch =
+          std::max(std::abs(matrix.a) * input.pitch[axis], std::abs(matrix.b) / input.width(axis));
+      if (pitch >= grid.pitch[axis]) continue;
+      grid.pitch[axis] = pitch;
+      grid.center[axis] = matrix.a == 0 ? 0 : matrix.a * input.center[axis];
+    }
+  }
+  return grid;
+}
+
+Light through(const Light& light, const Matrices& matrices, const GridRequest& output,
+              const Value& length, const std::string& method) {
+  const Value cycles =
+      light.per_plane([&](const Plane& plane) { return plane(length) / plane.wavelength(); });
+  return optics::through_matrices(
+      light, matrices,
+      output.or_else(optics::kept_grid(light, natural_grid(light.grid(), matrices))), cycles,
+      length, method, optics::default_tolerance(light.precision()));
+}
+
+}  // namespace
+
+Description FourierLens::describe() {
+  return {"fourier_lens",
+          "From a lens's front focal plane to its back focal plane: "
+          "exp(2ikf)/(iλf)·∫u·exp(−i2π r·r′/λf) d²r.",
+          {{"focal_length", &focal_length, "f.", Unit::length, allow::nonzero},
+           {"output", &output, "The grid of the result: size, pitch and center.", Unit::length,
+            allow::any,
+            "the input's size, centred on the axis, with the pitch λf/(size·pitch) of the shortest "
+            "wavelength"}}};
+}
+
+Light FourierLens::lower(const Light& light) const {
+  const Matrices matrices = light.per_plane([&](const Plane& plane) {
+    const double scale = plane.wavelength() * plane(focal_length);
+    return Pair<RayMatrix>(RayMatrix{0, scale, -1 / scale, 0});
+  });
+  const Value length = optics::each(focal_length, [](double focal) { return 2 * focal; });
+  return through(light, matrices, output, length, "fourier_transform");
+}
+
+Description Abcd::describe() {
+  return {"abcd",
+          "Any paraxial system that takes a ray (x, θ) to (a·x + b·θ, c·x + d·θ), with "
+          "a·d − b·c = 1. Pairs give x and y their own matrices.",
+          {{"a", &a, "The magnification, where b = 0."},
+           {"b", &b, "0 between an object and its image.", Unit::length},
+           {"c", &c, "In 1/m: −1/f for a lens."},
+           {"d", &d, "The angular magnification, where c = 0."},
+           {"length", &length, "The path L along the axis, which gives the factor exp(ikL).",
+            Unit::length},
+           {"output", &output, "The grid of the result: size, pitch and center.", Unit::length,
+            allow::any,
+            "the input's size, a times its center, and the greater of |a|·pitch and "
+            "λ|b|/(size·pitch)"}}};
+}
+
+Light Abcd::lower(const Light& light) const {
+  const Matrices matrices = light.per_plane([&](const Plane& plane) {
+    const auto along = [&](Axis axis) {
+      const RayMatrix given{plane(a[axis]), plane(b[axis]) * plane.wavelength(),
+                            plane(c[axis]) / plane.wavelength(), plane(d[axis])};
+      const double determinant = given.a * given.d - given.b * given.c;
+      if (!(std::abs(determinant - 1) <= 1e-5)) {
+        throw InputError(
+            fmt::format("the determinant a·d − b·c is {:.8g} for {}, and must be 1 to within 1e-5",
+                        determinant, name_of(axis)));
+      }
+      // Entries that were rounded when they were typed would not conserve power.
+      const double root = std::sqrt(determinant);
+      return RayMatrix{given.a / root, given.b / root, given.c / root, given.d / root};
+    };
+    return Pair<RayMatrix>{along(Axis::x), along(Axis::y)};
+  });
+  return through(light, matrices, output, length, "collins");
+}
+
+}  // namespace undula

@@ -1,0 +1,198 @@
+#include "undula/optics/spectral.hpp"
+
+#include <fmt/core.h>
+
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+
+namespace undula {
+namespace {
+
+using optics::MatrixPattern;
+
+void report(const Light& light, std::string name, std::string reason, Pair<Index> padded) {
+  light.report({std::move(name), std::move(reason), padded, light.spectrum().size()});
+}
+
+/// The envelope with each plane wave (fx, fy) times its pattern. The light has no curvature.
+Signal scale_plane_waves(const Light& light, const PerPlane<Pattern>& patterns,
+                         Pair<Index> padded) {
+  const Grid bins = optics::frequencies(light.grid(), padded);
+  return fourier_filter(light.envelope, sample(bins, optics::about_tilt(light, patterns)),
+                        light.grid().size);
+}
+
+/// Ez grows without bound towards 90°, faster than a spectrum's bins can follow.
+void watch_grazing_waves(const Light& light) {
+  const Grid& grid = light.grid();
+  const double margin = 1 / std::min(grid.width(Axis::x), grid.width(Axis::y));
+  const auto lines = optics::boxes_of(light, optics::default_tolerance(light.precision()));
+  bool may_graze = false;
+  const auto grazing = light.per_plane([&](const Plane& plane) {
+    const auto& [x, y] = plane(lines);
+    const double cutoff = 1 / plane.wavelength();
+    const double steepest = std::hypot(std::abs(x.tilt()) + x.reach, std::abs(y.tilt()) + y.reach);
+    may_graze = may_graze || steepest > cutoff - margin;
+    return Pattern([=](double fx, double fy) {
+      return std::abs(std::hypot(fx, fy) - cutoff) < margin ? 1.0 : 0.0;
+    });
+  });
+  if (!may_graze) return;
+  light.warn_if(optics::spectral_part(light, optics::about_tilt(light, grazing)),
+                Light::harmless_share,
+                "some of the light travels almost along the plane, where Ez is singular; widen the "
+                "window, or remove those waves first");
+}
+
+/// The matrix that an interface applies to the 2 or 3 components of a plane wave.
+MatrixPattern interface_matrix(double from, double to, double vacuum_wavelength, Index components) {
+  return [=](double fx, double fy) -> std::array<Complex, 9> {
+    const double radial = std::hypot(fx, fy);
+    const double cosine = radial > 0 ? fx / radial : 1;
+    const double sine = radial > 0 ? fy / radial : 0;
+    const optics::Transmission passed = optics::transmission(from, to, radial * vacuum_wavelength);
+    const Complex excess = passed.p_tangential - passed.s;
+    const Complex xx = passed.s + excess * cosine * cosine;
+    const Complex xy = excess * cosine * sine;
+    const Complex yy = passed.s + excess * sine * sine;
+    if (components == 2) return {xx, xy, xy, yy};
+    return {xx, xy, 0, xy, yy, 0, 0, 0, passed.p_normal};
+  };
+}
+
+/// A map over frequencies, checked against the light and at the size that the light is padded to.
+Signal over_frequencies(const Light& light, const Map& map, std::string_view key) {
+  Light bins = light;
+  bins.envelope = {};
+  for (const Axis axis : transverse_axes) {
+    const Index size = map.shape()[axis];
+    if (size == 1) continue;
+    if (size < light.grid().size[axis]) {
+      throw InputError(fmt::format("{} ({}) has {} samples in {}, fewer than the grid's {}", key,
+                                   map.source().name(), size, name_of(axis),
+                                   light.grid().size[axis]));
+    }
+    bins.frame.grid.size[axis] = size;
+  }
+  return broadcast_to(bins.fitted(unplaced(map), key),
+                      {.x = bins.grid().size.x, .y = bins.grid().size.y});
+}
+
+Light through_map(const Light& light, const Map& map, bool is_matrix) {
+  const Signal factor = over_frequencies(light, map, is_matrix ? "matrix" : "transfer");
+  const Pair<Index> padded{factor.shape().x, factor.shape().y};
+  report(light, "transfer_function", "padded to the size of the map", padded);
+  // The map's frequencies are fixed, so the samples have to hold the tilt.
+  const Light flat = optics::without_carrier(light);
+  if (!is_matrix) {
+    return optics::filtered(flat, fourier_filter(flat.envelope, factor, light.grid().size));
+  }
+  Light waves = flat;
+  waves.envelope = optics::to_spectrum(flat.envelope, padded);
+  return optics::filtered(flat,
+                          optics::from_spectrum(waves.jones(factor).envelope, light.grid().size));
+}
+
+}  // namespace
+
+Description LongitudinalField::describe() {
+  return {"longitudinal_field",
+          "Gives the light the Ez that makes each plane wave transverse: −(fx·Ex + fy·Ey)/w.",
+          {}};
+}
+
+Light LongitudinalField::lower(const Light& light) const {
+  const Light waves = optics::with_tilt_alone(light);
+  const Signal transverse = optics::transverse_part(waves);
+  watch_grazing_waves(waves);
+  const Pair<Index> padded = optics::doubled(light.grid());
+  const Pair<double> bin = optics::frequencies(light.grid(), padded).pitch;
+  const auto rows = light.per_plane([&](const Plane& plane) {
+    const double cutoff = 1 / plane.wavelength();
+    // About the w whose inverse is the mean of 1/w over a bin at the cutoff.
+    const double least = std::sqrt(cutoff * std::min(bin.x, bin.y)) / 2;
+    return MatrixPattern([=](double fx, double fy) -> std::array<Complex, 9> {
+      Complex w = optics::axial_index(cutoff, std::hypot(fx, fy));
+      if (std::abs(w) < least) w = std::polar(least, std::arg(w));
+      return {-fx / w, -fy / w};
+    });
+  });
+  report(light, "transversality", "for each plane wave", padded);
+  const Signal ez = optics::mix_plane_waves(waves, transverse, rows, 1, padded);
+  return optics::filtered(
+      waves, mix(components({1, 0, 0, 1, 0, 0}), transverse) + ez * components({0, 0, 1}));
+}
+
+Description Interface::describe() {
+  return {"interface",
+          "A flat boundary to another medium. Each plane wave passes with its Fresnel coefficients "
+          "times √(n₂/n₁). Scalar light takes that of s polarization.",
+          {{"index", &index, "Of the medium beyond, which must not absorb."}}};
+}
+
+Light Interface::lower(const Light& light) const {
+  const Spectrum beyond = light.spectrum().in_medium(index);
+  const auto index_beyond = [&](const Plane& plane) {
+    return index.index(plane.vacuum_wavelength()).real();
+  };
+  if (beyond == light.spectrum()) return light;
+  const Light waves = optics::with_tilt_alone(light);
+  const Pair<Index> padded = optics::doubled(light.grid());
+  report(light, "fresnel_coefficients", "for each plane wave", padded);
+  Signal envelope;
+  if (light.components() == 1) {
+    const auto factors = light.per_plane([&](const Plane& plane) {
+      return Pattern([from = plane.index(), to = index_beyond(plane),
+                      wavelength = plane.vacuum_wavelength()](double fx, double fy) {
+        return optics::transmission(from, to, std::hypot(fx, fy) * wavelength).s;
+      });
+    });
+    envelope = scale_plane_waves(waves, factors, padded);
+  } else {
+    const auto matrices = light.per_plane([&](const Plane& plane) {
+      return interface_matrix(plane.index(), index_beyond(plane), plane.vacuum_wavelength(),
+                              light.components());
+    });
+    envelope = optics::mix_plane_waves(waves, waves.envelope, matrices, light.components(), padded);
+  }
+  Light result = optics::filtered(waves, envelope);
+  result.frame.spectrum = beyond;
+  return result;
+}
+
+Description TransferFunction::describe() {
+  return {"transfer_function",
+          "Multiplies the light's spectrum by a map. Entry i of n belongs to the frequency "
+          "(i − floor(n/2))/(n·pitch), and the light is padded to the map's size.",
+          {{"transfer", MapSlot{&transfer, MapSlot::Kind::complex},
+            "The factor on every component, on at least as many samples as the grid has.",
+            Unit::none, allow::any, "matrix is needed"},
+           {"matrix", MapSlot{&matrix, MapSlot::Kind::matrix},
+            "A Jones matrix for each frequency: a map of shape (2, 2, ny, nx).", Unit::none,
+            allow::any, "transfer is needed"}}};
+}
+
+Light TransferFunction::lower(const Light& light) const {
+  if (int{transfer.given()} + int{matrix.given()} + int{function != nullptr} != 1) {
+    throw InputError("give exactly one of transfer, matrix and (in C++) function");
+  }
+  if (!function) return through_map(light, matrix.given() ? matrix : transfer, matrix.given());
+
+  double checked = padding;
+  check({.name = "padding", .slot = &checked, .range = {.lowest = 1, .highest = 1000}});
+  const Pair<Index> size = light.grid().size;
+  const Pair<Index> padded{std::lround(padding * size.x), std::lround(padding * size.y)};
+  report(light, "transfer_function", "padded as asked", padded);
+  const Light waves = optics::with_tilt_alone(light);
+  const auto factors = light.per_plane([&](const Plane& plane) {
+    return Pattern([factor = function, wavelength = plane.vacuum_wavelength()](
+                       double fx, double fy) { return factor(fx, fy, wavelength); });
+  });
+  return optics::filtered(waves, scale_plane_waves(waves, factors, padded));
+}
+
+}  // namespace undula

@@ -1,0 +1,219 @@
+// Polynomial wavefronts over a disc.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "undula/engine/array_math.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/zernike.hpp"
+
+namespace undula {
+
+using namespace optics;
+
+namespace {
+
+/// An optical path over a disc.
+struct Wavefront {
+  Pose place;
+  double radius;
+  RealPattern path;  ///< Of a point in units of the radius.
+
+  double at(double x, double y, double outside) const {
+    const Point local = place.local(x, y);
+    const Point scaled(local.x / radius, local.y / radius);
+    // A sample on the rim is inside, however its coordinates were rounded.
+    return dot(scaled, scaled) <= 1 + 1e-12 ? path(scaled.x, scaled.y) : outside;
+  }
+};
+
+void watch_steepness(const Light& light, const PerPlane<Wavefront>& wavefronts) {
+  const auto cycles = [&](const Plane& plane) {
+    return RealPattern(
+        [front = plane(wavefronts), wavelength = plane.vacuum_wavelength()](double x, double y) {
+          return front.at(x, y, std::numeric_limits<double>::quiet_NaN()) / wavelength;
+        });
+  };
+  // A little within the rim, where the slope has a value on both sides.
+  const auto disc = [&](const Plane& plane) {
+    const double radius = plane(wavefronts).radius;
+    return Region{plane(wavefronts).place.center(), minus(radius, light.grid().pitch)};
+  };
+  warn_if_aliased(light, light.per_plane(cycles), light.per_plane(disc));
+}
+
+Map path_of(const Light& light, const PerPlane<Wavefront>& wavefronts) {
+  return sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
+    return Pattern([front = plane(wavefronts)](double x, double y) { return front.at(x, y, 0); });
+  }));
+}
+
+Value vacuum_wavenumber(const Light& light) {
+  return light.per_plane([](const Plane& plane) { return full_turn / plane.vacuum_wavelength(); });
+}
+
+Light aberrated(const Light& light, const PerPlane<Wavefront>& wavefronts) {
+  watch_steepness(light, wavefronts);
+  return light.times(phasor(path_of(light, wavefronts), vacuum_wavenumber(light)));
+}
+
+struct Term {
+  ZernikeMode mode;
+  double coefficient;
+};
+
+std::vector<Term> terms_of(const Zernike& element, const std::vector<double>& coefficients) {
+  const std::array lists{&element.noll, &element.ansi, &element.fringe};
+  constexpr std::array keys{"noll", "ansi", "fringe"};
+  constexpr std::array modes{ZernikeMode::noll, ZernikeMode::ansi, ZernikeMode::fringe};
+  const auto is_given = [](const std::vector<Index>* list) { return !list->empty(); };
+  if (std::ranges::count_if(lists, is_given) != 1) {
+    throw InputError("exactly one of noll, ansi and fringe must number the terms");
+  }
+  const auto scheme = std::ranges::find_if(lists, is_given) - lists.begin();
+  const std::vector<Index>& numbers = *lists[scheme];
+  if (numbers.size() != coefficients.size()) {
+    throw InputError(fmt::format("coefficients has {} values, but {} has {}", coefficients.size(),
+                                 keys[scheme], numbers.size()));
+  }
+  std::vector<Term> terms(numbers.size());
+  for (std::size_t term = 0; term < terms.size(); ++term) {
+    const ZernikeMode mode = modes[scheme](numbers[term]);
+    terms[term] = {mode,
+                   coefficients[term] / (element.norm == ZernikeNorm::peak ? mode.norm() : 1)};
+  }
+  return terms;
+}
+
+/// A wavefront on the element's disc, whose path is `path(plane)`.
+template <class Function>
+PerPlane<Wavefront> on_disc(const Light& light, const Zernike& element, const Function& path) {
+  return light.per_plane([&](const Plane& plane) {
+    return Wavefront{{light.grid(), plane(element.center), plane(element.angle)},
+                     plane(element.radius),
+                     path(plane)};
+  });
+}
+
+/// The samples of each mode, which last while a gradient's coefficients move.
+const std::vector<Map>& kept_modes(const Light& light, const Zernike& element,
+                                   const std::vector<Term>& terms) {
+  struct Basis {
+    std::tuple<Grid, Pair<Value>, Value, Value> disc;
+    std::vector<Map> modes;
+  };
+  const std::tuple disc{light.grid(), element.center, element.angle, element.radius};
+  std::optional<Basis>& kept = kept_choice<Basis>(light, "zernike modes");
+  if (kept && kept->disc == disc) return kept->modes;
+  kept = Basis{disc};
+  for (const Term& term : terms) {
+    const auto mode = [&](const Plane&) { return RealPattern(term.mode); };
+    kept->modes.emplace_back(real(path_of(light, on_disc(light, element, mode)).read()));
+  }
+  return kept->modes;
+}
+
+/// The path as a sum of signals, so that a coefficient's gradient needs no new samples.
+Signal path_by_modes(const Light& light, const Zernike& element) {
+  const auto terms = light.per_plane(
+      [&](const Plane& plane) { return terms_of(element, plane(element.coefficients)); });
+  const std::vector<Map>& modes = kept_modes(light, element, terms.values().front());
+  Signal path;
+  for (std::size_t number = 0; number < modes.size(); ++number) {
+    const Signal term = Signal(modes[number]) * Map(light.per_plane([&](const Plane& plane) {
+                          return plane(element.scale) * plane(terms)[number].coefficient;
+                        }));
+    path = path.given() ? path + term : term;
+  }
+  return path;
+}
+
+}  // namespace
+
+Description Zernike::describe() {
+  return {"zernike",
+          "Adds the optical path Σ cⱼZⱼ inside a disc, and leaves the light outside it as it is.",
+          {{"radius", &radius, "The disc's radius.", Unit::length, allow::positive},
+           {"noll",
+            &noll,
+            "The terms by Noll's numbers: 2 is 2ρ cos θ, and 11 is spherical.",
+            Unit::none,
+            {.lowest = 1, .highest = last_noll_number},
+            "use `ansi` or `fringe`"},
+           {"ansi",
+            &ansi,
+            "The terms by ANSI numbers: 1 is 2ρ sin θ, and 12 is spherical.",
+            Unit::none,
+            {.lowest = 0, .highest = last_noll_number - 1},
+            "not used"},
+           {"fringe",
+            &fringe,
+            "The terms by Fringe numbers: 9 is spherical.",
+            Unit::none,
+            {.lowest = 1, .highest = last_fringe_number},
+            "not used"},
+           {"coefficients", &coefficients, "The optical path of each term.", Unit::length},
+           {"norm", Choice(&norm, {"rms", "peak"}),
+            "Each polynomial has an r.m.s. of 1, or a peak of 1 on the rim. Tables of Fringe terms "
+            "mostly mean the peak."},
+           {"scale", &scale, "A factor on all of the coefficients."},
+           center_row(center),
+           angle_row(angle)}};
+}
+
+Light Zernike::lower(const Light& light) const {
+  const auto wavefronts = on_disc(light, *this, [&](const Plane& plane) {
+    const auto terms =
+        std::make_shared<const std::vector<Term>>(terms_of(*this, plane(coefficients)));
+    return [terms, factor = plane(scale)](double x, double y) {
+      double total = 0;
+      for (const Term& term : *terms) total += term.coefficient * term.mode(x, y);
+      return factor * total;
+    };
+  });
+  constexpr Index most_kept_samples = Index{1} << 26;
+  const Index samples =
+      std::ssize(coefficients.values().front()) * light.grid().size.x * light.grid().size.y;
+  if (!has_varied_parameters(light) || samples > most_kept_samples) {
+    return aberrated(light, wavefronts);
+  }
+  watch_steepness(light, wavefronts);
+  return light.times(
+      exp(path_by_modes(light, *this) * Map(vacuum_wavenumber(light)) * Complex(0, 1)));
+}
+
+Description Seidel::describe() {
+  return {"seidel",
+          "Adds the primary aberrations as an optical path inside a disc. ρ is the point of the "
+          "pupil in units of the radius, and H is `field`.",
+          {{"radius", &radius, "The pupil's radius.", Unit::length, allow::positive},
+           {"defocus", &defocus, "W020, the coefficient of ρ².", Unit::length},
+           {"spherical", &spherical, "W040, that of ρ⁴.", Unit::length},
+           {"coma", &coma, "W131, that of (H·ρ)ρ².", Unit::length},
+           {"astigmatism", &astigmatism, "W222, that of (H·ρ)².", Unit::length},
+           {"field_curvature", &field_curvature, "W220, that of H²ρ².", Unit::length},
+           {"distortion", &distortion, "W311, that of H²(H·ρ).", Unit::length},
+           {"field", &field, "The point of the field of view, whose edge is at 1."},
+           center_row(center)}};
+}
+
+Light Seidel::lower(const Light& light) const {
+  return aberrated(light, light.per_plane([&](const Plane& plane) {
+    const Point height = plane(field);
+    const auto path = [height, w040 = plane(spherical), w131 = plane(coma),
+                       w222 = plane(astigmatism),
+                       focus = plane(defocus) + plane(field_curvature) * dot(height, height),
+                       tilt = plane(distortion) * dot(height, height)](double x, double y) {
+      const double square = x * x + y * y;
+      const double along = dot(height, {x, y});
+      return square * (focus + w040 * square + w131 * along) + along * (tilt + w222 * along);
+    };
+    return Wavefront{{light.grid(), plane(center)}, plane(radius), path};
+  }));
+}
+
+}  // namespace undula

@@ -1,0 +1,78 @@
+#include "optics/elements/masks/dispersion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "undula/error.hpp"
+
+namespace undula::optics {
+namespace {
+
+double clear_index(const Material& material, double wavelength) {
+  const Complex index = material.index(wavelength);
+  if (index.imag() == 0) return index.real();
+  throw InputError(
+      fmt::format("index ({}) absorbs, and must be real here; height_map takes a complex one",
+                  material.name()));
+}
+
+/// Linear between the spectrum's wavelengths, and constant past its ends.
+double medium_index(const Spectrum& spectrum, double wavelength) {
+  const std::vector<double>& known = spectrum.wavelengths;
+  Index below = std::ranges::min_element(known) - known.begin();
+  Index above = std::ranges::max_element(known) - known.begin();
+  wavelength = std::clamp(wavelength, known[below], known[above]);
+  for (Index number = 0; number < spectrum.size(); ++number) {
+    if (known[number] <= wavelength && known[number] > known[below]) below = number;
+    if (known[number] >= wavelength && known[number] < known[above]) above = number;
+  }
+  if (known[below] == known[above]) return spectrum.index[below];
+  return std::lerp(spectrum.index[below], spectrum.index[above],
+                   (wavelength - known[below]) / (known[above] - known[below]));
+}
+
+}  // namespace
+
+double index_step(const Material& material, const Plane& plane) {
+  return clear_index(material, plane.vacuum_wavelength()) - plane.index();
+}
+
+double design_wavelength_in_medium(const Light& light, const Plane& plane, const Value& design) {
+  if (!design.given()) return plane.wavelength();
+  return plane(design) / medium_index(light.spectrum(), plane(design));
+}
+
+Value path_ratio(const Light& light, const Value& design, const Material& material) {
+  if (!material.given()) return 1.0;
+  if (!design.given()) throw InputError("design_wavelength is missing, and index needs it");
+  return light.per_plane([&](const Plane& plane) {
+    const double designed =
+        clear_index(material, plane(design)) - medium_index(light.spectrum(), plane(design));
+    if (designed == 0) throw InputError("index equals the medium's at the design wavelength");
+    return index_step(material, plane) / designed;
+  });
+}
+
+Value phase_ratio(const Light& light, const Value& design, const Material& material) {
+  Value paths = path_ratio(light, design, material);
+  if (!design.given()) return paths;
+  return light.per_plane(
+      [&](const Plane& plane) { return plane(paths) * plane(design) / plane.vacuum_wavelength(); });
+}
+
+Parameter design_wavelength_row(Value& design) {
+  return {"design_wavelength",
+          &design,
+          "The vacuum wavelength at which the other keys hold. The rest follow from it.",
+          Unit::length,
+          allow::positive,
+          "the keys hold at every wavelength"};
+}
+
+Parameter relief_index_row(Material& index) {
+  return {"index",    &index,     "The element's material, with `design_wavelength`.",
+          Unit::none, allow::any, "one optical path for all wavelengths"};
+}
+
+}  // namespace undula::optics

@@ -1,0 +1,58 @@
+// Elements that a map on the field's grid gives.
+#include "undula/optics/masks.hpp"
+
+#include <algorithm>
+
+#include "optics/elements/masks/dispersion.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+
+namespace undula {
+
+using namespace optics;
+
+Description Mask::describe() {
+  return {"mask",
+          "Multiplies the field by a real or complex map.",
+          {{"transmission", MapSlot{&transmission, MapSlot::Kind::complex},
+            "The factor on the amplitude."}}};
+}
+
+Light Mask::lower(const Light& light) const {
+  return light.times(light.fitted(transmission, "transmission"));
+}
+
+Description PhaseMask::describe() {
+  return {"phase_mask",
+          "Multiplies the field by exp(i·phase).",
+          {{"phase", MapSlot{&phase, MapSlot::Kind::real}, "The delay.", Unit::angle},
+           design_wavelength_row(design_wavelength),
+           relief_index_row(index)}};
+}
+
+Light PhaseMask::lower(const Light& light) const {
+  return light.times(
+      phasor(light.fitted(phase, "phase"), phase_ratio(light, design_wavelength, index)));
+}
+
+Description HeightMap::describe() {
+  return {
+      "height_map",
+      "A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀).",
+      {{"height", MapSlot{&height, MapSlot::Kind::real}, "The relief's thickness.", Unit::length},
+       {"index", &index, "Its material, which may absorb."}}};
+}
+
+Light HeightMap::lower(const Light& light) const {
+  const auto wavenumber = [&](const Plane& plane) {
+    const double wavelength = plane.vacuum_wavelength();
+    return (index.index(wavelength) - plane.index()) * full_turn / wavelength;
+  };
+  const Value delay = light.per_plane([&](const Plane& plane) { return wavenumber(plane).real(); });
+  const Value gain = light.per_plane([&](const Plane& plane) { return -wavenumber(plane).imag(); });
+  const Map relief = light.fitted(height, "height");
+  Light delayed = light.times(phasor(relief, delay));
+  if (std::ranges::all_of(gain.values(), [](double value) { return value == 0; })) return delayed;
+  return delayed.times(exp(Signal(relief) * Map(gain)));
+}
+
+}  // namespace undula

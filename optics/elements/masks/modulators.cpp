@@ -1,0 +1,201 @@
+// Devices whose pixels or actuators lie on a grid of their own.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/masks/dispersion.hpp"
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/spread.hpp"
+
+namespace undula {
+
+using namespace optics;
+
+namespace {
+
+/// What one cell gives to a sample that lies at an offset from its centre.
+struct Influence {
+  double reach = 0;
+  std::function<double(double offset)> weight;
+};
+
+/// A device's cells.
+struct Cells {
+  Shape shape;
+  Pair<Value> pitch;
+  Pair<Value> center;
+
+  /// The bands from the cells to the light's grid, by `influence(plane, axis)`.
+  template <class Function>
+  PerPlane<Pair<BandedMatrix>> bands(const Light& light, const Function& influence) const {
+    return light.per_plane([&](const Plane& plane) {
+      const Grid own{{shape.x, shape.y}, plane(pitch), plane(center)};
+      return Pair<BandedMatrix>{band(own, light.grid(), Axis::x, influence(plane, Axis::x)),
+                                band(own, light.grid(), Axis::y, influence(plane, Axis::y))};
+    });
+  }
+
+  static BandedMatrix band(const Grid& from, const Grid& to, Axis axis,
+                           const Influence& influence) {
+    const Index cells = from.size[axis];
+    const double reach = influence.reach / from.pitch[axis];
+    BandedMatrix band{axis, std::lround(std::min<double>(std::floor(2 * reach) + 2, cells))};
+    for (Index sample = 0; sample < to.size[axis]; ++sample) {
+      const double position = to.coordinate(axis, sample);
+      const double nearest = (position - from.coordinate(axis, 0)) / from.pitch[axis];
+      const Index first =
+          std::lround(std::clamp<double>(std::floor(nearest - reach), 0, cells - band.width));
+      band.first.push_back(first);
+      for (Index cell = first; cell < first + band.width; ++cell) {
+        band.weights.push_back(influence.weight(position - from.coordinate(axis, cell)));
+      }
+    }
+    return band;
+  }
+};
+
+Cells cells_of(const Light& light, const Map& map, std::string_view key, const Pair<Value>& pitch,
+               const Pair<Value>& center) {
+  const Shape shape = map.shape();
+  if (shape.wavelength != 1 && shape.wavelength != light.spectrum().size()) {
+    throw InputError(fmt::format("{} ({}) has {} entries along wavelength, but the light has {}",
+                                 key, map.source().name(), shape.wavelength,
+                                 light.spectrum().size()));
+  }
+  if (const auto own = placement_of(map); own && !is_record(map.source())) {
+    const auto differs = [&](Axis axis) {
+      return own->pitch[axis] > 0 &&
+             std::abs(own->pitch[axis] / pitch[axis].values()[0] - 1) > 1e-3;
+    };
+    if (std::ranges::any_of(transverse_axes, differs)) {
+      light.warn(fmt::format("{} ({}) has a pitch of its own, which the step's pitch replaces", key,
+                             map.source().name()));
+    }
+  }
+  return {shape, pitch, center};
+}
+
+/// The share of a pixel's side that lies on a strip of the given width.
+Influence strip(double width, double pixel) {
+  return {(width + pixel) / 2, [=](double offset) {
+            const double from = std::max((offset - width / 2) / pixel, -0.5);
+            return std::max(std::min((offset + width / 2) / pixel, 0.5) - from, 0.0);
+          }};
+}
+
+/// An actuator's Gaussian, which is `coupling` at its neighbours.
+Influence bump(double pitch, double coupling) {
+  constexpr double negligible = 1e-12;
+  const double decay = std::log(coupling);
+  return {pitch * std::sqrt(std::log(negligible) / decay),
+          [=](double offset) { return std::exp(decay * offset * offset / (pitch * pitch)); }};
+}
+
+/// Its change from one side of a pixel to the other.
+Influence across_pixel(const Influence& influence, double pixel) {
+  return {influence.reach + pixel / 2, [weight = influence.weight, pixel](double offset) {
+            return weight(offset + pixel / 2) - weight(offset - pixel / 2);
+          }};
+}
+
+}  // namespace
+
+Description SpatialLightModulator::describe() {
+  return {"spatial_light_modulator",
+          "A phase modulator with pixels of its own, opaque around them.",
+          {{"phase", MapSlot{&phase, MapSlot::Kind::real},
+            "One value for each of its pixels. It is wrapped to between 0 and 2π.", Unit::angle},
+           {"pitch", &pitch, "Of its pixels.", Unit::length, allow::positive},
+           {"fill_factor", &fill_factor, "The share of a pixel's area that is active.", Unit::none,
+            allow::fraction},
+           {"gap_transmission",
+            &gap_transmission,
+            "The amplitude that the rest passes.",
+            Unit::none,
+            {.lowest = -1, .highest = 1}},
+           {"levels", &levels, "The phases that it can show in a turn. 0 is any phase.", Unit::none,
+            allow::nonnegative},
+           center_row(center),
+           design_wavelength_row(design_wavelength)}};
+}
+
+Light SpatialLightModulator::lower(const Light& light) const {
+  const Cells cells = cells_of(light, phase, "phase", pitch, center);
+  const Pair<double> pixel = light.grid().pitch;
+  const auto is_finer = [&](Axis axis) {
+    return std::ranges::min(pitch[axis].values()) < pixel[axis] * (1 - 1e-9);
+  };
+  if (std::ranges::any_of(transverse_axes, is_finer)) {
+    light.warn(
+        "the modulator's pixels are smaller than the grid's, which average them; use a finer grid");
+  }
+  const Map shown = quantized(phase, [count = static_cast<double>(levels)](double asked) {
+    const double turns = asked / full_turn - std::floor(asked / full_turn);
+    return full_turn * (count > 0 ? std::fmod(std::round(turns * count), count) / count : turns);
+  });
+  const Value ratio = phase_ratio(light, design_wavelength);
+  const Map over_gaps = derived(light, {shown}, 1, [&](const Plane& plane) {
+    return [scale = plane(ratio), gap = plane(gap_transmission)](std::span<const Complex> given,
+                                                                 std::span<Complex> result) {
+      result[0] = std::polar(1.0, scale * given[0].real()) - gap;
+    };
+  });
+  const Map active = spread(over_gaps, cells.bands(light, [&](const Plane& plane, Axis axis) {
+    return strip(std::sqrt(plane(fill_factor)) * plane(pitch[axis]), pixel[axis]);
+  }));
+  const auto panel = [&](const Plane& plane, Axis axis) {
+    const Grid own{{cells.shape.x, cells.shape.y}, plane(pitch), plane(center)};
+    const double middle = own.coordinate(axis, 0) + (own.width(axis) - own.pitch[axis]) / 2;
+    return [middle, share = strip(own.width(axis), pixel[axis]).weight](double position) {
+      return share(position - middle);
+    };
+  };
+  return light.times(Signal(active) + light.sample(Axis::x, panel) * Map(gap_transmission) *
+                                          light.sample(Axis::y, panel));
+}
+
+Description DeformableMirror::describe() {
+  return {"deformable_mirror",
+          "A mirror whose surface is a sum of Gaussians, one for each actuator. The path is "
+          "unfolded, and grows by twice the surface.",
+          {{"displacement", MapSlot{&displacement, MapSlot::Kind::real},
+            "One value for each actuator, positive away from the light.", Unit::length},
+           {"pitch", &pitch, "Between actuators.", Unit::length, allow::positive},
+           {"coupling",
+            &coupling,
+            "The share of an actuator's move that shows at its neighbour.",
+            Unit::none,
+            {.lowest = 0, .highest = 0.9, .zero_allowed = false}},
+           center_row(center)}};
+}
+
+Light DeformableMirror::lower(const Light& light) const {
+  const Cells cells = cells_of(light, displacement, "displacement", pitch, center);
+  const auto influence = [&](const Plane& plane, Axis axis) {
+    return bump(plane(pitch[axis]), plane(coupling));
+  };
+  const auto slope = [&](Axis along) {
+    return spread(displacement, cells.bands(light, [&](const Plane& plane, Axis axis) {
+      return axis == along ? across_pixel(influence(plane, axis), light.grid().pitch[axis])
+                           : influence(plane, axis);
+    }));
+  };
+  warn_where_aliased(
+      light, real(derived(light, {slope(Axis::x), slope(Axis::y)}, 1, [](const Plane& plane) {
+        // The path changes by twice the surface, and aliases past half a wavelength a pixel.
+        return [limit = plane.wavelength() / 4](std::span<const Complex> slopes,
+                                                std::span<Complex> result) {
+          result[0] = std::max(std::abs(slopes[0].real()), std::abs(slopes[1].real())) > limit;
+        };
+      })));
+  return light.times(
+      phasor(spread(displacement, cells.bands(light, influence)),
+             light.per_plane([](const Plane& plane) { return 2 * plane.wavenumber(); })));
+}
+
+}  // namespace undula

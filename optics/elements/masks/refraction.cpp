@@ -1,0 +1,265 @@
+// Lenses, prisms and cones.
+#include <algorithm>
+
+#include "optics/elements/masks/dispersion.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/lenses.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/smooth_phase.hpp"
+
+namespace undula {
+
+using namespace optics;
+
+namespace {
+
+constexpr Range wedge_angles{.lowest = -1.5, .highest = 1.5};
+
+/// How much longer a parabola's path is than a sphere's, r²/2f − (√(r² + f²) − f), for f > 0.
+double parabola_excess(double radius_squared, double focal_length) {
+  const double sag = radius_squared / (std::sqrt(radius_squared + focal_length * focal_length) +
+                                       std::abs(focal_length));
+  return sag * sag / (2 * focal_length);
+}
+
+Parameter focal_length_row(Value& focal_length) {
+  return {"focal_length", &focal_length, "Positive for a lens that converges.", Unit::length,
+          allow::nonzero};
+}
+
+/// The wavelength in the medium that a lens of unchanged focal length would see, to have the phase
+/// that this one has.
+template <class Lens>
+Value apparent_wavelength(const Light& light, const Lens& lens) {
+  if (!lens.design_wavelength.given() && !lens.index.given()) {
+    return light.per_plane([](const Plane& plane) { return plane.wavelength(); });
+  }
+  const Value ratio = phase_ratio(light, lens.design_wavelength, lens.index);
+  return light.per_plane([&](const Plane& plane) {
+    return design_wavelength_in_medium(light, plane, lens.design_wavelength) / plane(ratio);
+  });
+}
+
+/// Adds curvature·(x − center)²/2 cycles along each axis, as a carrier and a constant.
+Light curved(const Light& light, const PerPlane<Point>& curvature, const Pair<Value>& center) {
+  Light result = light.with_phase(light.per_plane([&](const Plane& plane) {
+    Pair<Carrier> carrier;
+    for (const Axis axis : transverse_axes) {
+      carrier[axis] = {-plane(curvature)[axis] * plane(center[axis]), plane(curvature)[axis]};
+    }
+    return carrier;
+  }));
+  if (center == Pair<Value>(0.0)) return result;
+  return result.times(Map(light.per_plane([&](const Plane& plane) {
+    const Point at = plane(center);
+    return turn(dot(plane(curvature), {at.x * at.x, at.y * at.y}) / 2);
+  })));
+}
+
+/// The way to a point from the nearest node of a lattice that has a row along x.
+Point from_nearest_node(Point at, double pitch, Lattice lattice) {
+  if (lattice == Lattice::square) return {std::remainder(at.x, pitch), std::remainder(at.y, pitch)};
+  const double two_rows = pitch * std::numbers::sqrt3;
+  const Point even(std::remainder(at.x, pitch), std::remainder(at.y, two_rows));
+  const Point odd(std::remainder(at.x - pitch / 2, pitch),
+                  std::remainder(at.y - two_rows / 2, two_rows));
+  return dot(even, even) <= dot(odd, odd) ? even : odd;
+}
+
+/// The area of a pixel that lies in discs about the nodes of such a lattice.
+double area_in_discs(const Patch& pixel, double radius, double pitch, Lattice lattice) {
+  const double row_height = lattice == Lattice::square ? pitch : pitch * std::numbers::sqrt3 / 2;
+  const Run rows = whole_numbers_between((pixel.lowest(Axis::y) - radius) / row_height,
+                                         (pixel.highest(Axis::y) + radius) / row_height);
+  double total = 0;
+  for (Index row = rows.first; row <= rows.last; ++row) {
+    const double shift = lattice == Lattice::square ? 0 : 0.5 * row;
+    const Run columns = whole_numbers_between((pixel.lowest(Axis::x) - radius) / pitch - shift,
+                                              (pixel.highest(Axis::x) + radius) / pitch - shift);
+    for (Index column = columns.first; column <= columns.last; ++column) {
+      total += pixel.area_in_ellipse(radius, {(column + shift) * pitch, row * row_height});
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+Description ThinLens::describe() {
+  return {"thin_lens",
+          "A thin lens. Its parabolic phase stays exact through the next propagation, even where "
+          "the grid cannot resolve it.",
+          {focal_length_row(focal_length),
+           {"profile", Choice(&profile, {"parabolic", "ideal"}),
+            "A parabola, exp(−ik r²/2f), shows spherical aberration when it is fast. The ideal "
+            "profile, exp(−ik(√(r² + f²) − f)), has none."},
+           center_row(center),
+           design_wavelength_row(design_wavelength),
+           relief_index_row(index)}};
+}
+
+Light ThinLens::lower(const Light& light) const {
+  const Value wavelengths = apparent_wavelength(light, *this);
+  const auto curvature = [&](const Plane& plane) {
+    return Point(-1 / (plane(wavelengths) * plane(focal_length)));
+  };
+  Light focused = curved(light, light.per_plane(curvature), center);
+  if (profile == LensProfile::parabolic) return focused;
+  return with_smooth_phase(focused, light.per_plane([&](const Plane& plane) {
+    return RealPattern([wavelength = plane(wavelengths), f = plane(focal_length),
+                        middle = plane(center)](double x, double y) {
+      const Point at = minus({x, y}, middle);
+      return parabola_excess(dot(at, at), f) / wavelength;
+    });
+  }));
+}
+
+Description CylindricalLens::describe() {
+  return {"cylindrical_lens",
+          "A thin lens that focuses along x alone. At a multiple of 90°, the grid need not resolve "
+          "its phase.",
+          {focal_length_row(focal_length), center_row(center), angle_row(angle),
+           design_wavelength_row(design_wavelength), relief_index_row(index)}};
+}
+
+Light CylindricalLens::lower(const Light& light) const {
+  const Value wavelengths = apparent_wavelength(light, *this);
+  const auto curvature = [&](const Plane& plane) {
+    return -1 / (plane(wavelengths) * plane(focal_length));
+  };
+  const auto along_axes = [&](const Plane& plane) {
+    const Point way = direction(plane(angle));
+    return Point(curvature(plane) * way.x * way.x, curvature(plane) * way.y * way.y);
+  };
+  Light focused = curved(light, light.per_plane(along_axes), center);
+  const auto is_aligned = [](double turned) { return std::abs(std::sin(2 * turned)) < 1e-14; };
+  if (std::ranges::all_of(angle.values(), is_aligned)) return focused;
+  return with_smooth_phase(focused, light.per_plane([&](const Plane& plane) {
+    return RealPattern(
+        [twist = curvature(plane) * std::sin(2 * plane(angle)) / 2, middle = plane(center)](
+            double x, double y) { return twist * (x - middle.x) * (y - middle.y); });
+  }));
+}
+
+Description ThickLens::describe() {
+  constexpr std::string_view sign = "Positive if the centre of curvature lies beyond the surface.";
+  return {
+      "thick_lens",
+      "A lens of two spherical surfaces, from its front vertex to its back one. It is paraxial, "
+      "and reflects nothing.",
+      {{"index", &index, "The lens's material."},
+       {"thickness", &thickness, "On the axis.", Unit::length, allow::positive},
+       {"front_radius", &front_radius, sign, Unit::length, allow::nonzero, "flat"},
+       {"back_radius", &back_radius, sign, Unit::length, allow::nonzero, "flat"},
+       {"output", &output, "The grid of the result.", Unit::length, allow::any, "the input's"}}};
+}
+
+Light ThickLens::lower(const Light& light) const {
+  const auto power = [&](const Plane& plane, const Value& radius) {
+    return radius.given() ? index_step(index, plane) / (plane.index() * plane(radius)) : 0.0;
+  };
+  const auto reduced = [&](const Plane& plane) {
+    return plane(thickness) * plane.index() / (plane.index() + index_step(index, plane));
+  };
+  const auto a = [&](const Plane& plane) {
+    return 1 - reduced(plane) * power(plane, front_radius);
+  };
+  const auto c = [&](const Plane& plane) {
+    return power(plane, back_radius) * a(plane) - power(plane, front_radius);
+  };
+  const auto d = [&](const Plane& plane) { return 1 + reduced(plane) * power(plane, back_radius); };
+  const Grid grid = output.or_else(light.grid());
+  const Abcd rays{.a = light.per_plane(a),
+                  .b = light.per_plane(reduced),
+                  .c = light.per_plane(c),
+                  .d = light.per_plane(d),
+                  .length = thickness,
+                  .output = {grid.size, grid.pitch, grid.center}};
+  return rays.lower(light).times(Map(light.per_plane([&](const Plane& plane) {
+    return turn(index_step(index, plane) * plane(thickness) / plane.vacuum_wavelength());
+  })));
+}
+
+Description MicrolensArray::describe() {
+  return {"microlens_array",
+          "An endless array of parabolic lenslets, with one on the centre and a row along x.",
+          {focal_length_row(focal_length),
+           {"pitch", &pitch, "Between neighbouring lenslets.", Unit::length, allow::positive},
+           {"lattice", Choice(&lattice, {"square", "hexagonal"}), "How they are packed."},
+           {"radius", &radius, "Of a round opening on each lenslet, with the rest opaque.",
+            Unit::length, allow::positive, "the lenslets fill the plane"},
+           center_row(center),
+           angle_row(angle),
+           design_wavelength_row(design_wavelength),
+           relief_index_row(index)}};
+}
+
+Light MicrolensArray::lower(const Light& light) const {
+  require_resolved(light, "pitch", pitch, angle);
+  const Value wavelengths = apparent_wavelength(light, *this);
+  const auto offsets = [&](const Plane& plane) {
+    return [place = Pose(light.grid(), plane(center), plane(angle)), step = plane(pitch),
+            packing = lattice](double x, double y) {
+      return from_nearest_node(place.local(x, y), step, packing);
+    };
+  };
+  const auto openings = [&](const Plane& plane) {
+    if (2 * plane(radius) > plane(pitch)) throw InputError("radius must be at most half the pitch");
+    return opening_of(
+        {light.grid(), plane(center), plane(angle)}, endless,
+        [size = plane(radius), step = plane(pitch), packing = lattice](const Patch& pixel) {
+          return area_in_discs(pixel, size, step, packing);
+        });
+  };
+  const auto cycles = light.per_plane([&](const Plane& plane) {
+    return RealPattern(
+        [offset = offsets(plane), scale = -0.5 / (plane(wavelengths) * plane(focal_length))](
+            double x, double y) {
+          const Point at = offset(x, y);
+          return scale * dot(at, at);
+        });
+  });
+  const auto lenslet = [&](const Plane& plane) { return Region{plane(center), plane(pitch) / 2}; };
+  const Light passed = radius.given() ? through(light, light.per_plane(openings), false) : light;
+  return with_smooth_phase(passed, cycles, light.per_plane(lenslet));
+}
+
+Description Prism::describe() {
+  return {"prism",
+          "A thin wedge that thickens towards +x, and so bends the light that way. The grid need "
+          "not resolve its tilt.",
+          {{"apex_angle", &apex_angle, "Between its faces.", Unit::angle, wedge_angles},
+           {"index", &index, "The prism's material."},
+           angle_row(angle)}};
+}
+
+Light Prism::lower(const Light& light) const {
+  return light.with_phase(light.per_plane([&](const Plane& plane) {
+    const double frequency =
+        index_step(index, plane) * std::tan(plane(apex_angle)) / plane.vacuum_wavelength();
+    const Point way = direction(plane(angle));
+    return Pair<Carrier>({.frequency = frequency * way.x}, {.frequency = frequency * way.y});
+  }));
+}
+
+Description Axicon::describe() {
+  return {"axicon",
+          "A thin cone, which bends every ray towards its axis and so makes a Bessel beam.",
+          {{"base_angle", &base_angle, "Between the cone and its flat face. Negative if hollow.",
+            Unit::angle, wedge_angles},
+           {"index", &index, "The cone's material."},
+           center_row(center)}};
+}
+
+Light Axicon::lower(const Light& light) const {
+  return with_smooth_phase(light, light.per_plane([&](const Plane& plane) {
+    const double frequency =
+        index_step(index, plane) * std::tan(plane(base_angle)) / plane.vacuum_wavelength();
+    return RealPattern([frequency, middle = plane(center)](double x, double y) {
+      return -frequency * std::hypot(x - middle.x, y - middle.y);
+    });
+  }));
+}
+
+}  // namespace undula

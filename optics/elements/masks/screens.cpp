@@ -1,0 +1,268 @@
+// Random phase screens. Each is endless, and a function of the seed and the position alone.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/masks/dispersion.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/noise.hpp"
+
+namespace undula {
+
+using namespace optics;
+
+namespace {
+
+Parameter seed_row(Value& seed) {
+  return {"seed",
+          &seed,
+          "A whole number that picks the screen.",
+          Unit::none,
+          {.lowest = 0, .highest = 1e15}};
+}
+
+/// `stream` keeps a screen's numbers apart from those of other elements with the same seed.
+RandomStream stream_of(double seed, std::uint32_t stream) {
+  if (std::abs(seed - std::round(seed)) > 1e-6) {
+    throw InputError(fmt::format("seed is {}, and must be a whole number", seed));
+  }
+  return {static_cast<std::uint64_t>(std::llround(seed)), stream};
+}
+
+/// Normal numbers on a lattice, each spread by a Gaussian, for a correlation of exp(−r²/length²).
+/// At two nodes to a length, the variance is 1 to within 0.02 %.
+struct GaussianRelief {
+  RandomStream random;
+  Point center;
+  double length;
+
+  static constexpr double reach = 6;  ///< In nodes. The Gaussian is 2e-8 there.
+
+  double nodes_at(const Grid& grid, Axis axis, Index sample) const {
+    return 2 * (grid.coordinate(axis, sample) - center[axis]) / length;
+  }
+  Run nodes_of(const Grid& grid, Axis axis) const {
+    return whole_numbers_between(nodes_at(grid, axis, 0) - reach,
+                                 nodes_at(grid, axis, grid.size[axis] - 1) + reach);
+  }
+  /// Calls `add(sample, weight)` for the samples that a node reaches.
+  template <class Add>
+  void spread(const Grid& grid, Axis axis, Index node, const Add& add) const {
+    const double step = 2 * grid.pitch[axis] / length;
+    const double offset = node - nodes_at(grid, axis, 0);
+    const Run samples = whole_numbers_between((offset - reach) / step, (offset + reach) / step,
+                                              {0, grid.size[axis] - 1});
+    for (Index sample = samples.first; sample <= samples.last; ++sample) {
+      const double distance = sample * step - offset;
+      add(sample, std::exp(-distance * distance / 2) / std::pow(std::numbers::pi, 0.25));
+    }
+  }
+
+  void operator()(const Grid& grid, double* samples) const {
+    const Run columns = nodes_of(grid, Axis::x);
+    const Run rows = nodes_of(grid, Axis::y);
+    std::vector<double> line;
+    for (Index row = rows.first; row <= rows.last; ++row) {
+      line.assign(grid.size.x, 0);
+      for (Index column = columns.first; column <= columns.last; ++column) {
+        const double height = random.standard_normal(column, row);
+        spread(grid, Axis::x, column, [&](Index x, double weight) { line[x] += weight * height; });
+      }
+      spread(grid, Axis::y, row, [&](Index y, double weight) {
+        for (Index x = 0; x < grid.size.x; ++x) samples[y * grid.size.x + x] += weight * line[x];
+      });
+    }
+  }
+};
+
+/// The real part of amplitude·exp(2πi·frequency·r).
+struct Wave {
+  Point frequency;
+  Complex amplitude;
+};
+
+void add_waves(std::span<const Wave> waves, const Grid& grid, double* samples) {
+  const Index width = grid.size.x;
+  std::vector<double> cosines(waves.size() * width);
+  std::vector<double> sines(cosines.size());
+  for (Index entry = 0; entry < std::ssize(cosines); ++entry) {
+    const Complex along_x =
+        turn(waves[entry / width].frequency.x * grid.coordinate(Axis::x, entry % width));
+    cosines[entry] = along_x.real();
+    sines[entry] = along_x.imag();
+  }
+#pragma omp parallel for if (width * grid.size.y > 65536)
+  for (Index y = 0; y < grid.size.y; ++y) {
+    for (Index number = 0; number < std::ssize(waves); ++number) {
+      const Wave& wave = waves[number];
+      const Complex along_y = wave.amplitude * turn(wave.frequency.y * grid.coordinate(Axis::y, y));
+      for (Index x = 0; x < width; ++x) {
+        samples[y * width + x] += along_y.real() * cosines[number * width + x] -
+                                  along_y.imag() * sines[number * width + x];
+      }
+    }
+  }
+}
+
+/// A sum of plane waves, one from each narrow ring of the spectrum, after Charnotskii, J. Opt. Soc.
+/// Am. A 30, 479 (2013). The phase is zero at the origin until the wind has moved it.
+struct VonKarman {
+  RandomStream random;
+  double fried_parameter;
+  double outer_frequency;
+  double inner_scale;
+  Point shift;
+  Index waves_per_octave;
+
+  /// Longer waves hold under 1 % of the structure function at 100 m.
+  static constexpr double lowest_octave = -32;
+
+  /// In radians squared for each (cycle/m)².
+  double density(double frequency) const {
+    constexpr double kolmogorov = 0.022895587108555;
+    const double damping = full_turn * frequency * inner_scale / 5.92;
+    return kolmogorov * std::pow(fried_parameter, -5.0 / 3) * std::exp(-damping * damping) *
+           std::pow(frequency * frequency + outer_frequency * outer_frequency, -11.0 / 6);
+  }
+
+  Wave wave(Index number) const {
+    const auto place = random.uniforms(number, 0);
+    const auto size = random.uniforms(number, 1);
+    const double frequency = std::exp2(lowest_octave + (number + place.first) / waves_per_octave);
+    const double ring = full_turn * frequency * frequency * std::numbers::ln2 / waves_per_octave;
+    const Point way = direction(full_turn * place.second);
+    return {{frequency * way.x, frequency * way.y},
+            std::sqrt(-2 * std::log(size.first) * density(frequency) * ring) * turn(size.second)};
+  }
+
+  void operator()(Grid grid, double* samples) const {
+    grid.center = minus(grid.center, shift);
+    const double farthest =
+        std::hypot(grid.center.x, grid.center.y) + grid.width(Axis::x) + grid.width(Axis::y);
+    const Point nyquist(grid.nyquist(Axis::x), grid.nyquist(Axis::y));
+    const double octaves = std::log2(std::hypot(nyquist.x, nyquist.y)) - lowest_octave;
+    std::vector<Wave> waves;
+    Point slope;
+    double piston = 0;
+    for (Index number = 0; number < octaves * waves_per_octave; ++number) {
+      const Wave next = wave(number);
+      const Point frequency = next.frequency;
+      if (std::abs(frequency.x) > nyquist.x || std::abs(frequency.y) > nyquist.y) continue;
+      // The longest waves are a slope here, and their great heights would cost the sum its digits.
+      if (std::hypot(frequency.x, frequency.y) * farthest < 1e-6) {
+        const double rise = -full_turn * next.amplitude.imag();
+        slope = {slope.x + rise * frequency.x, slope.y + rise * frequency.y};
+      } else {
+        waves.push_back(next);
+        piston += next.amplitude.real();
+      }
+    }
+    for (Index y = 0; y < grid.size.y; ++y) {
+      for (Index x = 0; x < grid.size.x; ++x) {
+        samples[y * grid.size.x + x] +=
+            dot(slope, {grid.coordinate(Axis::x, x), grid.coordinate(Axis::y, y)}) - piston;
+      }
+    }
+    constexpr std::size_t block = 32;
+    for (std::size_t first = 0; first < waves.size(); first += block) {
+      add_waves(std::span(waves).subspan(first, std::min(block, waves.size() - first)), grid,
+                samples);
+    }
+  }
+};
+
+}  // namespace
+
+Description Diffuser::describe() {
+  return {"diffuser",
+          "Adds a random optical path with a normal law and a Gaussian correlation.",
+          {{"path", &path, "The r.m.s. optical path.", Unit::length, allow::nonnegative},
+           {"correlation_length", &correlation_length,
+            "Where the correlation has fallen to 1/e. At least a pixel, or else 0 for pixels that "
+            "are independent.",
+            Unit::length, allow::nonnegative},
+           seed_row(seed),
+           center_row(center)}};
+}
+
+Light Diffuser::lower(const Light& light) const {
+  const Point pitch = light.grid().pitch;
+  const auto painters = light.per_plane([&](const Plane& plane) -> Painter {
+    const RandomStream random = stream_of(plane(seed), 0xD1FF);
+    const double length = plane(correlation_length);
+    const Point middle = plane(center);
+    if (length >= std::max(pitch.x, pitch.y)) return GaussianRelief{random, middle, length};
+    if (length > 0) {
+      throw InputError(
+          fmt::format("correlation_length is {}, and must be 0 or at least the pitch of {}",
+                      length_text(length), length_text(std::max(pitch.x, pitch.y))));
+    }
+    return [random, middle](const Grid& grid, double* samples) {
+      const auto first = [&](Axis axis) {
+        return std::llround((grid.center[axis] - middle[axis]) / grid.pitch[axis]) -
+               grid.size[axis] / 2;
+      };
+      const Pair<Index> corner(first(Axis::x), first(Axis::y));
+      for (Index entry = 0; entry < grid.size.x * grid.size.y; ++entry) {
+        samples[entry] =
+            random.standard_normal(corner.x + entry % grid.size.x, corner.y + entry / grid.size.x);
+      }
+    };
+  });
+  const Value phase = light.per_plane(
+      [&](const Plane& plane) { return full_turn * plane(path) / plane.vacuum_wavelength(); });
+  // The r.m.s. slope is √2·phase/length. Past a quarter turn a pixel, 5 % of the slopes alias.
+  const Value steps = light.per_plane([&](const Plane& plane) {
+    const double length = plane(correlation_length);
+    return length > 0 ? std::numbers::sqrt2 * plane(phase) * std::max(pitch.x, pitch.y) / length
+                      : 0.0;
+  });
+  if (std::ranges::max(steps.values()) > full_turn / 4) {
+    light.warn(
+        "the diffuser's phase is finer than the grid, so the samples alias it; use a finer pitch");
+  }
+  return light.times(phasor(painted(light.grid(), painters), phase));
+}
+
+Description Turbulence::describe() {
+  return {
+      "turbulence",
+      "A frozen layer of turbulent air with von Kármán's spectrum, which the wind carries along.",
+      {{"fried_parameter", &fried_parameter, "r₀ of this layer.", Unit::length, allow::positive},
+       {"outer_scale", &outer_scale, "L₀.", Unit::length, allow::positive,
+        "endless, as in Kolmogorov's law"},
+       {"inner_scale", &inner_scale, "l₀.", Unit::length, allow::nonnegative},
+       {"wind", &wind, "Its velocity, in metres a second."},
+       {"time", &time, "In seconds."},
+       seed_row(seed),
+       design_wavelength_row(design_wavelength),
+       {"waves_per_octave",
+        &waves_per_octave,
+        "The screen is a sum of plane waves. More of them give a smoother halo, in more time.",
+        Unit::none,
+        {.lowest = 1, .highest = 4096}}}};
+}
+
+Light Turbulence::lower(const Light& light) const {
+  const auto painters = light.per_plane([&](const Plane& plane) -> Painter {
+    return VonKarman{stream_of(plane(seed), 0xA712),
+                     plane(fried_parameter),
+                     outer_scale.given() ? 1 / plane(outer_scale) : 0,
+                     plane(inner_scale),
+                     {plane(wind.x) * plane(time), plane(wind.y) * plane(time)},
+                     waves_per_octave};
+  });
+  const Value ratio = phase_ratio(light, design_wavelength);
+  const Value finest = light.per_plane(
+      [&](const Plane& plane) { return plane(fried_parameter) * std::pow(plane(ratio), -1.2); });
+  if (std::ranges::min(finest.values()) <
+      2 * std::max(light.grid().pitch.x, light.grid().pitch.y)) {
+    light.warn("r₀ is under two pixels, so the samples alias the screen; use a finer pitch");
+  }
+  return light.times(phasor(painted(light.grid(), painters), ratio));
+}
+
+}  // namespace undula

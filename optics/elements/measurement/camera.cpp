@@ -1,0 +1,154 @@
+// From intensity to photoelectrons, and from those to counts.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/measurement/measures.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/noise.hpp"
+
+namespace undula {
+namespace {
+
+/// Planck's constant times the speed of light, in joule metres.
+constexpr double planck_times_light_speed = 6.62607015e-34 * 299792458.0;
+constexpr Index most_pixels = 65536;
+
+Grid pixels_of(const GridRequest& request, const Grid& light) {
+  Grid pixels = request.or_else(light);
+  for (const Axis axis : transverse_axes) {
+    const double fitting = std::floor(light.width(axis) / pixels.pitch[axis] + 1e-9);
+    const double count = request.size ? pixels.size[axis] : std::max(fitting, 1.0);
+    if (count > most_pixels) {
+      throw InputError(fmt::format("output has {:g} pixels along {}, past the limit of {}", count,
+                                   name_of(axis), most_pixels));
+    }
+    pixels.size[axis] = std::lround(count);
+  }
+  return pixels;
+}
+
+/// Weighs each sample by the share of its cell that lies in the sensitive part of a pixel.
+BandedMatrix integration(Axis axis, const Grid& light, const Grid& pixels, double fill_factor) {
+  const auto cells = static_cast<double>(light.size[axis]);
+  const double span = std::sqrt(fill_factor) * pixels.pitch[axis] / light.pitch[axis];
+  BandedMatrix band{.axis = axis, .width = std::lround(std::min(std::ceil(span) + 1, cells))};
+  for (Index pixel = 0; pixel < pixels.size[axis]; ++pixel) {
+    // Cell n runs from n to n + 1.
+    const double middle =
+        (pixels.coordinate(axis, pixel) - light.coordinate(axis, 0)) / light.pitch[axis] + 0.5;
+    const double low = std::clamp(middle - span / 2, 0.0, cells);
+    const double high = std::clamp(middle + span / 2, 0.0, cells);
+    band.first.push_back(std::lround(std::floor(low)));
+    for (Index tap = 0; tap < band.width; ++tap) {
+      const double cell = std::floor(low) + static_cast<double>(tap);
+      band.weights.push_back(std::max(std::min(high, cell + 1) - std::max(low, cell), 0.0));
+    }
+  }
+  return band;
+}
+
+/// The light with weights that turn the intensity of one sample into electrons a second.
+Light weighted_as_electrons(Light light, const std::vector<double>& efficiencies) {
+  Spectrum& spectrum = light.frame.spectrum;
+  if (efficiencies.size() > 1 && std::ssize(efficiencies) != spectrum.size()) {
+    throw InputError(fmt::format("quantum_efficiency has {} values, but there are {} wavelengths",
+                                 efficiencies.size(), spectrum.size()));
+  }
+  const double area = light.grid().pitch.x * light.grid().pitch.y;
+  for (Index line = 0; line < spectrum.size(); ++line) {
+    spectrum.weights[line] *= area * spectrum.wavelengths[line] / planck_times_light_speed;
+    if (!efficiencies.empty()) spectrum.weights[line] *= efficiencies[line % efficiencies.size()];
+  }
+  return light;
+}
+
+bool is_zero(const Value& value) {
+  return std::ranges::all_of(value.values(), [](double entry) { return entry == 0; });
+}
+
+Signal counts_of(const Camera& camera, const Signal& electrons_per_second, Shape shape) {
+  const Value& well = camera.full_well;
+  // Every frame draws its own noise, whichever parameter sets it apart from the others.
+  for (const Value& value : {well, camera.read_noise, camera.gain, camera.offset}) {
+    shape = broadcast(shape, value.shape());
+  }
+  const auto seed = static_cast<std::uint64_t>(camera.seed);
+  Signal electrons =
+      broadcast_to((electrons_per_second + Map(camera.dark_current)) * Map(camera.exposure), shape);
+  if (camera.shot_noise) electrons = optics::RandomStream{seed, 0}.poisson(electrons);
+  if (well.given()) electrons = min(electrons, Map(well));
+  if (!is_zero(camera.read_noise)) {
+    const Signal deviation = broadcast_to(Map(camera.read_noise), electrons.shape());
+    electrons = electrons + optics::RandomStream{seed, 1}.normal(deviation);
+  }
+  Signal counts = electrons * Map(camera.gain) + Map(camera.offset);
+  if (camera.bits == 0) return counts;
+  return min(max(floor(counts + 0.5), 0.0), std::exp2(static_cast<double>(camera.bits)) - 1);
+}
+
+}  // namespace
+
+Description Camera::describe() {
+  return {"camera",
+          "Keeps the counts of a sensor's pixels, taking the intensity as watts a square metre and "
+          "adding the wavelengths with their weights. The field passes on.",
+          {{"name", &name, "The record's name in the result."},
+           {"output", &output, "The pixels: size, pitch and center.", Unit::length, allow::any,
+            "the light's pitch and center, and as many pixels as its window holds"},
+           {"fill_factor",
+            &fill_factor,
+            "The share of a pixel's area, at its centre, that is sensitive.",
+            Unit::none,
+            {.lowest = 0, .highest = 1, .zero_allowed = false}},
+           {"sum", &sum, "Adds the light over z or batch into one exposure."},
+           optics::object_parameter(&object, "the camera sees the light itself"),
+           optics::focal_stack_parameter(&focal_stack),
+           {"exposure", &exposure, "In seconds.", Unit::none, allow::nonnegative},
+           {"quantum_efficiency", &quantum_efficiency,
+            "Electrons for each photon: one value, or one for each wavelength.", Unit::none,
+            allow::fraction, "1"},
+           {"dark_current", &dark_current, "In electrons a second in each pixel.", Unit::none,
+            allow::nonnegative},
+           {"shot_noise", &shot_noise, "Draws the electrons, dark ones too, from Poisson's law."},
+           {"full_well", &full_well, "The most electrons that a pixel holds.", Unit::none,
+            allow::positive, "no limit"},
+           {"read_noise", &read_noise, "The standard deviation of a normal noise, in electrons.",
+            Unit::none, allow::nonnegative},
+           {"gain", &gain, "Counts for each electron.", Unit::none, allow::positive},
+           {"offset", &offset, "Counts that are added to every pixel."},
+           {"bits",
+            &bits,
+            "Rounds to whole counts from 0 to 2^bits − 1. With 0 the counts are not rounded or "
+            "limited.",
+            Unit::none,
+            {.lowest = 0, .highest = 24}},
+           {"seed", &seed, "The same seed gives the same noise.", Unit::none, allow::nonnegative}}};
+}
+
+Light Camera::lower(const Light& light) const {
+  optics::require_plane_axes(sum);
+  if (focal_stack && !object.given()) throw InputError("focal_stack needs an object");
+  std::vector<Axis> summed_axes = sum;
+  if (!optics::has_axis(sum, Axis::wavelength)) summed_axes.push_back(Axis::wavelength);
+
+  const Light detected = weighted_as_electrons(light, quantum_efficiency);
+  const optics::Measurement rate =
+      object.given() ? optics::image_of(detected, object, focal_stack, summed_axes)
+                     : optics::Measurement(
+                           optics::summed(intensity(light.envelope), detected, summed_axes), light);
+  const Grid pixels = pixels_of(output, rate.frame.grid);
+  Signal collected = rate.samples;
+  for (const Axis axis : transverse_axes) {
+    collected = resample(collected, integration(axis, rate.frame.grid, pixels, fill_factor));
+  }
+  Shape frames{.z = light.shape().z, .batch = light.shape().batch};
+  for (const Axis axis : summed_axes) frames[axis] = 1;
+
+  optics::Measurement picture(counts_of(*this, collected, frames), light, "1");
+  picture.frame.grid = pixels;
+  picture.keep(light, name, "counts", summed_axes);
+  return light;
+}
+
+}  // namespace undula

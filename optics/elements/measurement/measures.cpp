@@ -1,0 +1,151 @@
+// What measurements share, and the incoherent image.
+#include "optics/elements/measurement/measures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+
+namespace undula::optics {
+namespace {
+
+Shape planes_of(const Light& light) {
+  const Shape shape = light.shape();
+  return {.z = shape.z, .wavelength = shape.wavelength, .batch = shape.batch};
+}
+
+/// A linear convolution, in which the centre sample of `spread` moves nothing.
+Signal convolved(const Signal& object, Signal spread) {
+  for (const Axis axis : transverse_axes) {
+    const Index taps = spread.shape()[axis];
+    const Index padded =
+        padded_size(static_cast<double>(std::max(object.shape()[axis] + taps / 2, taps)));
+    spread = scaled_transform(spread, axis, padded, -1.0 / static_cast<double>(padded));
+  }
+  return real(fourier_filter(object, spread, {object.shape().x, object.shape().y}));
+}
+
+Map through_focus(const Map& volume, const Light& light, const std::vector<Axis>& summed_axes) {
+  if (!has_axis(summed_axes, Axis::z) || has_axis(summed_axes, Axis::batch)) {
+    throw InputError("focal_stack needs a sum over z, and none over batch");
+  }
+  if (volume.shape().batch > 1 || light.shape().batch > 1) {
+    throw InputError("focal_stack fills the batch axis, which is already in use");
+  }
+  return moved_through_focus(volume, light.shape().z);
+}
+
+}  // namespace
+
+void Measurement::keep(const Light& light, const std::string& name, std::string_view quantity,
+                       const std::vector<Axis>& summed_axes) const {
+  Shape planes = planes_of(light);
+  for (const Axis axis : summed_axes) planes[axis] = 1;
+  Light shown = light;
+  shown.frame = frame;
+  shown.record(name, quantity, broadcast_to(samples, planes));
+}
+
+bool has_axis(const std::vector<Axis>& axes, Axis axis) {
+  return std::ranges::count(axes, axis) > 0;
+}
+
+void require_plane_axes(const std::vector<Axis>& summed_axes) {
+  for (const Axis axis : summed_axes) {
+    if (std::ranges::count(plane_axes, axis) == 0) {
+      throw InputError(fmt::format("sum runs over z, wavelength or batch, not {}", name_of(axis)));
+    }
+  }
+}
+
+void require_constant(const Shape& shape, const std::vector<Axis>& summed_axes,
+                      std::string_view key) {
+  for (const Axis axis : summed_axes) {
+    if (shape[axis] == 1) continue;
+    throw InputError(fmt::format("{} varies along {}, which is summed", key, name_of(axis)));
+  }
+}
+
+Signal summed(const Signal& quantity, const Light& light, const std::vector<Axis>& axes) {
+  Shape terms;
+  for (const Axis axis : axes) terms[axis] = light.shape()[axis];
+  Signal samples = broadcast_to(quantity, terms);
+  if (has_axis(axes, Axis::wavelength)) {
+    samples = samples * Map(Value({.wavelength = terms.wavelength}, light.spectrum().weights));
+  }
+  return sum(samples, axes);
+}
+
+Signal total(const Signal& signal) { return sum(signal, {Axis::x, Axis::y}); }
+
+Signal ratio(const Signal& part, const Signal& whole, Precision precision) {
+  // The reciprocal of a subnormal number would be infinite.
+  const double least = precision == Precision::float32 ? std::numeric_limits<float>::min()
+                                                       : std::numeric_limits<double>::min();
+  return part * reciprocal(max(whole, least));
+}
+
+Signal line_of(Axis axis, const std::vector<double>& values) {
+  return Map(Array::view(values.data(), Shape{}.with(axis, std::ssize(values))).clone());
+}
+
+Signal window(const Signal& signal, Axis axis, Index first, Index count) {
+  BandedMatrix band{axis, 1, std::vector<Index>(count), std::vector<double>(count, 1)};
+  std::iota(band.first.begin(), band.first.end(), first);
+  return resample(signal, std::move(band));
+}
+
+Measurement image_of(const Light& light, const Map& object, bool focal_stack,
+                     const std::vector<Axis>& summed_axes) {
+  // The object has a size of its own, and must fit the light along the other axes.
+  Light scene = light;
+  scene.envelope = broadcast_to(1.0, planes_of(light));
+  const Pair<Index> size = size_at_pitch(object, light.grid().pitch);
+  for (const Axis axis : transverse_axes) {
+    if (object.shape()[axis] > 1) scene.frame.grid.size[axis] = size[axis];
+  }
+  if (focal_stack) {
+    scene.envelope = broadcast_to(1.0, planes_of(light).with(Axis::z, 1));
+    scene.frame.z = 0.0;
+    scene.carrier = Pair<Carrier>{};
+  }
+  scene.frame.grid.center = placement_of(object).value_or(Placement{}).center;
+  const Map on_grid = scene.fitted(object, "object");
+  const Signal sources =
+      broadcast_to(focal_stack ? through_focus(on_grid, light, summed_axes) : on_grid,
+                   {.x = scene.grid().size.x, .y = scene.grid().size.y});
+
+  // Where the object is the same along an axis, the sum comes first and saves convolutions.
+  std::vector<Axis> before;
+  std::vector<Axis> after;
+  for (const Axis axis : summed_axes) (sources.shape()[axis] == 1 ? before : after).push_back(axis);
+  const Signal spread = summed(intensity(light.envelope), light, before);
+  Measurement image(summed(convolved(sources, spread), light, after), light);
+  image.frame.grid = scene.grid();
+  for (const Axis axis : transverse_axes)
+    image.frame.grid.center[axis] += light.grid().center[axis];
+  return image;
+}
+
+Parameter object_parameter(Map* object, std::string_view if_absent) {
+  return {"object",
+          MapSlot{object, MapSlot::Kind::real},
+          "The strengths of incoherent point sources, at the grid's pitch and of any size. The "
+          "light's intensity is the point spread function, with a plane for each slice along z.",
+          Unit::none,
+          allow::nonnegative,
+          if_absent};
+}
+
+Parameter focal_stack_parameter(bool* focal_stack) {
+  return {"focal_stack", focal_stack,
+          "Moves each slice of the object to the light's middle plane in turn, and puts the "
+          "pictures on the batch axis. It needs a sum over z."};
+}
+
+}  // namespace undula::optics

@@ -1,0 +1,182 @@
+// The table of quantities, and those that are taken pixel by pixel.
+#include "undula/optics/record.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/measurement/measures.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/resampling.hpp"
+
+namespace undula {
+namespace optics {
+namespace {
+
+Measurement field(const Light& light, const Record&) { return {light.field(), light}; }
+Measurement amplitude(const Light& light, const Record&) { return {abs(light.envelope), light}; }
+Measurement phase(const Light& light, const Record&) { return {arg(light.field()), light, "rad"}; }
+
+Measurement summed_intensity(const Light& light, const Record& record) {
+  return {summed(intensity(light.envelope), light, record.sum), light};
+}
+
+Measurement summed_stokes(const Light& light, const Record& record) {
+  return {summed(stokes(light.envelope), light, record.sum), light};
+}
+
+Measurement power(const Light& light, const Record& record) {
+  const double area = light.grid().pitch.x * light.grid().pitch.y;
+  return {summed(total(intensity(light.envelope)) * area, light, record.sum), light};
+}
+
+/// S1 + i·S2, whose argument is twice the azimuth.
+Signal linear_part(const Signal& stokes) { return mix(components({0, 1, {0, 1}, 0}), stokes); }
+/// √(S1² + S2²) + i·S3, whose argument is twice the angle of ellipticity.
+Signal polarized_part(const Signal& stokes) {
+  return abs(linear_part(stokes)) + mix(components({0, 0, 0, {0, 1}}), stokes);
+}
+
+Measurement ellipse(const Light& light, const Record& record) {
+  const Signal stokes = summed_stokes(light, record).samples;
+  const Signal angles = arg(stack({linear_part(stokes), polarized_part(stokes)})) * 0.5;
+  return {angles, light, "rad", {"azimuth", "ellipticity"}};
+}
+
+Measurement degree_of_polarization(const Light& light, const Record& record) {
+  const Signal stokes = summed_stokes(light, record).samples;
+  const Signal degree = ratio(abs(polarized_part(stokes)), component(stokes, 0), light.precision());
+  return {min(degree, 1.0), light, "1"};
+}
+
+/// The intensity where the coordinate along `across` is that of `center`.
+Measurement section(const Light& light, const Record& record, Axis across) {
+  const Value& position = record.center[across];
+  if (position.values().size() > 1) throw InputError("the center of a section is a single point");
+  const GridAxis rows(light.grid(), across);
+  const GridAxis cut(1, rows.pitch, position.values().front());
+  if (std::abs(cut.center - rows.span().middle()) > light.grid().width(across) / 2) {
+    throw InputError(
+        fmt::format("the section at {} = {:g} m misses the window, from {:g} to {:g} m; set center",
+                    name_of(across), cut.center, rows.span().low, rows.span().high));
+  }
+  // The envelope is smoother than the intensity, so it is the one to interpolate.
+  const Signal line = resample(
+      light.envelope, interpolation(across, rows, cut, default_tolerance(light.precision())));
+  Measurement result(summed(intensity(line), light, record.sum), light);
+  result.frame.grid.size[across] = 1;
+  result.frame.grid.center[across] = cut.center;
+  return result;
+}
+
+Measurement xz_section(const Light& light, const Record& record) {
+  return section(light, record, Axis::y);
+}
+Measurement yz_section(const Light& light, const Record& record) {
+  return section(light, record, Axis::x);
+}
+
+Measurement image(const Light& light, const Record& record) {
+  if (!record.object.given()) throw InputError("object is missing, and an image needs it");
+  return image_of(light, record.object, record.focal_stack, record.sum);
+}
+
+struct Definition {
+  std::string_view name;
+  Measure* measure;
+  bool can_sum = true;
+  /// The keys that it takes beyond name, quantity and sum.
+  std::array<std::string_view, 3> keys = {};
+};
+
+/// In the order of Quantity.
+constexpr std::array<Definition, 19> definitions{{
+    {"field", field, false},
+    {"intensity", summed_intensity},
+    {"stokes", summed_stokes},
+    {"power", power},
+    {"amplitude", amplitude, false},
+    {"phase", phase, false},
+    {"ellipse", ellipse},
+    {"degree_of_polarization", degree_of_polarization},
+    {"xz_section", xz_section, true, {"center"}},
+    {"yz_section", yz_section, true, {"center"}},
+    {"centroid", centroid},
+    {"width", width},
+    {"m_squared", m_squared},
+    {"encircled_energy", encircled_energy, true, {"center", "radius", "rings"}},
+    {"mtf", mtf},
+    {"image", image, true, {"object", "focal_stack"}},
+    {"strehl", strehl},
+    {"overlap", overlap, true, {"center", "waist", "mode"}},
+    {"zernike", zernike_fit, false, {"center", "radius", "last_noll"}},
+}};
+
+void refuse_idle_keys(const Record& record, const Definition& definition) {
+  const Record plain;
+  const std::array<std::pair<std::string_view, bool>, 8> changed{{
+      {"center", record.center != plain.center},
+      {"radius", record.radius.given()},
+      {"rings", record.rings != plain.rings},
+      {"last_noll", record.last_noll != plain.last_noll},
+      {"waist", record.waist.given()},
+      {"mode", record.mode.given()},
+      {"object", record.object.given()},
+      {"focal_stack", record.focal_stack},
+  }};
+  for (const auto& [key, is_set] : changed) {
+    if (!is_set || std::ranges::count(definition.keys, key) > 0) continue;
+    throw InputError(fmt::format("{} has no meaning for the quantity {}", key, definition.name));
+  }
+}
+
+}  // namespace
+}  // namespace optics
+
+Description Record::describe() {
+  std::vector<std::string_view> names(optics::definitions.size());
+  std::ranges::transform(optics::definitions, names.begin(), &optics::Definition::name);
+  return {
+      "record",
+      "Keeps a quantity in the result. The field passes on.",
+      {{"name", &name, "The record's name in the result."},
+       {"quantity", Choice(&quantity, names), "What to keep."},
+       {"sum", &sum,
+        "Adds the light incoherently over any of z, wavelength (with the weights) and batch before "
+        "it is measured."},
+       {"center", &center,
+        "A point on a section, or the centre of the disc or of the Gaussian mode.", Unit::length},
+       {"radius", &radius, "Of the disc, for encircled_energy and zernike.", Unit::length,
+        allow::positive, "needed by those two"},
+       {"rings",
+        &rings,
+        "How many equally spaced radii encircled_energy takes, up to radius.",
+        Unit::none,
+        {.lowest = 1, .highest = 256}},
+       {"last_noll",
+        &last_noll,
+        "zernike fits the terms from Noll's number 2 up to this one.",
+        Unit::none,
+        {.lowest = 2, .highest = 120}},
+       {"waist", &waist, "Of a Gaussian mode for overlap.", Unit::length, allow::positive,
+        "overlap takes mode"},
+       {"mode", MapSlot{&mode, MapSlot::Kind::complex}, "The field of a mode for overlap.",
+        Unit::none, allow::any, "overlap takes waist"},
+       optics::object_parameter(&object, "needed by image"),
+       optics::focal_stack_parameter(&focal_stack)}};
+}
+
+Light Record::lower(const Light& light) const {
+  const optics::Definition& definition = optics::definitions.at(static_cast<std::size_t>(quantity));
+  if (!definition.can_sum && !sum.empty()) {
+    throw InputError(fmt::format(
+        "sum needs a real quantity that incoherent light has, such as intensity, not {}",
+        definition.name));
+  }
+  optics::require_plane_axes(sum);
+  optics::refuse_idle_keys(*this, definition);
+  definition.measure(light, *this).keep(light, name, definition.name, sum);
+  return light;
+}
+
+}  // namespace undula

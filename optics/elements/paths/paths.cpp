@@ -1,0 +1,226 @@
+#include "undula/optics/paths.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "optics/elements/polarization/jones.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/windows.hpp"
+
+namespace undula {
+namespace {
+
+constexpr Complex i(0, 1);
+
+bool is_dark(const Light& light) { return !light.envelope.given(); }
+
+/// Takes the light out of an arm, which cannot be named again until it is put back.
+Light take(const Light& light, const std::string& arm) {
+  const Light dark = optics::darkness(light);
+  std::optional<Light>& held = optics::arms_of(light).try_emplace(arm, dark).first->second;
+  if (!held) throw InputError(fmt::format("the arm \"{}\" is named among its own steps", arm));
+  const Light waiting = *held;
+  held.reset();
+  return is_dark(waiting) ? dark : waiting;
+}
+
+void put(const Light& light, const std::string& arm) {
+  if (!arm.empty()) optics::arms_of(light).insert_or_assign(arm, light);
+}
+
+Footprint united(const Footprint& first, const Footprint& second) {
+  const double center = (first.center + second.center) / 2;
+  const auto core = [&](const Footprint& of) {
+    return of.extent.core + std::abs(of.center - center);
+  };
+  return {.center = center,
+          .extent = {std::max(core(first), core(second)),
+                     std::max(first.extent.tail, second.extent.tail)},
+          .band = {std::max(first.band.core, second.band.core),
+                   std::max(first.band.tail, second.band.tail)},
+          .has_edges = first.has_edges || second.has_edges,
+          .may_alias = first.may_alias || second.may_alias,
+          .has_travelled = first.has_travelled};
+}
+
+void require_alike(const Light& light, const Light& other) {
+  if ((light.components() == 1) != (other.components() == 1)) {
+    throw InputError("scalar light meets polarized light: give every source a polarization");
+  }
+  if (light.spectrum().wavelengths != other.spectrum().wavelengths ||
+      light.spectrum().index != other.spectrum().index) {
+    throw InputError("the light and the arm's differ in their wavelengths or their medium");
+  }
+}
+
+/// The sum of two fields, on the grid, the carrier and the z of the first.
+Light added(Light light, Light other) {
+  if (is_dark(light) || is_dark(other)) return is_dark(light) ? other : light;
+  require_alike(light, other);
+  if (light.components() != other.components()) {
+    light = optics::with_components(light, 3);
+    other = optics::with_components(other, 3);
+  }
+  const Grid& grid = light.grid();
+  other = Resample{{grid.size, grid.pitch, grid.center}}.lower(other);
+  other = other
+              .with_phase(light.per_plane([&](const Plane& plane) {
+                const Pair<Carrier>& own = plane(light.carrier);
+                return Pair<Carrier>{{-own.x.frequency, -own.x.curvature},
+                                     {-own.y.frequency, -own.y.curvature}};
+              }))
+              .resolved();
+
+  light.envelope = light.envelope + broadcast_to(other.envelope, other.frame.z.shape());
+  light.footprint = light.per_plane([&](const Plane& plane) {
+    const Pair<Footprint>& first = plane(light.footprint);
+    const Pair<Footprint>& second = plane(other.footprint);
+    return Pair<Footprint>{united(first.x, second.x), united(first.y, second.y)};
+  });
+  if (light.frame.z.shape().z < other.frame.z.shape().z) {
+    light.frame.z = other.frame.z;
+    light.z_follows_input = other.z_follows_input;
+  }
+  return light;
+}
+
+using Effect = std::function<Light(const Light&)>;
+
+/// A symmetric four-port between the light and an arm. Returns what goes on.
+Light split(const Light& light, const std::string& arm, const Effect& transmit,
+            const Effect& reflect) {
+  if (arm.empty()) return transmit(light);
+  const Light other = take(light, arm);
+  if (is_dark(light) && is_dark(other)) return transmit(light);  // Which refuses it.
+  const auto leaving = [&](const Light& ahead, const Light& beside) {
+    return added(is_dark(ahead) ? ahead : transmit(ahead),
+                 is_dark(beside) ? beside : reflect(beside));
+  };
+  put(leaving(other, light), arm);
+  return leaving(light, other);
+}
+
+Parameter splitter_arm(std::string& arm) {
+  return {"arm",
+          &arm,
+          "The arm that takes the reflection. Light that waits there enters "
+          "by the second port.",
+          Unit::none,
+          allow::any,
+          "the reflection is lost"};
+}
+
+Signal root_of(const Light& light, const Value& share, double offset = 0, double sign = 1) {
+  return Map(
+      light.per_plane([&](const Plane& plane) { return std::sqrt(offset + sign * plane(share)); }));
+}
+
+}  // namespace
+
+Description BeamSplitter::describe() {
+  return {"beam_splitter",
+          "Mixes the light with an arm's, without loss. Transmission is √(1 − R) and reflection "
+          "i√R, from either side and for every polarization.",
+          {splitter_arm(arm),
+           {"reflectance", &reflectance, "R: the share of the power that is reflected.", Unit::none,
+            allow::fraction}}};
+}
+
+Light BeamSplitter::lower(const Light& light) const {
+  return split(
+      light, arm, [&](const Light& port) { return port.times(root_of(port, reflectance, 1, -1)); },
+      [&](const Light& port) { return port.times(root_of(port, reflectance) * i); });
+}
+
+Description PolarizingBeamSplitter::describe() {
+  return {"polarizing_beam_splitter",
+          "Mixes the light with an arm's by polarization. The field along its axis is transmitted, "
+          "and the field across it is reflected, times i.",
+          {splitter_arm(arm),
+           {"angle", &angle, "Of the axis that is transmitted, from +x towards +y.", Unit::angle}}};
+}
+
+Light PolarizingBeamSplitter::lower(const Light& light) const {
+  const Signal along = optics::projector(angle);
+  return split(
+      light, arm, [&](const Light& port) { return port.jones(along); },
+      [&](const Light& port) { return port.jones((components({1, 0, 0, 1}) - along) * i); });
+}
+
+Description Arm::describe() {
+  return {
+      "arm",
+      "Takes the light of a named arm through steps. The light outside it passes on unchanged.",
+      {{"arm", &arm, "The arm's name."},
+       {"steps", &steps, "If the arm is dark, the first is a source or brings in another arm."}}};
+}
+
+Light Arm::lower(const Light& light) const {
+  put(steps.lower(take(light, arm)), arm);
+  return light;
+}
+
+Description Join::describe() {
+  return {"join",
+          "Adds an arm's field to the light, and leaves the arm dark.",
+          {{"arm", &arm, "The arm's name."}}};
+}
+
+Light Join::lower(const Light& light) const {
+  const Light other = take(light, arm);
+  if (is_dark(other)) throw InputError(fmt::format("there is no light in the arm \"{}\"", arm));
+  optics::arms_of(light).erase(arm);
+  return added(light, other);
+}
+
+Description Mirror::describe() {
+  return {"mirror",
+          "A metal mirror, met head on. The axes follow the light: z turns round, y stays and x is "
+          "reversed.",
+          {{"reflectance", &reflectance, "R. A scalar field and Ey gain the factor −√R.",
+            Unit::none, allow::fraction},
+           {"focal_length", &focal_length, "Of a parabola: positive if it is concave.",
+            Unit::length, allow::nonzero, "flat"},
+           {"tilt",
+            &tilt,
+            "It turns the light by twice this, towards the new +x and +y.",
+            Unit::angle,
+            {.lowest = -std::numbers::pi / 4, .highest = std::numbers::pi / 4}},
+           {"flip", &flip,
+            "With false the path is unfolded: x stays, and every component gains −√R."}}};
+}
+
+Light Mirror::lower(const Light& light) const {
+  const Light turned = flip ? Flip{}.lower(light) : light;
+  return turned.times(root_of(light, reflectance) * -1.0)
+      .with_phase(light.per_plane([&](const Plane& plane) {
+        const double power = focal_length.given() ? 1 / plane(focal_length) : 0;
+        const auto along = [&](Axis axis) {
+          return Carrier{std::sin(2 * plane(tilt[axis])) / plane.wavelength(),
+                         -power / plane.wavelength()};
+        };
+        return Pair<Carrier>{along(Axis::x), along(Axis::y)};
+      }));
+}
+
+Description Repeat::describe() {
+  return {"repeat",
+          "Runs a group of steps several times.",
+          {{"count",
+            &count,
+            "How many times.",
+            Unit::none,
+            {.lowest = 0, .highest = optics::most_inner_steps}},
+           {"steps", &steps, "The group. A record in it would be made twice, and is refused."}}};
+}
+
+Light Repeat::lower(const Light& light) const {
+  Light result = light;
+  for (Index round = 0; round < count; ++round) result = steps.lower(result);
+  return result;
+}
+
+}  // namespace undula

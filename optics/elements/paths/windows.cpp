@@ -1,0 +1,248 @@
+#include "undula/optics/windows.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/resampling.hpp"
+
+namespace undula {
+namespace {
+
+using optics::GridAxis;
+
+constexpr Range sizes{.lowest = 1, .highest = 1e8};
+
+double tolerance_of(const Light& light) { return optics::default_tolerance(light.precision()); }
+
+/// Calls `change(carrier, footprint, plane, axis)` for each plane and axis.
+template <class Change>
+Light changed(Light light, const Change& change) {
+  const auto both = light.per_plane([&](const Plane& plane) {
+    std::pair known{plane(light.carrier), plane(light.footprint)};
+    for (const Axis axis : transverse_axes) {
+      change(known.first[axis], known.second[axis], plane, axis);
+    }
+    return known;
+  });
+  light.carrier = optics::compressed(optics::each(both, [](const auto& of) { return of.first; }));
+  light.footprint = optics::each(both, [](const auto& of) { return of.second; });
+  return light;
+}
+
+/// Notes that the light ends at its window, before that edge moves into view.
+Light confined(const Light& light) {
+  const double level = optics::negligible(tolerance_of(light));
+  return changed(light, [&](Carrier&, Footprint& footprint, const Plane&, Axis axis) {
+    const GridAxis sampling(light.grid(), axis);
+    const optics::Interval window = sampling.span() + optics::around(0, sampling.pitch / 2);
+    const optics::Interval lit = optics::around(footprint.center, footprint.extent.at(level));
+    if (lit.low >= window.low && lit.high <= window.high) return;
+    const optics::Interval kept{std::clamp(lit.low, window.low, window.high),
+                                std::clamp(lit.high, window.low, window.high)};
+    footprint.center = kept.middle();
+    footprint.extent = {kept.width() / 2};
+    footprint.has_edges = true;
+  });
+}
+
+/// The samples of `from` at the positions of `to`.
+Signal taken(const Signal& samples, Axis axis, const GridAxis& from, GridAxis to,
+             double tolerance) {
+  if (from == to) return samples;
+  // Out of reach all samples are zero, and a far position would overflow its index.
+  const double reach = from.span().width() + to.span().width() +
+                       2 * from.pitch * static_cast<double>(optics::interpolation_reach(tolerance));
+  to.center = std::clamp(to.center, from.center - reach, from.center + reach);
+  return resample(samples, optics::interpolation(axis, from, to, tolerance));
+}
+
+Light on_grid(const Light& light, const Grid& grid) {
+  constexpr Index longest = 100'000;
+  for (const Axis axis : transverse_axes) {
+    if (grid.size[axis] <= std::max(longest, light.grid().size[axis])) continue;
+    throw InputError(fmt::format("the window would grow to {} samples in {}, past the limit of {}",
+                                 grid.size[axis], name_of(axis), longest));
+  }
+  const double tolerance = tolerance_of(light);
+  Light result = confined(light);
+  result.frame.grid = grid;
+  for (const Axis axis : transverse_axes) {
+    result.envelope = taken(result.envelope, axis, {light.grid(), axis}, {grid, axis}, tolerance);
+  }
+  return changed(result, [&](Carrier&, Footprint& footprint, const Plane&, Axis axis) {
+    const GridAxis from(light.grid(), axis);
+    if (optics::is_aligned(from, {grid, axis})) return;
+    // The interpolation's response widens the light, and its spectrum ends just past Nyquist.
+    footprint.extent.core +=
+        from.pitch * static_cast<double>(optics::interpolation_reach(tolerance));
+    const double passed = (2 - optics::resolved_share) * from.nyquist();
+    if (footprint.band.at(optics::negligible(tolerance)) > passed) footprint.band = {passed};
+  });
+}
+
+void watch_coarsening(const Light& light, const Grid& grid) {
+  const double level = optics::negligible(tolerance_of(light));
+  bool may_show = false;
+  bool has_edges = false;
+  for (const Pair<Footprint>& footprint : light.footprint.values()) {
+    for (const Axis axis : transverse_axes) {
+      if (grid.pitch[axis] <= light.grid().pitch[axis]) continue;
+      may_show = may_show || footprint[axis].band.at(level) > grid.nyquist(axis);
+      has_edges = has_edges || footprint[axis].has_edges;
+    }
+  }
+  if (!may_show) return;
+  const Pattern too_fine = [grid](double fx, double fy) {
+    constexpr double slack = 1 + 1e-9;
+    return std::abs(fx) > slack * grid.nyquist(Axis::x) ||
+                   std::abs(fy) > slack * grid.nyquist(Axis::y)
+               ? 1.0
+               : 0.0;
+  };
+  constexpr double past_a_hard_edge = 0.02;
+  light.warn_if(
+      optics::spectral_part(light, too_fine), has_edges ? past_a_hard_edge : Light::harmless_share,
+      "the new grid is too coarse for the light, so its samples alias; use a finer pitch");
+}
+
+/// The envelope moved along one axis, by an offset that may differ from plane to plane.
+Signal moved(const Light& light, const Signal& samples, Axis axis, const Value& offsets) {
+  const GridAxis sampling(light.grid(), axis);
+  std::vector<double> distinct;
+  std::vector<Signal> results;
+  const PerPlane<Index> choice = optics::each(offsets, [&](double offset) {
+    const Index place = std::ranges::find(distinct, offset) - distinct.begin();
+    if (place == std::ssize(distinct)) {
+      distinct.push_back(offset);
+      results.push_back(taken(samples, axis, sampling,
+                              {sampling.size, sampling.pitch, sampling.center - offset},
+                              tolerance_of(light)));
+    }
+    return place;
+  });
+  return broadcast_to(choose(results, choice), offsets.shape());
+}
+
+Light flipped(const Light& light, Axis axis) {
+  Light result = changed(confined(light),
+                         [&](Carrier& carrier, Footprint& footprint, const Plane&, Axis along) {
+                           if (along != axis) return;
+                           carrier.frequency = -carrier.frequency;
+                           footprint.center = -footprint.center;
+                         });
+  result.frame.grid.center[axis] = 0 - light.grid().center[axis];
+  const Index size = light.grid().size[axis];
+  BandedMatrix band{.axis = axis, .weights = std::vector<double>(size, 1)};
+  for (Index sample = 0; sample < size; ++sample) band.first.push_back(size / 2 * 2 - sample);
+  result.envelope = resample(light.envelope, std::move(band));
+  if (light.components() == 1) return result;
+  std::vector<Complex> signs(light.components(), 1);
+  signs[axis == Axis::x ? 0 : 1] = -1;
+  return result.times(components(signs));
+}
+
+}  // namespace
+
+Description Pad::describe() {
+  return {"pad",
+          "Widens the window with zeros. Every sample keeps its position.",
+          {{"size", &size, "Of the new window, in samples.", Unit::none, sizes}}};
+}
+
+Light Pad::lower(const Light& light) const {
+  const Grid& grid = light.grid();
+  if (size.x < grid.size.x || size.y < grid.size.y) {
+    throw InputError(fmt::format("size is {} × {}, and must be at least the grid's {} × {}", size.x,
+                                 size.y, grid.size.x, grid.size.y));
+  }
+  return on_grid(light, {size, grid.pitch, grid.center});
+}
+
+Description Crop::describe() {
+  return {"crop",
+          "Keeps a part of the window. Every sample keeps its position.",
+          {{"size", &size, "Of the new window, in samples.", Unit::none, sizes},
+           {"center", &center, "The nearest sample becomes the new window's centre. Not a batch.",
+            Unit::length, allow::any, "as the input's"}}};
+}
+
+Light Crop::lower(const Light& light) const {
+  const Grid& grid = light.grid();
+  if (size.x > grid.size.x || size.y > grid.size.y) {
+    throw InputError(fmt::format("size is {} × {}, and must be at most the grid's {} × {}", size.x,
+                                 size.y, grid.size.x, grid.size.y));
+  }
+  Grid part{size, grid.pitch, grid.center};
+  for (const Axis axis : transverse_axes) {
+    if (!center[axis].given()) continue;
+    if (center[axis].values().size() > 1) {
+      throw InputError("center cannot be a batch, since all planes share one grid; use shift");
+    }
+    const double samples = (center[axis].values().front() - grid.center[axis]) / grid.pitch[axis];
+    part.center[axis] += std::round(samples) * grid.pitch[axis];
+  }
+  return on_grid(light, part);
+}
+
+Description Shift::describe() {
+  return {
+      "shift",
+      "Moves the field sideways on its grid. What leaves the window is gone.",
+      {{"offset", &offset, "Whole samples move exactly; the rest is interpolated.", Unit::length}}};
+}
+
+Light Shift::lower(const Light& light) const {
+  const auto reach = static_cast<double>(optics::interpolation_reach(tolerance_of(light)));
+  Light result = changed(
+      confined(light), [&](Carrier& carrier, Footprint& footprint, const Plane& plane, Axis axis) {
+        carrier.frequency = carrier.frequency_at(-plane(offset[axis]));
+        footprint.center += plane(offset[axis]);
+        if (footprint.has_edges) footprint.extent.core += reach * light.grid().pitch[axis];
+      });
+  for (const Axis axis : transverse_axes) {
+    result.envelope = moved(light, result.envelope, axis, offset[axis]);
+  }
+  return result.times(Map(light.per_plane([&](const Plane& plane) {
+    const Pair<Carrier>& carrier = plane(light.carrier);
+    return turn(carrier.x.cycles(-plane(offset.x))) * turn(carrier.y.cycles(-plane(offset.y)));
+  })));
+}
+
+Description Flip::describe() {
+  return {"flip",
+          "Reflects the field and its window about the optical axis. Flipping x also negates Ex, "
+          "and y Ey.",
+          {{"axes", &axes, "x, y or both."}}};
+}
+
+Light Flip::lower(const Light& light) const {
+  Light result = light;
+  for (const Axis axis : axes) {
+    if (axis != Axis::x && axis != Axis::y) {
+      throw InputError(fmt::format("axes names {}, and may name only x and y", name_of(axis)));
+    }
+    result = flipped(result, axis);
+  }
+  return result;
+}
+
+Description Resample::describe() {
+  return {"resample",
+          "Takes the band-limited field that the samples stand for onto another grid.",
+          {{"output", &output,
+            "The new grid: size, pitch and center. What is left out stays as the input's.",
+            Unit::length}}};
+}
+
+Light Resample::lower(const Light& light) const {
+  const Grid grid = output.or_else(light.grid());
+  if (grid == light.grid()) return light;
+  optics::watch_sampling(light);
+  watch_coarsening(light, grid);
+  return on_grid(light, grid);
+}
+
+}  // namespace undula

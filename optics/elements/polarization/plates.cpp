@@ -1,0 +1,232 @@
+// Polarizers and retarders.
+#include "optics/elements/polarization/jones.hpp"
+#include "undula/optics/polarization.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/smooth_phase.hpp"
+
+namespace undula {
+namespace {
+
+using std::numbers::pi;
+constexpr Complex i(0, 1);
+
+Map identity() { return components({1, 0, 0, 1}); }
+
+/// The matrix that keeps the field along an angle a and negates the field across it,
+/// [[cos 2a, sin 2a], [sin 2a, −cos 2a]], from exp(2ia).
+Signal reflection(const Signal& doubled) { return real(doubled * components({1, -i, -i, -1})); }
+
+/// A retarder whose fast axis a is given as exp(2ia).
+Light retarded(const Light& light, const Map& retardance, const Value& design_wavelength,
+               const Signal& doubled) {
+  const Signal half_delay =
+      phasor(light.fitted(retardance, "retardance"), light.per_plane([&](const Plane& plane) {
+        if (!design_wavelength.given()) return 0.5;
+        return 0.5 * plane(design_wavelength) / plane.vacuum_wavelength();
+      }));
+  return light.jones(reflection(doubled) * (imag(half_delay) * -i) + real(half_delay) * identity());
+}
+
+Parameter angle_parameter(Map& angle, std::string_view help) {
+  return {"angle", MapSlot{&angle, MapSlot::Kind::real}, help, Unit::angle};
+}
+
+Parameter fast_axis(Map& angle) {
+  return angle_parameter(angle, "Of the fast axis, from +x towards +y.");
+}
+
+Parameter plate_design(Value& design_wavelength) {
+  return {"design_wavelength",
+          &design_wavelength,
+          "The vacuum wavelength at which the retardance holds. It then varies as 1/wavelength.",
+          Unit::length,
+          allow::positive,
+          "the same retardance at every wavelength"};
+}
+
+/// The Jones matrix of a nematic cell, without its mean phase.
+void twisted_cell(Complex half_retardance, double angle, double twist, std::span<Complex> matrix) {
+  // In axes that turn with the director the cell is uniform: cos X + sinc X·[[iβ, φ], [−φ, −iβ]].
+  const Complex total = std::sqrt(half_retardance * half_retardance + twist * twist);
+  const Complex sinc = total == 0.0 ? 1.0 : std::sin(total) / total;
+  const Complex cosine = std::cos(total);
+  const Complex delay = i * half_retardance * sinc;
+  const double across = 2 * angle + twist;
+  const Complex even = cosine * std::cos(twist) + twist * sinc * std::sin(twist);
+  const Complex odd = cosine * std::sin(twist) - twist * sinc * std::cos(twist);
+  matrix[0] = even + delay * std::cos(across);
+  matrix[1] = -odd + delay * std::sin(across);
+  matrix[2] = odd + delay * std::sin(across);
+  matrix[3] = even - delay * std::cos(across);
+}
+
+}  // namespace
+
+Signal optics::projector(const Map& angle) {
+  return (reflection(phasor(angle, 2.0)) + identity()) * 0.5;
+}
+
+Description LinearPolarizer::describe() {
+  return {"linear_polarizer",
+          "Projects the field on (cos angle, sin angle).",
+          {angle_parameter(angle, "Of the axis that passes, from +x towards +y.")}};
+}
+
+Light LinearPolarizer::lower(const Light& light) const {
+  return light.jones(optics::projector(light.fitted(angle, "angle")));
+}
+
+Description CircularPolarizer::describe() {
+  return {"circular_polarizer",
+          "Projects the field on one circular polarization.",
+          {{"handedness", Choice(&handedness, {"counterclockwise", "clockwise"}),
+            "What passes. Counterclockwise is (1, i): it turns from +x towards +y, with S3 > 0."}}};
+}
+
+Light CircularPolarizer::lower(const Light& light) const {
+  const Complex turning = handedness == Handedness::counterclockwise ? 0.5 * i : -0.5 * i;
+  return light.jones(components({0.5, -turning, turning, 0.5}));
+}
+
+Description Diattenuator::describe() {
+  return {"diattenuator",
+          "A partial linear polarizer.",
+          {angle_parameter(angle, "Of its axis, from +x towards +y."),
+           {"transmittance_along", &transmittance_along,
+            "The share of the power that passes along the axis.", Unit::none, allow::fraction},
+           {"transmittance_across", &transmittance_across, "The share that passes across it.",
+            Unit::none, allow::fraction}}};
+}
+
+Light Diattenuator::lower(const Light& light) const {
+  const auto amplitude = [&](const Value& share) -> Signal {
+    return Map(light.per_plane([&](const Plane& plane) { return std::sqrt(plane(share)); }));
+  };
+  const Signal along = optics::projector(light.fitted(angle, "angle"));
+  return light.jones(along * amplitude(transmittance_along) +
+                     (identity() - along) * amplitude(transmittance_across));
+}
+
+Description Rotator::describe() {
+  return {"rotator",
+          "Turns the polarization, as an optically active medium does.",
+          {angle_parameter(angle, "Of the turn, from +x towards +y.")}};
+}
+
+Light Rotator::lower(const Light& light) const {
+  return light.jones(real(phasor(light.fitted(angle, "angle")) * components({1, i, -i, 1})));
+}
+
+Description WavePlate::describe() {
+  return {"wave_plate",
+          "A linear retarder: exp(−iδ/2) along its fast axis and exp(+iδ/2) across it.",
+          {{"retardance", MapSlot{&retardance, MapSlot::Kind::real}, "δ.", Unit::angle},
+           fast_axis(angle),
+           plate_design(design_wavelength)}};
+}
+
+Light WavePlate::lower(const Light& light) const {
+  return retarded(light, retardance, design_wavelength, phasor(light.fitted(angle, "angle"), 2.0));
+}
+
+Description HalfWavePlate::describe() {
+  return {"half_wave_plate",
+          "A wave plate with a retardance of 180°.",
+          {fast_axis(angle), plate_design(design_wavelength)}};
+}
+
+Light HalfWavePlate::lower(const Light& light) const {
+  return WavePlate{pi, angle, design_wavelength}.lower(light);
+}
+
+Description QuarterWavePlate::describe() {
+  return {"quarter_wave_plate",
+          "A wave plate with a retardance of 90°.",
+          {fast_axis(angle), plate_design(design_wavelength)}};
+}
+
+Light QuarterWavePlate::lower(const Light& light) const {
+  return WavePlate{pi / 2, angle, design_wavelength}.lower(light);
+}
+
+Description VortexRetarder::describe() {
+  return {"vortex_retarder",
+          "A q-plate: a wave plate whose fast axis lies at q·φ + angle, at the azimuth φ.",
+          {{"q", &q, "Circular light gains a vortex of charge ±2q. 0.5 makes x light radial."},
+           {"angle", &angle, "Of the fast axis where φ is 0.", Unit::angle},
+           {"center", &center, "The vortex's position.", Unit::length},
+           {"retardance", &retardance, "δ.", Unit::angle},
+           plate_design(design_wavelength)}};
+}
+
+Light VortexRetarder::lower(const Light& light) const {
+  return retarded(light, retardance, design_wavelength, light.sample([&](const Plane& plane) {
+    return [rate = plane(q), start = plane(angle), middle = plane(center)](double x, double y) {
+      return std::polar(1.0, 2 * (rate * std::atan2(y - middle.y, x - middle.x) + start));
+    };
+  }));
+}
+
+Description GeometricPhaseLens::describe() {
+  return {
+      "geometric_phase_lens",
+      "A wave plate whose fast axis lies at −k r²/4f. It focuses counterclockwise light, "
+      "spreads clockwise light, and exchanges the two.",
+      {{"focal_length", &focal_length, "For counterclockwise light.", Unit::length, allow::nonzero},
+       {"center", &center, "The lens's position.", Unit::length},
+       {"retardance", &retardance, "δ. The share cos²(δ/2) passes unchanged.", Unit::angle},
+       {"design_wavelength", &design_wavelength,
+        "The vacuum wavelength at which the focal length and the retardance hold. Both then "
+        "vary as 1/wavelength.",
+        Unit::length, allow::positive, "both are the same at every wavelength"}}};
+}
+
+Light GeometricPhaseLens::lower(const Light& light) const {
+  const auto cycles = light.per_plane([&](const Plane& plane) {
+    const double wavelength =
+        design_wavelength.given() ? plane(design_wavelength) / plane.index() : plane.wavelength();
+    return RealPattern([rate = -0.5 / (wavelength * plane(focal_length)), middle = plane(center)](
+                           double x, double y) {
+      return rate * ((x - middle.x) * (x - middle.x) + (y - middle.y) * (y - middle.y));
+    });
+  });
+  // Each handedness meets this phase or its negative, so both alias where this one warns.
+  optics::with_smooth_phase(light, cycles);
+  return retarded(light, retardance, design_wavelength, light.sample([&](const Plane& plane) {
+    return [phase = plane(cycles)](double x, double y) { return turn(phase(x, y)); };
+  }));
+}
+
+Description LiquidCrystal::describe() {
+  return {"liquid_crystal",
+          "A thin nematic cell, plain or twisted. Its phase counts from that of the medium.",
+          {{"thickness", &thickness, "Of the liquid crystal.", Unit::length, allow::nonnegative},
+           {"index", &index, "The ordinary index."},
+           {"extraordinary_index", &extraordinary_index, "For a field along the director."},
+           angle_parameter(angle, "Of the director at the entrance, from +x towards +y."),
+           {"elevation", MapSlot{&elevation, MapSlot::Kind::real},
+            "Of the director out of the plane, as a voltage sets it. At 90° the cell is isotropic.",
+            Unit::angle},
+           {"twist", MapSlot{&twist, MapSlot::Kind::real},
+            "How far the director turns from the entrance to the exit.", Unit::angle}}};
+}
+
+Light LiquidCrystal::lower(const Light& light) const {
+  const std::vector maps{light.fitted(angle, "angle"), light.fitted(elevation, "elevation"),
+                         light.fitted(twist, "twist")};
+  return light.jones(optics::derived(light, maps, 4, [&](const Plane& plane) {
+    const double wavelength = plane.vacuum_wavelength();
+    return [ordinary = index.index(wavelength), axial = extraordinary_index.index(wavelength),
+            medium = plane.index(), depth = 2 * pi * plane(thickness) / wavelength](
+               std::span<const Complex> given, std::span<Complex> matrix) {
+      const Complex flat = std::cos(given[1].real()) / axial;
+      const Complex upright = std::sin(given[1].real()) / ordinary;
+      const Complex slow = 1.0 / std::sqrt(flat * flat + upright * upright);
+      twisted_cell(0.5 * depth * (slow - ordinary), given[0].real(), given[2].real(), matrix);
+      const Complex mean = std::exp(i * depth * (0.5 * (slow + ordinary) - medium));
+      for (Complex& entry : matrix) entry *= mean;
+    };
+  }));
+}
+
+}  // namespace undula

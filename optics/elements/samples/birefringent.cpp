@@ -1,0 +1,283 @@
+// Anisotropic samples. To first order in the angle to the axis, Maxwell's equations give for the
+// forward wave E = (Ex, Ey), beside its diffraction in the medium of index n,
+//   ∂E/∂z = ik₀(N − n)·E − (∇(a·E) + b(∇·E))/2,
+// with N² = ε_tt − ε_tz·ε_zt/ε_zz, a = ε_zt/ε_zz and b = ε_tz/ε_zz, where t stands for x and y.
+// The first term retards, and the second is the walk-off.
+#include <algorithm>
+
+#include "optics/elements/polarization/jones.hpp"
+#include "optics/elements/samples/slices.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/samples.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+
+namespace undula {
+namespace {
+
+using std::numbers::pi;
+constexpr Complex i(0, 1);
+using Given = std::span<const Complex>;
+
+/// exp(i·depth·(N − medium)), row by row.
+void retardation(Given tensor, double depth, double medium, std::span<Complex> matrix) {
+  if (tensor[8] == 0.0) throw InputError("permittivity has a voxel whose zz entry is 0");
+  const auto square = [&](std::size_t row, std::size_t column) {
+    return tensor[3 * row + column] - tensor[3 * row + 2] * tensor[6 + column] / tensor[8];
+  };
+  // N² = mean + K, where K has no trace and K² = split². Any function of N² is then α + βK.
+  const Complex mean = 0.5 * (square(0, 0) + square(1, 1));
+  const std::array traceless{square(0, 0) - mean, square(0, 1), square(1, 0), square(1, 1) - mean};
+  const Complex split = std::sqrt(traceless[0] * traceless[0] + traceless[1] * traceless[2]);
+  const auto index_for = [](Complex permittivity) {
+    const Complex root = std::sqrt(permittivity);
+    return root.imag() < -root.real() ? -root : root;  // A metal absorbs, whatever its zero's sign.
+  };
+  const Complex indices = index_for(mean + split) + index_for(mean - split);
+  const Complex half_delay = depth * split / indices;
+  const Complex sinc = half_delay == 0.0 ? 1.0 : std::sin(half_delay) / half_delay;
+  const Complex common = std::exp(i * depth * (0.5 * indices - medium));
+  for (std::size_t entry = 0; entry < 4; ++entry) {
+    matrix[entry] = common * i * depth * sinc * traceless.at(entry) / indices;
+  }
+  matrix[0] += common * std::cos(half_delay);
+  matrix[3] += common * std::cos(half_delay);
+}
+
+/// Derivatives along x and y, exact over the band that the grid resolves.
+class Derivatives {
+ public:
+  Derivatives(const Grid& grid, Boundary boundary) : size_(grid.size) {
+    constexpr double margin = 32;
+    Grid bins;
+    for (const Axis axis : transverse_axes) {
+      bins.size[axis] = boundary == Boundary::periodic
+                            ? size_[axis]
+                            : optics::padded_size(static_cast<double>(size_[axis]) + margin);
+      bins.pitch[axis] = 1 / (static_cast<double>(bins.size[axis]) * grid.pitch[axis]);
+    }
+    for (const Axis axis : transverse_axes) {
+      // Fading to zero at Nyquist keeps the response short enough for the margin.
+      transfer_[axis] =
+          sample(bins, Pattern([axis, limit = grid.nyquist(axis)](double x, double y) {
+                   const double frequency = axis == Axis::x ? x : y;
+                   const double excess = std::abs(frequency) / limit - optics::resolved_share;
+                   const double fade =
+                       std::cos(0.5 * pi * std::max(excess, 0.0) / (1 - optics::resolved_share));
+                   return 2 * pi * i * frequency * fade * fade;
+                 }));
+    }
+  }
+
+  Signal operator()(const Signal& signal, Axis axis) const {
+    return fourier_filter(signal, transfer_[axis], size_);
+  }
+
+ private:
+  Pair<Index> size_;
+  Pair<Signal> transfer_;
+};
+
+/// −d/2 times the entries `first` and `second` of the tensor, over ε_zz: a or b for one slice.
+Signal lean(const Light& light, const Map& tensor, const Value& thickness, std::size_t first,
+            std::size_t second) {
+  return optics::derived(light, {tensor}, 2, [&](const Plane& plane) {
+    return [=, scale = -0.5 * plane(thickness)](Given given, std::span<Complex> result) {
+      result[0] = scale * given[first] / given[8];
+      result[1] = scale * given[second] / given[8];
+    };
+  });
+}
+
+/// The walk-off over one slice, by the shortest Taylor series under which no wave grows.
+Light walked_off(Light light, const Signal& a, const Signal& b, const Derivatives& derivative) {
+  const auto tilt = [&](Axis axis) -> Signal {
+    return Map(light.per_plane(
+        [&](const Plane& plane) { return 2 * pi * i * plane(light.carrier)[axis].frequency; }));
+  };
+  const auto slope = [&](const Signal& signal, Axis axis) {
+    return derivative(signal, axis) + signal * tilt(axis);
+  };
+  const auto change = [&](const Signal& field) {
+    const Signal projected = mix(a, field);
+    const Signal along_x = slope(stack({projected, component(field, 0)}), Axis::x);
+    const Signal along_y = slope(stack({projected, component(field, 1)}), Axis::y);
+    return stack({component(along_x, 0), component(along_y, 0)}) +
+           component(along_x + along_y, 1) * b;
+  };
+  Signal term = light.envelope;
+  for (const double order : {1.0, 2.0, 3.0}) {
+    term = change(term) * (1 / order);
+    light.envelope = light.envelope + term;
+  }
+  light.warn_if(term, Light::harmless_share,
+                "light walks off by too much of a pixel in one slice; use thinner slices");
+  return light;
+}
+
+/// Whether a tensor may couple Ez to Ex and Ey. Only one in memory can be seen not to.
+bool may_walk_off(const Map& tensor) {
+  const Array* samples = tensor.source().in_memory();
+  if (samples == nullptr || samples->device() != Device::cpu) return true;
+  if (tensor.shape() != Shape{.polarization = 9}) return true;
+  return std::ranges::any_of(std::array<Index, 4>{2, 5, 6, 7}, [&](Index entry) {
+    return samples->at({.polarization = entry}) != 0.0;
+  });
+}
+
+/// The share of each pixel's column, between two depths from a sphere's middle, that is inside it.
+RealPattern sphere_filling(double radius, Pair<double> center, Pair<double> pitch,
+                           optics::Interval depths) {
+  return [=](double x, double y) {
+    const auto filling = [&](double across, double up) {
+      const double half = std::sqrt(std::max(0.0, radius * radius - across * across - up * up));
+      return std::max(0.0, std::min(half, depths.high) - std::max(-half, depths.low)) /
+             depths.width();
+    };
+    const double across = std::abs(x - center.x);
+    const double up = std::abs(y - center.y);
+    if (filling(std::max(0.0, across - pitch.x / 2), std::max(0.0, up - pitch.y / 2)) == 0) {
+      return 0.0;
+    }
+    if (filling(across + pitch.x / 2, up + pitch.y / 2) == 1) return 1.0;
+    constexpr std::array offsets{-0.375, -0.125, 0.125, 0.375};
+    double total = 0;
+    for (const double row : offsets) {
+      for (const double column : offsets)
+        total += filling(across + column * pitch.x, up + row * pitch.y);
+    }
+    return total / (offsets.size() * offsets.size());
+  };
+}
+
+/// The bead's tensor where it fills a share of a voxel. Its indices mix with the medium's, which
+/// keeps the optical path.
+optics::PixelRule mixed_tensor(const Bead& bead, const Plane& plane) {
+  const double medium = plane.index();
+  const Complex ordinary = bead.index.index(plane.vacuum_wavelength()) - medium;
+  const Complex extraordinary = bead.extraordinary_index.index(plane.vacuum_wavelength()) - medium;
+  const double flat = std::cos(plane(bead.elevation));
+  const std::array axis{flat * std::cos(plane(bead.angle)), flat * std::sin(plane(bead.angle)),
+                        std::sin(plane(bead.elevation))};
+  return [=](Given filling, std::span<Complex> tensor) {
+    const Complex across = medium + filling[0] * ordinary;
+    const Complex along = medium + filling[0] * extraordinary;
+    for (std::size_t entry = 0; entry < 9; ++entry) {
+      tensor[entry] = (along * along - across * across) * axis.at(entry / 3) * axis.at(entry % 3);
+      if (entry % 4 == 0) tensor[entry] += across * across;
+    }
+  };
+}
+
+Map filling_of(const Bead& bead, const Light& light, Index number) {
+  return sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
+    const double radius = plane(bead.radius);
+    const auto face = [&](Index count) {
+      return radius * (2 * static_cast<double>(count) / static_cast<double>(bead.slices) - 1);
+    };
+    return Pattern(sphere_filling(radius, plane(bead.center), light.grid().pitch,
+                                  {face(number), face(number + 1)}));
+  }));
+}
+
+/// The same light with its curvature in the samples, so that its carrier is a plain tilt.
+Light uncurved(const Light& light) {
+  const auto tilts = [&](double sign) {
+    return light.per_plane([&](const Plane& plane) {
+      const Pair<Carrier>& carrier = plane(light.carrier);
+      return Pair<Carrier>{{sign * carrier.x.frequency}, {sign * carrier.y.frequency}};
+    });
+  };
+  return light.with_phase(tilts(-1)).resolved().with_phase(tilts(1));
+}
+
+/// `slice(number)` is the permittivity tensor of each slice.
+Light through_crystal(const Light& light, const optics::Slices& slices, bool walk_off,
+                      const std::function<Map(Index number)>& slice) {
+  const Derivatives derivative(light.grid(), slices.boundary);
+  const double share = walk_off ? 0.5 : 1;
+  const optics::Screen screen = [&](const Light& inside, Index number) {
+    const Map tensor = slice(number);
+    const Signal retarder = optics::derived(light, {tensor}, 4, [&](const Plane& plane) {
+      return [depth = 2 * pi * share * plane(slices.thickness) / plane.vacuum_wavelength(),
+              medium = plane.index()](Given given, std::span<Complex> matrix) {
+        retardation(given, depth, medium, matrix);
+      };
+    });
+    if (!walk_off) return inside.jones(retarder);
+    return walked_off(uncurved(inside).jones(retarder), lean(light, tensor, slices.thickness, 6, 7),
+                      lean(light, tensor, slices.thickness, 2, 5), derivative)
+        .jones(retarder);
+  };
+  return optics::with_components(
+      optics::through_slices(optics::with_components(light, 2), slices, screen),
+      light.components());
+}
+
+}  // namespace
+
+Description BirefringentMultislice::describe() {
+  return {"birefringent_multislice",
+          "A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and sets Ez to "
+          "zero.",
+          {{"permittivity", MapSlot{&permittivity, MapSlot::Kind::tensor},
+            "Relative to vacuum: three rows of three, or a map of shape (3, 3, nz, ny, nx)."},
+           optics::thickness_parameter(slice_thickness),
+           optics::slices_parameter(slices),
+           optics::boundary_parameter(boundary),
+           {"walk_off", &walk_off,
+            "Whether an oblique optic axis takes light sideways. Without, it is several times as "
+            "fast."}}};
+}
+
+Light BirefringentMultislice::lower(const Light& light) const {
+  optics::require_three_by_three(permittivity, "permittivity");
+  const Map volume = optics::medium_on_grid(light, permittivity, "permittivity");
+  const Index count = optics::slice_count(light, volume, "permittivity", slices);
+  return through_crystal(light, {count, slice_thickness, boundary},
+                         walk_off && may_walk_off(permittivity),
+                         [&](Index number) { return optics::slice_of(volume, number); });
+}
+
+Description Bead::describe() {
+  return {
+      "bead",
+      "A sphere, isotropic or uniaxial, as a multislice from its front pole to its back pole.",
+      {{"radius", &radius, "The light travels twice this.", Unit::length, allow::positive},
+       {"center", &center, "The sphere's position.", Unit::length},
+       {"index", &index, "The ordinary index, if the sphere is uniaxial."},
+       {"extraordinary_index", &extraordinary_index, "For a field along the optic axis.",
+        Unit::none, allow::any, "isotropic"},
+       {"angle", &angle, "Of the optic axis, from +x towards +y.", Unit::angle},
+       {"elevation", &elevation, "Of the optic axis, out of the plane towards +z.", Unit::angle},
+       {"slices", &slices, "How many slices its diameter is cut into.", Unit::none,
+        optics::slice_counts},
+       optics::boundary_parameter(boundary)}};
+}
+
+Light Bead::lower(const Light& light) const {
+  const Value thickness = light.per_plane(
+      [&](const Plane& plane) { return 2 * plane(radius) / static_cast<double>(slices); });
+  const optics::Slices cuts{slices, thickness, boundary};
+  if (!extraordinary_index.given()) {
+    return optics::through_slices(light, cuts, [&](const Light& inside, Index number) {
+      return inside.times(
+          optics::derived(light, {filling_of(*this, light, number)}, 1, [&](const Plane& plane) {
+            const double wavelength = plane.vacuum_wavelength();
+            return
+                [full = 2 * pi * i * (index.index(wavelength) - plane.index()) * plane(thickness) /
+                        wavelength](Given filling, std::span<Complex> result) {
+                  result[0] = std::exp(full * filling[0]);
+                };
+          }));
+    });
+  }
+  const bool is_oblique = std::ranges::any_of(
+      elevation.values(), [](double value) { return std::abs(std::sin(2 * value)) > 1e-12; });
+  return through_crystal(light, cuts, is_oblique, [&](Index number) {
+    return optics::derived(light, {filling_of(*this, light, number)}, 9,
+                           [&](const Plane& plane) { return mixed_tensor(*this, plane); });
+  });
+}
+
+}  // namespace undula

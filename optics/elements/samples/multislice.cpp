@@ -1,0 +1,257 @@
+// Isotropic samples.
+#include <fmt/core.h>
+
+#include <cstdint>
+
+#include "optics/elements/samples/slices.hpp"
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/samples.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+
+namespace undula {
+namespace optics {
+namespace {
+
+Value scaled(const Light& light, const Value& value, double factor) {
+  return light.per_plane([&](const Plane& plane) { return factor * plane(value); });
+}
+
+/// Forgets where the light is, so that all steps inside a volume are planned alike and share
+/// their tables.
+Light anywhere(Light light) {
+  light.footprint = light.per_plane([&](const Plane& plane) {
+    const Pair<Footprint>& known = plane(light.footprint);
+    const auto forget = [](const Footprint& footprint) {
+      return Footprint{.may_alias = footprint.may_alias, .has_travelled = footprint.has_travelled};
+    };
+    return Pair<Footprint>{forget(known.x), forget(known.y)};
+  });
+  return light;
+}
+
+}  // namespace
+
+Light through_slices(const Light& light, const Slices& slices, const Screen& screen) {
+  const Propagate half{.distance = scaled(light, slices.thickness, 0.5),
+                       .boundary = slices.boundary};
+  const Propagate whole{.distance = slices.thickness, .boundary = slices.boundary};
+  // An open window loses light at each face between slices, so there two halves are not a whole.
+  const bool joins = slices.boundary == Boundary::periodic;
+
+  Light inside = half.lower(light);
+  for (Index number = 0; number < slices.count; ++number) {
+    count_inner_steps(light, 1);
+    inside = anywhere(screen(inside, number));
+    if (number + 1 == slices.count) break;
+    inside = joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)));
+  }
+  Light result = half.lower(inside);
+  result.frame.z = light.per_plane([&](const Plane& plane) {
+    return plane(light.frame.z) + static_cast<double>(slices.count) * plane(slices.thickness);
+  });
+  return result;
+}
+
+Map medium_on_grid(const Light& light, const Map& medium, std::string_view key) {
+  return light.regridded(medium, key, Beyond::edge);
+}
+
+Index slice_count(const Light& light, const Map& volume, std::string_view key, Index asked) {
+  const Index own = volume.shape().z;
+  if (own > 1 && asked > 1 && own != asked) {
+    throw InputError(fmt::format("{} ({}) has {} slices, but {} are wanted", key,
+                                 volume.source().name(), own, asked));
+  }
+  // The slices of a file are alike in shape, and their samples are checked as they are read.
+  const Index to_check = volume.source().in_memory() != nullptr ? own : 1;
+  for (Index number = 0; number < to_check; ++number) {
+    light.fitted(slice_of(volume, number),
+                 own == 1 ? key : fmt::format("slice {} of {}", number, key));
+  }
+  return std::max(own, asked);
+}
+
+Map slice_of(const Map& volume, Index number) {
+  return volume.shape().z == 1 ? volume : volume.slice(Axis::z, number);
+}
+
+Parameter thickness_parameter(Value& slice_thickness) {
+  return {"slice_thickness", &slice_thickness, "The depth of one slice.", Unit::length,
+          allow::positive};
+}
+
+Parameter slices_parameter(Index& slices) {
+  return {"slices", &slices, "How many equal slices a number, or a map without a z axis, makes.",
+          Unit::none, slice_counts};
+}
+
+Parameter boundary_parameter(Boundary& boundary) {
+  return {"boundary", Choice(&boundary, {"open", "periodic"}),
+          "With open, light that leaves the window is gone. Periodic is several times as fast."};
+}
+
+}  // namespace optics
+
+namespace {
+
+using std::numbers::pi;
+
+void require_isotropic(const Map& map, std::string_view key) {
+  if (map.shape().polarization == 1) return;
+  throw InputError(fmt::format("{} ({}) cannot vary with polarization", key, map.source().name()));
+}
+
+/// exp(2πi·(index − n)·thickness/λ₀) for each slice of a volume.
+class IndexScreens {
+ public:
+  IndexScreens(const Light& light, const Map& index, const Value& thickness)
+      : index_(index),
+        depth_(light.per_plane([&](const Plane& plane) {
+          return 2 * pi * plane(thickness) / plane.vacuum_wavelength();
+        })),
+        medium_(Map(light.per_plane(
+            [&](const Plane& plane) { return turn(-plane(thickness) / plane.wavelength()); }))) {
+    require_isotropic(index, "index");
+    if (index.shape().z == 1) every_slice_ = phasor(index, depth_);
+  }
+
+  Light operator()(const Light& light, Index number) const {
+    const Signal delay =
+        every_slice_.given() ? every_slice_ : phasor(index_.slice(Axis::z, number), depth_);
+    return light.times(delay).times(medium_);
+  }
+
+ private:
+  Map index_;
+  Value depth_;
+  Signal medium_;
+  Signal every_slice_;
+};
+
+/// Steele, Lea and Flood's SplitMix64 finaliser, over `state` and one more number.
+std::uint64_t scrambled(std::uint64_t state, Index number) {
+  state += 0x9e3779b97f4a7c15U * (static_cast<std::uint64_t>(number) + 1);
+  state = (state ^ (state >> 30U)) * 0xbf58476d1ce4e5b9U;
+  state = (state ^ (state >> 27U)) * 0x94d049bb133111ebU;
+  return state ^ (state >> 31U);
+}
+
+/// Phase factors that depend on the seed, the draw and the voxel's index alone.
+Signal random_phases(Pair<Index> size, Index seed, Index slice, Index draws) {
+  std::vector<Pattern> patterns;
+  patterns.reserve(draws);
+  for (Index draw = 0; draw < draws; ++draw) {
+    patterns.emplace_back(
+        [stream = scrambled(scrambled(scrambled(0, seed), draw), slice)](double x, double y) {
+          const std::uint64_t bits = scrambled(scrambled(stream, std::lround(y)), std::lround(x));
+          return turn(static_cast<double>(bits >> 11U) * 0x1p-53);
+        });
+  }
+  return sample({.size = size, .pitch = 1.0}, batch(std::move(patterns)));
+}
+
+Map amplitudes(const Map& brightness, Index draws) {
+  const optics::PixelRule root = [draws, name = brightness.source().name()](
+                                     std::span<const Complex> given, std::span<Complex> result) {
+    if (given[0].real() < 0) {
+      throw InputError(
+          fmt::format("brightness ({}) holds {}, and must be at least 0", name, given[0].real()));
+    }
+    result[0] = std::sqrt(given[0].real() / static_cast<double>(draws));
+  };
+  return optics::derived({brightness}, 1, root);
+}
+
+}  // namespace
+
+Description ThinSample::describe() {
+  return {"thin_sample",
+          "Multiplies the field by exp(2πi·(index − n)·thickness/λ₀), where n is the medium's "
+          "index.",
+          {{"index", MapSlot{&index, MapSlot::Kind::complex}, "A positive imaginary part absorbs."},
+           {"thickness", MapSlot{&thickness, MapSlot::Kind::real},
+            "It adds nothing to the distance travelled.", Unit::length, allow::nonnegative}}};
+}
+
+Light ThinSample::lower(const Light& light) const {
+  require_isotropic(index, "index");
+  const std::vector maps{light.fitted(optics::medium_on_grid(light, index, "index"), "index"),
+                         light.fitted(thickness, "thickness")};
+  return light.times(optics::derived(light, maps, 1, [](const Plane& plane) {
+    return [rate = Complex(0, 2 * pi / plane.vacuum_wavelength()), medium = plane.index()](
+               std::span<const Complex> given, std::span<Complex> result) {
+      result[0] = std::exp(rate * (given[0] - medium) * given[1].real());
+    };
+  }));
+}
+
+Description Multislice::describe() {
+  return {"multislice",
+          "A thick sample, read slice by slice. Each slice of depth d is free space over d/2, "
+          "× exp(2πi·(index − n)·d/λ₀), and free space over d/2.",
+          {{"index", MapSlot{&index, MapSlot::Kind::volume}, "A positive imaginary part absorbs."},
+           optics::thickness_parameter(slice_thickness),
+           optics::slices_parameter(slices),
+           optics::boundary_parameter(boundary)}};
+}
+
+Light Multislice::lower(const Light& light) const {
+  const Map volume = optics::medium_on_grid(light, index, "index");
+  const Index count = optics::slice_count(light, volume, "index", slices);
+  return optics::through_slices(light, {count, slice_thickness, boundary},
+                                IndexScreens(light, volume, slice_thickness));
+}
+
+Description FluorescentVolume::describe() {
+  return {.type = "fluorescent_volume",
+          .help =
+              "Voxels that shine with random phases, seen at the volume's back face. Sum the "
+              "intensity over batch for their incoherent sum.",
+          .parameters = {{"brightness", MapSlot{&brightness, MapSlot::Kind::volume},
+                          "Real: the intensity that each voxel adds in the middle of its slice."},
+                         {"index", MapSlot{&index, MapSlot::Kind::volume},
+                          "What the light crosses on its way, as in multislice.", Unit::none,
+                          allow::any, "the medium's"},
+                         optics::thickness_parameter(slice_thickness),
+                         {"draws",
+                          &draws,
+                          "Sets of phases, which fill the batch axis. Speckle falls as 1/√draws.",
+                          Unit::none,
+                          {.lowest = 1, .highest = 10'000}},
+                         {"seed", &seed, "The same seed gives the same phases.", Unit::none,
+                          allow::nonnegative},
+                         optics::boundary_parameter(boundary)},
+          .is_source = true};
+}
+
+Light FluorescentVolume::lower(const Light& light) const {
+  if (is_complex(brightness.type())) {
+    throw InputError(
+        fmt::format("brightness ({}) is complex, and must be real", brightness.source().name()));
+  }
+  require_isotropic(brightness, "brightness");
+  const Pair<Index> size = light.grid().size;
+  Light dark = light;
+  dark.envelope = broadcast_to(Complex(0), {.x = size.x, .y = size.y, .batch = draws});
+  dark = optics::settled(dark);
+
+  const Map voxels = dark.regridded(brightness, "brightness");
+  Index count = optics::slice_count(dark, voxels, "brightness", 1);
+  optics::Screen refracted = [](const Light& inside, Index) { return inside; };
+  if (index.given()) {
+    const Map volume = optics::medium_on_grid(dark, index, "index");
+    count = optics::slice_count(dark, volume, "index", count);
+    refracted = IndexScreens(light, volume, slice_thickness);
+  }
+  return optics::through_slices(
+      dark, {count, slice_thickness, boundary}, [&](const Light& inside, Index number) {
+        Light lit = refracted(inside, number);
+        lit.envelope = lit.envelope + random_phases(size, seed, number, draws) *
+                                          amplitudes(optics::slice_of(voxels, number), draws);
+        return lit;
+      });
+}
+
+}  // namespace undula

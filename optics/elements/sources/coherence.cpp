@@ -1,0 +1,223 @@
+#include "undula/optics/coherence.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/sources/launch.hpp"
+#include "optics/elements/sources/modes.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/quadrature.hpp"
+
+namespace undula {
+namespace {
+
+using optics::Beam;
+using std::numbers::pi;
+
+/// Makes room in an element's parameters for `count` members of each of their batch entries, and
+/// returns the members' numbers.
+PerPlane<Index> spread_members(const Description& description, Index count) {
+  Shape entries;
+  const auto for_each_table = [&](const auto& visit) {
+    for (const Parameter& parameter : description.parameters) {
+      const Slot& slot = parameter.slot;
+      if (const auto* value = std::get_if<Value*>(&slot)) visit(**value);
+      if (const auto* jones = std::get_if<Polarization*>(&slot)) visit((*jones)->vectors);
+      if (const auto* pair = std::get_if<Pair<Value>*>(&slot)) {
+        for (const Axis axis : transverse_axes) visit((**pair)[axis]);
+      }
+    }
+  };
+  for_each_table([&](const auto& table) { entries = broadcast(entries, table.shape()); });
+  PerPlane<Index> numbers = optics::member_numbers(entries.batch, count);
+  for_each_table([&](auto& table) { table = optics::repeated(table, count); });
+  return numbers;
+}
+
+/// A point of a source of unit half-width, and its share of the power.
+struct Emitter {
+  Pair<double> place;
+  double share = 0;
+};
+
+/// Emitter `number` of a source. A disc has Gauss–Legendre rings of equally spaced points.
+class Emitters {
+ public:
+  Emitters(SourceShape shape, Pair<Index> points) : shape_(shape), points_(points) {
+    for (const Axis axis : transverse_axes) {
+      if (shape == SourceShape::gaussian) {
+        rules_[axis] = optics::gaussian_rule(points[axis]);
+      } else {
+        rules_[axis] = optics::gauss_legendre(static_cast<int>(points[axis]));
+        for (auto& [node, weight] : rules_[axis]) weight /= 2;
+      }
+    }
+  }
+
+  Emitter at(Index number, double obscuration) const {
+    const auto [x, x_share] = rules_.x[number % points_.x];
+    const Index row = number / points_.x;
+    if (shape_ != SourceShape::disc)
+      return {{x, rules_.y[row].first}, x_share * rules_.y[row].second};
+    const double radius = std::sqrt(std::lerp(obscuration * obscuration, 1.0, (1 + x) / 2));
+    const double azimuth = 2 * pi * (row + 0.5) / points_.y;
+    return {{radius * std::cos(azimuth), radius * std::sin(azimuth)}, x_share / points_.y};
+  }
+
+ private:
+  SourceShape shape_;
+  Pair<Index> points_;
+  Pair<std::vector<std::pair<double, double>>> rules_;
+};
+
+/// The coherent modes of a Gaussian Schell-model beam, which are Hermite–Gauss modes.
+struct SchellModes {
+  double waist = 0;
+  double ratio = 0;         ///< Of the powers of one order and the one before.
+  double lowest_power = 0;  ///< The intensity at the centre of the lowest mode.
+
+  SchellModes(double beam_waist, double coherence_width) {
+    const double incoherence = std::pow(beam_waist / coherence_width, 2) / 2;
+    const double narrowing = std::sqrt(1 + 2 * incoherence);
+    waist = beam_waist / std::sqrt(narrowing);
+    ratio = incoherence / (1 + incoherence + narrowing);
+    lowest_power = 2 * narrowing / (1 + incoherence + narrowing);
+  }
+
+  /// How many values of m + n it takes to hold all but `tolerance` of the power.
+  Index shells(double tolerance) const {
+    for (Index count = 1; count <= optics::max_order; ++count) {
+      if (std::pow(ratio, count) * (1 + count * (1 - ratio)) <= tolerance) return count;
+    }
+    throw InputError(fmt::format(
+        "the beam needs modes past the limit of order {}; raise coherence_width or tolerance, or "
+        "use an extended_source",
+        optics::max_order));
+  }
+};
+
+/// The orders (m, n) of the first `shells` values of m + n, strongest first.
+std::vector<Pair<int>> orders_within(Index shells) {
+  std::vector<Pair<int>> orders;
+  for (int shell = 0; shell < shells; ++shell) {
+    for (int along_y = 0; along_y <= shell; ++along_y)
+      orders.emplace_back(shell - along_y, along_y);
+  }
+  return orders;
+}
+
+}  // namespace
+
+Description ExtendedSource::describe() {
+  return optics::launch_table(
+      *this, "extended_source",
+      "The light of an incoherent source, as one wave on the batch axis for each of its points. "
+      "Their intensities add up to 1.",
+      {{"shape", Choice(&shape, {"disc", "rectangle", "gaussian"}), "How the source looks."},
+       {"half_angle",
+        &half_angle,
+        "From the source's middle to its edge, or to 1/e² of a Gaussian's radiance.",
+        Unit::angle,
+        {0, pi / 2}},
+       {"obscuration", &obscuration, "The share of a disc's radius that is dark.", Unit::none,
+        allow::fraction},
+       {"points",
+        &points,
+        "Along x and y. For a disc: rings, and points on each ring.",
+        Unit::none,
+        {1, 1000}},
+       {"distance", &distance, "To the source, which gives each wave a parabolic curvature.",
+        Unit::length, allow::nonzero, "the waves are plane"}});
+}
+
+Light ExtendedSource::lower(const Light& light) const {
+  if (shape != SourceShape::disc && std::ranges::max(obscuration.values()) > 0) {
+    throw InputError("obscuration needs the shape \"disc\"");
+  }
+  ExtendedSource source = *this;
+  const PerPlane<Index> member = spread_members(source.describe(), points.x * points.y);
+  const Emitters all(shape, points);
+  const PerPlane<Emitter> emitters = light.per_plane(
+      [&](const Plane& plane) { return all.at(plane(member), plane(source.obscuration)); });
+
+  const auto sine = [&](const Plane& plane, Axis axis) {
+    return std::sin(plane(source.tilt[axis])) +
+           plane(emitters).place[axis] * std::sin(plane(source.half_angle[axis]));
+  };
+  optics::Launch launch = optics::launch_of(source);
+  for (const Axis axis : transverse_axes) {
+    launch.tilt[axis] = light.per_plane([&](const Plane& plane) {
+      if (std::hypot(sine(plane, Axis::x), sine(plane, Axis::y)) > 1) {
+        throw InputError("the source reaches past 90° from the axis: lower half_angle or tilt");
+      }
+      return std::asin(sine(plane, axis));
+    });
+  }
+  Beam beam{.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}, .has_edges = true})};
+  beam.amplitude =
+      light.per_plane([&](const Plane& plane) { return std::sqrt(plane(emitters).share); });
+  if (distance.given()) {
+    beam.carrier = light.per_plane([&](const Plane& plane) {
+      return Pair<Carrier>(Carrier{.curvature = 1 / (plane.wavelength() * plane(source.distance))});
+    });
+  }
+  return optics::launched(light, beam, launch);
+}
+
+Description GaussianSchellBeam::describe() {
+  return optics::launch_table(
+      *this, "gaussian_schell_beam",
+      "A partly coherent Gaussian beam, as its coherent modes on the batch axis. Their intensities "
+      "add up to exp(−2r²/waist²).",
+      {optics::waist_parameter(waist),
+       {"coherence_width", &coherence_width,
+        "The σ in the degree of coherence exp(−Δ²/2σ²) of two points Δ apart.", Unit::length,
+        allow::positive},
+       {"tolerance",
+        &tolerance,
+        "The share of the power that the modes left out may have.",
+        Unit::none,
+        {0, 1, false}},
+       optics::center_parameter(center)});
+}
+
+Light GaussianSchellBeam::lower(const Light& light) const {
+  const auto modes_of = [](const GaussianSchellBeam& source, const Plane& plane) {
+    return SchellModes(plane(source.waist), plane(source.coherence_width));
+  };
+  const PerPlane<Index> shells =
+      light.per_plane([&](const Plane& plane) { return modes_of(*this, plane).shells(tolerance); });
+  const std::vector<Pair<int>> orders = orders_within(std::ranges::max(shells.values()));
+  // The whole beam has the band of a coherent one of this waist. Faint modes may reach further.
+  optics::warn_if_coarse(light, light.per_plane([&](const Plane& plane) {
+    const double narrowest = 1 / std::hypot(1 / plane(waist), 1 / plane(coherence_width));
+    return Pair<Footprint>(optics::mode_footprint(0, narrowest, 0));
+  }));
+
+  GaussianSchellBeam source = *this;
+  const PerPlane<Index> member = spread_members(source.describe(), std::ssize(orders));
+  Beam beam;
+  beam.amplitude = light.per_plane([&](const Plane& plane) {
+    const SchellModes modes = modes_of(source, plane);
+    const Pair<int> order = orders[plane(member)];
+    return std::sqrt(modes.lowest_power * std::pow(modes.ratio, order.x + order.y));
+  });
+  beam.profiles = light.per_plane([&](const Plane& plane) {
+    const auto along = [&](Axis axis) {
+      return optics::hermite_gauss(orders[plane(member)][axis], plane(source.center[axis]),
+                                   modes_of(source, plane).waist);
+    };
+    return Pair<Profile>{along(Axis::x), along(Axis::y)};
+  });
+  beam.footprint = light.per_plane([&](const Plane& plane) {
+    const auto along = [&](Axis axis) {
+      return optics::mode_footprint(plane(source.center[axis]), modes_of(source, plane).waist,
+                                    orders[plane(member)][axis]);
+    };
+    return Pair<Footprint>{along(Axis::x), along(Axis::y)};
+  });
+  return optics::launched(light, beam, optics::launch_of(source));
+}
+
+}  // namespace undula

@@ -1,0 +1,105 @@
+#include "optics/model/limits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/array/overloaded.hpp"
+#include "optics/model/lowering.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+void note_shape(Foresight& foreseen, const Shape& shape) {
+  for (const Axis axis : plane_axes) {
+    foreseen.planes[axis] = std::max(foreseen.planes[axis], shape[axis]);
+    if (shape[axis] == Lowering::trial_length) foreseen.has_trial_length[axis] = 1;
+  }
+}
+
+/// The inner steps that an element is sure to have. Notes its parameters' shapes.
+double foreseen_steps(Element element, Foresight& foreseen) {
+  const auto stretch = [&](const Shape& shape) { note_shape(foreseen, shape); };
+  double slices = 0;
+  double rounds = 1;
+  double in_group = 0;
+  for (const Parameter& parameter : element.describe().parameters) {
+    const auto note_number = [&](Index* number) {
+      if (parameter.name == "slices") slices = std::max(slices, static_cast<double>(*number));
+      if (parameter.name == "count") rounds = static_cast<double>(*number);
+    };
+    const auto note_map = [&](const MapSlot& slot) {
+      if (!slot.member->given()) return;
+      const Shape shape = slot.member->shape();
+      const bool has_slices =
+          slot.kind == MapSlot::Kind::volume || slot.kind == MapSlot::Kind::tensor;
+      if (has_slices) slices = std::max(slices, static_cast<double>(shape.z));
+      stretch(has_slices ? shape.with(Axis::z, 1) : shape);
+    };
+    const auto note_group = [&](System* group) {
+      for (const Element& inner : group->elements())
+        in_group += 1 + foreseen_steps(inner, foreseen);
+    };
+    const auto note_pair = [&](Pair<Value>* pair) {
+      for (const Axis axis : transverse_axes) stretch((*pair)[axis].shape());
+    };
+    std::visit(Overloaded{note_number, note_map, note_group, note_pair,
+                          [&](Value* value) { stretch(value->shape()); },
+                          [&](Distances* value) { stretch(value->shape()); }, [](const auto&) {}},
+               parameter.slot);
+  }
+  return slices + rounds * in_group;
+}
+
+}  // namespace
+
+std::vector<Element> steps_of(const System& system) {
+  std::vector<Element> steps;
+  for (Element element : system.elements()) {
+    const Description description = element.describe();
+    if (!description.type.empty()) {
+      steps.push_back(std::move(element));
+      continue;
+    }
+    for (const Parameter& parameter : description.parameters) {
+      if (const auto* inner = std::get_if<System*>(&parameter.slot)) {
+        std::ranges::move(steps_of(**inner), std::back_inserter(steps));
+      }
+    }
+  }
+  return steps;
+}
+
+Foresight foresee(const System& system, const Input& input) {
+  Foresight foreseen;
+  const Shape& planes = foreseen.planes;
+  const auto* field = std::get_if<Field>(&input);
+  note_shape(
+      foreseen,
+      {.wavelength = (field ? field->spectrum() : std::get<Setting>(input).spectrum).size()});
+  if (field != nullptr) note_shape(foreseen, field->shape());
+  double inner_steps = 0;
+  Lowering lowering;  // Has the words for a step's place, and for too many steps.
+  for (Element element : steps_of(system)) {
+    const std::string_view type = element.describe().type;
+    lowering.report.steps.push_back({.type = std::string(type), .origin = element.labels().origin});
+    inner_steps += foreseen_steps(element, foreseen);
+    try {
+      lowering.require_room(static_cast<Index>(std::clamp(inner_steps, 0.0, 1e15)));
+      if (static_cast<double>(planes.z) * static_cast<double>(planes.wavelength) *
+              static_cast<double>(planes.batch) >
+          most_planes) {
+        throw InputError(fmt::format(
+            "{} distances, {} wavelengths and a batch of {} are past the limit of {} planes",
+            planes.z, planes.wavelength, planes.batch, most_planes));
+      }
+    } catch (const InputError& error) {
+      throw InputError(lowering.located(error.what()));
+    }
+  }
+  foreseen.inner_steps = static_cast<Index>(std::max(inner_steps, 0.0));
+  return foreseen;
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,95 @@
+#include "optics/model/lowered.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/array/frame.hpp"
+#include "engine/array/threads.hpp"
+#include "engine/graph/primitives.hpp"
+#include "optics/model/limits.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+Light enter(Lowered& lowered, const Input& input) {
+  Lowering& lowering = lowered.lowering;
+  if (const auto* setting = std::get_if<Setting>(&input)) {
+    lowering.precision = setting->precision;
+    return {lowering, {setting->grid, setting->spectrum}};
+  }
+  const auto& field = std::get<Field>(input);
+  if (field.samples().empty()) throw InputError("the input field is empty");
+  const Shape shape = on_grid(field).shape();
+  if (shape.polarization > 3) {
+    throw InputError(fmt::format(
+        "the input has {} polarization components, and light has 1, 2 or 3", shape.polarization));
+  }
+  if (const Legend& legend = field.frame().legend; legend.axes != Legend{}.axes) {
+    throw InputError(fmt::format("the input is a measurement over {}, not light", legend.axes.x));
+  }
+  refuse_forgotten_unit(field.spectrum(), field.grid());
+  lowering.precision = field.precision();
+  lowered.input = {.shape = shape, .type = field.samples().type(), .frame = field.frame()};
+  lowered.device = field.samples().device();
+
+  Light light(lowering, field.frame());
+  light.frame.legend = {};
+  light.z_follows_input = true;
+  light.envelope = input_signal(shape);
+  lowering.require(Lowering::Root::Use::light, light.envelope);
+  if (lowering.measure_power) {
+    light.envelope = lowering.input_meter = meter(light.envelope);
+    lowering.require(Lowering::Root::Use::meter, light.envelope);
+  }
+  return light;
+}
+
+/// The first of the outputs' destinations that is the same place as `destination`.
+std::shared_ptr<Destination> merged(const std::shared_ptr<Destination>& destination,
+                                    const std::vector<Output>& outputs) {
+  if (!destination) return nullptr;
+  for (const Output& output : outputs) {
+    if (output.destination && output.destination->name() == destination->name()) {
+      return output.destination;
+    }
+  }
+  return destination;
+}
+
+}  // namespace
+
+Array on_grid(const Field& field) {
+  const Pair<Index> size = field.grid().size;
+  return field.samples().broadcast_to(field.shape().with(Axis::x, size.x).with(Axis::y, size.y));
+}
+
+Lowered lower(const System& system, const Input& input, const std::vector<Output>& outputs,
+              const Options& options, Lowering start) {
+  const ThreadLimit limit(options.threads);
+  foresee(system, input);
+  Lowered lowered{std::move(start)};
+  Lowering& lowering = lowered.lowering;
+  lowering.measure_power = options.measure_power;
+  lowering.progress = Progress(options.on_progress);
+  const Light light = system.lower(enter(lowered, input));
+
+  std::shared_ptr<Destination> for_own_records;
+  for (const Output& output : outputs) {
+    if (output.record) continue;
+    if (for_own_records) throw InputError("only one output can take the system's own records");
+    for_own_records = merged(output.destination, outputs);
+  }
+  lowered.destinations.resize(lowering.records.size(), for_own_records);
+  for (const Output& output : outputs) {
+    if (!output.record) continue;
+    output.record->lower(light);
+    lowered.destinations.resize(lowering.records.size(), merged(output.destination, outputs));
+  }
+  if (options.final_field) {
+    light.record("", "field", light.field());
+    lowered.destinations.emplace_back();
+  }
+  return lowered;
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,31 @@
+// A whole system, lowered for one input.
+#pragma once
+
+#include "optics/model/lowering.hpp"
+#include "undula/engine/system.hpp"
+
+namespace undula::engine {
+
+/// In a team only the leader opens destinations, except that every rank opens one of these for the
+/// planes that it computes itself.
+class LocalDestination : public Destination {};
+
+struct Lowered {
+  /// If the final field is wanted, it is the last of the records, and its name is empty.
+  Lowering lowering;
+  /// For each record; null for one that stays in memory.
+  std::vector<std::shared_ptr<Destination>> destinations;
+  /// What a run's input must be like. Its samples are not kept.
+  std::optional<RecordInfo> input;
+  /// Where the results in memory lie: with the input.
+  Device device = Device::cpu;
+};
+
+/// `start` may bring varied parameters and earlier choices.
+Lowered lower(const System& system, const Input& input, const std::vector<Output>& outputs,
+              const Options& options, Lowering start = {});
+
+/// The field's samples, repeated to fill its grid.
+Array on_grid(const Field& field);
+
+}  // namespace undula::engine

@@ -1,0 +1,98 @@
+// What is gathered while a system's elements are turned into primitives.
+#pragma once
+
+#include <any>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/graph/graph.hpp"
+#include "undula/engine/light.hpp"
+#include "undula/engine/output.hpp"
+
+namespace undula::engine {
+
+/// What the planner chose when the same system was lowered before, with other parameters.
+using Choices = std::map<std::string, std::any>;
+
+class Lowering : public Graph {
+ public:
+  struct Record {
+    RecordInfo info;
+    Signal signal;
+    Index step = 0;
+    bool z_follows_input = false;
+  };
+  /// A warning that depends on the data: `part` over `share` of `whole`, two meters.
+  struct Watch {
+    Signal part;
+    Signal whole;
+    double share = 0;
+    std::string warning;
+  };
+
+  bool measure_power = false;
+
+  /// Whether this is only a part of the job: see trial.hpp.
+  bool is_trial = false;
+  /// In a trial, the true length of each axis that was cut to `trial_length`.
+  Shape shortened;
+  static constexpr Index trial_length = 2;
+  /// The shape that a tensor has outside a trial.
+  Shape unshortened(Shape shape) const;
+
+  Report report;
+  std::vector<Record> records;
+  std::vector<Watch> watches;
+  /// With `measure_power`: the meter of the input, if there is one, and of each step.
+  Signal input_meter;
+  std::vector<Signal> step_meters;
+  /// Tables that equal steps share, by a key of the element's own making.
+  std::map<std::string, Signal> shared_tables;
+
+  /// The terms of the loss, and the parameters that its gradient is for.
+  std::vector<Signal> losses;
+  std::map<std::string, Map> varied;
+
+  Choices choices;
+  std::any& next_choice(const std::string& kind) {
+    return choices[kind + " " + std::to_string(recalled_[kind]++)];
+  }
+
+  /// Whether a step is being lowered. Elements within one are part of it.
+  bool in_step = false;
+  /// Where in the scene the element within it was written, for warnings: "scene.toml:9 (mask): ".
+  std::string within;
+
+  /// The table of the innermost element that is being lowered.
+  const Description* description = nullptr;
+  /// Of that element's parameter.
+  Unit unit_of(std::string_view key) const;
+
+  /// The light that waits in named arms. An entry is empty while its arm's steps are lowered.
+  std::map<std::string, std::optional<Light>> arms;
+
+  /// Elements within steps, with every repetition and every slice of a volume.
+  Index inner_steps = 0;
+  static constexpr Index most_inner_steps = 100'000;
+  /// Both throw InputError if that many more would pass the limit.
+  void require_room(Index steps) const;
+  void count_inner_steps(Index steps);
+
+  /// `text`, after the place and the name of the latest step.
+  std::string located(const std::string& text) const;
+  void warn(const std::string& text);
+
+ private:
+  std::map<std::string, Index> recalled_;
+};
+
+// The toolkit offers these two, and states what they do.
+Light settled(Light light);
+Light with_checked_frame(Light light);
+
+/// `text`, after the place and the name of a step, which counts from 0.
+std::string located(const Report& report, Index step, const std::string& text);
+
+}  // namespace undula::engine

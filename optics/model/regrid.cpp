@@ -1,0 +1,90 @@
+// Bringing a map that has a grid of its own onto the light's.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/array/interpolated_map.hpp"
+#include "optics/model/lowering.hpp"
+#include "undula/error.hpp"
+
+namespace undula {
+namespace {
+
+using engine::MapPositions;
+using engine::same_position;
+
+MapPositions positions_for(const Shape& shape, const Placement& own, const Grid& grid, Axis axis) {
+  const Index count = shape[axis];
+  if (count == 1 || own.pitch[axis] == 0) return {count, count};
+  const Index middle = count / 2;
+  const double offset = (grid.coordinate(axis, 0) - own.center[axis]) / own.pitch[axis];
+  return {count, grid.size[axis], offset + static_cast<double>(middle),
+          grid.pitch[axis] / own.pitch[axis]};
+}
+
+/// What is probably not meant by a map's place along one axis. Empty if all looks well.
+std::string doubt_about(const MapPositions& positions, const Placement& own, const Grid& grid,
+                        Axis axis) {
+  if (positions.is_identity()) return {};
+  const Grid map_grid{positions.map_size, own.pitch, own.center};
+  if (positions.at(positions.size - 1) < -0.5 ||
+      positions.start > static_cast<double>(positions.map_size) - 0.5) {
+    return fmt::format("lies outside the grid along {}; check its center", name_of(axis));
+  }
+  if (positions.size > 1 &&
+      (grid.width(axis) < own.pitch[axis] || map_grid.width(axis) < grid.pitch[axis])) {
+    return fmt::format("has a pitch of {}, and the grid {}; check its units, or give its pitch",
+                       length_text(own.pitch[axis]), length_text(grid.pitch[axis]));
+  }
+  const bool starts_at_zero =
+      std::abs(map_grid.coordinate(axis, 0)) < same_position * own.pitch[axis];
+  if (starts_at_zero && positions.map_size > 2 && positions.start < -1) {
+    return fmt::format("starts at {} = 0, so its edge lies on the axis; give it center = 0",
+                       name_of(axis));
+  }
+  return {};
+}
+
+/// Whether the map is a field in memory whose samples are not where the grid's are.
+bool lies_elsewhere(const Map& map, const Grid& grid) {
+  const std::optional<Frame> frame = map.source().frame();
+  if (map.source().in_memory() == nullptr || !frame || frame->legend.axes != Legend{}.axes) {
+    return false;
+  }
+  return std::ranges::any_of(transverse_axes, [&](Axis axis) {
+    return !positions_for(map.shape(), {frame->grid.pitch, frame->grid.center}, grid, axis)
+                .is_identity();
+  });
+}
+
+}  // namespace
+
+Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const {
+  const std::optional<Placement> own = placement_of(map);
+  if (!own) {
+    if (!lies_elsewhere(map, grid())) return map;
+    throw InputError(fmt::format(
+        "{} is a field on another grid than the light's; give its samples alone to take them as "
+        "they are, or give them a pitch and a center to have them resampled",
+        key));
+  }
+  Pair<MapPositions> both;
+  std::string doubt;
+  for (const Axis axis : transverse_axes) {
+    MapPositions& positions = both[axis] = positions_for(map.shape(), *own, grid(), axis);
+    if (!std::isfinite(positions.at(positions.size)) || positions.step <= 0) {
+      throw InputError(
+          fmt::format("{} ({}) has a pitch too far from the grid's", key, map.source().name()));
+    }
+    if (positions.is_identity()) positions = {positions.size, positions.size};
+    if (doubt.empty()) doubt = doubt_about(positions, *own, grid(), axis);
+  }
+  if (both.x.is_identity() && both.y.is_identity()) return map;
+  if (!doubt.empty()) warn(fmt::format("{} ({}) {}", key, map.source().name(), doubt));
+  const Interpolation usual =
+      lowering().unit_of(key) == Unit::angle ? Interpolation::phase : Interpolation::cubic;
+  return engine::interpolated_map(map, both, own->interpolation.value_or(usual), beyond);
+}
+
+}  // namespace undula

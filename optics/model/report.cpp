@@ -1,0 +1,40 @@
+#include "undula/engine/report.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/array/text.hpp"
+
+namespace undula {
+namespace {
+
+std::string step_text(const StepReport& step, std::size_t number) {
+  std::string text =
+      fmt::format("step {}: {}\n  grid     {}", number, step.type, to_string(step.grid));
+  for (const Axis axis : {Axis::z, Axis::polarization, Axis::wavelength, Axis::batch}) {
+    if (step.shape[axis] > 1) text += fmt::format(", {} {}", name_of(axis), step.shape[axis]);
+  }
+  text += '\n';
+  for (const MethodReport& method : step.methods) {
+    const std::string share =
+        step.methods.size() > 1 ? fmt::format(" ({} of the planes)", method.planes) : "";
+    text += fmt::format("  method   {}{}: {}\n  padding  to {} × {}\n", method.name, share,
+                        method.reason, method.padded.x, method.padded.y);
+  }
+  text += fmt::format("  memory   {}\n", engine::bytes_text(step.memory));
+  for (const std::string& watch : step.watches) {
+    text += fmt::format("  only a run can tell whether {}\n", watch);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_string(const Report& report) {
+  std::string text;
+  for (std::size_t step = 0; step < report.steps.size(); ++step) {
+    text += step_text(report.steps[step], step + 1);
+  }
+  return text + fmt::format("memory for the run: {}\n", engine::bytes_text(report.memory));
+}
+
+}  // namespace undula

@@ -1,0 +1,353 @@
+#include "optics/model/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "engine/array/finite.hpp"
+#include "engine/array/frame.hpp"
+#include "engine/array/memory.hpp"
+#include "engine/array/text.hpp"
+#include "engine/array/threads.hpp"
+#include "engine/array/varied_maps.hpp"
+#include "engine/graph/graph.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+double reading(const Array& tally, const Position& plane) {
+  return *tally.data<const double>(Box{plane, {}}.within(tally.shape()).first);
+}
+
+Value power_of(const Array& tally, const Grid& grid, const Shape& shape) {
+  std::vector<double> power(plane_count(shape));
+  for (Index number = 0; number < plane_count(shape); ++number) {
+    power[number] = reading(tally, plane_at(shape, number)) * grid.pitch.x * grid.pitch.y;
+  }
+  return {planes_of(shape), std::move(power)};
+}
+
+bool exceeds(const Array& part, double share, const Array& whole) {
+  const Shape planes = broadcast(part.shape(), whole.shape());
+  for (Index number = 0; number < plane_count(planes); ++number) {
+    const Position plane = plane_at(planes, number);
+    if (reading(part, plane) > share * reading(whole, plane)) return true;
+  }
+  return false;
+}
+
+/// Cotangents are not metered, since a search must be free to try a step that is too long.
+bool is_metered(const Lowered& lowered, std::size_t record) {
+  return dynamic_cast<const LocalDestination*>(lowered.destinations[record].get()) == nullptr;
+}
+
+/// Passes each record through a meter that flags any NaN or infinity in it.
+Lowered with_metered_records(Lowered lowered) {
+  std::size_t record = 0;
+  for (Lowering::Root& root : lowered.lowering.roots) {
+    if (root.use != Lowering::Root::Use::record) continue;
+    if (is_metered(lowered, record)) {
+      lowered.lowering.records[record].signal = root.signal = meter(root.signal, true);
+    }
+    ++record;
+  }
+  return lowered;
+}
+
+/// Throws InputError for the first map in memory that the signal needs and that is not finite.
+void require_finite_maps(const Signal& signal) {
+  for (const Signal& needed : in_order({signal})) {
+    const auto* read = primitive_of<Read>(needed);
+    if (read == nullptr || !read->map.given()) continue;
+    if (const Array* samples = read->map.source().in_memory()) require_finite(*samples, "a map");
+    for (const VariedSource* varied : varied_sources(read->map)) {
+      require_finite(varied->samples, "a varied map");
+    }
+  }
+}
+
+std::string cure_for_overflow(Precision precision) {
+  return fmt::format("scale the light down{}",
+                     precision == Precision::float32 ? ", or use precision = \"double\"" : "");
+}
+
+void require_like_planned(const Field& input, const RecordInfo& planned) {
+  if (on_grid(input).shape() != planned.shape) {
+    throw InputError(fmt::format("the plan is for an input of {}, not {}", to_string(planned.shape),
+                                 to_string(input.shape())));
+  }
+  const Spectrum& spectrum = planned.frame.spectrum;
+  for (const std::string& how :
+       {difference(planned.frame.grid, input.grid()),
+        difference("wavelength", spectrum.wavelengths, input.spectrum().wavelengths),
+        difference("weight", spectrum.weights, input.spectrum().weights),
+        difference("index of the medium", spectrum.index, input.spectrum().index)}) {
+    if (!how.empty()) throw InputError("the plan's input and this one differ: " + how);
+  }
+  if (const Legend& legend = input.frame().legend; legend.axes != Legend{}.axes) {
+    throw InputError(fmt::format("the input is a measurement over {}, not light", legend.axes.x));
+  }
+}
+
+Frame frame_of(const RecordInfo& info) {
+  Frame frame = info.frame;
+  for (const Axis axis : transverse_axes) {
+    if (info.shape[axis] != 1) frame.grid.size[axis] = info.shape[axis];
+  }
+  return frame;
+}
+
+/// z + (to − from) in each plane.
+Distances shifted(const Distances& z, const Distances& from, const Distances& to) {
+  const Shape shape = broadcast(z.shape(), broadcast(from.shape(), to.shape()));
+  std::vector<double> values(plane_count(shape));
+  for (Index number = 0; number < std::ssize(values); ++number) {
+    const Position plane = plane_at(shape, number);
+    values[number] = z.at(plane) + (to.at(plane) - from.at(plane));
+  }
+  return Value(shape, std::move(values));
+}
+
+/// Tables only save time, so they leave most of a stated limit to the light.
+Index table_bytes(const Options& options) {
+  if (options.max_memory < 0) throw InputError("max_memory is negative");
+  if (options.max_memory == 0) return options.table_budget;
+  return std::min(options.table_budget, options.max_memory / 4);
+}
+
+}  // namespace
+
+Field field_for(const RecordInfo& info, Device device) {
+  return {Array(info.shape, info.type, device), frame_of(info)};
+}
+
+Run::Run(std::unique_ptr<Backend> backend, Lowered lowered, Options options, bool reused)
+    : backend_(std::move(backend)),
+      lowered_(with_metered_records(std::move(lowered))),
+      options_(std::move(options)),
+      program_(fuse(lowered_.lowering, backend_->filter_traits())),
+      schedule_(
+          schedule(program_, *backend_, {table_bytes(options_), reused, options_.max_memory})) {
+  lowered_.lowering.progress.poll();
+  check_memory();
+  if (lowered_.input) planned_input_z_ = lowered_.input->frame.z;
+  for (const RecordInfo& record : record_infos()) planned_z_.push_back(record.frame.z);
+  for (const std::string& warning : report().warnings) announce(options_, warning);
+}
+
+void Run::check_memory() {
+  Report& report = lowered_.lowering.report;
+  Index in_memory = 0;
+  for (std::size_t number = 0; number < lowered_.destinations.size(); ++number) {
+    const RecordInfo& info = lowered_.lowering.records[number].info;
+    if (lowered_.destinations[number]) continue;
+    in_memory += dense_bytes(lowered_.lowering.unshortened(info.shape), info.type);
+  }
+  report.memory = schedule_.total_bytes + in_memory;
+  schedule_.step_bytes.resize(report.steps.size());
+  for (std::size_t step = 0; step < report.steps.size(); ++step) {
+    report.steps[step].memory = std::min(schedule_.step_bytes[step], schedule_.total_bytes);
+  }
+
+  const bool together = lowered_.device == backend_->device();
+  const Index needed = together ? report.memory : schedule_.total_bytes;
+  const bool is_limited = options_.max_memory > 0 && options_.max_memory < backend_->free_memory();
+  const Index available = is_limited ? options_.max_memory : backend_->free_memory();
+  if (needed <= available) return;
+  std::string text = fmt::format("the run needs {}{} of {}memory, and {} {}",
+                                 lowered_.lowering.is_trial ? "at least " : "", bytes_text(needed),
+                                 backend_->device() == Device::cpu ? "" : "GPU ",
+                                 is_limited ? "the limit is" : "there is", bytes_text(available));
+  if (together && in_memory > schedule_.total_bytes) {
+    throw MemoryRefusal(text + "; stream the results to a file instead");
+  }
+  const auto largest = std::ranges::max_element(report.steps, {}, &StepReport::memory);
+  if (largest == report.steps.end()) throw MemoryRefusal(text);
+  throw MemoryRefusal(
+      located(report, largest - report.steps.begin(), text + "; use a grid of fewer samples"));
+}
+
+void announce(const Options& options, const std::string& warning) {
+  if (options.strict) throw InputError(warning);
+  if (!leads(options.team)) return;
+  if (options.on_warning) {
+    options.on_warning(warning);
+  } else {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
+}
+
+void Run::prepare() {
+  const ThreadLimit limit(options_.threads);
+  executor_ =
+      std::make_unique<Executor>(std::move(backend_), std::move(program_), std::move(schedule_));
+  targets_.resize(lowered_.destinations.size());
+  for (std::size_t number = 0; number < targets_.size(); ++number) {
+    const RecordInfo& info = lowered_.lowering.records[number].info;
+    if (Destination* destination = lowered_.destinations[number].get()) {
+      targets_[number].is_local = dynamic_cast<LocalDestination*>(destination) != nullptr;
+      if (opens(targets_[number]) && std::ranges::count(destinations_, destination) == 0) {
+        destinations_.push_back(destination);
+      }
+    } else if (!info.name.empty()) {
+      targets_[number].samples = (records_[info.name] = field_for(info, lowered_.device)).samples();
+    }
+  }
+}
+
+std::vector<RecordInfo> Run::record_infos() const {
+  std::vector<RecordInfo> infos;
+  infos.reserve(lowered_.lowering.records.size());
+  for (const Lowering::Record& record : lowered_.lowering.records) infos.push_back(record.info);
+  return infos;
+}
+
+Field Run::make_output() const {
+  if (!options_.final_field) throw InputError("the plan was made without its final field");
+  const ThreadLimit limit(options_.threads);
+  return field_for(lowered_.lowering.records.back().info, lowered_.device);
+}
+
+void Run::check_arguments(const Field& input, const Field& output) const {
+  if (input.samples().empty() == lowered_.input.has_value()) {
+    throw InputError(lowered_.input ? "the plan needs an input field"
+                                    : "the plan starts with a source, and takes no input field");
+  }
+  if (lowered_.input) require_like_planned(input, *lowered_.input);
+  if (output.samples().empty()) return;
+  if (!options_.final_field) throw InputError("the plan was made without its final field");
+  const RecordInfo& info = lowered_.lowering.records.back().info;
+  if (output.shape() != info.shape || output.samples().type() != info.type) {
+    throw InputError(fmt::format("the output must be complex, in the plan's precision, and have {}",
+                                 to_string(info.shape)));
+  }
+  // Throws for a read-only array.
+  with_sample_type(info.type, [&]<class T>(T) { output.samples().data<T>(); });
+  if (output.samples().address() == input.samples().address()) {
+    throw InputError("the output must not be the input");
+  }
+}
+
+/// Counts the records' z on from the input's.
+void Run::follow_input(const Field& input) {
+  if (!lowered_.input || input.frame().z == lowered_.input->frame.z) return;
+  lowered_.input->frame.z = {};  // Should this fail midway, the next input starts it afresh.
+  for (std::size_t number = 0; number < planned_z_.size(); ++number) {
+    Lowering::Record& record = lowered_.lowering.records[number];
+    if (!record.z_follows_input) continue;
+    record.info.frame.z = shifted(planned_z_[number], planned_input_z_, input.frame().z);
+    if (const auto held = records_.find(record.info.name); held != records_.end()) {
+      held->second = Field(held->second.samples(), frame_of(record.info));
+    }
+  }
+  lowered_.input->frame.z = input.frame().z;
+}
+
+void Run::run(const Field& input, const Field& output, Checkpoints* checkpoints) {
+  check_arguments(input, output);
+  follow_input(input);
+  const ThreadLimit limit(options_.threads);
+  if (options_.final_field) targets_.back().samples = output.samples();
+  try {
+    stream(input, checkpoints);
+    read_meters();
+    require_finite_records(input);
+    give_warnings();
+    for (Destination* destination : destinations_) destination->commit(report());
+  } catch (...) {
+    executor_->abandon();
+    for (Destination* destination : destinations_) destination->abandon();
+    throw;
+  }
+  if (options_.final_field) targets_.back().samples = {};
+}
+
+void Run::stream(const Field& input, Checkpoints* checkpoints) {
+  Rounds rounds(options_.team.get(), checkpoints);
+  std::vector<std::unique_ptr<Sink>> sinks;
+  for (std::size_t number = 0; number < targets_.size(); ++number) {
+    if (const auto& destination = lowered_.destinations[number]) {
+      sinks.push_back(opens(targets_[number])
+                          ? destination->open(lowered_.lowering.records[number].info)
+                          : rounds.sink_to_leader(static_cast<Index>(number)));
+      targets_[number].sink = sinks.back().get();
+    }
+  }
+  executor_->run(lowered_.input ? on_grid(input) : Array(), targets_, options_.on_progress,
+                 options_.team || checkpoints != nullptr ? &rounds : nullptr);
+}
+
+void Run::read_meters() {
+  Lowering& lowering = lowered_.lowering;
+  Value entering;
+  if (lowering.input_meter.given()) {
+    entering = power_of(executor_->tally(lowering.input_meter), lowered_.input->frame.grid,
+                        lowered_.input->shape);
+  }
+  for (std::size_t number = 0; number < lowering.step_meters.size(); ++number) {
+    StepReport& step = lowering.report.steps[number];
+    step.power_in = entering;
+    step.power_out =
+        power_of(executor_->tally(lowering.step_meters[number]), step.grid, step.shape);
+    entering = step.power_out;
+  }
+}
+
+void Run::require_finite_records(const Field& input) const {
+  const Lowering& lowering = lowered_.lowering;
+  for (std::size_t number = 0; number < lowering.records.size(); ++number) {
+    if (!is_metered(lowered_, number)) continue;
+    const Lowering::Record& record = lowering.records[number];
+    if (*executor_->tally(record.signal).data<const double>() == 0) continue;
+
+    if (lowered_.input) require_finite(input.samples(), "the input field");
+    require_finite_maps(record.signal);
+    const std::string text = fmt::format(
+        "{} overflows the numbers' range, to infinity or NaN; {}",
+        record.info.name.empty() ? "the field" : "the record \"" + record.info.name + '"',
+        cure_for_overflow(lowering.precision));
+    if (report().steps.empty()) throw InputError(text);
+    throw InputError(
+        located(report(), std::min(overflowing_step().value_or(record.step), record.step), text));
+  }
+}
+
+std::optional<Index> Run::overflowing_step() const {
+  const Lowering& lowering = lowered_.lowering;
+  const double largest = lowering.precision == Precision::float32
+                             ? std::numeric_limits<float>::max()
+                             : std::numeric_limits<double>::max();
+  for (Index number = 0; number < std::ssize(lowering.step_meters); ++number) {
+    const StepReport& step = report().steps[number];
+    const double limit = largest * step.grid.pitch.x * step.grid.pitch.y;
+    const auto fits = [&](double power) { return std::isfinite(power) && power <= limit; };
+    if (!std::ranges::all_of(step.power_out.values(), fits)) return number;
+  }
+  return std::nullopt;
+}
+
+void Run::give_warnings() {
+  const Lowering& lowering = lowered_.lowering;
+  for (const Lowering::Watch& watch : lowering.watches) {
+    if (exceeds(executor_->tally(watch.part), watch.share, executor_->tally(watch.whole))) {
+      warn_once(watch.warning);
+    }
+  }
+  if (const std::optional<Index> step = overflowing_step()) {
+    warn_once(located(
+        report(), *step,
+        "the intensity overflows the numbers' range; " + cure_for_overflow(lowering.precision)));
+  }
+}
+
+void Run::warn_once(const std::string& warning) {
+  std::vector<std::string>& warnings = lowered_.lowering.report.warnings;
+  if (std::ranges::count(warnings, warning) > 0) return;
+  announce(options_, warning);
+  warnings.push_back(warning);
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,86 @@
+// What stands behind a Plan.
+#pragma once
+
+#include "engine/runtime/executor.hpp"
+#include "optics/model/lowered.hpp"
+#include "undula/error.hpp"
+
+namespace undula::engine {
+
+/// A job that will not fit.
+class MemoryRefusal : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Stands for any file, in a plan that is never run: what streams there takes no memory.
+class NullDestination final : public Destination {
+ public:
+  std::string name() const override { return {}; }
+  std::unique_ptr<Sink> open(const RecordInfo&) override { return nullptr; }
+  void commit(const Report&) override {}
+  void abandon() noexcept override {}
+};
+
+class Run {
+ public:
+  /// Plans, gives the planner's warnings, and refuses a job that will not fit in memory. Nothing
+  /// large is allocated before `prepare`.
+  Run(std::unique_ptr<Backend> backend, Lowered lowered, Options options, bool reused);
+
+  void prepare();
+  /// With a team, only the leader has `checkpoints`. They need all records to go to destinations.
+  void run(const Field& input, const Field& output, Checkpoints* checkpoints = nullptr);
+  /// New memory for the field that leaves the system.
+  Field make_output() const;
+
+  /// That field's coordinates in the latest run.
+  const Frame& output_frame() const { return lowered_.lowering.records.back().info.frame; }
+
+  const Records& records() const { return records_; }
+  std::vector<RecordInfo> record_infos() const;
+  /// The number of the step that makes one of those.
+  Index step_of_record(Index record) const { return lowered_.lowering.records[record].step; }
+  const Report& report() const { return lowered_.lowering.report; }
+  void refresh() { executor_->forget_tables(); }
+
+ private:
+  void check_memory();
+  void check_arguments(const Field& input, const Field& output) const;
+  void follow_input(const Field& input);
+  void stream(const Field& input, Checkpoints* checkpoints);
+  bool opens(const Target& target) const { return target.is_local || leads(options_.team); }
+  void read_meters();
+  void require_finite_records(const Field& input) const;
+  /// The first step whose light is past the range of its numbers. It needs `measure_power`.
+  std::optional<Index> overflowing_step() const;
+  void give_warnings();
+  void warn_once(const std::string& warning);
+
+  std::unique_ptr<Backend> backend_;
+  Lowered lowered_;
+  Options options_;
+  Program program_;
+  Schedule schedule_;
+  std::unique_ptr<Executor> executor_;
+  Records records_;
+  /// The z of the input and of each record, as they were planned.
+  Distances planned_input_z_;
+  std::vector<Distances> planned_z_;
+  std::vector<Target> targets_;
+  std::vector<Destination*> destinations_;  ///< Each once.
+};
+
+/// Lowers and plans. `reused` spends time and memory on a plan that runs often.
+std::unique_ptr<Run> make_run(const System& system, const Input& input,
+                              const std::vector<Output>& outputs, const Options& options,
+                              bool reused);
+
+/// Memory for a record. A measurement need not lie on the light's grid; its own is then one of
+/// the same pitch.
+Field field_for(const RecordInfo& info, Device device);
+
+/// Gives a warning in the way that the options ask for.
+void announce(const Options& options, const std::string& warning);
+
+}  // namespace undula::engine

@@ -1,0 +1,67 @@
+#include "undula/optics/propagate.hpp"
+
+#include <fmt/core.h>
+
+#include "optics/propagation/request.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+
+namespace undula {
+
+Description Propagate::describe() {
+  return {"propagate",
+          "Free space, forward or backward, to one plane or many.",
+          {{"distance", &distance, "Several distances fill the z axis.", Unit::length},
+           {"method",
+            Choice(&method, {"auto", "angular_spectrum", "rayleigh_sommerfeld",
+                             "scalable_angular_spectrum", "fresnel", "fraunhofer"}),
+            "auto takes the cheapest way that meets the tolerance. A named method warns outside "
+            "its range."},
+           {"boundary", Choice(&boundary, {"open", "periodic"}),
+            "With open, the field is zero outside its window, and light that leaves is gone."},
+           {"padding",
+            &padding,
+            "Forces a padded window of this many times the size on each axis.",
+            Unit::none,
+            {.lowest = 1, .highest = 1000},
+            "as much as the tolerance needs"},
+           {"output", &output, "The grid of the result: size, pitch and center.", Unit::length,
+            allow::any, "each as the input's"},
+           {"tolerance",
+            &tolerance,
+            "The relative L2 error to stay within.",
+            Unit::none,
+            {.lowest = 0, .highest = 0.5, .zero_allowed = false},
+            "1e-4 in single precision, 1e-8 in double"}}};
+}
+
+Light Propagate::lower(const Light& light) const {
+  const Index planes = light.shape().z;
+  if (distance.shape().z > 1 && planes > 1) {
+    throw InputError(fmt::format(
+        "several distances need a field of one plane, and this one already has {} along z",
+        planes));
+  }
+  const optics::Request request{distance, output.or_else(light.grid()),
+                                tolerance.value_or(optics::default_tolerance(light.precision())),
+                                padding};
+  const bool is_single = light.precision() == Precision::float32;
+  if (request.tolerance < (is_single ? 1e-6 : 1e-13)) {
+    light.warn(fmt::format("a tolerance of {:g} is below the rounding of the samples; use {}",
+                           request.tolerance,
+                           is_single ? "precision = \"double\"" : "1e-13 or more"));
+  }
+
+  if (boundary == Boundary::periodic) {
+    if (method != Method::automatic && method != Method::angular_spectrum) {
+      throw InputError("a periodic boundary needs the method auto or angular_spectrum");
+    }
+    return optics::through_periodic_space(light, request);
+  }
+  if (method == Method::fresnel || method == Method::fraunhofer) {
+    return optics::through_paraxial_space(light, request, method);
+  }
+  return optics::through_open_space(light, request, method);
+}
+
+}  // namespace undula

@@ -1,0 +1,32 @@
+// A field's spectrum at frequencies that lie on no grid: the non-uniform FFT, with the kernel of
+// Barnett, Magland and af Klinteberg.
+#pragma once
+
+#include "engine/graph/primitives.hpp"
+#include "undula/engine/light.hpp"
+
+namespace undula::optics {
+
+class ScatteredSpectrum {
+ public:
+  /// For samples on `grid`. At each point of `points`, `frequencies` gives fx + i·fy.
+  ScatteredSpectrum(const Grid& grid, const Grid& points, const PerPlane<Pattern>& frequencies,
+                    double tolerance);
+
+  /// Σ u·exp(−2πi·f·(r − grid.center))·dx·dy at each point. As a sum over samples it repeats past
+  /// the Nyquist frequency; the band-limited field's spectrum is zero there.
+  Signal operator()(const Signal& samples) const;
+
+  Pair<Index> padded() const { return padded_; }
+
+  /// In the units of fft::fft_cost.
+  static double cost(Pair<Index> inputs, Pair<Index> outputs, double tolerance);
+
+ private:
+  engine::Interpolate kernel_;
+  Pair<Index> padded_;
+  Pair<Signal> corrections_;
+  Map points_;
+};
+
+}  // namespace undula::optics

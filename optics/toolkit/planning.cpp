@@ -1,0 +1,54 @@
+#include "undula/optics/toolkit/planning.hpp"
+
+#include <algorithm>
+
+#include "optics/model/lowering.hpp"
+
+namespace undula::optics {
+
+static_assert(most_inner_steps == engine::Lowering::most_inner_steps);
+
+Arms& arms_of(const Light& light) { return light.lowering().arms; }
+
+Light darkness(const Light& light) { return {light.lowering(), {light.grid(), light.spectrum()}}; }
+
+std::optional<RecordInfo> record_named(const Light& light, const std::string& name) {
+  for (const engine::Lowering::Record& record : light.lowering().records) {
+    if (record.info.name == name) return record.info;
+  }
+  return std::nullopt;
+}
+
+Signal shared_table(const Light& light, const std::string& key,
+                    const std::function<Signal()>& make) {
+  Signal& table = light.lowering().shared_tables[key];
+  if (!table.given()) table = make();
+  return table;
+}
+
+void count_inner_steps(const Light& light, Index steps) {
+  light.lowering().count_inner_steps(steps);
+}
+
+Light settled(Light light) { return engine::settled(std::move(light)); }
+
+Light with_checked_frame(Light light) { return engine::with_checked_frame(std::move(light)); }
+
+bool has_varied_parameters(const Light& light) { return !light.lowering().varied.empty(); }
+
+std::any& detail::next_choice(const Light& light, const std::string& kind) {
+  return light.lowering().next_choice(kind);
+}
+
+Grid kept_grid(const Light& light, const Grid& grid) {
+  std::optional<Grid>& kept = kept_choice<Grid>(light, "grid");
+  if (!kept) kept = grid;
+  return *kept;
+}
+
+Index kept_padding(const Light& light, Index needed) {
+  std::optional<Index>& kept = kept_choice<Index>(light, "padding");
+  return *(kept = std::max(kept.value_or(needed), needed));
+}
+
+}  // namespace undula::optics

@@ -1,0 +1,77 @@
+#include "undula/optics/toolkit/spread.hpp"
+
+#include "engine/array/varied_maps.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// A dense complex128 sheet through the band, or through its transpose, to `length` samples.
+Array through_band(const Array& sheet, const BandedMatrix& band, Index length, bool transposed) {
+  Array result(sheet.shape().with(band.axis, length), SampleType::complex128);
+  const Axis across = band.axis == Axis::x ? Axis::y : Axis::x;
+  const Array& cells = transposed ? result : sheet;
+  const Array& samples = transposed ? sheet : result;
+  const Index cell_stride = cells.strides()[band.axis];
+  const Index sample_stride = samples.strides()[band.axis];
+#pragma omp parallel for if (sample_count(samples.shape()) > 4096)
+  for (Index line = 0; line < sheet.shape()[across]; ++line) {
+    auto* cell_line = cells.data<Complex>(Position{}.with(across, line));
+    auto* sample_line = samples.data<Complex>(Position{}.with(across, line));
+    for (Index number = 0; number < std::ssize(band.first); ++number) {
+      Complex& sample = sample_line[number * sample_stride];
+      for (Index tap = 0; tap < band.width; ++tap) {
+        Complex& cell = cell_line[(band.first[number] + tap) * cell_stride];
+        const double weight = band.weights[number * band.width + tap];
+        transposed ? cell += weight* sample : sample += weight * cell;
+      }
+    }
+  }
+  return result;
+}
+
+class Spread final : public engine::ComputedSource {
+ public:
+  Spread(Map map, PerPlane<Pair<BandedMatrix>> bands)
+      : map_(std::move(map)), bands_(std::move(bands)) {}
+
+  Shape shape() const override {
+    const Pair<BandedMatrix>& any = bands_.values().front();
+    return broadcast(map_.shape(), bands_.shape())
+        .with(Axis::x, std::ssize(any.x.first))
+        .with(Axis::y, std::ssize(any.y.first));
+  }
+  SampleType type() const override {
+    return is_complex(map_.type()) ? SampleType::complex128 : SampleType::float64;
+  }
+  std::string name() const override { return map_.source().name(); }
+  std::vector<Map> inputs() const override { return {map_}; }
+
+  void read(const Position& first, const Array& into) const override {
+    engine::for_each_plane(first, into, [&](const Position& plane, const Array& target) {
+      const Array rows =
+          through_band(engine::plane_of(map_, plane), bands_.at(plane).y, target.shape().y, false);
+      const Array sheet = through_band(rows, bands_.at(plane).x, target.shape().x, false);
+      const Array real_parts = Array::view(sheet.address(), SampleType::float64, sheet.shape(),
+                                           {.x = 2, .y = 2 * sheet.shape().x});
+      target.assign(is_complex(type()) ? sheet : real_parts);
+    });
+  }
+
+  void pull_back(const Position& plane, const Array& cotangent) const override {
+    const Array columns = through_band(cotangent.to(SampleType::complex128), bands_.at(plane).x,
+                                       map_.shape().x, true);
+    engine::hand_back(map_, plane, through_band(columns, bands_.at(plane).y, map_.shape().y, true));
+  }
+
+ private:
+  Map map_;
+  PerPlane<Pair<BandedMatrix>> bands_;
+};
+
+}  // namespace
+
+Map spread(Map map, PerPlane<Pair<BandedMatrix>> bands) {
+  return Map(std::make_shared<Spread>(std::move(map), std::move(bands)));
+}
+
+}  // namespace undula::optics
