@@ -11,8 +11,8 @@
 namespace undula::engine {
 namespace {
 
-/// Below this, a wavelength in metres may well be meant: microwaves have centimetres.
-constexpr double shortest_doubtful_wavelength = 0.1;
+/// A shorter wavelength in metres is no likely number of micrometres.
+constexpr double shortest_doubtful_wavelength = 0.01;
 
 /// From here on, a wavelength without its unit is in nanometres rather than micrometres.
 constexpr double fewest_nanometres = 100;
@@ -75,7 +75,7 @@ Frame completed(Frame frame) {
 void refuse_forgotten_unit(const Spectrum& spectrum, const Grid& grid) {
   const double pitch = std::max(grid.pitch.x, grid.pitch.y);
   for (const double wavelength : spectrum.wavelengths) {
-    const double most_samples = wavelength >= fewest_nanometres ? 10 : 100;
+    const double most_samples = wavelength >= fewest_nanometres ? 50 : 1000;
     if (wavelength >= shortest_doubtful_wavelength && pitch > 0 &&
         wavelength > most_samples * pitch) {
       refuse_metres("wavelength", wavelength, "on a grid with a pitch of " + length_text(pitch));
@@ -86,7 +86,7 @@ void refuse_forgotten_unit(const Spectrum& spectrum, const Grid& grid) {
 void refuse_forgotten_unit(std::string_view key, double wavelength, const Spectrum& spectrum) {
   if (spectrum.size() == 0 || wavelength < shortest_doubtful_wavelength) return;
   const double longest = std::ranges::max(spectrum.wavelengths);
-  if (wavelength > 100 * longest)
+  if (wavelength > 1000 * longest)
     refuse_metres(key, wavelength, "for light of " + length_text(longest));
 }
 

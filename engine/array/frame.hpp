@@ -14,7 +14,7 @@ void check_frame(const Frame& frame);
 /// The frame with weights and an index of 1 where it has none, checked.
 Frame completed(Frame frame);
 
-/// Throws InputError, with the likely unit, for a wavelength of decimetres or more on a grid that
+/// Throws InputError, with the likely unit, for a wavelength of centimetres or more on a grid that
 /// is far too fine for it. Such a number can only be nanometres or micrometres.
 void refuse_forgotten_unit(const Spectrum& spectrum, const Grid& grid);
 

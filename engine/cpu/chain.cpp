@@ -65,7 +65,11 @@ class ChainWalk {
     for (Index link = 0; link < std::ssize(chain_.links); ++link) {
       const Chain::Link& step = chain_.links[link];
       if (step.kind == Pointwise::Kind::meter) {
-        *meters++ += power(*value, length);
+        const double squares = power(*value, length);
+        // The squares of finite doubles may overflow.
+        const bool is_sound =
+            step.only_flags && (std::isfinite(squares) || is_finite(*value, length));
+        *meters++ += is_sound ? 0 : squares;
         continue;
       }
       if (step.operand >= 0) point_at_input(operand, operands_[link], at, repeated_operand_);

@@ -106,7 +106,8 @@ HWY_INLINE auto by_formula(Pointwise::Kind kind, ComplexVector<hn::ScalableTag<R
       return F::from_real(hn::IfThenZeroElse(hn::Le(z.re, zero), F::log(z.re)));
     case Kind::reciprocal: {
       const auto is_real = F::is_zero(z.im);
-      const auto inverse = hn::Div(F::number(1), hn::IfThenElse(is_real, z.re, F::sure_norm(z)));
+      const auto one = hn::MulAdd(z.re, zero, F::number(1));  // NaN for an infinity.
+      const auto inverse = hn::Div(one, hn::IfThenElse(is_real, z.re, F::sure_norm(z)));
       return F::select(is_real, F::from_real(hn::IfThenZeroElse(F::is_zero(z.re), inverse)),
                        {hn::Mul(z.re, inverse), hn::Mul(hn::Neg(z.im), inverse)});
     }
@@ -246,6 +247,19 @@ double power(const Lines<Real>& value, Index length) {
     }
   }
   return total;
+}
+
+/// Sample by sample, so it is for a piece whose power is not finite.
+template <class Real>
+bool is_finite(const Lines<Real>& value, Index length) {
+  const hn::CappedTag<Real, 1> d;
+  for (Index component = 0; component < value.count; ++component) {
+    for (Index x = 0; x < length; ++x) {
+      const auto z = load(d, value[component], x);
+      if (!std::isfinite(hn::GetLane(z.re)) || !std::isfinite(hn::GetLane(z.im))) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace undula::engine::cpu::HWY_NAMESPACE::links

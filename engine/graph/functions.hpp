@@ -22,6 +22,8 @@ UNDULA_ANYWHERE Number<double> function_of(Pointwise::Kind kind, Number<double> 
     }
     case Kind::reciprocal:
       if (is_zero) return {};
+      // Zero would hide that a sum has overflowed.
+      if (std::isinf(z.real)) return {z.real * 0};
       return z.imag == 0 ? Number<double>{1 / z.real} : z.conj() * (1 / z.norm());
     case Kind::square_root:
       return {z.real < 0 ? 0 : std::sqrt(z.real)};

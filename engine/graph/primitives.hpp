@@ -35,7 +35,7 @@ struct Pointwise {
     stokes,     ///< S0 to S3 of components 0 and 1.
     maximum,    ///< Of the real parts, which repeat as in `add`. NaN if either is.
     exponential,
-    reciprocal,   ///< 1/value, and zero for zero.
+    reciprocal,   ///< 1/value: zero for zero, and NaN for infinity.
     square_root,  ///< Of the real part, and zero if that is negative.
     logarithm,    ///< Of the real part, and zero unless that is positive.
     magnitude,

@@ -169,6 +169,8 @@ void narrow_to_limits(hid_t dataset, const char* attribute, double lowest, doubl
 
 void read_valid_range(hid_t dataset, Precision precision, Encoding& encoding) {
   for (const std::string name : {"valid_range", "valid_min", "valid_max"}) {
+    // netCDF's own readers pass over limits that are given as text.
+    if (!read_texts(dataset, name.c_str()).empty()) continue;
     const std::vector<double> ends = as_stored(dataset, name.c_str(), precision);
     if (ends.empty()) continue;
     if (ends.size() != (name == "valid_range" ? 2 : 1)) {

@@ -271,7 +271,14 @@ Map open_image_map(const std::filesystem::path& path, const MapRequest& request)
 }  // namespace io
 
 Map read_image(const std::filesystem::path& path, Axis pages) {
-  return io::open_image_map(path, {.axes = {std::string(name_of(pages)), "y", "x"}});
+  return read_image(path, std::vector{pages});
+}
+
+Map read_image(const std::filesystem::path& path, const std::vector<Axis>& pages) {
+  io::MapRequest request;
+  for (const Axis axis : pages) request.axes.emplace_back(name_of(axis));
+  request.axes.insert(request.axes.end(), {"y", "x"});
+  return io::open_image_map(path, request);
 }
 
 }  // namespace undula

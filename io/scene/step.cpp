@@ -102,7 +102,7 @@ void refuse_bare_degrees(const Entry& entry, const Parameter& parameter) {
   const std::string_view key = parameter.name;
   const bool is_direction = key.ends_with("angle") || key == "elevation" || key == "twist";
   const bool is_round =
-      key == "retardance" ? are_multiples_of(90) : is_direction && are_multiples_of(0.5);
+      key == "retardance" ? are_multiples_of(90) : is_direction && std::fmod(largest, 0.5) == 0;
   const bool fits_as_degrees = !parameter.range.contains(largest) &&
                                parameter.range.contains(largest * std::numbers::pi / 180);
   if ((is_round && std::abs(largest) > 4 * std::numbers::pi) || fits_as_degrees) {

@@ -75,13 +75,15 @@ void fill(const io::PendingFile& pending, const fs::path& target, const Write& w
 }
 
 /// Every file is whole and on the disk before any replaces an earlier one.
-void write_scene(const fs::path& path, const std::string& text, const fs::path& maps_path,
+void write_scene(const fs::path& name, const std::string& text, const fs::path& maps_path,
                  const Arrays& maps, const std::map<fs::path, Field>& fields) {
+  const fs::path path = io::resolved(name);
   io::PendingFile scene(path, io::Content::scene);
   fill(scene, path, [&](const fs::path& draft) { write_text(draft, text); });
   std::list<io::PendingFile> sides;
   bool replaces_side = false;
-  const auto add_side = [&](const fs::path& target, const auto& write) {
+  const auto add_side = [&](const fs::path& side_name, const auto& write) {
+    const fs::path target = io::resolved(side_name);
     fill(sides.emplace_back(target), target, write);
     replaces_side = replaces_side || fs::exists(target);
   };

@@ -96,6 +96,10 @@ TEST_CASE("NaN is found in the input of a gradient, and in a map that has change
                     ContainsSubstring("slm/phase has NaN or infinity at x 2, y 3"));
   CHECK_THROWS_WITH(plan(input), ContainsSubstring("a map has NaN or infinity at x 2, y 3"));
   phase.set({.x = 2, .y = 3}, 0);
+  const Array cotangent = input.samples().clone();
+  cotangent.set({.y = 5}, NAN);
+  CHECK_THROWS_WITH(gradient.backward({{"", cotangent}}, input),
+                    ContainsSubstring("a cotangent has NaN or infinity at x 0, y 5"));
   input.samples().set({.x = 1}, NAN);
   CHECK_THROWS_WITH(gradient.run(input), ContainsSubstring("input field has NaN"));
 }
@@ -108,6 +112,14 @@ TEST_CASE("A record that overflows is refused with the default options") {
                       ContainsSubstring("\"image\" overflows") && ContainsSubstring("double"));
     CHECK_NOTHROW(system.run(beam().to(Precision::float64)));
   }
+}
+
+TEST_CASE("An overflow in a sum is found behind a reciprocal, and a large double is none") {
+  const Field bright = 1e18 * (0 * beam() + 1);
+  CHECK_THROWS_WITH(System{ScaleToPower{}}(bright), ContainsSubstring("overflows"));
+  const Results results =
+      System{Record{"seen", Quantity::intensity}}.run(1e62 * bright.to(Precision::float64));
+  CHECK_THAT(results.records.at("seen").at({}).real(), WithinRel(1e160, 1e-6));
 }
 
 TEST_CASE("A run can be stopped within the one plane of a long chain") {
@@ -140,8 +152,8 @@ TEST_CASE("A wavelength that has lost its unit is refused, and radio waves are n
   CHECK_THROWS_WITH((System{PhaseMask{.phase = 1.0, .design_wavelength = 532.0}}(beam())),
                     ContainsSubstring("design_wavelength is 532 metres"));
   CHECK_NOTHROW(system(Grid{64, 1_mm}, 30_mm));
-  CHECK_NOTHROW(system(Grid{64, 20_mm}, 0.21));
-  CHECK_NOTHROW(system(Grid{64, 100.0}, 300));
+  CHECK_NOTHROW(system(Grid{64, 1_mm}, 0.21));
+  CHECK_NOTHROW(system(Grid{64, 20.0}, 300));
 }
 
 }  // namespace undula::loops_test

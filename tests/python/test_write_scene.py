@@ -165,3 +165,12 @@ def test_an_id_that_no_scene_can_hold_is_refused(id):
     with pytest.raises(undula.InputError, match="cannot be an id"):
         undula.write_scene("scene.toml", source, SETTING)
     assert os.listdir() == []
+
+
+def test_a_link_to_a_scene_is_followed(tmp_path):
+    (tmp_path / "real.toml").write_text("earlier")
+    (tmp_path / "link.toml").symlink_to("real.toml")
+    setting = undula.Setting(undula.Grid(size=4, pitch=1e-6), 5e-7)
+    undula.write_scene(tmp_path / "link.toml", [undula.PlaneWave()], setting)
+    assert (tmp_path / "link.toml").is_symlink()
+    assert "plane_wave" in (tmp_path / "real.toml").read_text()

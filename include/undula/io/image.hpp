@@ -13,4 +13,7 @@ namespace undula {
 /// The name must end in .png, .tif or .tiff. No output may replace the file while the map lives.
 Map read_image(const std::filesystem::path& path, Axis pages = Axis::z);
 
+/// For a TIFF whose pages run through several axes, the slowest first.
+Map read_image(const std::filesystem::path& path, const std::vector<Axis>& pages);
+
 }  // namespace undula

@@ -284,6 +284,7 @@ void Differentiator::backward(const Arrays& cotangents, const Field& input) {
                                    to_string(source.shape()), to_string(cotangent.shape())));
     }
     const Array here = cotangent.device() == Device::cpu ? cotangent : cotangent.to(Device::cpu);
+    require_finite(here, "a cotangent");
     source.samples = here.type() == source.type() ? here : here.to(source.type());
   }
   require_finite_arguments(input);
