@@ -124,8 +124,13 @@ TEST_CASE("Every parameter's gradient agrees with finite differences, or is refu
           refused.insert(label);
           continue;
         }
-        CHECK(difference_error(*plan, "step/" + key, field_of(specimen.input), parameter.unit) <
-              1e-5);
+        const std::optional<double> error =
+            difference_error(*plan, "step/" + key, field_of(specimen.input), parameter.unit);
+        if (!error) {
+          refused.insert(label);
+          continue;
+        }
+        CHECK(*error < 1e-5);
         checked.insert(label);
       }
     }
@@ -138,10 +143,7 @@ TEST_CASE("Every parameter's gradient agrees with finite differences, or is refu
       "laguerre_gauss_beam.charge", "laguerre_gauss_beam.radial_order", "propagate.padding",
       "turbulence.seed", "vector_beam.charge",
       // Materials that are not one real number.
-      "height_map.index", "prism.index", "thick_lens.index",
-      // These change nothing in their specimens.
-      "bead.angle", "bead.elevation", "high_na_focus.cover_thickness", "phase_grating.duty_cycle",
-      "turbulence.time", "turbulence.wind"};
+      "height_map.index", "prism.index", "thick_lens.index"};
   CHECK(refused == expected);
 }
 
@@ -153,7 +155,7 @@ TEST_CASE("The input's gradient agrees with finite differences through every spe
     Options options = quiet();
     options.vary_input = true;
     GradientPlan plan = specimen.system.gradient(input, {}, options);
-    CHECK(difference_error(plan, "input", input) < 1e-6);
+    CHECK(difference_error(plan, "input", input).value() < 1e-6);
   }
 }
 

@@ -69,7 +69,7 @@ TEST_CASE("Every function of maps has the gradient of its differences") {
       return light.times(functions[number](t));
     };
     GradientPlan plan = System{vary(Formula{start, effect}, "it", {"t"})}.gradient(input);
-    CHECK(difference_error(plan, "it/t", input) < 1e-6);
+    CHECK(difference_error(plan, "it/t", input).value() < 1e-6);
     CHECK(norm_of(plan.gradients().at("it/t")) > 0.01);
   }
 }

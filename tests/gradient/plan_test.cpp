@@ -133,7 +133,7 @@ TEST_CASE("Every function of signals has its derivative") {
   Options options = quiet();
   options.vary_input = true;
   GradientPlan plan = System{Recorded{}}.gradient(input, {}, options);
-  CHECK(difference_error(plan, "input", input) < 1e-6);
+  CHECK(difference_error(plan, "input", input).value() < 1e-6);
 }
 
 TEST_CASE("Quantizers pass the gradient straight through") {
@@ -154,7 +154,7 @@ TEST_CASE("A map with a pitch of its own has its gradient on its own grid") {
   const Field input(random_array({21, 14}, SampleType::complex128, 9), grid, 500_nm);
   const Map coarse = placed(random_array({9, 31}, SampleType::complex128, 10), {{4.3_um, 1.1_um}});
   GradientPlan plan = System{vary(Mask{coarse}, "mask", {"transmission"})}.gradient(input);
-  CHECK(difference_error(plan, "mask/transmission", input) < 1e-6);
+  CHECK(difference_error(plan, "mask/transmission", input).value() < 1e-6);
 }
 
 System tomography(const Map& index) {
@@ -193,7 +193,7 @@ TEST_CASE("A mask that is met many times adds up all its meetings") {
   lean.table_budget = 0;
   for (const char* name : {"mask/phase", "gap/distance"}) {
     GradientPlan plan = System{System{Repeat{30, {mask, gap}}}}.gradient(input, {}, lean);
-    CHECK(difference_error(plan, name, input, Unit::length) < 1e-5);
+    CHECK(difference_error(plan, name, input, Unit::length).value() < 1e-5);
   }
 }
 
@@ -237,9 +237,6 @@ TEST_CASE("What has no gradient is refused by name") {
   CHECK(refusal_of(vary(gap, "gap", {"padding"})).find("needs a first value") != std::string::npos);
   CHECK(refusal_of(vary(gap, "gap", {"distance", "distance"})).find("twice") != std::string::npos);
   CHECK(refusal_of(gap).starts_with("no parameter is varied"));
-  const LossOf early{[](const Light& light) { return light.recorded("early"); }};
-  CHECK(refusal_of(vary(PhaseMask{0.3}, "late", {"phase"}), {early}) ==
-        "late/phase: it has no gradient, since a small change of it does not reach the loss");
 
   struct Peeking {
     Map phase = 0.3;

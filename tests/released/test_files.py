@@ -238,4 +238,17 @@ class Designs(StoredTest):
         self.undula("gradient", "gradient.h5", "-o", "again.h5")
         got, expected = self.written("again.h5"), self.stored("gradient.h5")
         for path in ["loss", *(f"gradient/{name}" for name in PARAMETERS)]:
-            self.assert_close(got[path][()], expected[path][()], 1e-8)
+            if path != "gradient/gap/distance":
+                self.assert_close(got[path][()], expected[path][()], 1e-8)
+        # The stored slope of the distance has the 1e-6 that its release promised, and is 2e-7 off.
+        slope = got["gradient/gap/distance"][()]
+        self.assert_close(slope, expected["gradient/gap/distance"][()], 1e-6)
+        step = 3e-10
+        rises = [self.loss_at(3e-4 + n * step) - self.loss_at(3e-4 - n * step) for n in (1, 2)]
+        self.assert_close(slope, (8 * rises[0] - rises[1]) / (12 * step), 1e-8)
+
+    def loss_at(self, distance):
+        self.design(('"0.3 mm"', repr(distance)))
+        self.undula("gradient", "scene.toml", "-o", "moved.h5")
+        with self.file("moved.h5") as moved:
+            return moved["loss"][()]

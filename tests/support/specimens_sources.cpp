@@ -34,7 +34,8 @@ std::vector<Specimen> source_specimens(Precision precision) {
       {"a dipole", {Dipole{.distance = 400_um, .polar_angle = 1.0, .angle = 0.3}}},
       {"a point's pupil", {ObjectivePoint{.focal_length = 12_um, .na = 1.1, .defocus = 0.2_um}}},
       {"a dipole's pupil", {ObjectiveDipole{.focal_length = 12_um, .na = 1.1, .polar_angle = 0.4}}},
-      {"an extended source", {ExtendedSource{.half_angle = 0.01, .points = {2, 3}}, total}},
+      {"an extended source",
+       {ExtendedSource{.half_angle = 0.01, .obscuration = 0.3, .points = {2, 3}}, total}},
       {"Schell modes", {GaussianSchellBeam{.waist = 10_um, .coherence_width = 20_um}, total}},
   };
   std::vector<Specimen> all;

@@ -59,7 +59,9 @@ Differentiator::Differentiator(MakeBackend make_backend, System system, System l
   Linearised graph = linearised_for(has_loss               ? Goal::loss
                                     : options_.final_field ? Goal::records_and_field
                                                            : Goal::records);
-  require_effects(graph);
+  if (results_of(graph.lowered.lowering).empty()) {
+    throw InputError(has_loss ? "the loss has no terms" : "nothing is recorded");
+  }
   make_gradients(graph.lowered.lowering.precision);
   report_ = graph.lowered.lowering.report;
   if (has_loss) loss_run_ = plan_loss(std::move(graph));
@@ -110,28 +112,6 @@ Linearised Differentiator::linearised_for(Goal goal) {
       choices_);
   choices_ = graph.lowered.lowering.choices;
   return graph;
-}
-
-void Differentiator::require_effects(const Linearised& graph) const {
-  const std::vector<Signal> results = results_of(graph.lowered.lowering);
-  const bool has_loss = !loss_.elements().empty();
-  if (results.empty()) throw InputError(has_loss ? "the loss has no terms" : "nothing is recorded");
-  std::set<std::string> numbers;
-  for (const auto& entry : graph.slopes) {
-    for (const Slope& slope : entry.second) numbers.insert(slope.direction->name);
-  }
-  std::set<const VariedSource*> maps;
-  for (const Signal& signal : in_order(results)) {
-    if (const auto* read = primitive_of<Read>(signal)) {
-      for (const VariedSource* source : varied_sources(read->map)) maps.insert(source);
-    }
-  }
-  for (const auto& [name, variable] : variables_.all()) {
-    if (numbers.contains(name) || maps.contains(variable.source.get())) continue;
-    throw InputError(
-        fmt::format("{}: it has no gradient, since a small change of it does not reach {}",
-                    variable.place, has_loss ? "the loss" : "any record"));
-  }
 }
 
 void Differentiator::set(const std::string& name, const Array& values) {

@@ -34,7 +34,6 @@ class Differentiator {
 
   Lowered lowered(Goal goal, const Arrays& values, const Choices& choices);
   Linearised linearised_for(Goal goal);
-  void require_effects(const Linearised& graph) const;
   void make_gradients(Precision precision);
 
   std::unique_ptr<Run> plan_loss(Linearised graph);

@@ -1,6 +1,7 @@
 #include "optics/design/gradient/sink.hpp"
 
 #include "engine/array/box.hpp"
+#include "optics/design/gradient/global_phase.hpp"
 #include "optics/design/gradient/tables.hpp"
 
 namespace undula::engine {
@@ -34,30 +35,6 @@ double real_dot(const Array& first, const Array& second) {
   return total;
 }
 
-/// Most losses do not care about a table's overall phase. Rounding leaves a little of it in the
-/// cotangent all the same, and a distance turns that phase so fast that the little would drown its
-/// true gradient. So where the part is no more than rounding, this takes it out.
-void drop_idle_phase(const Array& cotangent, const Array& table, Precision precision) {
-  auto* cotangents = cotangent.data<Complex>();
-  const auto* samples = table.data<const Complex>();
-  const Index count = sample_count(table.shape());
-  double along_phase = 0;
-  double size = 0;
-  for (Index number = 0; number < count; ++number) {
-    const Complex product = cotangents[number] * std::conj(samples[number]);
-    along_phase += product.imag();
-    size += std::sqrt(std::norm(product));
-  }
-  const double rounding = precision == Precision::float32 ? 2e-6 : 1e-14;
-  if (!(std::abs(along_phase) < rounding * size)) return;
-  for (Index number = 0; number < count; ++number) {
-    const double length = std::norm(samples[number]);
-    if (length == 0) continue;
-    const double share = std::sqrt(std::norm(cotangents[number]) / length) / size;
-    cotangents[number] -= Complex(0, along_phase * share) * samples[number];
-  }
-}
-
 }  // namespace
 
 void GradientSink::collect(const std::shared_ptr<GradientSink>& sink, Lowered& lowered,
@@ -88,11 +65,15 @@ GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradien
   return [slopes = std::move(slopes), &gradients](const Position& first, const Array& samples) {
     for_each_plane(first, samples, [&](const Position& plane, const Array& part) {
       const Array cotangent = part.to(SampleType::complex128);
-      if (is_complex(part.type())) {
-        drop_idle_phase(cotangent, table_of(slopes.front().tables[0], plane), part.precision());
-      }
+      const Slope& any = slopes.front();
+      const double by_phase = is_complex(part.type())
+                                  ? take_phase_derivative(cotangent, table_of(any.tables[0], plane),
+                                                          part.precision(), any.has_idle_phase)
+                                  : 0;
       for (const Slope& slope : slopes) {
-        add_change(*slope.direction, plane, real_dot(cotangent, slope.change(plane)), gradients);
+        const double change =
+            real_dot(cotangent, slope.change(plane)) + by_phase * slope.phase_change.at(plane);
+        add_change(*slope.direction, plane, change, gradients);
       }
     });
   };

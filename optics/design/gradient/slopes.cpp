@@ -7,6 +7,7 @@
 
 #include "engine/array/box.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/design/gradient/global_phase.hpp"
 #include "optics/design/gradient/tables.hpp"
 #include "undula/error.hpp"
 
@@ -29,6 +30,60 @@ struct Stencil {
 constexpr std::array<Stencil, 3> stencils{{{{1, -1}, {0, 0.5, -0.5}, {-2, 1, 1}},
                                            {{1, 2}, {-1.5, 2, -0.5}, {1, -2, 1}},
                                            {{-1, -2}, {1.5, -2, 0.5}, {1, -2, 1}}}};
+
+/// A step of whole wavelengths looks smooth, so the tables this far along it are looked at too.
+constexpr double part_way = 2 - std::numbers::phi;
+
+/// Parts of a step, the first so short that no global phase turns by π in it. Each foretells the
+/// whole turns in the next.
+constexpr std::array short_moves{1e-9, 3e-5};
+
+/// Whether the table's global phase is differenced apart. That is done while planning, so a table
+/// that follows a varied map is left whole.
+bool has_own_phase(const Signal& table) {
+  const auto* read = primitive_of<Read>(table);
+  return read != nullptr ? !table.is_real() && !is_varied(read->map)
+                         : primitive_of<FreeSpace>(table) != nullptr;
+}
+
+/// A plane of `other`, and the angle by which it was turned back to be like `table`.
+std::pair<Array, double> aligned(const Signal& other, const Position& plane, const Array& table) {
+  Array samples = table_of(other, plane);
+  const double angle = has_own_phase(other) ? relative_phase(table, samples) : 0;
+  if (angle == 0) return {samples, angle};
+  samples = samples.clone();
+  const Complex back = std::polar(1.0, -angle);
+  for (Complex& sample : std::span(samples.data<Complex>(), sample_count(samples.shape()))) {
+    sample *= back;
+  }
+  return {samples, angle};
+}
+
+/// The angle, with as many whole turns as bring it nearest to `expected`.
+double unwrapped(double angle, double expected) {
+  return expected + std::remainder(angle - expected, 2 * std::numbers::pi);
+}
+
+/// The global phases of a plane at the stencil's two moves, and part way along the first.
+struct Phases {
+  double near = 0;
+  double far = 0;
+  double between = 0;
+
+  /// Their change over one step, if they lie on a parabola whose slope is about `rate`.
+  std::optional<double> change(const Stencil& stencil, double rate) const {
+    const double first = unwrapped(near, rate * stencil.moves[0]);
+    const double second = unwrapped(far, rate * stencil.moves[1]);
+    const double slope = stencil.slope[1] * first + stencil.slope[2] * second;
+    const double curvature = stencil.curvature[1] * first + stencil.curvature[2] * second;
+    const double move = part_way * stencil.moves[0];
+    const double expected = move * (slope + move * curvature / 2);
+    const double allowed = 1e-5 * std::abs(slope) + roughest;
+    if (std::abs(unwrapped(between, expected) - expected) > allowed) return std::nullopt;
+    if (std::abs(curvature) > std::sqrt(roughest) * std::abs(slope) + roughest) return std::nullopt;
+    return slope;
+  }
+};
 
 /// `share` of a number's scale. No two numbers get the same, and the sum with each is exact.
 double step_for(const Variable& variable, const Array& values, const Position& at, double share) {
@@ -58,19 +113,21 @@ struct Finding {
   double roughness = 0;
   /// Its second difference is not small beside its first, as where it is faint but sharply curved.
   bool bends = false;
+  std::vector<Phases> phases;  ///< For each plane.
 };
 
-/// A step of whole wavelengths looks smooth, so a table from `part_way` along it is looked at too.
-Finding compared(const std::array<Signal, 3>& tables, const Signal& part_way, const Position& plane,
+/// `inner` is the table part way along the step, if it is given.
+Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const Position& plane,
                  const Stencil& stencil) {
-  const std::array planes{table_of(tables[0], plane), table_of(tables[1], plane),
-                          table_of(tables[2], plane)};
-  const std::array samples{planes[0].data<const Complex>(), planes[1].data<const Complex>(),
-                           planes[2].data<const Complex>()};
+  const Array here = table_of(tables[0], plane);
+  const auto [near, near_phase] = aligned(tables[1], plane, here);
+  const auto [far, far_phase] = aligned(tables[2], plane, here);
+  const std::array samples{here.data<const Complex>(), near.data<const Complex>(),
+                           far.data<const Complex>()};
   double most_curved = 0;
   double greatest = 0;
   double steepest = 0;
-  for (Index number = 0; number < sample_count(planes[0].shape()); ++number) {
+  for (Index number = 0; number < sample_count(here.shape()); ++number) {
     Complex second = 0;
     for (std::size_t table = 0; table < 3; ++table) {
       second += stencil.curvature[table] * samples[table][number];
@@ -79,17 +136,22 @@ Finding compared(const std::array<Signal, 3>& tables, const Signal& part_way, co
     }
     most_curved = std::max(most_curved, std::norm(second));
   }
-  if (steepest == 0) return {};
-  const double roughness = std::sqrt(most_curved / greatest);
-  if (part_way.given() && roughness <= roughest) {
-    const Array between = table_of(part_way, plane);
-    const auto* others = between.data<const Complex>();
-    for (Index number = 0; number < sample_count(between.shape()); ++number) {
-      const double change = std::norm(others[number] - samples[0][number]);
-      if (change > 4 * steepest + roughest * greatest) return {.changes = true, .roughness = 1};
-    }
+  Finding finding{.phases = {{near_phase, far_phase}}};
+  if (steepest == 0 && near_phase == 0 && far_phase == 0) return finding;
+  finding.changes = true;
+  finding.roughness = std::sqrt(most_curved / greatest);
+  // A real table is mostly a phase, whose large smooth part hides how its fine detail bends.
+  const double most_bend = tables[0].is_real() ? 2e-4 : 2e-3;
+  finding.bends = finding.roughness > 1e-9 && std::sqrt(most_curved / steepest) > most_bend;
+  if (!inner.given() || finding.roughness > roughest) return finding;
+  const auto [between, between_phase] = aligned(inner, plane, here);
+  finding.phases.front().between = between_phase;
+  const auto* others = between.data<const Complex>();
+  for (Index number = 0; number < sample_count(between.shape()); ++number) {
+    const double change = std::norm(others[number] - samples[0][number]);
+    if (change > 4 * steepest + roughest * greatest) finding.roughness = 1;
   }
-  return {true, roughness, roughness > 1e-9 && std::sqrt(most_curved / steepest) > 2e-3};
+  return finding;
 }
 
 /// One graph, and the search for its slopes.
@@ -136,6 +198,8 @@ class Search {
 
  private:
   enum class Outcome { found, other_form, rough, bends, entangled };
+  /// The graphs after `short_moves`, as far as they were needed.
+  using ShortMoves = std::vector<std::optional<std::vector<Signal>>>;
 
   Direction direction(const std::string& name, const Position& first, const Shape& planes,
                       double share) const {
@@ -205,15 +269,15 @@ class Search {
   Outcome try_stencil(Direction along, const Stencil& stencil, bool may_bend, double& smoothest) {
     const auto near = graph_at(moved(values_, along, stencil.moves[0]));
     const auto far = near ? graph_at(moved(values_, along, stencil.moves[1])) : std::nullopt;
-    constexpr double part = 2 - std::numbers::phi;
-    const auto between = far ? graph_at(moved(values_, along, part * stencil.moves[0])) : far;
+    const auto between = far ? graph_at(moved(values_, along, part_way * stencil.moves[0])) : far;
     if (!between) return Outcome::other_form;
     along.weights = stencil.slope;
     const auto direction = std::make_shared<const Direction>(std::move(along));
     std::vector<Slope> slopes;
+    ShortMoves short_graphs;
     for (std::size_t number = 0; number < order_.size(); ++number) {
       if (untouched_[number]) continue;
-      const Slope slope{direction, {order_[number], (*near)[number], (*far)[number]}};
+      Slope slope{direction, {order_[number], (*near)[number], (*far)[number]}};
       const Finding finding = inspected(slope.tables, (*between)[number], stencil);
       if (finding.roughness > roughest) {
         smoothest = std::min(smoothest, finding.roughness);
@@ -223,14 +287,62 @@ class Search {
       if (!finding.changes) continue;
       const Shape planes = direction->steps.shape();
       if (limited(planes, *table_planes(order_[number])) != planes) return Outcome::entangled;
+      if (!add_phase_change(slope, number, finding.phases, stencil, short_graphs)) {
+        smoothest = std::min(smoothest, 1.0);
+        return Outcome::rough;
+      }
       slopes.push_back(slope);
     }
     for (const Slope& slope : slopes) result_.slopes[&slope.tables[0].node()].push_back(slope);
     return Outcome::found;
   }
 
+  /// The rate at which a plane's global phase turns, in radians a step.
+  double phase_rate(const Slope& slope, std::size_t number, const Position& plane, double sign,
+                    ShortMoves& graphs) const {
+    const Direction& along = *slope.direction;
+    const Position entry = offset(along.first, Box{plane, {}}.within(along.steps.shape()).first);
+    const double value = values_.at(along.name).at(entry).real();
+    const double step = along.steps.at(plane);
+    const Array here = table_of(slope.tables[0], plane);
+    double rate = 0;
+    for (std::size_t rung = 0; rung < short_moves.size(); ++rung) {
+      const double wanted = sign * short_moves.at(rung);
+      if (graphs.size() == rung) graphs.push_back(graph_at(moved(values_, along, wanted)));
+      const double move = ((value + wanted * step) - value) / step;
+      if (!graphs[rung] || move == 0) continue;
+      const double angle = relative_phase(here, table_of((*graphs[rung])[number], plane));
+      rate = unwrapped(angle, rate * move) / move;
+    }
+    return rate;
+  }
+
+  /// False if the global phase matters and is not smooth over this step.
+  bool add_phase_change(Slope& slope, std::size_t number, const std::vector<Phases>& phases,
+                        const Stencil& stencil, ShortMoves& graphs) {
+    const Signal& table = slope.tables[0];
+    if (!has_own_phase(table)) return true;
+    const auto [known, is_new] = idle_phases_.try_emplace(number);
+    if (is_new) known->second = has_idle_phase(table, order_, roots_);
+    slope.has_idle_phase = known->second;
+    if (slope.has_idle_phase || phases.empty()) return true;
+    const Shape planes = *table_planes(table);
+    std::vector<double> changes;
+    for (const Phases& ours : phases) {
+      const Position plane = plane_at(planes, std::ssize(changes));
+      std::optional<double> change = ours.change(stencil, 0);
+      if (!change) {
+        change = ours.change(stencil, phase_rate(slope, number, plane, stencil.moves[0], graphs));
+      }
+      if (!change) return false;
+      changes.push_back(*change);
+    }
+    slope.phase_change = {planes, std::move(changes)};
+    return true;
+  }
+
   /// Stops at the first plane that is too rough.
-  static Finding inspected(const std::array<Signal, 3>& tables, const Signal& part_way,
+  static Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner,
                            const Stencil& stencil) {
     const std::optional<Shape> planes = table_planes(tables[0]);
     if (!planes ||
@@ -241,8 +353,11 @@ class Search {
     const auto* read = primitive_of<Read>(tables[0]);
     Finding all{.changes = read != nullptr && is_computed_by_rule(read->map)};
     for (Index number = 0; number < plane_count(*planes) && all.roughness <= roughest; ++number) {
-      const Finding one = compared(tables, part_way, plane_at(*planes, number), stencil);
-      all = {all.changes || one.changes, one.roughness, all.bends || one.bends};
+      const Finding one = compared(tables, inner, plane_at(*planes, number), stencil);
+      all.changes |= one.changes;
+      all.roughness = one.roughness;
+      all.bends |= one.bends;
+      all.phases.push_back(one.phases.front());
     }
     return all;
   }
@@ -254,16 +369,17 @@ class Search {
   std::vector<Signal> roots_;
   std::vector<Signal> order_;
   std::vector<bool> untouched_;
+  std::unordered_map<std::size_t, bool> idle_phases_;  ///< By a table's place in `order_`.
 };
 
 }  // namespace
 
 Array Slope::change(const Position& plane) const {
-  Array total;
+  const Array here = table_of(tables[0], plane);
+  Array total(here.shape(), SampleType::complex128);
   for (std::size_t table = 0; table < tables.size(); ++table) {
     if (direction->weights[table] == 0) continue;
-    const Array part = table_of(tables[table], plane);
-    if (total.empty()) total = Array(part.shape(), SampleType::complex128);
+    const Array part = table == 0 ? here : aligned(tables[table], plane, here).first;
     const auto* samples = part.data<const Complex>();
     auto* totals = total.data<Complex>();
     for (Index number = 0; number < sample_count(part.shape()); ++number) {

@@ -25,8 +25,12 @@ struct Direction {
 struct Slope {
   std::shared_ptr<const Direction> direction;
   std::array<Signal, 3> tables;
+  /// Whether the results surely do not depend on the table's global phase.
+  bool has_idle_phase = false;
+  /// Of the global phase over one step, in radians. Zero where that phase is idle.
+  Value phase_change = 0.0;
 
-  /// The change over one step, dense and in complex128.
+  /// The change over one step apart from the global phase's, dense and in complex128.
   Array change(const Position& plane) const;
 };
 

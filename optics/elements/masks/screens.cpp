@@ -84,13 +84,21 @@ struct Wave {
   Complex amplitude;
 };
 
+/// exp(2πi·cycles) − 1, with all its digits however small it is.
+Complex turn_less_one(double cycles) {
+  const Complex half = turn(cycles / 2);
+  return Complex(0, 2 * half.imag()) * half;
+}
+
+/// Adds each wave less its value at the origin. The long ones are so high that subtracting that
+/// afterwards would cost the sum its digits.
 void add_waves(std::span<const Wave> waves, const Grid& grid, double* samples) {
   const Index width = grid.size.x;
   std::vector<double> cosines(waves.size() * width);
   std::vector<double> sines(cosines.size());
   for (Index entry = 0; entry < std::ssize(cosines); ++entry) {
     const Complex along_x =
-        turn(waves[entry / width].frequency.x * grid.coordinate(Axis::x, entry % width));
+        turn_less_one(waves[entry / width].frequency.x * grid.coordinate(Axis::x, entry % width));
     cosines[entry] = along_x.real();
     sines[entry] = along_x.imag();
   }
@@ -98,9 +106,11 @@ void add_waves(std::span<const Wave> waves, const Grid& grid, double* samples) {
   for (Index y = 0; y < grid.size.y; ++y) {
     for (Index number = 0; number < std::ssize(waves); ++number) {
       const Wave& wave = waves[number];
-      const Complex along_y = wave.amplitude * turn(wave.frequency.y * grid.coordinate(Axis::y, y));
+      const Complex rise =
+          wave.amplitude * turn_less_one(wave.frequency.y * grid.coordinate(Axis::y, y));
+      const Complex along_y = wave.amplitude + rise;
       for (Index x = 0; x < width; ++x) {
-        samples[y * width + x] += along_y.real() * cosines[number * width + x] -
+        samples[y * width + x] += rise.real() + along_y.real() * cosines[number * width + x] -
                                   along_y.imag() * sines[number * width + x];
       }
     }
@@ -146,24 +156,22 @@ struct VonKarman {
     const double octaves = std::log2(std::hypot(nyquist.x, nyquist.y)) - lowest_octave;
     std::vector<Wave> waves;
     Point slope;
-    double piston = 0;
     for (Index number = 0; number < octaves * waves_per_octave; ++number) {
       const Wave next = wave(number);
       const Point frequency = next.frequency;
       if (std::abs(frequency.x) > nyquist.x || std::abs(frequency.y) > nyquist.y) continue;
-      // The longest waves are a slope here, and their great heights would cost the sum its digits.
+      // The longest waves are only a slope here, which is cheaper.
       if (std::hypot(frequency.x, frequency.y) * farthest < 1e-6) {
         const double rise = -full_turn * next.amplitude.imag();
         slope = {slope.x + rise * frequency.x, slope.y + rise * frequency.y};
       } else {
         waves.push_back(next);
-        piston += next.amplitude.real();
       }
     }
     for (Index y = 0; y < grid.size.y; ++y) {
       for (Index x = 0; x < grid.size.x; ++x) {
         samples[y * grid.size.x + x] +=
-            dot(slope, {grid.coordinate(Axis::x, x), grid.coordinate(Axis::y, y)}) - piston;
+            dot(slope, {grid.coordinate(Axis::x, x), grid.coordinate(Axis::y, y)});
       }
     }
     constexpr std::size_t block = 32;

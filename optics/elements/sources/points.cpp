@@ -42,6 +42,11 @@ struct Sphere {
   double path(double x, double y) const {
     return std::copysign(std::hypot(x - center.x, y - center.y, distance), distance);
   }
+  /// `path` less `distance`, with all its digits however far away the point is.
+  double sag(double x, double y) const {
+    const Pair<double> offset{x - center.x, y - center.y};
+    return (offset.x * offset.x + offset.y * offset.y) / (path(x, y) + distance);
+  }
   Vector ray(double x, double y) const {
     const double length = path(x, y);
     return {(x - center.x) / length, (y - center.y) / length, distance / length};
@@ -94,9 +99,10 @@ Beam spherical_phase(const Light& light, const PerPlane<Sphere>& spheres) {
                          carrier_for(plane(spheres), plane.wavelength(), grid, Axis::y)};
   });
   beam.cycles = light.per_plane([&](const Plane& plane) {
-    return RealPattern([sphere = plane(spheres), carrier = plane(beam.carrier),
+    const double to_plane = std::remainder(plane(spheres).distance, plane.wavelength());
+    return RealPattern([to_plane, sphere = plane(spheres), carrier = plane(beam.carrier),
                         wavelength = plane.wavelength()](double x, double y) {
-      return sphere.path(x, y) / wavelength - carrier.x.cycles(x) - carrier.y.cycles(y);
+      return (to_plane + sphere.sag(x, y)) / wavelength - carrier.x.cycles(x) - carrier.y.cycles(y);
     });
   });
   beam.footprint = light.per_plane([&](const Plane& plane) {
