@@ -1,11 +1,9 @@
 # The compiled module, from python/module. Its arrays have six axes, and its enumerations are numbers.
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-
-from undula._frame import Grid, Legend, Setting, Spectrum
 
 #: Not a Path, whose conversion would run Python code in frames that a thread's end cannot unwind.
 _Path: TypeAlias = str | bytes
@@ -18,6 +16,11 @@ _Records: TypeAlias = dict[str, Field]
 RecordInfos: TypeAlias = dict[str, tuple[str, tuple[int, ...], str]]
 
 version: str
+
+class _Frame(Protocol):
+    """A Grid, Spectrum, Legend or Setting, which is read by its attributes."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
 class Error(Exception):
     """The base of Undula's errors."""
@@ -62,7 +65,7 @@ class Element:
     def filled_in(self, toml: str, objects: _Keys, origin: str, /) -> Element: ...
 
 class Job:
-    def __init__(self, steps: list[Element], input: Field | Setting, options: _Keys, /) -> None: ...
+    def __init__(self, steps: list[Element], input: Field | _Frame, options: _Keys, /) -> None: ...
     def field(self) -> Field: ...
     def run(self, outputs: list[Output], /) -> tuple[_Records, _Keys]: ...
     def check(self) -> _Keys: ...
@@ -110,7 +113,7 @@ class Scene:
 
 def devices() -> list[tuple[int, bool, str, int]]: ...
 def make_field(
-    samples: Any, grid: Grid, spectrum: Spectrum, z: NDArray[np.float64], legend: Legend, /
+    samples: Any, grid: _Frame, spectrum: _Frame, z: NDArray[np.float64], legend: _Frame, /
 ) -> Field: ...
 def catalogue() -> list[Element]: ...
 def material_names() -> list[str]: ...
