@@ -201,6 +201,8 @@ def _stored_value(native: _core.Element, parameters: list[Parameter], key: str) 
         return _group(map(Element._of, value))
     if isinstance(value, _core.Material):
         return Material._of(value)
+    if isinstance(value, _core.Field):
+        return Field._of(value)
     return map_from(value, kind) if kind in MAP_KINDS else value
 
 

@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 from undula import _core
 from undula._arrays import AXES, Layout, Samples, as_numpy, named_axes, usable
 from undula._core import InputError
-from undula._frame import Grid, Legend, Spectrum, SpectrumLike, adopted, as_spectrum, require_grid
+from undula._field_data import FieldData
+from undula._frame import Grid, Legend, Spectrum, SpectrumLike, as_spectrum, require_grid
 from undula._values import (
     DEVICES,
     PRECISIONS,
@@ -41,7 +42,7 @@ _ENTRIES = {
 }
 
 
-class Field:
+class Field(FieldData):
     """Light, or a record of it: samples with a grid, a spectrum and the distance travelled.
 
     `samples` is any real or complex array of shape (ny, nx), or one whose dimensions `axes` names
@@ -53,7 +54,7 @@ class Field:
     they are a real record, which can be plotted, written or used as a map, but enters no system.
     """
 
-    __slots__ = ("_native", "_quantity", "_name")
+    __slots__ = ()
 
     def __init__(
         self,
@@ -83,48 +84,6 @@ class Field:
 
     def _like(self, native: _core.Field) -> "Field":
         return Field._of(native, self._quantity, self._name)
-
-    @property
-    def samples(self) -> NDArray[Any]:
-        """A view of shape (batch, wavelength, polarization, z, y, x)."""
-        if self.device != "cpu":
-            raise InputError('the samples are on a GPU; use from_dlpack, or to("cpu")')
-        return self._native.samples()
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._native.shape()
-
-    @property
-    def precision(self) -> Precision:
-        return PRECISIONS[self._native.precision()]
-
-    @property
-    def device(self) -> Device:
-        return DEVICES[self._native.device()]
-
-    @property
-    def quantity(self) -> str:
-        """What a record holds, such as "intensity". For light it is "field"."""
-        return self._quantity
-
-    @property
-    def grid(self) -> Grid:
-        return adopted(Grid, self._native.grid())
-
-    @property
-    def spectrum(self) -> Spectrum:
-        return adopted(Spectrum, self._native.spectrum())
-
-    @property
-    def legend(self) -> Legend:
-        return Legend(*self._native.legend())
-
-    @property
-    def z(self) -> NDArray[np.float64]:
-        """The distances travelled. As (batch, wavelength, z), if they vary along more than z."""
-        distances = self._native.z()
-        return distances[0, 0] if distances.shape[:2] == (1, 1) else distances
 
     def with_samples(
         self, samples: Samples, axes: Sequence[Axis] | None = None, *, quantity: str | None = None
@@ -194,7 +153,11 @@ class Field:
         """
         from undula._plot import plot
 
-        return plot(self, view, log, decades, zoom, at, figure)
+        on_host = self if self.device == "cpu" else self.to("cpu")
+        if self.quantity == "field" and not np.iscomplexobj(on_host.samples):
+            # A picture takes real samples for a measurement, but these are amplitudes.
+            on_host = on_host.with_samples(on_host.samples + 0j)
+        return plot(on_host, view, log, decades, zoom, at, figure)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return as_numpy(self.samples, dtype, copy)

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from undula import _core
 from undula._arrays import Layout, Samples, as_numpy, is_on_gpu, named_axes, usable
 from undula._core import InputError
-from undula._field import Field
+from undula._field_data import FieldData
 from undula._frame import Grid
 from undula._values import (
     FilePath,
@@ -123,12 +123,12 @@ def read_map(
     return StoredMap({"file": path, "dataset": dataset, **values, **place})
 
 
-MapLike: TypeAlias = Samples | Map | Field | Sequence[Sequence[complex]] | Table
+MapLike: TypeAlias = Samples | Map | FieldData | Sequence[Sequence[complex]] | Table
 
 
 def kept_map(value: Any, kind: str) -> Any:
     """An argument as an element keeps it: a Map, a Field, or else what the scene reader takes."""
-    if isinstance(value, Map | Field):
+    if isinstance(value, Map | FieldData):
         return value
     value = in_scene(value)
     if hasattr(value, "__dlpack__") or len(getattr(value, "shape", ())) > 0:
@@ -150,7 +150,9 @@ def kept_map(value: Any, kind: str) -> Any:
 
 
 def _kept_batch(members: list[Any], kind: str) -> Any:
-    if all(isinstance(each, StoredMap) or not isinstance(each, Map | Field) for each in members):
+    if all(
+        isinstance(each, StoredMap) or not isinstance(each, Map | FieldData) for each in members
+    ):
         return {"batch": [each._keys if isinstance(each, StoredMap) else each for each in members]}
     if any(isinstance(each, StoredMap) for each in members):
         raise InputError("a batch has its maps all in files, or all in memory")
@@ -174,9 +176,9 @@ def _squeezed(six: NDArray[Any], kind: str, place: dict[str, Any]) -> Map:
     return made
 
 
-def native_map(value: Map | Field, kind: str) -> Any:
+def native_map(value: Map | FieldData, kind: str) -> Any:
     """What the library takes for a map in memory."""
-    if isinstance(value, Field):
+    if isinstance(value, FieldData):
         if kind == "samples" and value.quantity != "field":
             raise InputError(f"a record of {value.quantity} holds no amplitudes")
         return value._native
@@ -191,9 +193,7 @@ def native_map(value: Map | Field, kind: str) -> Any:
 
 
 def map_from(native: Any, kind: str) -> Any:
-    """The reverse of `native_map`. A map of one sample is a number."""
-    if isinstance(native, _core.Field):
-        return Field._of(native)
+    """The reverse of `native_map` for a Map. One of one sample is a number."""
     six, pitch, center, number = native
     if six.size == 1:
         return six.item()

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from undula import _core
 from undula._arrays import AXES
-from undula._field import Field
+from undula._field_data import FieldData
 from undula._values import Number
 
 _PANEL_INCHES = 3.6
@@ -20,7 +20,7 @@ _MARGIN_INCHES = (1.8, 0.9)
 
 
 def plot(
-    field: Field,
+    field: FieldData,
     view: str | None,
     log: bool,
     decades: float | None,
@@ -34,12 +34,8 @@ def plot(
     given = {"view": view, "log": log or decades is not None, "decades": decades, "zoom": zoom}
     choice = {key: value for key, value in given.items() if value is not None}
     choice |= {axis: _entry_text(entry) for axis, entry in at.items()}
-    on_host = field if field.device == "cpu" else field.to("cpu")
-    if field.quantity == "field" and not np.iscomplexobj(on_host.samples):
-        # A picture takes real samples for a measurement, but these are amplitudes.
-        on_host = on_host.with_samples(on_host.samples + 0j)
     title, caption, columns, panels = _core.picture_of(
-        on_host._native, field._name, field._quantity, choice
+        field._native, field._name, field._quantity, choice
     )
     rows = math.ceil(len(panels) / columns)
     if figure is None:

@@ -6,10 +6,10 @@ import numpy as np
 import xarray
 
 from undula._arrays import AXES
-from undula._field import Field
+from undula._field_data import FieldData
 
 
-def as_data_array(field: Field) -> xarray.DataArray:
+def as_data_array(field: FieldData) -> xarray.DataArray:
     lengths: dict[str, int] = dict(zip(AXES, field.shape, strict=True))
     grid, spectrum, legend = field.grid, field.spectrum, field.legend
     coordinates: dict[str, Any] = {
