@@ -1,41 +1,21 @@
 """What all elements share, and how a class is made from an element's table."""
 
 import inspect
-import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack
 
 from undula import _core
 from undula._core import InputError
 from undula._field import Field
 from undula._frame import Grid, Setting, SpectrumLike
-from undula._maps import MAP_KINDS, Map, StoredMap, kept_map, map_from, native_map
+from undula._maps import MAP_KINDS, Map, map_from
 from undula._material import Material
-from undula._messages import origin
 from undula._options import Options
-from undula._values import Precision, Table, about, frozen, in_python_terms, toml_table
+from undula._parameters import PARAMETERS, Parameter, docstring, native_element
+from undula._values import Precision, Table, about
 
 if TYPE_CHECKING:
     from undula._system import System
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A row of an element's table. `kind` names the alternative of the C++ Slot."""
-
-    name: str
-    kind: str
-    help: str
-    unit: str
-    range: str
-    if_absent: str
-    choices: list[str]
-    has_default: bool
-
-    @property
-    def is_required(self) -> bool:
-        return not self.has_default and not self.if_absent
 
 
 class Element:
@@ -57,21 +37,14 @@ class Element:
     def __init__(self, **arguments: Any) -> None:
         if not hasattr(self, "_blank"):
             raise TypeError("Element is only the base of the built-in elements, such as ThinLens")
-        self._arguments = {}
-        keys: dict[str, Any] = {}
-        objects: dict[str, Any] = {}
-        with about(self._blank.type()):
-            for key, value in arguments.items():
-                if key not in self._parameters:
-                    raise InputError(_core.unknown_name("key", key, list(self._parameters)))
-                if value is not None:
-                    with about(key):
-                        self._arguments[key] = _sorted_in(
-                            self._parameters[key], value, keys, objects
-                        )
-            text = toml_table(keys)
-        with in_python_terms():
-            self._native = self._blank.filled_in(text, objects, origin())
+        groups = {}
+        for key, parameter in self._parameters.items():
+            if parameter.kind == "steps" and arguments.get(key) is not None:
+                with about(self._blank.type()), about(key):
+                    groups[key] = _group(arguments[key])
+                arguments[key] = groups[key]._natives()
+        self._native, kept = native_element(self._blank.type(), arguments)
+        self._arguments = kept | groups
 
     @staticmethod
     def _of(native: _core.Element) -> "Element":
@@ -98,7 +71,7 @@ class Element:
         given = (self._arguments or {}).get(key)
         if isinstance(given, Map | Field) or (given and self._parameters[key].kind == "steps"):
             return given
-        stored = _stored_value(self._native, list(self._parameters.values()), key)
+        stored = _stored_value(self._native, key)
         return Material(given) if given is not None and isinstance(stored, Material) else stored
 
     def __dir__(self) -> Iterable[str]:
@@ -162,39 +135,15 @@ def _restored(origin: str, cls: type[AnyElement], *parts: Any) -> AnyElement:
     return element
 
 
-def _sorted_in(
-    parameter: Parameter, value: Any, keys: dict[str, Any], objects: dict[str, Any]
-) -> Any:
-    """Adds an argument to the `keys` for the scene reader, or to the `objects` that bypass it.
-
-    Returns it in the form that the element keeps.
-    """
-    name, kind = parameter.name, parameter.kind
-    value = kept_map(value, kind) if kind in MAP_KINDS else value
-    if kind == "steps":
-        value = _group(value)
-        objects[name] = value._natives()
-    elif kind == "material" and isinstance(value, Material):
-        objects[name] = value._native
-    elif kind not in MAP_KINDS or not isinstance(value, Map | Field):
-        keys[name] = value
-        return frozen(value)
-    elif isinstance(value, StoredMap):
-        keys.update(value._keys if kind == "samples" else {name: value._keys})
-    else:
-        objects[name] = native_map(value, kind)
-    return value
-
-
 def _group(steps: Any) -> "System":
     from undula._system import System
 
     return System(steps)
 
 
-def _stored_value(native: _core.Element, parameters: list[Parameter], key: str) -> Any:
-    number = [parameter.name for parameter in parameters].index(key)
-    value, kind = native.value(number), parameters[number].kind
+def _stored_value(native: _core.Element, key: str) -> Any:
+    parameters = PARAMETERS[native.type()]
+    value, kind = native.value(list(parameters).index(key)), parameters[key].kind
     if value is None:
         return None
     if kind == "steps":
@@ -206,36 +155,22 @@ def _stored_value(native: _core.Element, parameters: list[Parameter], key: str) 
     return map_from(value, kind) if kind in MAP_KINDS else value
 
 
-def _docstring(help: str, parameters: Iterable[Parameter]) -> str:
-    def paragraph(text: str, indent: str = "") -> str:
-        return textwrap.fill(text, 92, initial_indent=indent, subsequent_indent=indent)
-
-    def entry(parameter: Parameter) -> str:
-        takes = " ".join(filter(None, [parameter.unit, parameter.range]))
-        absent = f" Without it: {parameter.if_absent}." if parameter.if_absent else ""
-        heading = f"{parameter.name} : {takes}" if takes else parameter.name
-        return f"{heading}\n{paragraph(parameter.help + absent, '    ')}"
-
-    entries = "\n".join(map(entry, parameters))
-    return paragraph(help) + (f"\n\nParameters\n----------\n{entries}" if entries else "")
-
-
 def class_of(blank: _core.Element) -> type[Element]:
     """The class for an entry of the catalogue, named as in C++: thin_lens is ThinLens."""
-    parameters = [Parameter(*row) for row in blank.parameters()]
+    parameters = PARAMETERS[blank.type()]
 
     def in_signature(parameter: Parameter) -> inspect.Parameter:
         default: Any = inspect.Parameter.empty if parameter.is_required else None
         if parameter.has_default and not parameter.if_absent:
-            default = _stored_value(blank, parameters, parameter.name)
+            default = _stored_value(blank, parameter.name)
         return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=default)
 
     members = {
         "__slots__": (),
-        "__doc__": _docstring(blank.help(), parameters),
-        "__signature__": inspect.Signature([in_signature(each) for each in parameters]),
+        "__doc__": docstring(blank.help(), parameters.values()),
+        "__signature__": inspect.Signature([in_signature(each) for each in parameters.values()]),
         "_blank": blank,
-        "_parameters": {parameter.name: parameter for parameter in parameters},
+        "_parameters": parameters,
     }
     made = type(blank.type().title().replace("_", ""), (Element,), members)
     Element._classes[blank.type()] = made

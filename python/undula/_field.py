@@ -1,8 +1,8 @@
 """Samples with their coordinates."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,7 +11,9 @@ from undula import _core
 from undula._arrays import AXES, Layout, Samples, as_numpy, named_axes, usable
 from undula._core import InputError
 from undula._field_data import FieldData
-from undula._frame import Grid, Legend, Spectrum, SpectrumLike, as_spectrum, require_grid
+from undula._frame import Grid, Legend, Setting, Spectrum, SpectrumLike, as_spectrum, require_grid
+from undula._options import native_options
+from undula._parameters import PARAMETERS, native_element
 from undula._values import (
     DEVICES,
     PRECISIONS,
@@ -120,13 +122,12 @@ class Field(FieldData):
 
     def measure(self, quantity: str, **keys: Any) -> "Field":
         """What `Record(quantity=quantity, **keys)` keeps of this light."""
-        from undula._elements import Record
-        from undula._system import System
-
         if self._quantity != "field":
             raise InputError(f"a record of {self._quantity} holds no amplitudes to measure")
         keys = {"name": quantity, "quantity": quantity, **keys}
-        return System([Record(**keys)]).run(self, device=self.device)[keys["name"]]
+        record, _ = native_element("record", keys)
+        job = _core.Job([record], self._native, native_options({"device": self.device}))
+        return records_from(job.run([])[0], job.records)[keys["name"]]
 
     def to_xarray(self) -> "DataArray":
         """A DataArray that shares the samples, with the names and coordinates of a result file."""
@@ -172,7 +173,7 @@ class Field(FieldData):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            is_measured = not name.startswith("_") and name in _measured()
+            is_measured = name in PARAMETERS["record"]["quantity"].choices
             hint = f'; use measure("{name}")' if is_measured else ""
             raise AttributeError(f"a Field has no attribute {name!r}{hint}", name=name, obj=self)
 
@@ -195,11 +196,45 @@ class Field(FieldData):
         return f"<undula.Field: {self._quantity} of ({lengths}), {self.precision}, {self.device}>"
 
 
-def _measured() -> list[str]:
-    """The quantities of a Record."""
-    from undula._elements import Record
+#: A field that enters a system, or the setting for a system that starts with a source.
+Input: TypeAlias = Field | Setting
 
-    return Record._parameters["quantity"].choices
+
+def require_field(field: object) -> None:
+    if not isinstance(field, Field):
+        raise InputError(
+            f"a Field is needed, not an object of type {type(field).__name__}; "
+            "make one of an array with Field(...) or field.with_samples(...)"
+        )
+
+
+def native_field(field: Field | None) -> _core.Field | None:
+    if field is None:
+        return None
+    require_field(field)
+    return field._native
+
+
+def native_input(input: Input) -> _core.Field | Setting:
+    if isinstance(input, Setting):
+        return input
+    if not isinstance(input, Field):
+        cure = "Setting(grid, spectrum)" if isinstance(input, Grid) else "Field(samples, grid, ...)"
+        raise InputError(
+            f"the input must be a Field or a Setting, not an object of type {type(input).__name__}"
+            f"; make one with {cure}"
+        )
+    if input.quantity != "field":
+        raise InputError(f"the input is a record of {input.quantity}, which holds no amplitudes")
+    return input._native
+
+
+def records_from(
+    natives: Mapping[str, _core.Field], describe: "Callable[[], _core.RecordInfos]"
+) -> dict[str, Field]:
+    """Gives each record its quantity. `describe` plans the system anew, so it is called at need."""
+    infos = describe() if natives else {}
+    return {name: Field._of(each, infos[name][0], name) for name, each in natives.items()}
 
 
 def _require_real(quantity: str, samples: Any) -> None:

@@ -5,8 +5,7 @@ from typing import Literal, TypeAlias
 
 from undula import _core
 from undula._core import InputError, Output
-from undula._field import Field
-from undula._system import require_field
+from undula._field import Field, require_field
 from undula._values import FilePath, about, choose
 
 Compression: TypeAlias = Literal["none", "gzip"]

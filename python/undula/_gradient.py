@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from undula import _core
 from undula._arrays import AXES, Layout, Samples
-from undula._element import Element, Parameter
-from undula._field import Field
+from undula._element import Element
+from undula._field import Field, native_field, records_from
 from undula._maps import Map, StoredMap
+from undula._parameters import Parameter
 from undula._report import Report, report_from
-from undula._system import System, native_field, records_from
+from undula._system import System
 from undula._values import about, choose
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]

@@ -4,8 +4,9 @@ import inspect
 import json
 import textwrap
 
-from undula._element import Element, Parameter
+from undula._element import Element
 from undula._maps import MAP_KINDS
+from undula._parameters import Parameter
 
 _HEADER = """\
 # Made from the elements' tables: python -m undula._stubs > python/undula/_elements.pyi

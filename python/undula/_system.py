@@ -1,7 +1,7 @@
 """Systems, and plans that run them many times."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from undula import _core
 from undula._core import InputError, Output
 from undula._element import Element
-from undula._field import Field
+from undula._field import Field, Input, native_field, native_input, records_from, require_field
 from undula._frame import Grid, Setting, SpectrumLike
 from undula._options import Options, native_options
 from undula._report import Report, report_from
@@ -22,45 +22,6 @@ if TYPE_CHECKING:
     from undula._gradient import GradientPlan
 
 Steps: TypeAlias = "Element | Iterable[Steps]"
-#: A field that enters a system, or the setting for a system that starts with a source.
-Input: TypeAlias = Field | Setting
-
-
-def require_field(field: object) -> None:
-    if not isinstance(field, Field):
-        raise InputError(
-            f"a Field is needed, not an object of type {type(field).__name__}; "
-            "make one of an array with Field(...) or field.with_samples(...)"
-        )
-
-
-def native_field(field: Field | None) -> _core.Field | None:
-    if field is None:
-        return None
-    require_field(field)
-    return field._native
-
-
-def native_input(input: Input) -> _core.Field | Setting:
-    if isinstance(input, Setting):
-        return input
-    if not isinstance(input, Field):
-        cure = "Setting(grid, spectrum)" if isinstance(input, Grid) else "Field(samples, grid, ...)"
-        raise InputError(
-            f"the input must be a Field or a Setting, not an object of type {type(input).__name__}"
-            f"; make one with {cure}"
-        )
-    if input.quantity != "field":
-        raise InputError(f"the input is a record of {input.quantity}, which holds no amplitudes")
-    return input._native
-
-
-def records_from(
-    natives: Mapping[str, _core.Field], describe: "Callable[[], _core.RecordInfos]"
-) -> dict[str, Field]:
-    """Gives each record its quantity. `describe` plans the system anew, so it is called at need."""
-    infos = describe() if natives else {}
-    return {name: Field._of(each, infos[name][0], name) for name, each in natives.items()}
 
 
 def _flattened(steps: object) -> Iterator[Element]:

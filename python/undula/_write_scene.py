@@ -13,10 +13,10 @@ from undula._arrays import AXES
 from undula._core import InputError
 from undula._element import Element
 from undula._elements import Load
-from undula._field import Field
+from undula._field import Field, Input, native_input
 from undula._frame import Setting
 from undula._maps import Map, StoredMap
-from undula._system import Input, Steps, System, native_input
+from undula._system import Steps, System
 from undula._values import FilePath, Table, about, in_scene, toml_table
 
 

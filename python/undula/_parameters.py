@@ -1,0 +1,94 @@
+"""The elements' tables, and how arguments fill them in."""
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from undula import _core
+from undula._core import InputError
+from undula._field_data import FieldData
+from undula._maps import MAP_KINDS, Map, StoredMap, kept_map, native_map
+from undula._material import Material
+from undula._messages import origin
+from undula._values import Table, about, frozen, in_python_terms, toml_table
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A row of an element's table. `kind` names the alternative of the C++ Slot."""
+
+    name: str
+    kind: str
+    help: str
+    unit: str
+    range: str
+    if_absent: str
+    choices: list[str]
+    has_default: bool
+
+    @property
+    def is_required(self) -> bool:
+        return not self.has_default and not self.if_absent
+
+
+#: For each type of step or loss, an element with the defaults, and its table.
+BLANKS = {blank.type(): blank for blank in _core.catalogue()}
+PARAMETERS = {
+    type: {row[0]: Parameter(*row) for row in blank.parameters()} for type, blank in BLANKS.items()
+}
+
+
+def native_element(type: str, arguments: Table) -> tuple[_core.Element, dict[str, Any]]:
+    """The library's element, and the arguments as they are kept. Steps are given as its own."""
+    parameters = PARAMETERS[type]
+    kept: dict[str, Any] = {}
+    keys: dict[str, Any] = {}
+    objects: dict[str, Any] = {}
+    with about(type):
+        for key, value in arguments.items():
+            if key not in parameters:
+                raise InputError(_core.unknown_name("key", key, list(parameters)))
+            if value is not None:
+                with about(key):
+                    kept[key] = _sorted_in(parameters[key], value, keys, objects)
+        text = toml_table(keys)
+    with in_python_terms():
+        return BLANKS[type].filled_in(text, objects, origin()), kept
+
+
+def _sorted_in(
+    parameter: Parameter, value: Any, keys: dict[str, Any], objects: dict[str, Any]
+) -> Any:
+    """Adds an argument to the `keys` for the scene reader, or to the `objects` that bypass it.
+
+    Returns it in the form that the element keeps.
+    """
+    name, kind = parameter.name, parameter.kind
+    value = kept_map(value, kind) if kind in MAP_KINDS else value
+    if kind == "steps":
+        objects[name] = value
+    elif kind == "material" and isinstance(value, Material):
+        objects[name] = value._native
+    elif kind not in MAP_KINDS or not isinstance(value, Map | FieldData):
+        keys[name] = value
+        return frozen(value)
+    elif isinstance(value, StoredMap):
+        keys.update(value._keys if kind == "samples" else {name: value._keys})
+    else:
+        objects[name] = native_map(value, kind)
+    return value
+
+
+def docstring(help: str, parameters: Iterable[Parameter]) -> str:
+    def paragraph(text: str, indent: str = "") -> str:
+        return textwrap.fill(text, 92, initial_indent=indent, subsequent_indent=indent)
+
+    def entry(parameter: Parameter) -> str:
+        takes = " ".join(filter(None, [parameter.unit, parameter.range]))
+        absent = f" Without it: {parameter.if_absent}." if parameter.if_absent else ""
+        heading = f"{parameter.name} : {takes}" if takes else parameter.name
+        return f"{heading}\n{paragraph(parameter.help + absent, '    ')}"
+
+    entries = "\n".join(map(entry, parameters))
+    return paragraph(help) + (f"\n\nParameters\n----------\n{entries}" if entries else "")
