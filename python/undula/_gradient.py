@@ -1,7 +1,7 @@
 """Gradients through a system. docs/gradients.md states the conventions."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NoReturn, TypeAlias
 
@@ -9,40 +9,28 @@ from numpy.typing import NDArray
 
 from undula import _core
 from undula._arrays import AXES, Layout, Samples
-from undula._element import Element
 from undula._field import Field, native_field, records_from
 from undula._maps import Map, StoredMap
 from undula._parameters import Parameter
 from undula._report import Report, report_from
-from undula._system import System
 from undula._values import about, choose
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
-def _varied_in(elements: Iterable[Element]) -> Iterator[tuple[str, tuple[Element, Parameter]]]:
-    for element in elements:
-        id, keys = element._labels()
-        for key in keys:
-            parameter = element._parameters[key.partition(".")[0]]
-            yield f"{id}/{key.removesuffix('.xy')}", (element, parameter)
-        for key, parameter in element._parameters.items():
-            if parameter.kind == "steps":
-                yield from _varied_in(getattr(element, key) or ())
-
-
 class Varied:
     """The parameters that `vary` has marked, and the shapes in which Python has their values.
 
-    An array keeps the shape that it was given in. Anything else has no axes of length 1.
+    Each comes by its name, with its row and its argument. An array keeps the shape that it was
+    given in. Anything else has no axes of length 1.
     """
 
-    def __init__(self, *systems: System) -> None:
-        self._found = dict(_varied_in(System(systems)))
+    def __init__(self, found: Mapping[str, tuple[Parameter, object]]) -> None:
+        self._found = found
 
     def unit(self, name: str) -> str:
         choose("the parameter", name, list(self._found))
-        return self._found[name][1].unit
+        return self._found[name][0].unit
 
     def names(self) -> list[str]:
         return list(self._found)
@@ -50,8 +38,7 @@ class Varied:
     def layout(self, name: str, six_shape: tuple[int, ...]) -> Layout:
         if name not in self._found:
             return Layout(AXES, six_shape)
-        element, parameter = self._found[name]
-        given = (element._arguments or {}).get(parameter.name)
+        parameter, given = self._found[name]
         if isinstance(given, Map) and not isinstance(given, StoredMap):
             return given._layout(parameter.kind)
         if isinstance(given, Field):
@@ -88,10 +75,10 @@ class GradientPlan:
     if the system starts with a source. What a call returns is overwritten by the next.
     """
 
-    def __init__(self, job: _core.Job, system: System, loss: System) -> None:
-        self._native = job.gradient(loss._natives())
+    def __init__(self, job: _core.Job, loss: list[_core.Element], varied: Varied) -> None:
+        self._native = job.gradient(loss)
         self._describe = cache(job.records)
-        self._varied = Varied(system, loss)
+        self._varied = varied
         self._lock = threading.RLock()
 
     @property

@@ -132,9 +132,10 @@ def optimize(
     job = system._job(input, options)
     native_loss: Any
     if callable(loss) and not isinstance(loss, Element | System):
-        varied, native_loss = Varied(system), _native_loss(loss, job)
+        varied, native_loss = system._varied(), _native_loss(loss, job)
     else:
-        varied, native_loss = Varied(system, System(loss)), System(loss)._natives()
+        loss = System(loss)
+        varied, native_loss = (system + loss)._varied(), loss._natives()
     latest = resume
 
     def after_iteration(native: _core.Optimum) -> bool:

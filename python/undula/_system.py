@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, Unpack, overload
+from typing import Any, NoReturn, TypeAlias, Unpack, overload
 
 from numpy.typing import NDArray
 
@@ -14,12 +14,11 @@ from undula._core import InputError, Output
 from undula._element import Element
 from undula._field import Field, Input, native_field, native_input, records_from, require_field
 from undula._frame import Grid, Setting, SpectrumLike
+from undula._gradient import GradientPlan, Varied
 from undula._options import Options, native_options
+from undula._parameters import Parameter
 from undula._report import Report, report_from
 from undula._values import Precision
-
-if TYPE_CHECKING:
-    from undula._gradient import GradientPlan
 
 Steps: TypeAlias = "Element | Iterable[Steps]"
 
@@ -32,6 +31,18 @@ def _flattened(steps: object) -> Iterator[Element]:
             yield from _flattened(step)
     else:
         raise InputError(f"a step must be an element, a System or a list of them, not {steps!r}")
+
+
+def _varied_in(elements: Iterable[Element]) -> Iterator[tuple[str, tuple[Parameter, object]]]:
+    for element in elements:
+        id, keys = element._labels()
+        for key in keys:
+            name = key.partition(".")[0]
+            given = (element._arguments or {}).get(name)
+            yield f"{id}/{key.removesuffix('.xy')}", (element._parameters[name], given)
+        for key, parameter in element._parameters.items():
+            if parameter.kind == "steps":
+                yield from _varied_in(getattr(element, key) or ())
 
 
 def _listed(outputs: Output | Iterable[Output]) -> list[Output]:
@@ -180,15 +191,14 @@ class System(Sequence[Element]):
         vary_input: bool = False,
         final_field: bool = True,
         **options: Unpack[Options],
-    ) -> "GradientPlan":
+    ) -> GradientPlan:
         """Plans the gradients of a loss with respect to the parameters that `vary` has marked.
 
         The elements of `loss` add up to it, and may be left out if only `backward` is used.
         """
-        from undula._gradient import GradientPlan
-
         job = self._job(input, options, vary_input=vary_input, final_field=final_field)
-        return GradientPlan(job, self, System(loss))
+        loss = System(loss)
+        return GradientPlan(job, loss._natives(), (self + loss)._varied())
 
     def adjoint(self, input: Field) -> "System":
         """The A† for which ⟨A u, v⟩ = ⟨u, A† v⟩, for inputs u like `input`. Not the inverse."""
@@ -197,6 +207,9 @@ class System(Sequence[Element]):
 
     def _natives(self) -> list[_core.Element]:
         return [element._native for element in self._elements]
+
+    def _varied(self) -> Varied:
+        return Varied(dict(_varied_in(self)))
 
     def _job(self, input: Input, options: Options, **fixed: bool) -> _core.Job:
         return _core.Job(self._natives(), native_input(input), native_options(options, **fixed))
