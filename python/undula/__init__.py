@@ -15,7 +15,7 @@ import numpy as _numpy  # noqa: F401
 from undula import _core, _elements, jones, spectra
 from undula._core import Error, InputError, Output, RunError
 from undula._devices import DeviceInfo, devices
-from undula._element import Element, vary
+from undula._element import Element, System, mueller_matrix, vary
 from undula._elements import *  # noqa: F403
 from undula._field import Field
 from undula._files import field_to, intensity_to, read_field, records_to, write_field
@@ -26,10 +26,10 @@ from undula._material import Material
 from undula._messages import AccuracyWarning
 from undula._optimize import OptimizationError, Optimum, optimize
 from undula._options import Options
+from undula._plan import Plan, Results
 from undula._ranges import linspace
 from undula._report import MethodReport, Report, StepReport
 from undula._scene import Scene, read_scene, run
-from undula._system import Plan, Results, System, mueller_matrix
 from undula._values import batch
 from undula._write_scene import write_scene
 

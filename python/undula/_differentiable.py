@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from undula._core import InputError
+from undula._element import Steps, System
 from undula._field import Field, Input
 from undula._options import Options
-from undula._system import Steps, System
 from undula._values import about, choose
 
 #: Names the input's samples among the arguments, as it does among the gradients.

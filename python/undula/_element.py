@@ -1,21 +1,23 @@
-"""What all elements share, and how a class is made from an element's table."""
+"""Elements and systems. They share a module, since each can hold the other."""
 
 import inspect
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, Unpack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, Unpack, overload
+
+from numpy.typing import NDArray
 
 from undula import _core
-from undula._core import InputError
-from undula._field import Field
+from undula._core import InputError, Output
+from undula._field import Field, Input, native_input, records_from, require_field
 from undula._frame import Grid, Setting, SpectrumLike
+from undula._gradient import GradientPlan, Varied
 from undula._maps import MAP_KINDS, Map, map_from
 from undula._material import Material
-from undula._options import Options
+from undula._options import Options, native_options
 from undula._parameters import PARAMETERS, Parameter, docstring, native_element
+from undula._plan import Plan, Results
+from undula._report import Report, report_from
 from undula._values import Precision, Table, about
-
-if TYPE_CHECKING:
-    from undula._system import System
 
 
 class Element:
@@ -41,7 +43,7 @@ class Element:
         for key, parameter in self._parameters.items():
             if parameter.kind == "steps" and arguments.get(key) is not None:
                 with about(self._blank.type()), about(key):
-                    groups[key] = _group(arguments[key])
+                    groups[key] = System(arguments[key])
                 arguments[key] = groups[key]._natives()
         self._native, kept = native_element(self._blank.type(), arguments)
         self._arguments = kept | groups
@@ -63,7 +65,7 @@ class Element:
         precision: Precision | None = None,
         **options: Unpack[Options],
     ) -> Field:
-        return _group(self)(input, spectrum, precision, **options)
+        return System(self)(input, spectrum, precision, **options)
 
     def __getattr__(self, key: str) -> Any:
         if key not in self._parameters:
@@ -102,7 +104,118 @@ class Element:
         return f"vary({text}, {id!r}, {keys!r})" if id else text
 
 
+Steps: TypeAlias = "Element | Iterable[Steps]"
 AnyElement = TypeVar("AnyElement", bound=Element)
+
+
+class System(Sequence[Element]):
+    """Elements in the order that light meets them. Systems and lists within it are spliced in."""
+
+    def __init__(self, elements: Steps = ()) -> None:
+        self._elements = tuple(_flattened(elements))
+
+    def __call__(
+        self,
+        input: Input | Grid,
+        spectrum: SpectrumLike | None = None,
+        precision: Precision | None = None,
+        **options: Unpack[Options],
+    ) -> Field:
+        """The field that leaves the system, all of it in memory.
+
+        A system that starts with a source takes a Setting, or the arguments of one.
+        """
+        if isinstance(input, Grid):
+            input = Setting(input, spectrum, precision or "single")
+        elif spectrum is not None or precision is not None:
+            raise InputError("only a Grid is followed by a spectrum and a precision")
+        return Field._of(self._job(input, options).field())
+
+    def run(
+        self, input: Input, outputs: Output | Iterable[Output] = (), **options: Unpack[Options]
+    ) -> Results:
+        """Computes the records alone, streaming their planes to `outputs` or else into memory."""
+        job = self._job(input, options)
+        records, report = job.run(_listed(outputs))
+        return Results(records_from(records, job.records), report_from(report))
+
+    def plan(
+        self,
+        input: Input,
+        outputs: Output | Iterable[Output] = (),
+        *,
+        final_field: bool = True,
+        **options: Unpack[Options],
+    ) -> Plan:
+        """Plans once for many runs. A field's samples do not matter here, and later z may differ.
+
+        Without `final_field` the plan computes only its records.
+        """
+        return Plan(self._job(input, options, final_field=final_field), _listed(outputs))
+
+    def check(self, input: Input, **options: Unpack[Options]) -> Report:
+        """What a run that streams its records would do and need. Computes no field."""
+        return report_from(self._job(input, options).check())
+
+    def gradient(
+        self,
+        input: Input,
+        loss: Steps = (),
+        *,
+        vary_input: bool = False,
+        final_field: bool = True,
+        **options: Unpack[Options],
+    ) -> GradientPlan:
+        """Plans the gradients of a loss with respect to the parameters that `vary` has marked.
+
+        The elements of `loss` add up to it, and may be left out if only `backward` is used.
+        """
+        job = self._job(input, options, vary_input=vary_input, final_field=final_field)
+        loss = System(loss)
+        return GradientPlan(job, loss._natives(), (self + loss)._varied())
+
+    def adjoint(self, input: Field) -> "System":
+        """The A† for which ⟨A u, v⟩ = ⟨u, A† v⟩, for inputs u like `input`. Not the inverse."""
+        require_field(input)
+        return System(Element._of(self._job(input, {}).adjoint()))
+
+    def _natives(self) -> list[_core.Element]:
+        return [element._native for element in self._elements]
+
+    def _varied(self) -> Varied:
+        return Varied(dict(_varied_in(self)))
+
+    def _job(self, input: Input, options: Options, **fixed: bool) -> _core.Job:
+        return _core.Job(self._natives(), native_input(input), native_options(options, **fixed))
+
+    @overload
+    def __getitem__(self, index: int) -> Element: ...
+    @overload
+    def __getitem__(self, index: slice) -> "System": ...
+    def __getitem__(self, index: int | slice) -> "Element | System":
+        return System(self._elements[index]) if isinstance(index, slice) else self._elements[index]
+
+    def __len__(self) -> int:
+        return len(self._elements)
+
+    def __add__(self, later: Steps) -> "System":
+        return System([self, later])
+
+    def __radd__(self, earlier: Steps) -> "System":
+        return System([earlier, self])
+
+    def __repr__(self) -> str:
+        return f"System({list(self._elements)})"
+
+
+def mueller_matrix(system: Steps, setting: Setting, **options: Unpack[Options]) -> NDArray[Any]:
+    """The Mueller matrix at each pixel that leaves `system`, for a plane wave along the axis.
+
+    The array has the six axes of a field, with the 16 entries on that of polarization, row by row.
+    """
+    if not isinstance(setting, Setting):
+        raise InputError(f"a Setting is needed, not an object of type {type(setting).__name__}")
+    return System(system)._job(setting, options).mueller_matrix()
 
 
 def vary(element: AnyElement, id: str, keys: str | Sequence[str]) -> AnyElement:
@@ -135,10 +248,33 @@ def _restored(origin: str, cls: type[AnyElement], *parts: Any) -> AnyElement:
     return element
 
 
-def _group(steps: Any) -> "System":
-    from undula._system import System
+def _flattened(steps: object) -> Iterator[Element]:
+    if isinstance(steps, Element):
+        yield steps
+    elif isinstance(steps, Iterable) and not isinstance(steps, str | Mapping):
+        for step in steps:
+            yield from _flattened(step)
+    else:
+        raise InputError(f"a step must be an element, a System or a list of them, not {steps!r}")
 
-    return System(steps)
+
+def _varied_in(elements: Iterable[Element]) -> Iterator[tuple[str, tuple[Parameter, object]]]:
+    for element in elements:
+        id, keys = element._labels()
+        for key in keys:
+            name = key.partition(".")[0]
+            given = (element._arguments or {}).get(name)
+            yield f"{id}/{key.removesuffix('.xy')}", (element._parameters[name], given)
+        for key, parameter in element._parameters.items():
+            if parameter.kind == "steps":
+                yield from _varied_in(getattr(element, key) or ())
+
+
+def _listed(outputs: Output | Iterable[Output]) -> list[Output]:
+    listed = list(outputs) if isinstance(outputs, Iterable) else [outputs]
+    if not all(isinstance(output, Output) for output in listed):
+        raise InputError("outputs come from records_to, field_to or intensity_to")
+    return listed
 
 
 def _stored_value(native: _core.Element, key: str) -> Any:
@@ -147,7 +283,7 @@ def _stored_value(native: _core.Element, key: str) -> Any:
     if value is None:
         return None
     if kind == "steps":
-        return _group(map(Element._of, value))
+        return System(map(Element._of, value))
     if isinstance(value, _core.Material):
         return Material._of(value)
     if isinstance(value, _core.Field):

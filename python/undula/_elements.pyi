@@ -4,11 +4,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from undula._element import Element
+from undula._element import Element, Steps
 from undula._frame import Grid
 from undula._maps import MapLike
 from undula._material import MaterialLike
-from undula._system import Steps
 from undula._values import (
     Axis,
     Number,

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from undula import _core
 from undula._arrays import Layout, Samples
 from undula._core import InputError, RunError
-from undula._element import Element
+from undula._element import Element, Steps, System
 from undula._field import Field, Input, records_from
 from undula._gradient import Arrays, Varied, laid_out, native_cotangents
 from undula._options import Options
-from undula._system import Steps, System
 from undula._values import Number, about, choose, read_number
 
 Optimizer: TypeAlias = Literal["lbfgs", "adam", "gerchberg_saxton"]

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from undula import _core
 from undula._core import InputError
-from undula._element import Element
+from undula._element import Element, System
 from undula._field import records_from
 from undula._files import Compression, is_gzip
 from undula._frame import Grid, Setting, Spectrum, adopted
 from undula._optimize import OPTIMIZERS
 from undula._options import Options, native_options
+from undula._plan import Results
 from undula._report import Report, report_from
-from undula._system import Results, System
 from undula._values import PRECISIONS, FilePath, about, toml_value
 
 

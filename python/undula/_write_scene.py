@@ -11,12 +11,11 @@ from typing import Any
 from undula import _core
 from undula._arrays import AXES
 from undula._core import InputError
-from undula._element import Element
+from undula._element import Element, Steps, System
 from undula._elements import Load
 from undula._field import Field, Input, native_input
 from undula._frame import Setting
 from undula._maps import Map, StoredMap
-from undula._system import Steps, System
 from undula._values import FilePath, Table, about, in_scene, toml_table
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from undula._core import InputError
 from undula._differentiable import Differentiable
+from undula._element import Steps
 from undula._field import Input
 from undula._options import Options
-from undula._system import Steps
 
 __all__ = ["Function"]
 

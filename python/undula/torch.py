@@ -6,9 +6,9 @@ from typing import Any, Unpack
 import torch
 
 from undula._differentiable import Differentiable
+from undula._element import Steps
 from undula._field import Input
 from undula._options import Options
-from undula._system import Steps
 
 __all__ = ["Module"]
 
