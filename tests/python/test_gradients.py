@@ -58,6 +58,14 @@ def test_optimize_finds_the_waist_and_keeps_to_bounds():
     assert bounded.parameters["beam/waist"] == pytest.approx(18e-6)
 
 
+def test_optimize_takes_its_losses_from_an_iterator():
+    system, setting, loss = retrieval()
+    found, expected = (
+        undula.optimize(system, setting, each, iterations=2) for each in (iter([loss]), loss)
+    )
+    assert_close(found.history, expected.history)
+
+
 def test_optimize_takes_a_function_as_its_loss():
     def loss(records):
         error = np.squeeze(records["seen"]) - np.abs(gaussian()) ** 2
