@@ -1,5 +1,6 @@
-"""The order of the folders, held on their #include lines."""
+"""The order of the folders and of the Python modules, held on their includes and imports."""
 
+import ast
 import re
 import unittest
 from pathlib import Path
@@ -160,3 +161,58 @@ class Layers(unittest.TestCase):
 
     def test_the_umbrella_header_offers_every_public_header(self):
         self.assertEqual(set(code_in(PUBLIC)) - reached_from(UMBRELLA), set())
+
+
+PACKAGE = ROOT / "python" / "undula"
+
+
+def modules_in_order():
+    """As the table in the manual has them. Each may import those before it."""
+    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    section = manual.split("## Working on the package")[1]
+    cells = re.findall(r"^\|([^|]*)\|", section, re.MULTILINE)
+    return re.findall(r"`(\w+)`", "".join(cells))
+
+
+def imports_in(source, modules):
+    """The package's modules that any statement imports, in a function or for type checkers too."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            origin = f"undula.{node.module or ''}".rstrip(".") if node.level else node.module
+            names = [f"{origin}.{alias.name}" for alias in node.names]
+        for package, *rest in (name.split(".") for name in names):
+            if package == "undula":
+                yield rest[0] if rest and rest[0] in modules else "__init__"
+
+
+class PythonLayers(unittest.TestCase):
+    def setUp(self):
+        self.order = modules_in_order()
+        self.files = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")])
+
+    def test_every_module_has_one_place_in_the_order(self):
+        self.assertCountEqual(self.order, {path.stem for path in self.files})
+
+    def test_a_module_imports_only_those_before_it(self):
+        found = [
+            f"{path.name} imports {module}"
+            for path in self.files
+            for module in imports_in(path.read_text(encoding="utf-8"), self.order)
+            if self.order.index(module) >= self.order.index(path.stem)
+        ]
+        self.assertFalse(found, "\n" + "\n".join(found))
+
+    def test_every_form_of_import_counts(self):
+        forms = {
+            "import undula._field": ["_field"],
+            "from undula import _field, Field": ["_field", "__init__"],
+            "from . import _field": ["_field"],
+            "def f():\n  from ._field import Field": ["_field"],
+            "if TYPE_CHECKING:\n  from undula._field import Field": ["_field"],
+            "import undula, numpy": ["__init__"],
+        }
+        for source, expected in forms.items():
+            self.assertEqual(list(imports_in(source, self.order)), expected, source)
