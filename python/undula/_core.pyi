@@ -1,4 +1,4 @@
-# The compiled module, from python/module. Its arrays have six axes, and its enumerations are numbers.
+# The compiled module, from python/module. Its arrays have six axes, and enumerations are numbers.
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, TypeAlias
 
