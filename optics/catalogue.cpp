@@ -10,6 +10,7 @@
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/record.hpp"
+#include "undula/optics/resonators.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/sources.hpp"
 #include "undula/optics/spectral.hpp"
@@ -36,6 +37,7 @@ std::vector<Element> catalogue() {
       ObjectiveDipole{},
       ExtendedSource{},
       GaussianSchellBeam{},
+      Eigenmodes{},
       Load{},
       ScaleToPower{},
       // Thin elements

@@ -25,6 +25,7 @@
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/record.hpp"
+#include "undula/optics/resonators.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/sources.hpp"
 #include "undula/optics/spectra.hpp"

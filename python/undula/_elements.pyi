@@ -38,6 +38,7 @@ __all__ = [
     "ObjectiveDipole",
     "ExtendedSource",
     "GaussianSchellBeam",
+    "Eigenmodes",
     "Load",
     "ScaleToPower",
     "CircularAperture",
@@ -646,6 +647,35 @@ class GaussianSchellBeam(Element):
         polarization: Polarization | None = None,
         degree_of_polarization: Value | None = None,
         transverse: bool = False,
+    ) -> None: ...
+
+class Eigenmodes(Element):
+    """The modes of a resonator that lose least, along the batch axis and each with unit power. One
+    round trip multiplies a mode by its eigenvalue γ, so the loss is 1 − |γ|².
+
+    Parameters
+    ----------
+    steps
+        One round trip. It is linear, records nothing, and ends on the grid that it starts on.
+    count : at least 1 and at most 100
+        How many modes.
+    name
+        The name of a record of the complex eigenvalues. Without it: they are not recorded.
+    polarized
+        Whether the modes have Ex and Ey. Otherwise they are scalar.
+    tolerance : at least 1e-12 and at most 0.01
+        The greatest residual of a mode after one round trip, relative to the greatest |γ|.
+        Without it: 1e-6 in single and 1e-8 in double precision.
+    """
+
+    def __init__(
+        self,
+        *,
+        steps: Steps,
+        count: Whole = 1,
+        name: str | None = None,
+        polarized: bool = False,
+        tolerance: Number | None = None,
     ) -> None: ...
 
 class Load(Element):

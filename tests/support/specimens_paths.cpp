@@ -1,10 +1,12 @@
 // Specimens of polarization, paths and samples.
 #include "support/fields.hpp"
 #include "support/specimens.hpp"
+#include "undula/optics/masks.hpp"
 #include "undula/optics/nonlinear.hpp"
 #include "undula/optics/paths.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/record.hpp"
+#include "undula/optics/resonators.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/sources.hpp"
 #include "undula/optics/windows.hpp"
@@ -45,6 +47,14 @@ std::vector<Specimen> path_specimens(Precision precision) {
         PolarizingBeamSplitter{"a", 0.4}, Mirror{0.9, 4_mm, 0.01}, Join{"a"},
         Repeat{2, {Rotator{0.2}}}, KerrPhase{1e-5, 1_mm}, SaturableGain{angle, 2.0}},
        vector},
+      {"a resonator",
+       {Eigenmodes{{GaussianApodizer{8_um}, WavePlate{0.7, 0.3}, Diattenuator{0.0, 1.0, 0.8},
+                    Propagate{100_um}},
+                   2,
+                   "eigenvalues",
+                   true},
+        Rotator{0.2}},
+       setting},
       {"windows",
        {Pad{{18, 15}}, Shift{{batch({2_um, -0.7_um}), 1_um}}, Flip{{Axis::y}}, Crop{{13, 10}},
         undula::Resample{{.pitch = 1.5_um}}},

@@ -1,0 +1,281 @@
+// Spectra's restarted Arnoldi method is for real matrices, so it sees a complex vector as a real
+// one of twice the length. A Krylov space holds only one vector of each eigenspace, so the search
+// is repeated beside the subspace found so far (deflation), until it finds only weaker modes.
+#include "optics/elements/resonators/arnoldi.hpp"
+
+// GCC 12 takes the resizing of a vector within Spectra for a use after free.
+#pragma GCC diagnostic push
+#if __GNUC__ >= 12
+#pragma GCC diagnostic ignored "-Wuse-after-free"
+#endif
+#include <Spectra/GenEigsSolver.h>
+#pragma GCC diagnostic pop
+
+#include <fmt/core.h>
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <span>
+
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/noise.hpp"
+
+namespace undula::optics {
+namespace {
+
+using Eigen::MatrixXcd;
+using Eigen::VectorXcd;
+using Vectors = std::vector<VectorXcd>;
+
+/// Each search is this much tighter than the tolerance, since their errors add up.
+constexpr double search_margin = 1e-2;
+/// Of the Krylov space. Smaller ones need more trips, since the eigenvalues lie round a circle.
+constexpr Index least_dimension = 56;
+/// A search that has found nothing after these restarts starts again with twice the dimension.
+constexpr Index most_restarts = 12;
+constexpr Index most_doublings = 2;
+/// How many modes beyond those asked for may have the same loss as the last of them.
+constexpr Index most_ties = 24;
+
+VectorXcd orthogonal_part(VectorXcd vector, const Vectors& basis) {
+  for (const VectorXcd& unit : basis) vector -= unit.dot(vector) * unit;
+  return vector;
+}
+
+/// Adds a direction to an orthonormal basis. The second projection removes the first one's
+/// rounding.
+void extend(Vectors& basis, const VectorXcd& vector) {
+  basis.push_back(orthogonal_part(orthogonal_part(vector, basis), basis).normalized());
+}
+
+VectorXcd combination(const Vectors& basis, const VectorXcd& coefficients) {
+  VectorXcd total = VectorXcd::Zero(basis.front().size());
+  for (Index number = 0; number < std::ssize(basis); ++number) {
+    total += coefficients[number] * basis[number];
+  }
+  return total;
+}
+
+/// The operator's matrix in an orthonormal basis.
+MatrixXcd projection(const LinearOperator& apply, const Vectors& basis) {
+  MatrixXcd matrix(basis.size(), basis.size());
+  for (Index column = 0; column < matrix.cols(); ++column) {
+    const VectorXcd image = apply(basis[column]);
+    for (Index row = 0; row < matrix.rows(); ++row) matrix(row, column) = basis[row].dot(image);
+  }
+  return matrix;
+}
+
+/// The operator beside an invariant subspace, on real and imaginary parts in turn, as Spectra takes
+/// it. Its eigenvalues are the complex operator's remaining ones, and their conjugates.
+struct DeflatedOperator {
+  using Scalar = double;
+
+  const LinearOperator& apply;
+  const Vectors& known;
+  Index size;
+
+  Index rows() const { return 2 * size; }
+  Index cols() const { return 2 * size; }
+  VectorXcd operator()(const VectorXcd& vector) const {
+    return orthogonal_part(apply(orthogonal_part(vector, known)), known);
+  }
+  void perform_op(const double* in, double* out) const {
+    VectorXcd::Map(reinterpret_cast<Complex*>(out), size) =
+        (*this)(VectorXcd::Map(reinterpret_cast<const Complex*>(in), size));
+  }
+};
+
+/// An eigenvector (a, b) of the real form holds a + ib, which belongs to the same eigenvalue, and
+/// a* + ib*, which belongs to its conjugate. This is the larger one; the other is usually zero.
+VectorXcd complex_form(const VectorXcd& interleaved) {
+  const auto parts = interleaved.reshaped(2, interleaved.size() / 2);
+  const VectorXcd a = parts.row(0);
+  const VectorXcd b = parts.row(1);
+  const VectorXcd same = a + Complex(0, 1) * b;
+  const VectorXcd conjugate = a.conjugate() + Complex(0, 1) * b.conjugate();
+  return (same.norm() >= conjugate.norm() ? same : conjugate).normalized();
+}
+
+/// An invariant subspace that grows by one Arnoldi search at a time.
+class InvariantSubspace {
+ public:
+  explicit InvariantSubspace(const Eigenproblem& problem) : problem_(problem) {}
+
+  const Vectors& basis() const { return basis_; }
+
+  /// Searches for `wanted` more eigenvectors, and adds those whose eigenvalues exceed `level` in
+  /// magnitude. Returns their number, which is 0 only if there are none.
+  Index grow(Index wanted, double level) {
+    DeflatedOperator deflated{problem_.apply, basis_, problem_.tie_breaker.size()};
+    wanted = std::min(wanted, deflated.size - 1);
+    const VectorXcd start = noise_vector(deflated.size, std::ssize(basis_));
+    // Spectra divides by this norm, which is rounding alone once no other light comes back.
+    if (deflated(start).norm() <= 1e-14 * problem_.apply(start).norm()) return 0;
+    for (; doublings_ <= most_doublings; ++doublings_) {
+      const Index dimension = (least_dimension + 4 * problem_.count) << doublings_;
+      Spectra::GenEigsSolver<DeflatedOperator> solver(deflated, 2 * wanted,
+                                                      std::min(dimension, deflated.rows()));
+      solver.init(reinterpret_cast<const double*>(start.data()));
+      solver.compute(Spectra::SortRule::LargestMagn, most_restarts,
+                     search_margin * problem_.tolerance);
+      const std::vector<Eigenpair> pairs = confirmed(deflated, solver.eigenvectors());
+      const Index added = admit(pairs, level);
+      if (added > 0 || std::ssize(pairs) == 2 * wanted) return added;
+    }
+    throw InputError(
+        "Arnoldi's method did not converge, since many modes have nearly the same loss; put an "
+        "aperture in the round trip or make it smaller, or raise tolerance");
+  }
+
+ private:
+  /// Spectra only estimates residuals. For a nearly unitary operator its basis can lose its
+  /// orthogonality, and it then takes false vectors for converged. This keeps the true ones.
+  std::vector<Eigenpair> confirmed(const DeflatedOperator& deflated, const MatrixXcd& vectors) {
+    std::vector<Eigenpair> pairs;
+    for (Index number = 0; number < vectors.cols(); ++number) {
+      const VectorXcd vector = complex_form(vectors.col(number));
+      const VectorXcd image = deflated(vector);
+      const Complex value = vector.dot(image);
+      greatest_ = std::max(greatest_, std::abs(value));
+      const double allowed = 10 * search_margin * problem_.tolerance * greatest_;
+      if ((image - value * vector).norm() <= allowed) pairs.push_back({value, vector});
+    }
+    return pairs;
+  }
+
+  Index admit(const std::vector<Eigenpair>& pairs, double level) {
+    // A vector that adds less than this would magnify its error. A later search finds it again.
+    constexpr double least_new_part = 0.1;
+    const Index before = std::ssize(basis_);
+    for (const auto& [value, vector] : pairs) {
+      if (std::abs(value) > level && orthogonal_part(vector, basis_).norm() > least_new_part) {
+        extend(basis_, vector);
+      }
+    }
+    return std::ssize(basis_) - before;
+  }
+
+  const Eigenproblem& problem_;
+  Vectors basis_;
+  Index doublings_ = 0;
+  double greatest_ = 0;  ///< The greatest magnitude of an eigenvalue so far.
+};
+
+/// The eigenpairs within an invariant subspace (Rayleigh–Ritz), by falling magnitude.
+std::vector<Eigenpair> ritz_pairs(const LinearOperator& apply, const Vectors& basis) {
+  const Eigen::ComplexEigenSolver<MatrixXcd> solver(projection(apply, basis));
+  std::vector<Eigenpair> pairs;
+  pairs.reserve(basis.size());
+  for (Index number = 0; number < std::ssize(basis); ++number) {
+    pairs.push_back(
+        {solver.eigenvalues()[number], combination(basis, solver.eigenvectors().col(number))});
+  }
+  std::ranges::sort(pairs, std::greater(),
+                    [](const Eigenpair& pair) { return std::abs(pair.value); });
+  return pairs;
+}
+
+/// Eigenvalues that are closer than this count as equal.
+double resolution(const Eigenproblem& problem, Complex value) {
+  return problem.tolerance * std::abs(value) / 2;
+}
+
+/// The pairs that are asked for, and at least all others that tie with the last of them.
+std::vector<Eigenpair> search(const Eigenproblem& problem) {
+  InvariantSubspace subspace(problem);
+  std::vector<Eigenpair> pairs;
+  double level = 0;
+  Index wanted = problem.count;
+  while (const Index added = subspace.grow(wanted, level)) {
+    pairs = ritz_pairs(problem.apply, subspace.basis());
+    // Each mode that was added may have a twin, and `count` may still lack others.
+    wanted = std::clamp(problem.count - std::ssize(pairs), std::min(added, problem.count),
+                        problem.count);
+    if (std::ssize(pairs) < problem.count) continue;
+    const Complex last = pairs[problem.count - 1].value;
+    level = std::abs(last) - resolution(problem, last);
+    const Index past_ties = problem.count + most_ties;
+    if (std::ssize(pairs) > past_ties && std::abs(pairs[past_ties].value) > level) {
+      throw InputError(fmt::format(
+          "over {} modes have the same loss, to within tolerance, so none is the lowest; put an "
+          "aperture in the round trip or make it smaller",
+          most_ties));
+    }
+  }
+  if (std::ssize(pairs) < problem.count) {
+    throw InputError(fmt::format("count is {}, but only {} modes come back from the round trip",
+                                 problem.count, pairs.size()));
+  }
+  return pairs;
+}
+
+/// Replaces the vectors of one eigenspace by orthonormal ones that diagonalise the observable.
+void diagonalise(std::span<Eigenpair> eigenspace, const LinearOperator& observable) {
+  Vectors basis;
+  for (const Eigenpair& pair : eigenspace) extend(basis, pair.vector);
+  // The Schur vectors of a Hermitian matrix are its eigenvectors.
+  const Eigen::ComplexSchur<MatrixXcd> schur(projection(observable, basis));
+  for (Index number = 0; number < std::ssize(basis); ++number) {
+    eigenspace[number].vector = combination(basis, schur.matrixU().col(number));
+  }
+}
+
+/// Calls `visit` on each group of pairs whose `key` of the eigenvalue is the same, in their order.
+void for_each_tie(std::vector<Eigenpair>& pairs, const Eigenproblem& problem,
+                  Complex (*key)(Complex), const std::function<void(std::span<Eigenpair>)>& visit) {
+  for (auto first = pairs.begin(); first != pairs.end();) {
+    const auto ties = [&, value = first->value](const Eigenpair& pair) {
+      return std::abs(key(pair.value) - key(value)) <= resolution(problem, value);
+    };
+    const auto last = std::stable_partition(first + 1, pairs.end(), ties);
+    visit({first, last});
+    first = last;
+  }
+}
+
+void break_ties(std::vector<Eigenpair>& pairs, const Eigenproblem& problem) {
+  const LinearOperator observable = [&](const VectorXcd& vector) -> VectorXcd {
+    return vector.cwiseProduct(problem.tie_breaker);
+  };
+  const auto mean = [&](const Eigenpair& pair) {
+    return pair.vector.dot(observable(pair.vector)).real();
+  };
+  for_each_tie(
+      pairs, problem, [](Complex value) { return value; },
+      [&](std::span<Eigenpair> eigenspace) { diagonalise(eigenspace, observable); });
+  for_each_tie(
+      pairs, problem, [](Complex value) { return Complex(std::abs(value)); },
+      [&](std::span<Eigenpair> equals) { std::ranges::sort(equals, {}, mean); });
+}
+
+}  // namespace
+
+std::vector<Eigenpair> leading_eigenpairs(const Eigenproblem& problem) {
+  std::vector<Eigenpair> pairs = search(problem);
+  break_ties(pairs, problem);
+  pairs.resize(problem.count);
+  for (Eigenpair& pair : pairs) {
+    const VectorXcd image = problem.apply(pair.vector);
+    pair.value = pair.vector.dot(image);
+    const double residual = (image - pair.value * pair.vector).norm() / std::abs(pairs[0].value);
+    if (!(residual <= problem.tolerance)) {
+      throw InputError(fmt::format(
+          "a mode converged only to a residual of {:.1e}; raise tolerance, or lower count",
+          residual));
+    }
+  }
+  return pairs;
+}
+
+VectorXcd noise_vector(Index size, Index seed) {
+  const RandomStream random;
+  VectorXcd vector(size);
+  for (Index number = 0; number < size; ++number) {
+    const auto [first, second] = random.uniforms(number, seed);
+    vector[number] = {first - 0.5, second - 0.5};
+  }
+  return vector.normalized();
+}
+
+}  // namespace undula::optics

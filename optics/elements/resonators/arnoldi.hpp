@@ -1,0 +1,36 @@
+// The leading eigenvectors of a complex linear operator, by Arnoldi's method.
+#pragma once
+
+#include <Eigen/Core>
+#include <functional>
+#include <vector>
+
+#include "undula/engine/shape.hpp"
+
+namespace undula::optics {
+
+using LinearOperator = std::function<Eigen::VectorXcd(const Eigen::VectorXcd&)>;
+
+struct Eigenpair {
+  Complex value;
+  Eigen::VectorXcd vector;  ///< Of unit norm.
+};
+
+struct Eigenproblem {
+  LinearOperator apply;
+  /// The diagonal of an observable that settles what the operator leaves open. Its eigenvectors
+  /// are the basis of a degenerate eigenspace, and its mean orders eigenvalues of equal magnitude.
+  Eigen::VectorXd tie_breaker;
+  Index count = 1;
+  /// The greatest residual ‖Au − γu‖, as a share of the greatest |γ|.
+  double tolerance = 0;
+};
+
+/// The `count` eigenpairs of greatest magnitude, in falling order, with a degenerate eigenvalue as
+/// often as it occurs. Throws InputError if they cannot be found.
+std::vector<Eigenpair> leading_eigenpairs(const Eigenproblem& problem);
+
+/// White noise of unit norm, which depends on its arguments alone.
+Eigen::VectorXcd noise_vector(Index size, Index seed);
+
+}  // namespace undula::optics
