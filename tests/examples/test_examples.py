@@ -12,6 +12,18 @@ def airy_amplitude(argument):
     return np.mean(2 * np.cos(argument[..., None] * np.cos(t)) * np.sin(t) ** 2, axis=-1)
 
 
+def lens(power):
+    """A ray matrix. An imaginary power stands for a Gaussian aperture."""
+    return np.array([[1, 0], [-power, 1]])
+
+
+def gaussian_mode(trip):
+    """A + B/q and 1/q of the confined beam that a round trip's ray matrix reproduces."""
+    values, rays = np.linalg.eig(trip)
+    confined = np.argmax(np.abs(values))
+    return values[confined], rays[1, confined] / rays[0, confined]
+
+
 class Examples(ProgramTest):
     def run_example(self, name):
         done = self.undula("run", EXAMPLES / f"{name}.toml", "-o", "out.h5")
@@ -45,6 +57,41 @@ class Examples(ProgramTest):
         expected = 4 * wavelength * focal_length * step * np.sqrt(np.sum(density * response**2))
         # Eight screens leave a few percent of chance.
         self.assertAlmostEqual(np.sqrt(np.mean(np.diff(motion) ** 2)) / expected, 1, delta=0.1)
+
+    def test_stable_resonator(self):
+        result = self.run_example("stable_resonator")
+        wavelength, length, mirror_radius, aperture = 1064e-9, 0.3, 1.0, 1.5e-3
+        across = np.array([[1, length], [0, 1]])
+        soft = lens(-1j * wavelength / (np.pi * aperture**2))
+        trip = across @ lens(2 / mirror_radius) @ across @ soft
+        magnification, inverse_q = gaussian_mode(trip)
+        orders = np.array([0, 1, 1, 2, 2, 2])
+        expected = np.exp(4j * np.pi * length / wavelength) / magnification ** (1 + orders)
+        # The formulas are paraxial.
+        self.assert_close(result["eigenvalues/data"][()].ravel(), expected, 1e-5)
+        x, y = result["modes/x"][()], result["modes/y"][()][:, None]
+        gaussian = np.exp(-2 * np.pi * inverse_q.imag * (x**2 + y**2) / wavelength)
+        for mode, factor in [(0, 1), (1, x**2), (2, y**2), (4, (x * y) ** 2)]:
+            shape = factor * gaussian
+            self.assert_close(
+                result["modes/data"][mode, 0, 0, 0], shape / shape.sum() / 80e-6**2, 1e-4
+            )
+
+    def test_unstable_resonator(self):
+        result = self.run_example("unstable_resonator")
+        wavelength, length, radius = 1064e-9, 0.3, 0.7e-3
+        across = np.array([[1, length], [0, 1]])
+        coupler = lens(-1 / 0.3 - 1j * wavelength / (np.pi * radius**2))
+        magnification, inverse_q = gaussian_mode(across @ lens(1 / 0.6) @ across @ coupler)
+        kept = np.abs(result["eigenvalues/data"][()].ravel()) ** 2
+        self.assert_close(kept, np.abs(magnification) ** [-2, -4, -4], 1e-5)
+        self.assertAlmostEqual(1 - kept[0], 1 - 1 / 2**2, delta=0.03)
+        squares = result["modes/x"][()] ** 2 + result["modes/y"][()][:, None] ** 2
+        scale = 2 * inverse_q.imag / wavelength
+        mode = scale * np.exp(-np.pi * scale * squares)
+        self.assert_close(result["modes/data"][0, 0, 0, 0], mode, 1e-4)
+        # All that the resonator loses is its output.
+        self.assert_close(result["reflected/data"][()].ravel(), kept, 1e-5)
 
     def test_focus(self):
         record = self.run_example("focus")["focus"]
