@@ -94,6 +94,7 @@ std::vector<Element> catalogue() {
       Join{},
       Mirror{},
       Repeat{},
+      SteadyState{},
       // Windows
       Pad{},
       Crop{},

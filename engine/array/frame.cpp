@@ -121,4 +121,14 @@ std::string difference(std::string_view name, const std::vector<double>& first,
   return {};
 }
 
+Distances shifted(const Distances& z, const Distances& from, const Distances& to, double times) {
+  const Shape shape = broadcast(z.shape(), broadcast(from.shape(), to.shape()));
+  std::vector<double> values(plane_count(shape));
+  for (Index number = 0; number < std::ssize(values); ++number) {
+    const Position plane = plane_at(shape, number);
+    values[number] = z.at(plane) + times * (to.at(plane) - from.at(plane));
+  }
+  return Value(shape, std::move(values));
+}
+
 }  // namespace undula::engine

@@ -29,4 +29,7 @@ std::string difference(const Grid& first, const Grid& second);
 std::string difference(std::string_view name, const std::vector<double>& first,
                        const std::vector<double>& second);
 
+/// z + times·(to − from) in each plane.
+Distances shifted(const Distances& z, const Distances& from, const Distances& to, double times = 1);
+
 }  // namespace undula::engine

@@ -75,6 +75,8 @@ BackwardPass::BackwardPass(Graph& graph, std::vector<Seed> seeds, const Wanted& 
       wanted_.insert(&signal.node());
       wanted_bytes += dense_bytes(limited(signal.shape(), {}), complex_type(graph.precision));
     }
+    const auto* pointwise = primitive_of<Pointwise>(signal);
+    if (pointwise != nullptr && pointwise->stops_gradient) continue;
     if (wanted_.contains(&signal.node()) ||
         std::ranges::any_of(signal.node().inputs, is_input_active)) {
       active_.insert(&signal.node());

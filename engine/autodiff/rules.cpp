@@ -190,6 +190,7 @@ Signal AdjointRules::pull_back(const Signal& output, std::size_t input, const Si
             return cotangent * recalled_(output) * reciprocal(operand(output, 0));
           },
           [&](const Choose&) { return cotangent; },
+          [&](const Loop&) -> Signal { throw std::logic_error("a loop has no adjoint"); },
           // These have no inputs.
           [&](const Read&) { return Signal(); },
           [&](const FreeSpace&) { return Signal(); },
@@ -213,10 +214,12 @@ Signal AdjointRules::of_pointwise(const Signal& output, std::size_t input,
     case Operator::stokes:
       return of_stokes(operand(output, 0), cotangent);
     case Operator::maximum: {
-      // The argument of a real number is π if it is negative, and else 0. A tie goes to the second.
-      const Signal first_wins = arg(real(operand(output, 1) - operand(output, 0))) * (1 / pi);
+      // A tie goes to the second.
+      const Signal first_wins = operand(output, 0) > operand(output, 1);
       return product(cotangent, input == 0 ? first_wins : 1.0 - first_wins);
     }
+    case Operator::gate:
+      return gate(cotangent, operand(output, 1));
     case Operator::add:
     case Operator::copy:
     case Operator::real_part:

@@ -78,6 +78,8 @@ struct Call {
   Array output;
   /// For a Sum: add to the output instead of overwriting it.
   bool accumulate = false;
+  /// Of the loop whose body the kernel is in.
+  Index iteration = 0;
   /// At least `scratch_bytes()`, aligned to 256 bytes. All kernels of a plan share it.
   void* scratch = nullptr;
 };

@@ -8,6 +8,7 @@
 #include "engine/array/varied_maps.hpp"
 #include "engine/compile/program.hpp"
 #include "engine/graph/graph.hpp"
+#include "undula/error.hpp"
 
 namespace undula::engine {
 namespace {
@@ -55,7 +56,10 @@ class Fuser {
       made_[node] = translate(*node);
     }
     for (const Graph::Root& root : graph_.roots) {
-      if (root.use == Use::record) program_.records.push_back(made(root.signal));
+      if (root.use != Use::record) continue;
+      program_.records.push_back(made(root.signal));
+      program_.parts.push_back(root.part);
+      at(made(root.signal)).stacking = root.part.stacking;
     }
     program_.metering.assign(metering_.begin(), metering_.end());
     skip_needless_stores();
@@ -66,9 +70,24 @@ class Fuser {
   Instruction& at(Index number) { return program_.instructions[number]; }
   Index made(const Signal& signal) const { return made_.at(&signal.node()); }
 
+  Index loop_number(const std::shared_ptr<Counter>& counter) {
+    const auto [known, is_new] = loops_.try_emplace(counter.get(), std::ssize(program_.loops));
+    if (is_new) program_.loops.push_back({counter});
+    if (program_.loops[known->second].end >= 0) {
+      throw InputError("a signal from within a loop is used after it; make it a part of the state");
+    }
+    return known->second;
+  }
+
   Index add(Instruction instruction) {
+    const bool leaves_loop = instruction.is(Loop::Part::end) || instruction.is(Loop::Part::result);
     for (const Index input : instruction.inputs) {
       instruction.is_light = instruction.is_light || at(input).is_light;
+      if (at(input).loop && !leaves_loop) instruction.loop = at(input).loop;
+    }
+    if (instruction.is(Loop::Part::end)) {
+      instruction.stores = false;
+      program_.loops[*at(instruction.inputs.front()).loop].end = std::ssize(program_.instructions);
     }
     instruction.step = step_;
     program_.instructions.push_back(std::move(instruction));
@@ -79,7 +98,8 @@ class Fuser {
     const Precision precision = graph_.precision;
     Instruction next{.shape = node.shape,
                      .type = node.is_real ? real_type(precision) : complex_type(precision),
-                     .is_light = lights_.contains(&node)};
+                     .is_light = lights_.contains(&node) || node.loop != nullptr};
+    if (node.loop) next.loop = loop_number(node.loop);
     for (const Signal& input : node.inputs) {
       next.inputs.push_back(made(input));
       next.is_light = next.is_light || at(made(input)).is_light;
@@ -91,6 +111,7 @@ class Fuser {
                      if (read.exact) next.type = read.map.type();
                    },
                    [&](const Choose& choose) { next.action = choose; },
+                   [&](const Loop& loop) { next.action = loop; },
                    [&](const Pointwise& pointwise) { make_chain(next, node, pointwise); },
                    [&](const Filter&) { make_filter(next, node); },
                    [&](const Sum&) { make_sum(next, node); },
@@ -110,6 +131,7 @@ class Fuser {
     const auto* chain = earlier.operation<Chain>();
     return chain != nullptr && chain->links.size() < Chain::max_links &&
            uses_.at(&input.node()) == 1 && earlier.is_light == next.is_light &&
+           earlier.loop == next.loop &&
            without_components(earlier.shape) == without_components(next.shape);
   }
 
@@ -126,7 +148,8 @@ class Fuser {
   }
 
   void make_chain(Instruction& next, const Node& node, const Pointwise& pointwise) {
-    const auto [kind, only_flags] = pointwise;
+    const Pointwise::Kind kind = pointwise.kind;
+    const bool only_flags = pointwise.only_flags;
     if (kind == Pointwise::Kind::intensity && can_take_intensity(node.inputs[0])) {
       const Instruction& filtered = at(next.inputs[0]);
       next.action = filtered.action;
@@ -262,6 +285,7 @@ class Fuser {
   std::unordered_map<const Node*, Index> made_;
   std::unordered_map<const Node*, Index> uses_;
   std::unordered_set<const Node*> lights_;
+  std::unordered_map<const Counter*, Index> loops_;
   std::set<Index> metering_;
   std::unordered_map<Index, Index> arranged_;
   std::vector<std::pair<Pair<Index>, std::shared_ptr<const FreeSpace>>> free_spaces_;

@@ -17,7 +17,7 @@ struct Tally {
 
 struct Instruction {
   /// The scheduler itself serves all but an Operation.
-  std::variant<Operation, Read, Choose, Tally> action;
+  std::variant<Operation, Read, Choose, Loop, Tally> action;
   std::vector<Index> inputs;
   Shape shape;
   SampleType type = SampleType::complex64;
@@ -27,6 +27,10 @@ struct Instruction {
   /// False for a Chain that is there only for its meters.
   bool stores = true;
   Index step = 0;
+  /// Which of the program's loops has it in its body.
+  std::optional<Index> loop;
+  /// Given if it is there for a record, which does not keep every iteration.
+  std::optional<Stacking> stacking;
 
   template <class Kind>
   const Kind* operation() const {
@@ -37,6 +41,10 @@ struct Instruction {
     return std::get_if<Kind>(std::get_if<Operation>(&action));
   }
 
+  bool is(Loop::Part part) const {
+    return std::holds_alternative<Loop>(action) && std::get<Loop>(action).part == part;
+  }
+
   /// Whether it loops over the planes of its first input, which may be more than its own.
   bool is_sum() const {
     const auto* filter = operation<FusedFilter>();
@@ -45,10 +53,17 @@ struct Instruction {
 };
 
 struct Program {
+  struct LoopBody {
+    std::shared_ptr<Counter> counter;
+    Index end = -1;  ///< The instruction, which comes after all of the body.
+  };
+
   /// Some are not needed, having been fused into later ones.
   std::vector<Instruction> instructions;
-  /// The instruction that holds each of the graph's records.
+  /// For each root that is a record or a part of one: the instruction that holds it, and its place.
   std::vector<Index> records;
+  std::vector<RecordPart> parts;
+  std::vector<LoopBody> loops;
   /// The instructions that must run for the sake of their meters.
   std::vector<Index> metering;
   /// The Tally of each meter.

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "engine/array/memory.hpp"
-#include "engine/compile/arena.hpp"
+#include "engine/compile/entries.hpp"
 
 namespace undula::engine {
 namespace {
@@ -79,14 +79,11 @@ class Scheduler {
   }
 
   void find_users() {
-    live_.insert(program_.records.begin(), program_.records.end());
-    live_.insert(program_.metering.begin(), program_.metering.end());
-    for (Index number = size() - 1; number >= 0; --number) {
-      if (!live_.contains(number)) continue;
-      for (const Index input : at(number).inputs) {
-        live_.insert(input);
-        users_[input].push_back(number);
-      }
+    std::vector<Index> wanted = program_.records;
+    wanted.insert(wanted.end(), program_.metering.begin(), program_.metering.end());
+    live_ = needed_by(program_, std::move(wanted), [](Index) { return false; });
+    for (auto number = live_.rbegin(); number != live_.rend(); ++number) {
+      for (const Index input : at(*number).inputs) users_[input].push_back(*number);
     }
   }
 
@@ -139,7 +136,7 @@ class Scheduler {
   }
 
   bool is_used_again(const Shape& shape, const std::vector<Index>& users) const {
-    return budget_.reused || users.size() > 1 ||
+    return budget_.reused || users.size() > 1 || at(users.front()).loop ||
            plane_count(computed_planes(users.front())) > plane_count(shape);
   }
 
@@ -185,6 +182,10 @@ class Scheduler {
   /// A stage ends where light is summed over planes, since what follows needs the whole sum.
   std::vector<Goal> light_goals() const {
     std::vector<Index> ready(size(), 0);  // The first stage that can use each instruction.
+    // What a loop's body yields can run only when all of the loop can.
+    const auto stage_of = [&](Index number) {
+      return ready[at(number).loop ? program_.loops[*at(number).loop].end : number];
+    };
     std::vector<Goal> goals;
     for (const Index number : live_) {
       for (const Index input : at(number).inputs) {
@@ -195,12 +196,12 @@ class Scheduler {
       }
     }
     for (const Index number : program_.metering) {
-      goals.push_back({number, -1, true, ready[number], computed_planes(number)});
+      goals.push_back({number, -1, true, stage_of(number), computed_planes(number)});
     }
     for (Index record = 0; record < std::ssize(program_.records); ++record) {
       const Index number = program_.records[record];
       goals.push_back(
-          {number, record, !result_.held[number], ready[number], planes_of(at(number).shape)});
+          {number, record, !result_.held[number], stage_of(number), planes_of(at(number).shape)});
     }
     std::ranges::sort(goals, {}, [](const Goal& goal) {
       return std::array{goal.stage, goal.record, goal.instruction};
@@ -226,29 +227,24 @@ class Scheduler {
 
   /// The goals and all that they need, back to the tensors that are held.
   std::vector<Pass::Entry> entries_for(const std::vector<Goal>& goals) const {
-    std::map<Index, Pass::Entry, std::greater<>> needed;
+    std::vector<Index> wanted;
+    std::map<Index, std::vector<Goal>> reasons;
     for (const Goal& goal : goals) {
-      Pass::Entry& entry = needed[goal.instruction];
-      entry.is_goal = true;
-      entry.computed = goal.computes;
-      if (goal.record >= 0) entry.records.push_back(goal.record);
+      wanted.push_back(goal.instruction);
+      reasons[goal.instruction].push_back(goal);
     }
-    // Inputs come earlier in the program, so this loop reaches the entries that it adds.
-    for (auto& [number, entry] : needed) {
-      entry.instruction = number;
-      if (!entry.is_goal) entry.computed = !result_.held[number];
-      if (!entry.computed) continue;
-      for (const Index input : at(number).inputs) needed.try_emplace(input);
-    }
-    std::vector<Pass::Entry> entries;
-    std::map<Index, Index> place;
-    for (auto found = needed.rbegin(); found != needed.rend(); ++found) {
-      Pass::Entry& entry = found->second;
-      if (entry.computed) {
-        for (const Index input : at(found->first).inputs) entry.inputs.push_back(place.at(input));
+    const auto is_given = [&](Index number) {
+      const auto own = reasons.find(number);
+      return own == reasons.end() ? result_.held[number].has_value() : !own->second.back().computes;
+    };
+    std::vector<Pass::Entry> entries =
+        entries_of(program_, needed_by(program_, wanted, is_given), is_given);
+    for (Pass::Entry& entry : entries) {
+      entry.is_goal = reasons.contains(entry.instruction);
+      if (!entry.is_goal) continue;
+      for (const Goal& goal : reasons.at(entry.instruction)) {
+        if (goal.record >= 0) entry.records.push_back(goal.record);
       }
-      place[found->first] = std::ssize(entries);
-      entries.push_back(std::move(entry));
     }
     return entries;
   }
@@ -277,13 +273,12 @@ class Scheduler {
 
   /// Lets entries whose lives do not overlap share memory.
   void place_buffers(Pass& pass) const {
-    std::vector<Lifetime> lives(pass.entries.size());
+    std::vector<Lifetime> lives = lifetimes_of(program_, pass.entries);
     std::vector<bool> repeats(pass.entries.size(), false);
     for (Index place = 0; place < std::ssize(lives); ++place) {
       const Pass::Entry& entry = pass.entries[place];
-      lives[place] = {buffer_bytes(entry, pass.block), place, place};
+      lives[place].bytes = buffer_bytes(entry, pass.block);
       for (const Index input : entry.inputs) {
-        lives[input].last = place;
         const Shape& shape = at(pass.entries[input].instruction).shape;
         if (plane_count(shape) < plane_count(computed_planes(entry.instruction))) {
           repeats[input] = plane_count(pass.block) < plane_count(pass.planes);
@@ -298,13 +293,16 @@ class Scheduler {
       Pass::Entry& entry = pass.entries[place];
       const bool is_table = !at(entry.instruction).is_light;
       entry.pinned = false;
-      if (!repeats[place] || lives[place].bytes == 0) continue;
+      if (!repeats[place] || lives[place].bytes == 0 || at(entry.instruction).loop) continue;
       entry.pinned = is_table ? (pinned_tables += lives[place].bytes) <= budget_.tables
                               : (pinned_light += lives[place].bytes) <=
                                     std::max(budget_.tables / 4, few_buffers * lives[place].bytes);
       if (entry.pinned) lives[place] = {lives[place].bytes, 0, std::ssize(lives)};
     }
-    const Arena arena = pack(lives);
+    const std::map<Index, Index> overwriting = overwriting_states(program_, pass.entries);
+    for (const auto& [next, state] : overwriting) lives[next].bytes = 0;
+    Arena arena = pack(lives);
+    for (const auto& [next, state] : overwriting) arena.offsets[next] = arena.offsets[state];
     pass.arena_bytes = arena.bytes;
     for (std::size_t place = 0; place < lives.size(); ++place) {
       pass.entries[place].offset = arena.offsets[place];

@@ -17,12 +17,15 @@ struct Pass {
     bool computed = true;
     /// It must run whether or not another entry needs it.
     bool is_goal = false;
-    /// The records that it is written to.
+    /// Its places among the program's `records`.
     std::vector<Index> records;
     /// Its buffer's place in the arena, or −1 if it needs none.
     Index offset = -1;
     /// Its buffer is its own, so that later blocks can use the same planes again.
     bool pinned = false;
+    /// For a loop's end: the entry at which the body starts. The body runs up to the end, whose
+    /// inputs are only the states that the pass needs, their next values, and `done`.
+    Index body = 0;
   };
 
   std::vector<Entry> entries;

@@ -21,6 +21,7 @@ class DrawKernel final : public Kernel {
  private:
   template <class Real>
   void walk(const Call& call, Share rows) const {
+    const Draw draw = draw_.in_iteration(call.iteration);
     const Rows input(call.inputs[0]);
     const Rows output(call.output);
     for (Index row = rows.first; row < rows.end; ++row) {
@@ -29,7 +30,7 @@ class DrawKernel final : public Kernel {
       const Real* parameters = input.numbers<const Real>(at);
       Real* results = output.numbers<Real>(at);
       for (Index x = 0; x < output.shape().x; ++x) {
-        results[x] = static_cast<Real>(random::drawn(draw_, first + x, parameters[x]));
+        results[x] = static_cast<Real>(random::drawn(draw, first + x, parameters[x]));
       }
     }
   }

@@ -201,6 +201,13 @@ HWY_NOINLINE void compute(D d, Pointwise::Kind kind, const Lines<Real>& value,
                   [d, a = value[component], b = operand[component]](Index x) HWY_ATTR {
                     return Vector{greater_of(load(d, a, x).re, load(d, b, x).re), hn::Zero(d)};
                   });
+    case Kind::gate:
+      return fill(
+          d, out, length, [d, a = value[component], b = operand[component]](Index x) HWY_ATTR {
+            const auto is_open = hn::Gt(load(d, b, x).re, hn::Zero(d));
+            const Vector z = load(d, a, x);
+            return Vector{hn::IfThenElseZero(is_open, z.re), hn::IfThenElseZero(is_open, z.im)};
+          });
     case Kind::exponential:
     case Kind::reciprocal:
     case Kind::square_root:

@@ -125,8 +125,8 @@ std::unique_ptr<Kernel> make_kernel(const Interpolate& kernel, const Task& /*tas
 std::unique_ptr<Kernel> make_kernel(const Draw& draw, const Task& /*task*/, Context& context) {
   return kernel_from(0, [driver = context.driver, draw](const Call& call, Scratch) {
     fill(*driver, tensor_of(call.output),
-         DrawRule{tensor_of(call.inputs[0]), draw, place_of(draw.strides),
-                  draw.number_of(call.first)});
+         DrawRule{tensor_of(call.inputs[0]), draw.in_iteration(call.iteration),
+                  place_of(draw.strides), draw.number_of(call.first)});
   });
 }
 

@@ -9,6 +9,26 @@
 
 namespace undula::engine {
 
+/// Where a signal goes in a record that gathers the repetitions of a step along z. Those are
+/// counted from 0, and the signal is number `first + step·iteration`.
+struct Stacking {
+  Index first = 0;
+  Index step = 0;
+  Index every = 1;
+
+  /// None if that repetition is not kept.
+  std::optional<Index> z_in(Index iteration) const {
+    const Index count = first + step * iteration + 1;
+    return count % every == 0 ? std::optional(count / every - 1) : std::nullopt;
+  }
+};
+
+/// A signal's part in a record: all of it, unless it has a stacking.
+struct RecordPart {
+  Index record = 0;
+  std::optional<Stacking> stacking;
+};
+
 /// What a run must compute. All else is reached from the roots, through the signals' inputs.
 struct Graph {
   struct Root {
@@ -16,17 +36,20 @@ struct Graph {
     Use use = Use::light;  ///< `light` alone asks for nothing: it marks what changes between runs.
     Signal signal;
     Index step = 0;
+    RecordPart part;  ///< For a record.
   };
 
   Precision precision = Precision::float32;
-  /// In the order of the steps. Those of records are numbered in their order, from 0.
+  /// In the order of the steps.
   std::vector<Root> roots;
   /// The step that new roots belong to, and that their memory is counted under.
   Index step = 0;
   /// Long loops poll it, so that planning can be interrupted.
   Progress progress;
 
-  void require(Root::Use use, const Signal& signal) { roots.push_back({use, signal, step}); }
+  void require(Root::Use use, const Signal& signal, const RecordPart& part = {}) {
+    roots.push_back({use, signal, step, part});
+  }
 };
 
 /// Visits each signal that `root` needs and `seen` lacks, after its inputs.

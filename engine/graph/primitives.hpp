@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -34,6 +36,7 @@ struct Pointwise {
     intensity,  ///< Σ|value|² over components.
     stokes,     ///< S0 to S3 of components 0 and 1.
     maximum,    ///< Of the real parts, which repeat as in `add`. NaN if either is.
+    gate,       ///< The value where the operand's real part is positive, and else exactly zero.
     exponential,
     reciprocal,   ///< 1/value: zero for zero, and NaN for infinity.
     square_root,  ///< Of the real part, and zero if that is negative.
@@ -49,6 +52,8 @@ struct Pointwise {
   /// A meter that only looks for NaN and infinity, which is cheaper. Its tensor has one entry for
   /// all planes, and is set to 1 if it finds any.
   bool only_flags = false;
+  /// A copy through which no gradient passes.
+  bool stops_gradient = false;
   bool operator==(const Pointwise&) const = default;
 };
 
@@ -103,8 +108,13 @@ struct Draw {
   };
   Law law = Law::poisson;
   std::uint64_t seed = 0;
-  std::uint32_t stream = 0;  ///< Keeps apart draws that have the same seed.
-  Strides strides = {};      ///< Of the whole tensor, were it dense. `draw` sets them.
+  std::uint32_t stream = 0;     ///< Keeps apart draws that have the same seed.
+  Strides strides = {};         ///< Of the whole tensor, were it dense. `draw` sets them.
+  std::uint64_t seed_step = 0;  ///< What each iteration of a loop adds to the seed.
+
+  Draw in_iteration(Index iteration) const {
+    return {law, seed + seed_step * static_cast<std::uint64_t>(iteration), stream, strides};
+  }
 
   Index number_of(const Position& position) const {
     Index number = 0;
@@ -120,26 +130,65 @@ struct Choose {
   bool operator==(const Choose&) const = default;
 };
 
+/// The parts of a loop, which loop.hpp builds. Its body is all that follows from its states, from
+/// its maps and from its draws, and runs once for each iteration.
+struct Loop {
+  enum class Part {
+    /// Its input in the first iteration, and then its next value of the iteration before.
+    state,
+    /// It has no samples. Its inputs are all states, then their next values, and then `done`.
+    end,
+    /// A state after the last iteration. The inputs are that state and the end.
+    result,
+  };
+  Part part = Part::state;
+  /// Whether the end has `done`. The loop may then stop once that is positive in all planes.
+  bool may_stop = false;
+  bool operator==(const Loop&) const = default;
+};
+
+/// A loop's identity. While the body runs, `now` is the iteration.
+struct Counter {
+  Index count = 0;
+  std::optional<Index> now;
+};
+
 using Primitive = std::variant<Read, Pointwise, Phasor, FreeSpace, Filter, Transform, BandedMatrix,
-                               Interpolate, Sum, Draw, Choose>;
+                               Interpolate, Sum, Draw, Choose, Loop>;
+
+struct Scale;
 
 struct Node {
   Primitive primitive;
   std::vector<Signal> inputs;
   Shape shape;
   bool is_real = false;
+  /// The loop whose body it is in, if any.
+  std::shared_ptr<Counter> loop;
+  /// Given if the signal is known to be `mantissa` times a scale: see scale.hpp.
+  Signal mantissa;
+  std::shared_ptr<const Scale> scale;
 };
+
+/// Checks the node's size, and puts it into the body that its inputs are in.
+Signal signal_of(Node node);
 
 // The primitives that undula/engine/signal.hpp does not offer.
 
 Signal input_signal(const Shape& shape);
+/// What `as_map` was given, or no signal for another map. Refuses one that the host computes from
+/// it.
+Signal signal_in(const Map& map);
 Signal as_complex(const Signal& signal);
+/// See Pointwise::Kind::gate. No gradient passes to the condition.
+Signal gate(const Signal& value, const Signal& condition);
 Signal meter(const Signal& signal, bool only_flags = false);
 Signal free_space(Pair<Index> size, PerPlane<FreeSpacePlane> planes);
 Signal interpolate(const Signal& signal, const Map& points, const Interpolate& kernel);
 /// The transpose of `interpolate`, onto a periodic plane of the given size.
 Signal scatter(const Signal& signal, const Map& points, Interpolate kernel, Pair<Index> size);
-Signal draw(const Signal& parameter, Draw how);
+/// With a loop, it is drawn again in each of its iterations.
+Signal draw(const Signal& parameter, Draw how, std::shared_ptr<Counter> loop = nullptr);
 /// A new node that does what `node` does, to other inputs of the same shapes.
 Signal remade(const Node& node, std::vector<Signal> inputs);
 

@@ -7,7 +7,8 @@
 #include <numbers>
 
 #include "engine/array/memory.hpp"
-#include "engine/graph/primitives.hpp"
+#include "engine/graph/loop.hpp"
+#include "engine/graph/scale.hpp"
 #include "undula/error.hpp"
 
 namespace undula {
@@ -35,19 +36,16 @@ void release(const engine::Node* node) {
 
 Signal make(engine::Primitive primitive, std::vector<Signal> inputs, const Shape& shape,
             bool is_real) {
-  engine::dense_bytes(shape, SampleType::complex128);
-  if (shape.polarization > engine::max_components &&
-      !std::holds_alternative<engine::Read>(primitive)) {
-    throw InputError(fmt::format("the polarization axis has {} entries, past the limit of {}",
-                                 shape.polarization, engine::max_components));
-  }
-  return Signal(std::shared_ptr<const engine::Node>(
-      new engine::Node{std::move(primitive), std::move(inputs), shape, is_real}, release));
+  engine::Node node{std::move(primitive), std::move(inputs), shape, is_real};
+  if (std::optional<Signal> scaled = engine::on_mantissas(node)) return *scaled;
+  return engine::signal_of(std::move(node));
 }
 
 Signal read(const Map& map, bool exact) {
   if (!map.given()) throw InputError("a map is used but not given");
-  return make(engine::Read{map, exact}, {}, map.shape(), !is_complex(map.type()));
+  if (Signal signal = engine::signal_in(map); signal.given()) return signal;
+  return engine::signal_of(
+      {engine::Read{map, exact}, {}, map.shape(), !is_complex(map.type()), engine::loop_of(map)});
 }
 
 Signal combine(Pointwise::Kind kind, const Signal& first, const Signal& second) {
@@ -89,7 +87,6 @@ Signal operator*(const Signal& first, const Signal& second) {
 Signal operator+(const Signal& first, const Signal& second) {
   return combine(Pointwise::Kind::add, first, second);
 }
-Signal operator-(const Signal& first, const Signal& second) { return first + second * -1.0; }
 
 Signal mix(const Signal& matrix, const Signal& vector) {
   const Index entries = matrix.shape().polarization;
@@ -129,6 +126,7 @@ Signal broadcast_to(const Signal& signal, const Shape& shape) {
 
 Signal phasor(const Map& phase, const Value& scale) {
   const Signal angle = read(phase, true);
+  if (engine::signal_in(phase).given()) return exp(angle * (Signal(Map(scale)) * Complex(0, 1)));
   return make(engine::Phasor{}, {angle, read(scale, true)}, broadcast(angle.shape(), scale.shape()),
               false);
 }
@@ -139,7 +137,6 @@ Signal conj(const Signal& signal) {
 Signal real(const Signal& signal) {
   return apply(Pointwise::Kind::real_part, signal, signal.shape().polarization, true);
 }
-Signal imag(const Signal& signal) { return real(signal * Complex(0, -1)); }
 
 Signal exp(const Signal& signal) {
   return apply(Pointwise::Kind::exponential, signal, signal.shape().polarization, signal.is_real());
@@ -166,8 +163,9 @@ Signal max(const Signal& first, const Signal& second) {
   return make(Pointwise{Pointwise::Kind::maximum}, {first, second},
               broadcast(first.shape(), second.shape()), true);
 }
-Signal min(const Signal& first, const Signal& second) {
-  return max(first * -1.0, second * -1.0) * -1.0;
+
+Signal stop_gradient(const Signal& signal) {
+  return make(Pointwise{.stops_gradient = true}, {signal}, signal.shape(), signal.is_real());
 }
 
 Signal intensity(const Signal& signal) {
@@ -227,6 +225,27 @@ Complex turn(double cycles) {
 
 namespace engine {
 
+Signal signal_of(Node node) {
+  dense_bytes(node.shape, SampleType::complex128);
+  if (node.shape.polarization > max_components && !std::holds_alternative<Read>(node.primitive)) {
+    throw InputError(fmt::format("the polarization axis has {} entries, past the limit of {}",
+                                 node.shape.polarization, max_components));
+  }
+  for (const Signal& input : node.inputs) {
+    const std::shared_ptr<Counter>& loop = input.node().loop;
+    if (!loop || std::holds_alternative<Loop>(node.primitive)) continue;
+    const bool adds_planes = plane_count(node.shape) < plane_count(input.shape());
+    if (adds_planes || (node.loop && node.loop != loop)) throw CannotLoop();
+    node.loop = loop;
+  }
+  return Signal(std::shared_ptr<const Node>(new Node(std::move(node)), release));
+}
+
+Signal gate(const Signal& value, const Signal& condition) {
+  return make(Pointwise{Pointwise::Kind::gate}, {value, stop_gradient(condition)},
+              broadcast(value.shape(), condition.shape()), value.is_real());
+}
+
 Signal input_signal(const Shape& shape) { return make(Read{}, {}, shape, false); }
 
 Signal as_complex(const Signal& signal) {
@@ -235,8 +254,12 @@ Signal as_complex(const Signal& signal) {
 }
 
 Signal meter(const Signal& signal, bool only_flags) {
-  return make(Pointwise{Pointwise::Kind::meter, only_flags}, {signal}, signal.shape(),
-              signal.is_real());
+  return signal_of({.primitive = Pointwise{Pointwise::Kind::meter, only_flags},
+                    .inputs = {signal},
+                    .shape = signal.shape(),
+                    .is_real = signal.is_real(),
+                    .mantissa = signal.node().mantissa,
+                    .scale = signal.node().scale});
 }
 
 Signal free_space(Pair<Index> size, PerPlane<FreeSpacePlane> planes) {
@@ -255,13 +278,14 @@ Signal scatter(const Signal& signal, const Map& points, Interpolate kernel, Pair
               resized(broadcast(signal.shape(), points.shape()), size), false);
 }
 
-Signal draw(const Signal& parameter, Draw how) {
+Signal draw(const Signal& parameter, Draw how, std::shared_ptr<Counter> loop) {
   how.strides = dense_strides(parameter.shape());
-  return make(how, {parameter.is_real() ? parameter : real(parameter)}, parameter.shape(), true);
+  const Signal input = parameter.is_real() ? parameter : real(parameter);
+  return signal_of({how, {input}, parameter.shape(), true, std::move(loop)});
 }
 
 Signal remade(const Node& node, std::vector<Signal> inputs) {
-  return make(node.primitive, std::move(inputs), node.shape, node.is_real);
+  return signal_of({node.primitive, std::move(inputs), node.shape, node.is_real});
 }
 
 }  // namespace engine

@@ -74,6 +74,8 @@ Executor::PreparedPass Executor::prepare(const Pass& pass) {
   for (const Pass::Entry& entry : pass.entries) {
     const Instruction& instruction = program_.instructions[entry.instruction];
     PreparedEntry& item = prepared.entries.emplace_back(PreparedEntry{&entry, &instruction});
+    prepared.length += static_cast<double>(
+        instruction.loop ? program_.loops[*instruction.loop].counter->count : 1);
     const Argument output = argument(instruction);
     if (entry.offset >= 0) {
       item.buffer = Array::view(static_cast<std::byte*>(arena_.get()) + entry.offset, output.type,
@@ -100,14 +102,16 @@ void Executor::run(const Array& input, std::span<const Target> targets,
   targets_ = targets;
   rounds_ = rounds;
   tile_start_ = {};
+  iteration_ = 0;
   progress_ = Progress(on_progress);
   work_done_ = 0;
   total_work_ = std::numeric_limits<double>::infinity();  // The tables count for nothing.
   for (auto& deliveries : deliveries_) deliveries.clear();
   clear_flags();
   if (!has_tables_) {
-    for (PreparedPass& prepared : table_passes_)
-      run_pass(prepared, {{}, prepared.pass->planes}, [](const Box&) {});
+    for (PreparedPass& prepared : table_passes_) {
+      run_pass(prepared, {{}, prepared.pass->planes}, nullptr);
+    }
     has_tables_ = true;
   }
   if (rounds_ != nullptr) rounds_->begin(*backend_, state(), targets);
@@ -115,28 +119,17 @@ void Executor::run(const Array& input, std::span<const Target> targets,
   const auto planes_in = [](const Box& tile, const PreparedPass& prepared) {
     return Box{tile.first, limited(tile.count, prepared.pass->planes)};
   };
-  const auto work = [](Index planes, const PreparedPass& prepared) {
-    return static_cast<double>(planes * std::ssize(prepared.entries));
-  };
+  work_done_ = 0;
   total_work_ = 0;
   for_each_box({{}, schedule_.planes}, schedule_.tile, [&](const Box& tile) {
-    for (const PreparedPass& prepared : passes_)
-      total_work_ += work(plane_count(planes_in(tile, prepared).count), prepared);
+    for (const PreparedPass& prepared : passes_) {
+      total_work_ +=
+          static_cast<double>(plane_count(planes_in(tile, prepared).count)) * prepared.length;
+    }
   });
   for_each_box({{}, schedule_.planes}, schedule_.tile, [&](const Box& tile) {
     tile_start_ = tile.first;
-    for (PreparedPass& prepared : passes_) {
-      const auto advance = [&](Index planes) {
-        work_done_ += work(planes, prepared);
-        progress_.report(work_done_ / total_work_);
-      };
-      if (rounds_ != nullptr) {
-        run_in_rounds(prepared, planes_in(tile, prepared), advance);
-      } else {
-        run_pass(prepared, planes_in(tile, prepared),
-                 [&](const Box& block) { advance(plane_count(block.count)); });
-      }
-    }
+    for (PreparedPass& prepared : passes_) run_pass(prepared, planes_in(tile, prepared), rounds_);
   });
   deliver();
   if (rounds_ != nullptr) rounds_->end();
@@ -165,19 +158,15 @@ const Array& Executor::tally(const Signal& meter) const {
   return host_tallies_.at(program_.tallies.at(&meter.node()));
 }
 
-template <class AfterBlock>
-void Executor::run_pass(PreparedPass& prepared, const Box& planes, const AfterBlock& after_block) {
-  for (PreparedEntry& item : prepared.entries) item.held.reset();
-  for_each_box(planes, prepared.pass->block, [&](const Box& block) {
-    run_block(prepared, block);
-    after_block(block);
-  });
-}
-
-void Executor::run_in_rounds(PreparedPass& prepared, const Box& planes,
-                             const std::function<void(Index)>& advance) {
+void Executor::run_pass(PreparedPass& prepared, const Box& planes, Rounds* rounds) {
+  const auto advance = [&](Index count) {
+    work_done_ += static_cast<double>(count) * prepared.length;
+    work_in_block_ = 0;
+    if (has_tables_) progress_.report(work_done_ / total_work_);
+  };
   const Index count = plane_count(planes.count);
-  const std::optional<Index> start = rounds_->begin_pass(work_of(prepared, planes));
+  const std::optional<Index> start =
+      rounds != nullptr ? rounds->begin_pass(work_of(prepared, planes)) : 0;
   if (start != 0) advance(start.value_or(count));
   if (!start) return;
   for (PreparedEntry& item : prepared.entries) item.held.reset();
@@ -185,17 +174,19 @@ void Executor::run_in_rounds(PreparedPass& prepared, const Box& planes,
     return box_from(planes, prepared.pass->block, first, end);
   };
   for (Index done = *start; done < count;) {
-    const Rounds::Share share = rounds_->share(done, plane_count(block_from(done, count).count));
+    const Index next = done + plane_count(block_from(done, count).count);
+    const Rounds::Share share =
+        rounds != nullptr ? rounds->share(done, next - done) : Rounds::Share{done, next, next};
     for (Index first = share.first; first < share.end;) {
       const Box block = block_from(first, share.end);
       run_block(prepared, block);
       first += plane_count(block.count);
     }
-    rounds_->end_round(share.next, [this] { deliver(); });
+    if (rounds != nullptr) rounds->end_round(share.next, [this] { deliver(); });
     advance(share.next - done);
     done = share.next;
   }
-  rounds_->end_pass();
+  if (rounds != nullptr) rounds->end_pass();
 }
 
 bool Executor::is_light_sum(Index instruction) const {
@@ -220,10 +211,14 @@ Rounds::Work Executor::work_of(const PreparedPass& prepared, const Box& planes) 
   Rounds::Work work{.planes = plane_count(planes.count)};
   for (const PreparedEntry& item : prepared.entries) {
     const Pass::Entry& entry = *item.entry;
-    const Index bytes = dense_bytes(limited(item.instruction->shape, {}), item.instruction->type);
+    // A gibibyte already makes a round of one plane, and a long loop must not overflow the sum.
+    const std::optional<Index>& loop = item.instruction->loop;
+    const Index once = dense_bytes(limited(item.instruction->shape, {}), item.instruction->type);
+    const Index times = loop ? program_.loops[*loop].counter->count : 1;
+    const Index bytes = once * std::min(times, 1 + (Index{1} << 30) / once);
     work.bytes_touched += bytes;
     for (const Index record : entry.records) {
-      const Target& target = targets_[record];
+      const Target& target = targets_[program_.parts[record].record];
       if (target.sink != nullptr && !target.is_local) work.bytes_written += bytes;
     }
     if (entry.computed && is_light_sum(entry.instruction)) {
@@ -247,25 +242,44 @@ void Executor::run_block(PreparedPass& prepared, const Box& box) {
   }
   mark_needed(prepared, box);
   for (PreparedEntry& item : prepared.entries) {
-    // One block may take long by itself, as the slices of a volume do.
-    const auto in_block =
-        static_cast<double>(plane_count(box.count) * (&item - prepared.entries.data()));
-    progress_.poll((work_done_ + in_block) / total_work_);
-    if (item.needed) compute(prepared, item, box);
-    if (!box.is_first_for(item.instruction->shape)) continue;
-    for (const Index record : item.entry->records) {
-      write(item, targets_[record], box.within(item.instruction->shape), prepared.pass->block);
+    if (item.instruction->loop) continue;  // The body runs when its end is reached.
+    if (!item.instruction->is(Loop::Part::end)) {
+      run_entry(prepared, item, box);
+    } else if (item.needed) {
+      run_loop(prepared, item, box);
     }
   }
   deliver();
 }
 
+void Executor::run_entry(PreparedPass& prepared, PreparedEntry& item, const Box& box) {
+  // One block may take long by itself, as the slices of a volume do.
+  progress_.poll((work_done_ + work_in_block_) / total_work_);
+  work_in_block_ += static_cast<double>(plane_count(box.count));
+  if (item.needed) compute(prepared, item, box);
+  if (!box.is_first_for(item.instruction->shape)) return;
+  for (const Index record : item.entry->records) {
+    write(item, program_.parts[record], box.within(item.instruction->shape), prepared.pass->block);
+  }
+}
+
+bool Executor::is_due(const PreparedEntry& item, const Box& box) const {
+  return item.entry->is_goal &&
+         box.is_first_for(loop_shape(program_, *item.instruction), tile_start_);
+}
+
 void Executor::mark_needed(PreparedPass& prepared, const Box& box) const {
   for (PreparedEntry& item : prepared.entries) {
-    item.needed = item.entry->is_goal &&
-                  box.is_first_for(loop_shape(program_, *item.instruction), tile_start_);
+    item.needed = item.instruction->is(Loop::Part::end)
+                      ? std::ranges::any_of(body_of(prepared, item), &PreparedEntry::needed)
+                      : is_due(item, box);
   }
-  for (auto item = prepared.entries.rbegin(); item != prepared.entries.rend(); ++item) {
+  mark_inputs(prepared, prepared.entries, box);
+}
+
+/// Marks all that those of `items` need which are marked themselves.
+void Executor::mark_inputs(PreparedPass& prepared, std::span<PreparedEntry> items, const Box& box) {
+  for (auto item = items.rbegin(); item != items.rend(); ++item) {
     if (item->held == box.within(item->instruction->shape)) item->needed = false;
     if (!item->needed || !item->entry->computed) continue;
     const std::vector<Index>& inputs = item->entry->inputs;
@@ -289,6 +303,8 @@ void Executor::compute(PreparedPass& prepared, PreparedEntry& item, const Box& b
     read(item, source->map, planes, prepared.pass->block);
   } else if (const auto* choose = std::get_if<Choose>(&instruction.action)) {
     copy(prepared.entries[inputs[choose->input.at(box.first)]].result, item.result);
+  } else if (std::holds_alternative<Loop>(instruction.action)) {
+    copy(prepared.entries[inputs.front()].result, item.result);
   } else {
     for (std::size_t number = 0; number < inputs.size(); ++number) {
       item.arguments[number] = prepared.entries[inputs[number]].result;
@@ -301,6 +317,7 @@ void Executor::compute(PreparedPass& prepared, PreparedEntry& item, const Box& b
                       .inputs = item.arguments,
                       .output = item.result,
                       .accumulate = is_cleared || loop.first != planes.first,
+                      .iteration = iteration_,
                       .scratch = scratch_.get()});
   }
 }
@@ -312,8 +329,9 @@ Array Executor::destination(const PreparedEntry& item, const Box& planes) const 
   // In a team, the caller's memory gets only the planes that are this rank's to write.
   const bool is_alone = rounds_ == nullptr || !rounds_->is_shared();
   for (const Index record : item.entry->records) {
-    const Array& samples = targets_[record].samples;
-    if (is_alone && !samples.empty() &&
+    const RecordPart& part = program_.parts[record];
+    const Array& samples = targets_[part.record].samples;
+    if (is_alone && !part.stacking && !samples.empty() &&
         is_usable(samples, item.instruction->type, backend_->device())) {
       return Array::view(part_of(samples, planes).address(), samples.type(),
                          limited(samples.shape(), planes.count), samples.strides(),
@@ -356,8 +374,14 @@ void Executor::read(PreparedEntry& item, const Map& map, const Box& planes, cons
   }
 }
 
-void Executor::write(PreparedEntry& item, const Target& target, const Box& planes,
+void Executor::write(PreparedEntry& item, const RecordPart& record, Box planes,
                      const Shape& block) {
+  const Target& target = targets_[record.record];
+  if (record.stacking) {
+    const std::optional<Index> z = record.stacking->z_in(iteration_);
+    if (!z) return;
+    planes.first.z = *z;
+  }
   if (!target.samples.empty()) {
     const Array part = part_of(target.samples, planes);
     if (part.address() != item.result.address()) copy(item.result, part);

@@ -46,6 +46,8 @@ class Executor {
   struct PreparedPass {
     const Pass* pass = nullptr;
     std::vector<PreparedEntry> entries;
+    /// The instructions that a plane goes through, with every iteration.
+    double length = 0;
   };
   /// Planes in host memory that a sink has yet to get.
   struct Delivery {
@@ -57,23 +59,31 @@ class Executor {
   PreparedPass prepare(const Pass& pass);
   Array allocate(const Shape& shape, SampleType type);
 
-  template <class AfterBlock>
-  void run_pass(PreparedPass& prepared, const Box& planes, const AfterBlock& after_block);
-  /// Calls `advance` with each number of planes that have been dealt with.
-  void run_in_rounds(PreparedPass& prepared, const Box& planes,
-                     const std::function<void(Index)>& advance);
+  /// Without `rounds`, this process computes all the planes.
+  void run_pass(PreparedPass& prepared, const Box& planes, Rounds* rounds);
   bool is_flag(Index tally) const;
   void clear_flags();
   bool is_light_sum(Index instruction) const;
   Rounds::State state() const;
   Rounds::Work work_of(const PreparedPass& prepared, const Box& planes) const;
   void run_block(PreparedPass& prepared, const Box& box);
+  void run_entry(PreparedPass& prepared, PreparedEntry& item, const Box& box);
   void mark_needed(PreparedPass& prepared, const Box& box) const;
+  bool is_due(const PreparedEntry& item, const Box& box) const;
+  static void mark_inputs(PreparedPass& prepared, std::span<PreparedEntry> items, const Box& box);
   void compute(PreparedPass& prepared, PreparedEntry& item, const Box& box);
+
+  // Loops, in executor_loops.cpp.
+  static std::span<PreparedEntry> body_of(PreparedPass& prepared, const PreparedEntry& end);
+  void run_loop(PreparedPass& prepared, PreparedEntry& end, const Box& box);
+  void run_iteration(PreparedPass& prepared, PreparedEntry& end, const Box& box);
+  bool keeps_iteration(const PreparedEntry& item) const;
+  bool is_positive(const Array& flags);
+
   void read(PreparedEntry& item, const Map& map, const Box& planes, const Shape& block);
   Array destination(const PreparedEntry& item, const Box& planes) const;
   Array held_part(Index instruction, const Box& planes) const;
-  void write(PreparedEntry& item, const Target& target, const Box& planes, const Shape& block);
+  void write(PreparedEntry& item, const RecordPart& record, Box planes, const Shape& block);
   void copy(const Array& from, const Array& to);
   void deliver();
 
@@ -94,9 +104,11 @@ class Executor {
   std::span<const Target> targets_;
   Rounds* rounds_ = nullptr;
   Position tile_start_;
+  Index iteration_ = 0;
   Progress progress_;
   /// In planes times the instructions that they go through.
   double work_done_ = 0;
+  double work_in_block_ = 0;
   double total_work_ = 0;
   std::array<std::vector<Delivery>, 2> deliveries_;
   std::size_t turn_ = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/array/finite.hpp"
+#include "engine/array/frame.hpp"
 #include "engine/array/memory.hpp"
 #include "engine/array/text.hpp"
 #include "engine/graph/primitives.hpp"
@@ -67,6 +68,25 @@ void watch_wavelengths(const Light& light, const Map& map, std::string_view key)
         "same order",
         entry, key, map.source().name(), length_text(stated), length_text(met)));
     return;
+  }
+}
+
+void require_next_repetition(const Lowering::Record& record, const RecordInfo& next, Index round) {
+  const RecordInfo& info = record.info;
+  if (!record.series || !record.series->is_continued_in(round) || info.quantity != next.quantity) {
+    throw InputError(fmt::format("the record name \"{}\" is used twice", info.name));
+  }
+  const std::string how = engine::difference(info.frame.grid, next.frame.grid);
+  if (!how.empty() && next.shape.x * next.shape.y > 1) {
+    throw InputError(fmt::format(
+        "the record \"{}\" needs one grid for all repetitions, so resample before it: {}",
+        info.name, how));
+  }
+  if (info.shape.polarization != next.shape.polarization) {
+    throw InputError(
+        fmt::format("the record \"{}\" has {} components in one repetition and {} in "
+                    "the next",
+                    info.name, info.shape.polarization, next.shape.polarization));
   }
 }
 
@@ -192,26 +212,45 @@ Light Light::resolved() const {
 
 Signal Light::field() const { return broadcast_to(resolved().envelope, shape()); }
 
-void Light::record(const std::string& name, std::string_view quantity,
-                   const Signal& samples) const {
-  const auto same_name = [&](const Lowering::Record& other) { return other.info.name == name; };
-  if (std::ranges::any_of(lowering_->records, same_name)) {
-    throw InputError(fmt::format("the record name \"{}\" is used twice", name));
-  }
+void Light::record(const std::string& name, std::string_view quantity, const Signal& samples,
+                   Index every) const {
+  const Lowering::Rounds& rounds = lowering_->rounds;
+  if (!rounds.makes_records) return;
+  std::vector<Lowering::Record>& records = lowering_->records;
+  const Index number =
+      std::ranges::find(records, name, [](const Lowering::Record& any) { return any.info.name; }) -
+      records.begin();
   const SampleType type = samples.is_real() ? real_type(precision()) : complex_type(precision());
-  lowering_->records.push_back({{name, std::string(quantity), samples.shape(), type, frame},
-                                samples,
-                                lowering_->step,
-                                z_follows_input});
-  lowering_->require(Lowering::Root::Use::record, samples);
+  const RecordInfo info{name, std::string(quantity), samples.shape(), type, frame};
+  if (number < std::ssize(records)) {
+    require_next_repetition(records[number], info, rounds.serial);
+  } else {
+    records.push_back({info, samples, lowering_->step, z_follows_input});
+  }
+  if (rounds.serial == 0) {
+    if (every != 1) throw InputError("every counts repetitions, and this step is in no repeat");
+    lowering_->require(Lowering::Root::Use::record, samples, {number});
+    return;
+  }
+  Lowering::Record& record = records[number];
+  if (!record.series) record.series.emplace(number, every);
+  record.info.shape = broadcast(record.info.shape, info.shape);
+  record.signal = rounds.loop != nullptr ? rounds.loop->inside(samples) : samples;
+  record.series->add(*lowering_, record.signal, frame.z, rounds.serial);
 }
 
 Signal Light::recorded(const std::string& name) const {
   if (name.empty()) return field();
   std::string names;
   for (const Lowering::Record& record : lowering_->records) {
-    if (record.info.name == name) return record.signal;
     names += " " + record.info.name;
+    if (record.info.name != name) continue;
+    // A loop keeps no record's samples, neither for its next iteration nor for later steps.
+    const bool is_at_hand = lowering_->rounds.loop != nullptr && record.series
+                                ? record.series->is_in_open_loop()
+                                : record.signal.given() && record.signal.node().loop == nullptr;
+    if (!is_at_hand) throw engine::CannotLoop();
+    return record.signal;
   }
   throw InputError(fmt::format("\"{}\" is not among the records:{}", name, names));
 }
@@ -241,11 +280,7 @@ void Light::report(MethodReport method) const {
 void Light::warn(const std::string& text) const { lowering_->warn(text); }
 
 void Light::warn_if(const Signal& part, double share, const std::string& text) const {
-  const Lowering::Watch watch{engine::meter(part), engine::meter(envelope), share,
-                              lowering_->located(text)};
-  lowering_->require(Lowering::Root::Use::meter, watch.part);
-  lowering_->require(Lowering::Root::Use::meter, watch.whole);
-  lowering_->watches.push_back(watch);
+  lowering_->watch({part, envelope, share, lowering_->located(text)});
   if (lowering_->report.steps.empty()) return;
   std::vector<std::string>& listed = lowering_->report.steps.back().watches;
   if (std::ranges::count(listed, text) == 0) listed.push_back(text);

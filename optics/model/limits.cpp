@@ -11,6 +11,9 @@
 namespace undula::engine {
 namespace {
 
+/// The other rounds of a repeat may run as a loop.
+constexpr double surely_written_rounds = 8;
+
 void note_shape(Foresight& foreseen, const Shape& shape) {
   for (const Axis axis : plane_axes) {
     foreseen.planes[axis] = std::max(foreseen.planes[axis], shape[axis]);
@@ -27,7 +30,8 @@ double foreseen_steps(Element element, Foresight& foreseen) {
   for (const Parameter& parameter : element.describe().parameters) {
     const auto note_number = [&](Index* number) {
       if (parameter.name == "slices") slices = std::max(slices, static_cast<double>(*number));
-      if (parameter.name == "count") rounds = static_cast<double>(*number);
+      if (parameter.name == "count")
+        rounds = std::min(static_cast<double>(*number), surely_written_rounds);
     };
     const auto note_map = [&](const MapSlot& slot) {
       if (!slot.member->given()) return;

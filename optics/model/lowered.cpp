@@ -56,17 +56,8 @@ std::shared_ptr<Destination> merged(const std::shared_ptr<Destination>& destinat
   return destination;
 }
 
-}  // namespace
-
-Array on_grid(const Field& field) {
-  const Pair<Index> size = field.grid().size;
-  return field.samples().broadcast_to(field.shape().with(Axis::x, size.x).with(Axis::y, size.y));
-}
-
-Lowered lower(const System& system, const Input& input, const std::vector<Output>& outputs,
-              const Options& options, Lowering start) {
-  const ThreadLimit limit(options.threads);
-  foresee(system, input);
+Lowered lower_once(const System& system, const Input& input, const std::vector<Output>& outputs,
+                   const Options& options, Lowering start) {
   Lowered lowered{std::move(start)};
   Lowering& lowering = lowered.lowering;
   lowering.measure_power = options.measure_power;
@@ -90,6 +81,25 @@ Lowered lower(const System& system, const Input& input, const std::vector<Output
     lowered.destinations.emplace_back();
   }
   return lowered;
+}
+
+}  // namespace
+
+Array on_grid(const Field& field) {
+  const Pair<Index> size = field.grid().size;
+  return field.samples().broadcast_to(field.shape().with(Axis::x, size.x).with(Axis::y, size.y));
+}
+
+Lowered lower(const System& system, const Input& input, const std::vector<Output>& outputs,
+              const Options& options, Lowering start) {
+  const ThreadLimit limit(options.threads);
+  foresee(system, input);
+  try {
+    return lower_once(system, input, outputs, options, start);
+  } catch (const CannotLoop&) {
+    start.may_loop = false;
+    return lower_once(system, input, outputs, options, std::move(start));
+  }
 }
 
 }  // namespace undula::engine

@@ -8,7 +8,7 @@
 #include "engine/array/frame.hpp"
 #include "engine/array/memory.hpp"
 #include "engine/array/overloaded.hpp"
-#include "engine/graph/primitives.hpp"
+#include "engine/graph/scale.hpp"
 #include "undula/error.hpp"
 
 namespace undula {
@@ -69,7 +69,7 @@ Light engine::settled(Light light) {
                                  to_string(shape), to_string(light.grid())));
   }
   light.envelope = engine::as_complex(broadcast_to(light.envelope, {.x = shape.x, .y = shape.y}));
-  light.lowering().require(Lowering::Root::Use::light, light.envelope);
+  light.lowering().require(Lowering::Root::Use::light, mantissa_of(light.envelope));
   return light;
 }
 
@@ -95,6 +95,34 @@ void Lowering::warn(const std::string& text) {
   if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
 }
 
+void Lowering::watch(Watch signals) {
+  const auto [part, whole] = without_common_scale(signals.part, signals.whole);
+  if (!part.node().loop && !whole.node().loop) {
+    require(Root::Use::meter, signals.part = meter(part));
+    require(Root::Use::meter, signals.whole = meter(whole));
+    watches.push_back(std::move(signals));
+    return;
+  }
+  const std::vector plane{Axis::x, Axis::y};
+  const Signal share = sum(intensity(part), plane) / sum(intensity(whole), plane);
+  signals.part = rounds.loop->state(broadcast_to(0.0, share.shape()));
+  rounds.loop->carry(signals.part, max(signals.part, share));
+  watches_in_loop_.push_back(std::move(signals));
+}
+
+void Lowering::close_loop(const Signal& done) {
+  LoopBuilder& loop = *std::exchange(rounds.loop, nullptr);
+  require(Root::Use::light, loop.close(done));
+  for (Record& record : records) {
+    if (record.series) record.series->close_loop(*this, loop.counter()->count);
+  }
+  for (Watch& watched : std::exchange(watches_in_loop_, {})) {
+    watched.part = sqrt(loop.result(watched.part));
+    watched.whole = 1.0;
+    watch(std::move(watched));
+  }
+}
+
 Shape Lowering::unshortened(Shape shape) const {
   for (const Axis axis : plane_axes) {
     if (shortened[axis] > 1 && shape[axis] == trial_length) shape[axis] = shortened[axis];
@@ -111,7 +139,8 @@ Unit Lowering::unit_of(std::string_view key) const {
 void Lowering::require_room(Index steps) const {
   if (steps <= most_inner_steps - inner_steps) return;
   throw InputError(
-      fmt::format("with every repetition and slice, the system is past the limit of {} inner steps",
+      fmt::format("with every slice, and every repetition that cannot run as a loop, the system is "
+                  "past the limit of {} inner steps",
                   most_inner_steps));
 }
 
@@ -127,6 +156,7 @@ Light Element::lower(const Light& light) const {
   if (description.type.empty()) return held_->lower(light);
   Lowering& lowering = light.lowering();
   lowering.progress.poll();
+  if (!held_->is_repeatable()) ++lowering.unrepeatable_steps;
   const std::string& origin = labels_.origin;
   const auto lowered = [&] {
     const Description* outer = std::exchange(lowering.description, &description);

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "engine/graph/graph.hpp"
+#include "engine/graph/loop.hpp"
+#include "optics/model/record_series.hpp"
 #include "undula/engine/light.hpp"
 #include "undula/engine/output.hpp"
 
@@ -20,9 +22,12 @@ class Lowering : public Graph {
  public:
   struct Record {
     RecordInfo info;
+    /// All of it. Not given for a record that a loop has written.
     Signal signal;
     Index step = 0;
     bool z_follows_input = false;
+    /// Given while the repeat that makes the record is being lowered.
+    std::optional<RecordSeries> series;
   };
   /// A warning that depends on the data: `part` over `share` of `whole`, two meters.
   struct Watch {
@@ -30,6 +35,20 @@ class Lowering : public Graph {
     Signal whole;
     double share = 0;
     std::string warning;
+    /// It ends the run instead.
+    bool is_error = false;
+  };
+
+  /// Where the lowering stands among repetitions.
+  struct Rounds {
+    /// Tells the innermost round from all others. It is 0 outside any.
+    Index serial = 0;
+    /// The repetition is `first + step·iteration`.
+    Index first = 0;
+    Index step = 0;
+    /// The loop whose body is being lowered.
+    LoopBuilder* loop = nullptr;
+    bool makes_records = true;
   };
 
   bool measure_power = false;
@@ -45,6 +64,21 @@ class Lowering : public Graph {
   Report report;
   std::vector<Record> records;
   std::vector<Watch> watches;
+  /// Adds a watch on the powers of two signals. One in a loop's body waits for `close_loop`.
+  void watch(Watch signals);
+  /// Ends the body, and completes the records and watches in it.
+  void close_loop(const Signal& done);
+
+  Rounds rounds;
+  Index rounds_begun = 0;
+  /// Without, every round is written out. Gradients need that.
+  bool may_loop = true;
+  /// An adjoint goes without, since the scale is not linear in the light.
+  bool may_rescale = true;
+  /// How often an element was met that is not Repeatable, and a map that differs between rounds.
+  Index unrepeatable_steps = 0;
+  Index maps_by_round = 0;
+
   /// With `measure_power`: the meter of the input, if there is one, and of each step.
   Signal input_meter;
   std::vector<Signal> step_meters;
@@ -73,7 +107,7 @@ class Lowering : public Graph {
   /// The light that waits in named arms. An entry is empty while its arm's steps are lowered.
   std::map<std::string, std::optional<Light>> arms;
 
-  /// Elements within steps, with every repetition and every slice of a volume.
+  /// Elements within steps, with every round that is written out.
   Index inner_steps = 0;
   static constexpr Index most_inner_steps = 100'000;
   /// Both throw InputError if that many more would pass the limit.
@@ -86,6 +120,8 @@ class Lowering : public Graph {
 
  private:
   std::map<std::string, Index> recalled_;
+  /// `part` is the state that keeps the greatest share so far.
+  std::vector<Watch> watches_in_loop_;
 };
 
 // The toolkit offers these two, and states what they do.

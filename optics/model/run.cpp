@@ -40,19 +40,16 @@ bool exceeds(const Array& part, double share, const Array& whole) {
 }
 
 /// Cotangents are not metered, since a search must be free to try a step that is too long.
-bool is_metered(const Lowered& lowered, std::size_t record) {
-  return dynamic_cast<const LocalDestination*>(lowered.destinations[record].get()) == nullptr;
+bool is_metered(const Lowered& lowered, const Lowering::Root& root) {
+  if (root.use != Lowering::Root::Use::record) return false;
+  const Destination* destination = lowered.destinations[root.part.record].get();
+  return dynamic_cast<const LocalDestination*>(destination) == nullptr;
 }
 
 /// Passes each record through a meter that flags any NaN or infinity in it.
 Lowered with_metered_records(Lowered lowered) {
-  std::size_t record = 0;
   for (Lowering::Root& root : lowered.lowering.roots) {
-    if (root.use != Lowering::Root::Use::record) continue;
-    if (is_metered(lowered, record)) {
-      lowered.lowering.records[record].signal = root.signal = meter(root.signal, true);
-    }
-    ++record;
+    if (is_metered(lowered, root)) root.signal = meter(root.signal, true);
   }
   return lowered;
 }
@@ -98,17 +95,6 @@ Frame frame_of(const RecordInfo& info) {
     if (info.shape[axis] != 1) frame.grid.size[axis] = info.shape[axis];
   }
   return frame;
-}
-
-/// z + (to − from) in each plane.
-Distances shifted(const Distances& z, const Distances& from, const Distances& to) {
-  const Shape shape = broadcast(z.shape(), broadcast(from.shape(), to.shape()));
-  std::vector<double> values(plane_count(shape));
-  for (Index number = 0; number < std::ssize(values); ++number) {
-    const Position plane = plane_at(shape, number);
-    values[number] = z.at(plane) + (to.at(plane) - from.at(plane));
-  }
-  return Value(shape, std::move(values));
 }
 
 /// Tables only save time, so they leave most of a stated limit to the light.
@@ -298,13 +284,13 @@ void Run::read_meters() {
 
 void Run::require_finite_records(const Field& input) const {
   const Lowering& lowering = lowered_.lowering;
-  for (std::size_t number = 0; number < lowering.records.size(); ++number) {
-    if (!is_metered(lowered_, number)) continue;
-    const Lowering::Record& record = lowering.records[number];
-    if (*executor_->tally(record.signal).data<const double>() == 0) continue;
+  for (const Lowering::Root& root : lowering.roots) {
+    if (!is_metered(lowered_, root)) continue;
+    if (*executor_->tally(root.signal).data<const double>() == 0) continue;
 
+    const Lowering::Record& record = lowering.records[root.part.record];
     if (lowered_.input) require_finite(input.samples(), "the input field");
-    require_finite_maps(record.signal);
+    require_finite_maps(root.signal);
     const std::string text = fmt::format(
         "{} overflows the numbers' range, to infinity or NaN; {}",
         record.info.name.empty() ? "the field" : "the record \"" + record.info.name + '"',
@@ -333,6 +319,7 @@ void Run::give_warnings() {
   const Lowering& lowering = lowered_.lowering;
   for (const Lowering::Watch& watch : lowering.watches) {
     if (exceeds(executor_->tally(watch.part), watch.share, executor_->tally(watch.whole))) {
+      if (watch.is_error) throw InputError(watch.warning);
       warn_once(watch.warning);
     }
   }

@@ -1,10 +1,33 @@
 #include "undula/optics/toolkit/noise.hpp"
 
 #include "engine/graph/random.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 
 namespace undula::optics {
 
 namespace random = engine::random;
+
+namespace {
+
+/// 2⁶⁴ over the golden ratio, so that no repetition meets a seed that a user would type.
+constexpr std::uint64_t seed_step = 0x9e3779b97f4a7c15U;
+
+Signal drawn(const Light& light, const RandomStream& random, engine::Draw::Law law,
+             const Signal& parameter) {
+  const Round round = repetition_of(light);
+  return engine::draw(parameter,
+                      {.law = law,
+                       .seed = random.in_repetition(round.first).seed,
+                       .stream = random.stream,
+                       .seed_step = seed_step * static_cast<std::uint64_t>(round.step)},
+                      round.loop);
+}
+
+}  // namespace
+
+RandomStream RandomStream::in_repetition(Index number) const {
+  return {seed + seed_step * static_cast<std::uint64_t>(number), stream};
+}
 
 RandomStream::Uniforms RandomStream::uniforms(Index column, Index row) const {
   const random::Uniforms pair =
@@ -17,12 +40,12 @@ double RandomStream::standard_normal(Index column, Index row) const {
   return random::standard_normal({pair.first, pair.second});
 }
 
-Signal RandomStream::poisson(const Signal& mean) const {
-  return engine::draw(mean, {engine::Draw::Law::poisson, seed, stream});
+Signal RandomStream::poisson(const Light& light, const Signal& mean) const {
+  return drawn(light, *this, engine::Draw::Law::poisson, mean);
 }
 
-Signal RandomStream::normal(const Signal& deviation) const {
-  return engine::draw(deviation, {engine::Draw::Law::normal, seed, stream});
+Signal RandomStream::normal(const Light& light, const Signal& deviation) const {
+  return drawn(light, *this, engine::Draw::Law::normal, deviation);
 }
 
 }  // namespace undula::optics

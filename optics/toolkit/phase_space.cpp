@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fft/sizes.hpp"
+#include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::optics {
@@ -12,8 +13,23 @@ bool is_within(const Interval& inner, const Interval& outer) {
   return inner.low >= outer.low && inner.high <= outer.high;
 }
 
+/// A step carries the tilt at the middle of the box as a number. Where an edge has cut the box, its
+/// middle is no ray, and each lens of a long system would add the same false tilt, until the
+/// samples alias its opposite. So a box whose middle is nearly free of tilt is widened to have
+/// none.
+Interval centred_on_no_tilt(const PhaseSpaceBox& box, bool is_repeated) {
+  if (box.carrier.curvature == 0) return box.lit;
+  const double level = -box.carrier.frequency / box.carrier.curvature;
+  const double offset = std::abs(level - box.lit.middle());
+  // Outside a repeat, a little drift costs less than the wider padding would.
+  const bool is_worth_it = is_repeated
+                               ? offset <= box.lit.width() / 4
+                               : offset <= box.lit.width() / 16 && offset > 2 * box.sampling.pitch;
+  return is_worth_it ? around(level, box.half() + offset) : box.lit;
+}
+
 PhaseSpaceBox box_of(const GridAxis& sampling, const Carrier& carrier, const Footprint& footprint,
-                     double tolerance) {
+                     double tolerance, bool is_repeated) {
   const Interval window = sampling.span() + around(0, sampling.pitch / 2);
   const auto lit_above = [&](double level) {
     return around(footprint.center, footprint.extent.at(level));
@@ -33,6 +49,7 @@ PhaseSpaceBox box_of(const GridAxis& sampling, const Carrier& carrier, const Foo
   box.band = is_cut ? resolved : std::min(known, resolved);
   box.reach = is_cut ? sampling.nyquist() : std::min(known, sampling.nyquist());
   box.smooth_band = is_hard_cut ? std::min(known, resolved) : box.band;
+  if (is_cut) box.lit = centred_on_no_tilt(box, is_repeated);
   return box;
 }
 
@@ -57,7 +74,7 @@ PerPlane<Pair<PhaseSpaceBox>> boxes_of(const Light& light, double tolerance) {
   return light.per_plane([&](const Plane& plane) {
     const auto along = [&](Axis axis) {
       return box_of({light.grid(), axis}, plane(light.carrier)[axis], plane(light.footprint)[axis],
-                    tolerance);
+                    tolerance, light.lowering().rounds.serial != 0);
     };
     return Pair<PhaseSpaceBox>{along(Axis::x), along(Axis::y)};
   });

@@ -1,6 +1,8 @@
 #include "undula/optics/toolkit/spread.hpp"
 
 #include "engine/array/varied_maps.hpp"
+#include "engine/graph/primitives.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::optics {
 namespace {
@@ -71,6 +73,15 @@ class Spread final : public engine::ComputedSource {
 }  // namespace
 
 Map spread(Map map, PerPlane<Pair<BandedMatrix>> bands) {
+  if (const Signal cells = engine::signal_in(map); cells.given()) {
+    std::vector<Signal> planes;
+    const PerPlane<Index> choice = each(compressed(bands), [&](const Pair<BandedMatrix>& band) {
+      planes.push_back(resample(resample(cells, band.y), band.x));
+      return std::ssize(planes) - 1;
+    });
+    const Signal samples = choose(planes, choice);
+    return as_map(cells.is_real() && !samples.is_real() ? real(samples) : samples);
+  }
   return Map(std::make_shared<Spread>(std::move(map), std::move(bands)));
 }
 

@@ -92,6 +92,7 @@ __all__ = [
     "Join",
     "Mirror",
     "Repeat",
+    "SteadyState",
     "Pad",
     "Crop",
     "Shift",
@@ -1588,6 +1589,9 @@ class Turbulence(Element):
         the keys hold at every wavelength.
     waves_per_octave : at least 1 and at most 4096
         The screen is a sum of plane waves. More of them give a smoother halo, in more time.
+    time_step
+        In seconds. In a repeat, each repetition then meets the same layer, this much later.
+        Without it: each repetition has a new layer.
     """
 
     def __init__(
@@ -1601,6 +1605,7 @@ class Turbulence(Element):
         seed: Value = 0.0,
         design_wavelength: Value | None = None,
         waves_per_octave: Whole = 32,
+        time_step: Value | None = None,
     ) -> None: ...
 
 class LinearPolarizer(Element):
@@ -1966,14 +1971,14 @@ class Mirror(Element):
     ) -> None: ...
 
 class Repeat(Element):
-    """Runs a group of steps several times.
+    """Runs a group of steps several times. Each repetition draws new random screens and noise.
 
     Parameters
     ----------
-    count : at least 0 and at most 100000
+    count : at least 0 and at most 1e+09
         How many times.
     steps
-        The group. A record in it would be made twice, and is refused.
+        The group. A record in it keeps the repetitions along z.
     """
 
     def __init__(
@@ -1981,6 +1986,29 @@ class Repeat(Element):
         *,
         count: Whole = 1,
         steps: Steps,
+    ) -> None: ...
+
+class SteadyState(Element):
+    """The field u that circulates in a driven resonator: u = drive + round trip of u. The light
+    that arrives is the drive, as it has entered the resonator.
+
+    Parameters
+    ----------
+    steps
+        One round trip. A record in it sees the steady field.
+    tolerance : at least 0 and at most 0.1
+        It stops when a trip changes the field by less than this share of the drive, or by
+        rounding alone.
+    max_trips : at least 1 and at most 1e+09
+        The run fails if the field has not settled after these.
+    """
+
+    def __init__(
+        self,
+        *,
+        steps: Steps,
+        tolerance: Number = 1e-05,
+        max_trips: Whole = 10000,
     ) -> None: ...
 
 class Pad(Element):
@@ -2480,6 +2508,9 @@ class Record(Element):
     focal_stack
         Moves each slice of the object to the light's middle plane in turn, and puts the
         pictures on the batch axis. It needs a sum over z.
+    every : above 0
+        In a repeat, the repetitions are kept along z. With 10, those are the 10th, the 20th and
+        so on.
     """
 
     def __init__(
@@ -2496,6 +2527,7 @@ class Record(Element):
         mode: MapLike | None = None,
         object: MapLike | None = None,
         focal_stack: bool = False,
+        every: Whole = 1,
     ) -> None: ...
 
 class Camera(Element):
@@ -2541,6 +2573,9 @@ class Camera(Element):
         limited.
     seed : at least 0
         The same seed gives the same noise.
+    every : above 0
+        In a repeat, the repetitions are kept along z. With 10, those are the 10th, the 20th and
+        so on.
     """
 
     def __init__(
@@ -2562,6 +2597,7 @@ class Camera(Element):
         offset: Value = 0.0,
         bits: Whole = 0,
         seed: Whole = 0,
+        every: Whole = 1,
     ) -> None: ...
 
 class SquaredError(Element):

@@ -54,7 +54,8 @@ class Limits(ProgramTest):
         self.write_scene(setting(8, many), start, step("propagate", distance=many), record())
         self.assert_fails("step 3 (propagate)", "limit of 10000000 planes")
         volume = step("multislice", index=1.1, slices=60_000, slice_thickness=1e-7)
-        group = step("repeat", count=40_001, steps='[{ type = "propagate", distance = 1e-6 }]')
+        thinner = '{ type = "multislice", index = 1.1, slices = 9000, slice_thickness = 1e-7 }'
+        group = step("repeat", count=5, steps=f"[{thinner}]")
         self.write_scene(setting(8), start, volume, group, record())
         self.assert_fails("step 4 (repeat)", "limit of 100000 inner steps")
 

@@ -209,6 +209,14 @@ class Examples(ProgramTest):
         expected = (waves @ chords * (x[1] - x[0]) / scale) ** 2
         self.assert_close(record["data"][0, :, 0, 0, 112], expected, 1e-3)
 
+    def test_scintillation(self):
+        record = self.run_example("scintillation")["image"]
+        self.assert_close(record["z"][()], np.array([500, 1000]), 1e-12)
+        counts = record["data"][:, 0, 0].astype(float)
+        index = counts.var(axis=(0, 2, 3)) / counts.mean(axis=(0, 2, 3)) ** 2
+        rytov = 1.23 * 5e-15 * (2 * np.pi / 1e-6) ** (7 / 6) * np.array([500, 1000]) ** (11 / 6)
+        np.testing.assert_allclose(index, rytov, rtol=0.08)
+
     def test_young(self):
         fringes = self.run_example("young")["fringes/data"][0, 0, 0, 0, 32]
         # A fringe is 20 samples wide.

@@ -56,7 +56,8 @@ TEST_CASE("Every linear element satisfies the adjoint identity, and the others a
     linear.erase(linear.end() - 2, linear.end());
     check_identity(System(linear), std::get<Field>(specimen.input));
   }
-  CHECK(refused == std::set<std::string>{"kerr_phase", "saturable_gain", "scale_to_power"});
+  CHECK(refused == std::set<std::string>{"kerr_phase", "repeat", "saturable_gain", "scale_to_power",
+                                         "steady_state"});
 }
 
 /// Whether a parameter is of a kind that may have a gradient.
@@ -141,7 +142,7 @@ TEST_CASE("Every parameter's gradient agrees with finite differences, or is refu
       "bessel_gauss_beam.charge", "diffuser.seed", "fiber_mode.azimuthal_order",
       "fiber_mode.radial_order", "gaussian_schell_beam.tolerance", "hermite_gauss_beam.order",
       "laguerre_gauss_beam.charge", "laguerre_gauss_beam.radial_order", "propagate.padding",
-      "turbulence.seed", "vector_beam.charge",
+      "steady_state.tolerance", "turbulence.seed", "vector_beam.charge",
       // Materials that are not one real number.
       "height_map.index", "prism.index", "thick_lens.index"};
   CHECK(refused == expected);

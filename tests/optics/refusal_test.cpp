@@ -40,7 +40,7 @@ TEST_CASE("A job whose planes are too large is refused from a few of them") {
 TEST_CASE("So is one of many slices, repetitions or members") {
   const System system =
       GENERATE(System{PlaneWave{}, Multislice{1.1, 1_um, 90'000}},
-               System{PlaneWave{}, Repeat{30'000, {Propagate{1_mm}}}},
+               System{PlaneWave{}, Repeat{30'000, {Propagate{1_mm}, Multislice{1.1, 1_um, 200}}}},
                System{ExtendedSource{.half_angle = 0.01, .points = 300}, Propagate{1_mm}});
   CHECK_THROWS_WITH(system.check(Setting{{4000, 4_um}, 500_nm}, {.max_memory = 50'000'000}),
                     ContainsSubstring("needs at least"));

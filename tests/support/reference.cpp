@@ -86,6 +86,8 @@ Array compute(const Pointwise& operation, const Inputs& inputs, const Shape& sha
                           total.imag()}[here.polarization];
       case Pointwise::Kind::maximum:
         return std::max(value.real(), at(inputs[1], here).real());
+      case Pointwise::Kind::gate:
+        return at(inputs[1], here).real() > 0 ? value : 0;
       case Pointwise::Kind::exponential:
         return std::exp(value);
       case Pointwise::Kind::reciprocal:
@@ -227,6 +229,11 @@ Array compute(const Choose& operation, const Inputs& inputs, const Shape& shape)
                   [&](const Position& here) { return at(inputs[operation.input.at(here)], here); });
 }
 
+/// The reference writes every iteration out, which makes it an independent check of loops.
+Array compute(const Loop&, const Inputs&, const Shape&) {
+  throw std::logic_error("the reference has no loops");
+}
+
 class Evaluator {
  public:
   explicit Evaluator(Array input) : input_(std::move(input)) {}
@@ -256,7 +263,9 @@ class Evaluator {
 Array reference(const Signal& signal, const Array& input) { return Evaluator(input)(signal); }
 
 Records reference(const System& system, const Input& input) {
-  const Lowered lowered = lower(system, input, {}, {});
+  Lowering written_out;
+  written_out.may_loop = false;
+  const Lowered lowered = lower(system, input, {}, {}, written_out);
   const auto* field = std::get_if<Field>(&input);
   Evaluator evaluate(field == nullptr ? Array() : on_grid(*field));
   Records records;

@@ -104,6 +104,10 @@ struct Pixel {
           const Real second = operand(number).real;
           return Number<Real>{first > second || std::isnan(first) ? first : second};
         });
+      case Kind::gate:
+        return become(width, [&](int number) {
+          return operand(number).real > 0 ? value[number] : Number<Real>{};
+        });
       case Kind::exponential:
       case Kind::reciprocal:
       case Kind::square_root:

@@ -106,6 +106,19 @@ UNDULA_BINARY(max_by_magnitude, max_by_magnitude)
 UNDULA_BINARY(equal, equal)
 UNDULA_BINARY(not_equal, not_equal)
 
+// `a += b` is `a = a + b`: it makes new samples, so views and copies of `a` keep the old ones.
+#define UNDULA_COMPOUND(name, function)                                        \
+  template <detail::Tensor A, class B>                                         \
+    requires detail::Operands<A, B>                                            \
+  A& name(A& first, const B& second) {                                         \
+    return first = detail::compute(detail::Function::function, first, second); \
+  }
+UNDULA_COMPOUND(operator+=, add)
+UNDULA_COMPOUND(operator-=, subtract)
+UNDULA_COMPOUND(operator*=, multiply)
+UNDULA_COMPOUND(operator/=, divide)
+
+#undef UNDULA_COMPOUND
 #undef UNDULA_UNARY
 #undef UNDULA_BINARY
 

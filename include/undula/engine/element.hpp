@@ -9,6 +9,18 @@
 #include "undula/engine/parameters.hpp"
 
 namespace undula {
+/// Never defined. Argument-dependent lookup finds it for the types of this namespace alone.
+template <class T>
+void declared_in_undula(const T& element);
+}  // namespace undula
+
+namespace undula_detail {
+void declared_in_undula() = delete;
+template <class T>
+concept BuiltIn = requires(const T& element) { declared_in_undula(element); };
+}  // namespace undula_detail
+
+namespace undula {
 
 /// An optical element: any copyable type that says what it does to light. With a member
 /// `Description describe()` it also has a name, help and checked parameters.
@@ -16,6 +28,12 @@ template <class T>
 concept Lowerable = requires(const T& element, const Light& light) {
   { element.lower(light) } -> std::same_as<Light>;
 } && std::copyable<T>;  // Last, or it would recurse for a type that can be assigned an Element.
+
+/// An element that does the same each time that it meets the same light, wherever along z. A long
+/// `repeat` of such elements is planned once. The built-in ones are, and any other says so with
+/// `static constexpr bool is_repeatable = true`.
+template <class T>
+concept Repeatable = undula_detail::BuiltIn<T> || requires { requires T::is_repeatable; };
 
 namespace detail {
 
@@ -72,6 +90,7 @@ class Element {
     virtual ~Concept() = default;
     virtual std::unique_ptr<Concept> copy() const = 0;
     virtual Description describe() = 0;
+    virtual bool is_repeatable() const = 0;
     virtual Light lower(const Light& light) const = 0;
   };
 
@@ -86,6 +105,7 @@ class Element {
         return {.type = "element"};
       }
     }
+    bool is_repeatable() const override { return Repeatable<T>; }
     Light lower(const Light& light) const override { return element.lower(light); }
 
     T element;

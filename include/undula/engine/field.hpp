@@ -78,6 +78,19 @@ class Field {
   /// A view of a part along any axis, with the coordinates of that part.
   Field slice(Axis axis, Index first, Index count = 1) const;
 
+  /// Of all the samples, added in double. Like `max`, it needs them on the CPU.
+  Complex sum() const;
+  /// Adds along the axes, without weights. Each keeps one entry, and its first coordinate.
+  Field sum(const std::vector<Axis>& axes) const;
+  /// The greatest of real samples, or NaN if any is. For a complex field, take `abs` first.
+  double max() const;
+
+  /// What a Record, or a Quantity alone, keeps of this light. It needs undula/optics/record.hpp.
+  template <class What>
+  Field measure(const What& what) const {
+    return measured(*this, what);
+  }
+
   /// Copies.
   Field clone() const { return {samples_.clone(), frame_}; }
   Field to(Precision precision) const;

@@ -156,7 +156,9 @@ class Light {
 
   // Records and reports. Each belongs to the step that is being lowered.
 
-  void record(const std::string& name, std::string_view quantity, const Signal& samples) const;
+  /// In a `repeat`, every `every`-th repetition adds one plane along z to the record.
+  void record(const std::string& name, std::string_view quantity, const Signal& samples,
+              Index every = 1) const;
   void report(MethodReport method) const;
   /// Says that the result is probably wrong. The text gives the cause and the cure.
   void warn(const std::string& text) const;
@@ -165,7 +167,8 @@ class Light {
 
   // Losses. A loss is an element that follows the system, and passes the light on.
 
-  /// The samples of an earlier record, or `field()` if the name is empty.
+  /// The samples of an earlier record, or `field()` if the name is empty. Within the `repeat` that
+  /// makes the record, they are those of its latest repetition.
   Signal recorded(const std::string& name) const;
   /// The values of a varied parameter, such as "slm/phase", in the shape of its gradient.
   Signal varied(const std::string& name) const;

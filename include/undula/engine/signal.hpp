@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "undula/engine/map.hpp"
@@ -34,6 +35,13 @@ class Signal {
 Signal operator*(const Signal& first, const Signal& second);
 Signal operator+(const Signal& first, const Signal& second);
 Signal operator-(const Signal& first, const Signal& second);
+Signal operator-(const Signal& signal);
+/// Zero where `second` is zero, as `reciprocal` is.
+Signal operator/(const Signal& first, const Signal& second);
+
+/// The signal as a map, so that an element can be driven by what the run has measured. An element
+/// that needs its map's samples on the host refuses it.
+Map as_map(const Signal& signal);
 
 /// outᵢ = Σⱼ matrixᵢⱼ·vectorⱼ along the polarization axis, which holds the matrix row by row.
 Signal mix(const Signal& matrix, const Signal& vector);
@@ -54,6 +62,11 @@ Signal conj(const Signal& signal);
 Signal real(const Signal& signal);
 Signal imag(const Signal& signal);
 Signal exp(const Signal& signal);
+Signal sin(const Signal& signal);
+Signal cos(const Signal& signal);
+/// A whole exponent takes any base. Any other takes the real part, and gives zero where that is not
+/// positive.
+Signal pow(const Signal& base, double exponent);
 /// Zero where the signal is zero, so that a ratio is zero where there is no light.
 Signal reciprocal(const Signal& signal);
 Signal abs(const Signal& signal);
@@ -70,6 +83,22 @@ Signal log(const Signal& signal);
 Signal floor(const Signal& signal);
 Signal max(const Signal& first, const Signal& second);
 Signal min(const Signal& first, const Signal& second);
+/// Each comparison gives 1 where it holds and 0 elsewhere, and has no gradient.
+Signal operator>(const Signal& first, const Signal& second);
+Signal operator<(const Signal& first, const Signal& second);
+Signal operator>=(const Signal& first, const Signal& second);
+Signal operator<=(const Signal& first, const Signal& second);
+
+/// `then` where the condition is not zero, and `otherwise` elsewhere. The value that is not taken
+/// may be infinite.
+Signal where(const Signal& condition, const Signal& then, const Signal& otherwise);
+
+/// The same samples, which a gradient takes to be constant.
+Signal stop_gradient(const Signal& signal);
+
+/// After many repetitions, the light's size is kept apart from its samples. This gives two signals
+/// less any such factor that they share, for a ratio that must not underflow.
+std::pair<Signal, Signal> without_common_scale(const Signal& first, const Signal& second);
 
 /// Σ|E|² over the components.
 Signal intensity(const Signal& signal);

@@ -375,6 +375,7 @@ struct Turbulence {
   Value seed = 0.0;
   Value design_wavelength = {};
   Index waves_per_octave = 32;
+  Value time_step = {};
 
   Description describe();
   Light lower(const Light& light) const;

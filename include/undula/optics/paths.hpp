@@ -54,9 +54,20 @@ struct Mirror {
   Light lower(const Light& light) const;
 };
 
+/// A record among its steps keeps the repetitions along z.
 struct Repeat {
   Index count = 1;
   System steps = {};
+
+  Description describe();
+  Light lower(const Light& light) const;
+};
+
+/// The field that circulates in a resonator which the light drives. `steps` are one round trip.
+struct SteadyState {
+  System steps = {};
+  double tolerance = 1e-5;
+  Index max_trips = 10'000;
 
   Description describe();
   Light lower(const Light& light) const;

@@ -46,9 +46,17 @@ struct Record {
   Map object = {};
   bool focal_stack = false;
 
+  Index every = 1;
+
   Description describe();
   Light lower(const Light& light) const;
 };
+
+/// What stands behind `Field::measure`. The record needs no name.
+Field measured(const Field& light, Record record);
+inline Field measured(const Field& light, Quantity quantity) {
+  return measured(light, Record{.quantity = quantity});
+}
 
 /// Keeps the counts of a sensor's pixels under a name. The light passes on.
 struct Camera {
@@ -68,6 +76,7 @@ struct Camera {
   Value offset = 0.0;
   Index bits = 0;
   Index seed = 0;
+  Index every = 1;
 
   Description describe();
   Light lower(const Light& light) const;

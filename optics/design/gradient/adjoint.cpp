@@ -37,7 +37,10 @@ struct Adjoint {
   Light lower(const Light& light) const {
     const Field alike(Array(Shape{}, complex_type(light.precision())).broadcast_to(input.shape()),
                       input.frame());
-    Lowered forward = engine::lower(system, alike, {}, {});
+    Lowering written_out;
+    written_out.may_loop = false;
+    written_out.may_rescale = false;
+    Lowered forward = engine::lower(system, alike, {}, {}, written_out);
     for (const std::string& warning : forward.lowering.report.warnings) light.warn(warning);
     const RecordInfo& leaving = forward.lowering.records.back().info;
     const Signal& output = forward.lowering.records.back().signal;

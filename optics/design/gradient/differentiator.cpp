@@ -85,6 +85,7 @@ void Differentiator::make_gradients(Precision precision) {
 
 Lowered Differentiator::lowered(Goal goal, const Arrays& values, const Choices& choices) {
   Lowering start;
+  start.may_loop = false;
   start.choices = choices;
   for (const auto& [name, variable] : variables_.all()) {
     start.varied[name] = variable.source ? Map(std::shared_ptr<const Source>(variable.source))

@@ -44,7 +44,7 @@ void GradientSink::collect(const std::shared_ptr<GradientSink>& sink, Lowered& l
   const SampleType type =
       signal.is_real() ? real_type(lowering.precision) : complex_type(lowering.precision);
   lowering.records.push_back({{.name = name, .shape = signal.shape(), .type = type}, signal});
-  lowering.require(Lowering::Root::Use::record, signal);
+  lowering.require(Lowering::Root::Use::record, signal, {std::ssize(lowering.records) - 1});
   lowered.destinations.push_back(sink);
   sink->takers_[name] = std::move(take);
 }

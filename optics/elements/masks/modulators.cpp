@@ -185,14 +185,9 @@ Light DeformableMirror::lower(const Light& light) const {
                            : influence(plane, axis);
     }));
   };
-  warn_where_aliased(
-      light, real(derived(light, {slope(Axis::x), slope(Axis::y)}, 1, [](const Plane& plane) {
-        // The path changes by twice the surface, and aliases past half a wavelength a pixel.
-        return [limit = plane.wavelength() / 4](std::span<const Complex> slopes,
-                                                std::span<Complex> result) {
-          result[0] = std::max(std::abs(slopes[0].real()), std::abs(slopes[1].real())) > limit;
-        };
-      })));
+  // The path changes by twice the surface, and aliases past half a wavelength a pixel.
+  const Map limit = light.per_plane([](const Plane& plane) { return plane.wavelength() / 4; });
+  warn_where_aliased(light, max(abs(Signal(slope(Axis::x))), abs(Signal(slope(Axis::y)))) > limit);
   return light.times(
       phasor(spread(displacement, cells.bands(light, influence)),
              light.per_plane([](const Plane& plane) { return 2 * plane.wavenumber(); })));

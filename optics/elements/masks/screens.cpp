@@ -8,6 +8,7 @@
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/noise.hpp"
 
 namespace undula {
@@ -182,6 +183,51 @@ struct VonKarman {
   }
 };
 
+Painter painter_of(const Diffuser& diffuser, const Plane& plane, Point pitch, Index repetition) {
+  const RandomStream random = stream_of(plane(diffuser.seed), 0xD1FF).in_repetition(repetition);
+  const double length = plane(diffuser.correlation_length);
+  const Point middle = plane(diffuser.center);
+  if (length >= std::max(pitch.x, pitch.y)) return GaussianRelief{random, middle, length};
+  if (length > 0) {
+    throw InputError(
+        fmt::format("correlation_length is {}, and must be 0 or at least the pitch of {}",
+                    length_text(length), length_text(std::max(pitch.x, pitch.y))));
+  }
+  return [random, middle](const Grid& grid, double* samples) {
+    const auto first = [&](Axis axis) {
+      return std::llround((grid.center[axis] - middle[axis]) / grid.pitch[axis]) -
+             grid.size[axis] / 2;
+    };
+    const Pair<Index> corner(first(Axis::x), first(Axis::y));
+    for (Index entry = 0; entry < grid.size.x * grid.size.y; ++entry) {
+      samples[entry] =
+          random.standard_normal(corner.x + entry % grid.size.x, corner.y + entry / grid.size.x);
+    }
+  };
+}
+
+Painter painter_of(const Turbulence& layer, const Plane& plane, Point, Index repetition) {
+  const bool is_frozen = layer.time_step.given();
+  const double time = plane(layer.time) +
+                      (is_frozen ? static_cast<double>(repetition) * plane(layer.time_step) : 0);
+  return VonKarman{stream_of(plane(layer.seed), 0xA712).in_repetition(is_frozen ? 0 : repetition),
+                   plane(layer.fried_parameter),
+                   layer.outer_scale.given() ? 1 / plane(layer.outer_scale) : 0,
+                   plane(layer.inner_scale),
+                   {plane(layer.wind.x) * time, plane(layer.wind.y) * time},
+                   layer.waves_per_octave};
+}
+
+/// The element's screen in each of the light's repetitions.
+template <class Screen>
+Map screen_of(const Screen& screen, const Light& light) {
+  return per_round(light, repetition_of(light), [screen, frame = light.frame](Index repetition) {
+    return painted(frame.grid, per_plane(frame.spectrum, [&](const Plane& plane) {
+                     return painter_of(screen, plane, frame.grid.pitch, repetition);
+                   }));
+  });
+}
+
 }  // namespace
 
 Description Diffuser::describe() {
@@ -198,28 +244,6 @@ Description Diffuser::describe() {
 
 Light Diffuser::lower(const Light& light) const {
   const Point pitch = light.grid().pitch;
-  const auto painters = light.per_plane([&](const Plane& plane) -> Painter {
-    const RandomStream random = stream_of(plane(seed), 0xD1FF);
-    const double length = plane(correlation_length);
-    const Point middle = plane(center);
-    if (length >= std::max(pitch.x, pitch.y)) return GaussianRelief{random, middle, length};
-    if (length > 0) {
-      throw InputError(
-          fmt::format("correlation_length is {}, and must be 0 or at least the pitch of {}",
-                      length_text(length), length_text(std::max(pitch.x, pitch.y))));
-    }
-    return [random, middle](const Grid& grid, double* samples) {
-      const auto first = [&](Axis axis) {
-        return std::llround((grid.center[axis] - middle[axis]) / grid.pitch[axis]) -
-               grid.size[axis] / 2;
-      };
-      const Pair<Index> corner(first(Axis::x), first(Axis::y));
-      for (Index entry = 0; entry < grid.size.x * grid.size.y; ++entry) {
-        samples[entry] =
-            random.standard_normal(corner.x + entry % grid.size.x, corner.y + entry / grid.size.x);
-      }
-    };
-  });
   const Value phase = light.per_plane(
       [&](const Plane& plane) { return full_turn * plane(path) / plane.vacuum_wavelength(); });
   // The r.m.s. slope is √2·phase/length. Past a quarter turn a pixel, 5 % of the slopes alias.
@@ -232,7 +256,7 @@ Light Diffuser::lower(const Light& light) const {
     light.warn(
         "the diffuser's phase is finer than the grid, so the samples alias it; use a finer pitch");
   }
-  return light.times(phasor(painted(light.grid(), painters), phase));
+  return light.times(phasor(screen_of(*this, light), phase));
 }
 
 Description Turbulence::describe() {
@@ -251,18 +275,13 @@ Description Turbulence::describe() {
         &waves_per_octave,
         "The screen is a sum of plane waves. More of them give a smoother halo, in more time.",
         Unit::none,
-        {.lowest = 1, .highest = 4096}}}};
+        {.lowest = 1, .highest = 4096}},
+       {"time_step", &time_step,
+        "In seconds. In a repeat, each repetition then meets the same layer, this much later.",
+        Unit::none, allow::any, "each repetition has a new layer"}}};
 }
 
 Light Turbulence::lower(const Light& light) const {
-  const auto painters = light.per_plane([&](const Plane& plane) -> Painter {
-    return VonKarman{stream_of(plane(seed), 0xA712),
-                     plane(fried_parameter),
-                     outer_scale.given() ? 1 / plane(outer_scale) : 0,
-                     plane(inner_scale),
-                     {plane(wind.x) * plane(time), plane(wind.y) * plane(time)},
-                     waves_per_octave};
-  });
   const Value ratio = phase_ratio(light, design_wavelength);
   const Value finest = light.per_plane(
       [&](const Plane& plane) { return plane(fried_parameter) * std::pow(plane(ratio), -1.2); });
@@ -270,7 +289,7 @@ Light Turbulence::lower(const Light& light) const {
       2 * std::max(light.grid().pitch.x, light.grid().pitch.y)) {
     light.warn("r₀ is under two pixels, so the samples alias the screen; use a finer pitch");
   }
-  return light.times(phasor(painted(light.grid(), painters), ratio));
+  return light.times(phasor(screen_of(*this, light), ratio));
 }
 
 }  // namespace undula

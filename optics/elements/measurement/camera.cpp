@@ -67,7 +67,8 @@ bool is_zero(const Value& value) {
   return std::ranges::all_of(value.values(), [](double entry) { return entry == 0; });
 }
 
-Signal counts_of(const Camera& camera, const Signal& electrons_per_second, Shape shape) {
+Signal counts_of(const Camera& camera, const Light& light, const Signal& electrons_per_second,
+                 Shape shape) {
   const Value& well = camera.full_well;
   // Every frame draws its own noise, whichever parameter sets it apart from the others.
   for (const Value& value : {well, camera.read_noise, camera.gain, camera.offset}) {
@@ -76,11 +77,11 @@ Signal counts_of(const Camera& camera, const Signal& electrons_per_second, Shape
   const auto seed = static_cast<std::uint64_t>(camera.seed);
   Signal electrons =
       broadcast_to((electrons_per_second + Map(camera.dark_current)) * Map(camera.exposure), shape);
-  if (camera.shot_noise) electrons = optics::RandomStream{seed, 0}.poisson(electrons);
+  if (camera.shot_noise) electrons = optics::RandomStream{seed, 0}.poisson(light, electrons);
   if (well.given()) electrons = min(electrons, Map(well));
   if (!is_zero(camera.read_noise)) {
     const Signal deviation = broadcast_to(Map(camera.read_noise), electrons.shape());
-    electrons = electrons + optics::RandomStream{seed, 1}.normal(deviation);
+    electrons = electrons + optics::RandomStream{seed, 1}.normal(light, deviation);
   }
   Signal counts = electrons * Map(camera.gain) + Map(camera.offset);
   if (camera.bits == 0) return counts;
@@ -123,7 +124,8 @@ Description Camera::describe() {
             "limited.",
             Unit::none,
             {.lowest = 0, .highest = 24}},
-           {"seed", &seed, "The same seed gives the same noise.", Unit::none, allow::nonnegative}}};
+           {"seed", &seed, "The same seed gives the same noise.", Unit::none, allow::nonnegative},
+           optics::every_parameter(&every)}};
 }
 
 Light Camera::lower(const Light& light) const {
@@ -145,9 +147,9 @@ Light Camera::lower(const Light& light) const {
   Shape frames{.z = light.shape().z, .batch = light.shape().batch};
   for (const Axis axis : summed_axes) frames[axis] = 1;
 
-  optics::Measurement picture(counts_of(*this, collected, frames), light, "1");
+  optics::Measurement picture(counts_of(*this, light, collected, frames), light, "1");
   picture.frame.grid = pixels;
-  picture.keep(light, name, "counts", summed_axes);
+  picture.keep(light, name, "counts", summed_axes, every);
   return light;
 }
 

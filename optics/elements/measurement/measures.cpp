@@ -43,12 +43,12 @@ Map through_focus(const Map& volume, const Light& light, const std::vector<Axis>
 }  // namespace
 
 void Measurement::keep(const Light& light, const std::string& name, std::string_view quantity,
-                       const std::vector<Axis>& summed_axes) const {
+                       const std::vector<Axis>& summed_axes, Index every) const {
   Shape planes = planes_of(light);
   for (const Axis axis : summed_axes) planes[axis] = 1;
   Light shown = light;
   shown.frame = frame;
-  shown.record(name, quantity, broadcast_to(samples, planes));
+  shown.record(name, quantity, broadcast_to(samples, planes), every);
 }
 
 bool has_axis(const std::vector<Axis>& axes, Axis axis) {
@@ -87,7 +87,8 @@ Signal ratio(const Signal& part, const Signal& whole, Precision precision) {
   // The reciprocal of a subnormal number would be infinite.
   const double least = precision == Precision::float32 ? std::numeric_limits<float>::min()
                                                        : std::numeric_limits<double>::min();
-  return part * reciprocal(max(whole, least));
+  const auto [above, below] = without_common_scale(part, whole);
+  return above / max(below, least);
 }
 
 Signal line_of(Axis axis, const std::vector<double>& values) {
@@ -146,6 +147,14 @@ Parameter focal_stack_parameter(bool* focal_stack) {
   return {"focal_stack", focal_stack,
           "Moves each slice of the object to the light's middle plane in turn, and puts the "
           "pictures on the batch axis. It needs a sum over z."};
+}
+
+Parameter every_parameter(Index* every) {
+  return {
+      "every", every,
+      "In a repeat, the repetitions are kept along z. With 10, those are the 10th, the 20th and "
+      "so on.",
+      Unit::none, allow::positive};
 }
 
 }  // namespace undula::optics

@@ -18,7 +18,7 @@ struct Measurement {
 
   /// Records the samples, for every plane of the light that is not summed.
   void keep(const Light& light, const std::string& name, std::string_view quantity,
-            const std::vector<Axis>& summed_axes) const;
+            const std::vector<Axis>& summed_axes, Index every) const;
 };
 
 bool has_axis(const std::vector<Axis>& axes, Axis axis);
@@ -42,9 +42,10 @@ Signal window(const Signal& signal, Axis axis, Index first, Index count);
 /// The intensity of an incoherent `object`, for which the light is the point spread function.
 Measurement image_of(const Light& light, const Map& object, bool focal_stack,
                      const std::vector<Axis>& summed_axes);
-/// The entries `object` and `focal_stack` of a table.
+/// The entries `object`, `focal_stack` and `every` of a table.
 Parameter object_parameter(Map* object, std::string_view if_absent);
 Parameter focal_stack_parameter(bool* focal_stack);
+Parameter every_parameter(Index* every);
 
 using Measure = Measurement(const Light& light, const Record& record);
 Measure centroid, width, m_squared, encircled_energy, mtf, strehl, overlap, zernike_fit;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "optics/elements/measurement/measures.hpp"
+#include "undula/engine/system.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 
@@ -163,7 +164,8 @@ Description Record::describe() {
        {"mode", MapSlot{&mode, MapSlot::Kind::complex}, "The field of a mode for overlap.",
         Unit::none, allow::any, "overlap takes waist"},
        optics::object_parameter(&object, "needed by image"),
-       optics::focal_stack_parameter(&focal_stack)}};
+       optics::focal_stack_parameter(&focal_stack),
+       optics::every_parameter(&every)}};
 }
 
 Light Record::lower(const Light& light) const {
@@ -175,8 +177,14 @@ Light Record::lower(const Light& light) const {
   }
   optics::require_plane_axes(sum);
   optics::refuse_idle_keys(*this, definition);
-  definition.measure(light, *this).keep(light, name, definition.name, sum);
+  definition.measure(light, *this).keep(light, name, definition.name, sum, every);
   return light;
+}
+
+Field measured(const Field& light, Record record) {
+  record.name = "measured";
+  const Options options{.device = light.samples().device()};
+  return System{record}.run(light, options).records.at(record.name);
 }
 
 }  // namespace undula

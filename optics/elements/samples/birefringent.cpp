@@ -169,15 +169,22 @@ optics::PixelRule mixed_tensor(const Bead& bead, const Plane& plane) {
   };
 }
 
-Map filling_of(const Bead& bead, const Light& light, Index number) {
-  return sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
-    const double radius = plane(bead.radius);
-    const auto face = [&](Index count) {
-      return radius * (2 * static_cast<double>(count) / static_cast<double>(bead.slices) - 1);
-    };
-    return Pattern(sphere_filling(radius, plane(bead.center), light.grid().pitch,
-                                  {face(number), face(number + 1)}));
-  }));
+Map filling_of(const Bead& bead, const Frame& frame, Index number) {
+  return sampled_map(
+      frame.grid, per_plane(frame.spectrum, [&](const Plane& plane) {
+        const double radius = plane(bead.radius);
+        const auto face = [&](Index count) {
+          return radius * (2 * static_cast<double>(count) / static_cast<double>(bead.slices) - 1);
+        };
+        return Pattern(sphere_filling(radius, plane(bead.center), frame.grid.pitch,
+                                      {face(number), face(number + 1)}));
+      }));
+}
+
+Map filling_of(const Bead& bead, const Light& light, const optics::Round& slice) {
+  return optics::per_round(light, slice, [bead, frame = light.frame](Index number) {
+    return filling_of(bead, frame, number);
+  });
 }
 
 /// The same light with its curvature in the samples, so that its carrier is a plain tilt.
@@ -191,13 +198,13 @@ Light uncurved(const Light& light) {
   return light.with_phase(tilts(-1)).resolved().with_phase(tilts(1));
 }
 
-/// `slice(number)` is the permittivity tensor of each slice.
+/// `tensor_of` gives the permittivity of each slice.
 Light through_crystal(const Light& light, const optics::Slices& slices, bool walk_off,
-                      const std::function<Map(Index number)>& slice) {
+                      const std::function<Map(const optics::Round&)>& tensor_of) {
   const Derivatives derivative(light.grid(), slices.boundary);
   const double share = walk_off ? 0.5 : 1;
-  const optics::Screen screen = [&](const Light& inside, Index number) {
-    const Map tensor = slice(number);
+  const optics::Screen screen = [&](const Light& inside, const optics::Round& slice) {
+    const Map tensor = tensor_of(slice);
     const Signal retarder = optics::derived(light, {tensor}, 4, [&](const Plane& plane) {
       return [depth = 2 * pi * share * plane(slices.thickness) / plane.vacuum_wavelength(),
               medium = plane.index()](Given given, std::span<Complex> matrix) {
@@ -234,9 +241,9 @@ Light BirefringentMultislice::lower(const Light& light) const {
   optics::require_three_by_three(permittivity, "permittivity");
   const Map volume = optics::medium_on_grid(light, permittivity, "permittivity");
   const Index count = optics::slice_count(light, volume, "permittivity", slices);
-  return through_crystal(light, {count, slice_thickness, boundary},
-                         walk_off && may_walk_off(permittivity),
-                         [&](Index number) { return optics::slice_of(volume, number); });
+  return through_crystal(
+      light, {count, slice_thickness, boundary}, walk_off && may_walk_off(permittivity),
+      [&](const optics::Round& slice) { return optics::slice_of(light, volume, slice); });
 }
 
 Description Bead::describe() {
@@ -260,22 +267,23 @@ Light Bead::lower(const Light& light) const {
       [&](const Plane& plane) { return 2 * plane(radius) / static_cast<double>(slices); });
   const optics::Slices cuts{slices, thickness, boundary};
   if (!extraordinary_index.given()) {
-    return optics::through_slices(light, cuts, [&](const Light& inside, Index number) {
-      return inside.times(
-          optics::derived(light, {filling_of(*this, light, number)}, 1, [&](const Plane& plane) {
-            const double wavelength = plane.vacuum_wavelength();
-            return
-                [full = 2 * pi * i * (index.index(wavelength) - plane.index()) * plane(thickness) /
-                        wavelength](Given filling, std::span<Complex> result) {
+    return optics::through_slices(
+        light, cuts, [&](const Light& inside, const optics::Round& slice) {
+          return inside.times(
+              optics::derived(light, {filling_of(*this, light, slice)}, 1, [&](const Plane& plane) {
+                const double wavelength = plane.vacuum_wavelength();
+                return [full = 2 * pi * i * (index.index(wavelength) - plane.index()) *
+                               plane(thickness) /
+                               wavelength](Given filling, std::span<Complex> result) {
                   result[0] = std::exp(full * filling[0]);
                 };
-          }));
-    });
+              }));
+        });
   }
   const bool is_oblique = std::ranges::any_of(
       elevation.values(), [](double value) { return std::abs(std::sin(2 * value)) > 1e-12; });
-  return through_crystal(light, cuts, is_oblique, [&](Index number) {
-    return optics::derived(light, {filling_of(*this, light, number)}, 9,
+  return through_crystal(light, cuts, is_oblique, [&](const optics::Round& slice) {
+    return optics::derived(light, {filling_of(*this, light, slice)}, 9,
                            [&](const Plane& plane) { return mixed_tensor(*this, plane); });
   });
 }

@@ -18,19 +18,6 @@ Value scaled(const Light& light, const Value& value, double factor) {
   return light.per_plane([&](const Plane& plane) { return factor * plane(value); });
 }
 
-/// Forgets where the light is, so that all steps inside a volume are planned alike and share
-/// their tables.
-Light anywhere(Light light) {
-  light.footprint = light.per_plane([&](const Plane& plane) {
-    const Pair<Footprint>& known = plane(light.footprint);
-    const auto forget = [](const Footprint& footprint) {
-      return Footprint{.may_alias = footprint.may_alias, .has_travelled = footprint.has_travelled};
-    };
-    return Pair<Footprint>{forget(known.x), forget(known.y)};
-  });
-  return light;
-}
-
 }  // namespace
 
 Light through_slices(const Light& light, const Slices& slices, const Screen& screen) {
@@ -40,14 +27,13 @@ Light through_slices(const Light& light, const Slices& slices, const Screen& scr
   // An open window loses light at each face between slices, so there two halves are not a whole.
   const bool joins = slices.boundary == Boundary::periodic;
 
-  Light inside = half.lower(light);
-  for (Index number = 0; number < slices.count; ++number) {
-    count_inner_steps(light, 1);
-    inside = anywhere(screen(inside, number));
-    if (number + 1 == slices.count) break;
-    inside = joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)));
-  }
-  Light result = half.lower(inside);
+  const auto to_next_middle = [&](const LoopState& state, const Round& slice) -> LoopState {
+    const Light inside = anywhere(screen(state.light, slice));
+    return {joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)))};
+  };
+  const Index last = slices.count - 1;
+  const LoopState end = iterate({half.lower(light)}, last, to_next_middle, {.keeps_scale = false});
+  Light result = half.lower(anywhere(screen(end.light, {last})));
   result.frame.z = light.per_plane([&](const Plane& plane) {
     return plane(light.frame.z) + static_cast<double>(slices.count) * plane(slices.thickness);
   });
@@ -67,14 +53,15 @@ Index slice_count(const Light& light, const Map& volume, std::string_view key, I
   // The slices of a file are alike in shape, and their samples are checked as they are read.
   const Index to_check = volume.source().in_memory() != nullptr ? own : 1;
   for (Index number = 0; number < to_check; ++number) {
-    light.fitted(slice_of(volume, number),
+    light.fitted(own == 1 ? volume : volume.slice(Axis::z, number),
                  own == 1 ? key : fmt::format("slice {} of {}", number, key));
   }
   return std::max(own, asked);
 }
 
-Map slice_of(const Map& volume, Index number) {
-  return volume.shape().z == 1 ? volume : volume.slice(Axis::z, number);
+Map slice_of(const Light& light, const Map& volume, const Round& slice) {
+  if (volume.shape().z == 1) return volume;
+  return per_round(light, slice, [volume](Index number) { return volume.slice(Axis::z, number); });
 }
 
 Parameter thickness_parameter(Value& slice_thickness) {
@@ -117,9 +104,10 @@ class IndexScreens {
     if (index.shape().z == 1) every_slice_ = phasor(index, depth_);
   }
 
-  Light operator()(const Light& light, Index number) const {
-    const Signal delay =
-        every_slice_.given() ? every_slice_ : phasor(index_.slice(Axis::z, number), depth_);
+  Light operator()(const Light& light, const optics::Round& slice) const {
+    const Signal delay = every_slice_.given()
+                             ? every_slice_
+                             : phasor(optics::slice_of(light, index_, slice), depth_);
     return light.times(delay).times(medium_);
   }
 
@@ -139,7 +127,7 @@ std::uint64_t scrambled(std::uint64_t state, Index number) {
 }
 
 /// Phase factors that depend on the seed, the draw and the voxel's index alone.
-Signal random_phases(Pair<Index> size, Index seed, Index slice, Index draws) {
+Map random_phases(Pair<Index> size, Index seed, Index slice, Index draws) {
   std::vector<Pattern> patterns;
   patterns.reserve(draws);
   for (Index draw = 0; draw < draws; ++draw) {
@@ -149,7 +137,7 @@ Signal random_phases(Pair<Index> size, Index seed, Index slice, Index draws) {
           return turn(static_cast<double>(bits >> 11U) * 0x1p-53);
         });
   }
-  return sample({.size = size, .pitch = 1.0}, batch(std::move(patterns)));
+  return sampled_map({.size = size, .pitch = 1.0}, batch(std::move(patterns)));
 }
 
 Map amplitudes(const Map& brightness, Index draws) {
@@ -239,19 +227,24 @@ Light FluorescentVolume::lower(const Light& light) const {
 
   const Map voxels = dark.regridded(brightness, "brightness");
   Index count = optics::slice_count(dark, voxels, "brightness", 1);
-  optics::Screen refracted = [](const Light& inside, Index) { return inside; };
+  optics::Screen refracted = [](const Light& inside, const optics::Round&) { return inside; };
   if (index.given()) {
     const Map volume = optics::medium_on_grid(dark, index, "index");
     count = optics::slice_count(dark, volume, "index", count);
     refracted = IndexScreens(light, volume, slice_thickness);
   }
-  return optics::through_slices(
-      dark, {count, slice_thickness, boundary}, [&](const Light& inside, Index number) {
-        Light lit = refracted(inside, number);
-        lit.envelope = lit.envelope + random_phases(size, seed, number, draws) *
-                                          amplitudes(optics::slice_of(voxels, number), draws);
-        return lit;
-      });
+  const optics::Round repetition = optics::repetition_of(light);
+  const optics::Screen shining = [&](const Light& inside, const optics::Round& slice) {
+    const Signal phases = optics::per_round(light, slice.within(repetition, count),
+                                            [size, seed = seed, draws = draws](Index number) {
+                                              return random_phases(size, seed, number, draws);
+                                            });
+    Light lit = refracted(inside, slice);
+    lit.envelope =
+        lit.envelope + phases * amplitudes(optics::slice_of(light, voxels, slice), draws);
+    return lit;
+  };
+  return optics::through_slices(dark, {count, slice_thickness, boundary}, shining);
 }
 
 }  // namespace undula

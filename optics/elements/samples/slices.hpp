@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 
 namespace undula::optics {
 
@@ -11,8 +12,8 @@ struct Slices {
   Boundary boundary = Boundary::open;
 };
 
-/// What happens to the light in the middle of slice `number`.
-using Screen = std::function<Light(const Light& light, Index number)>;
+/// What happens to the light in the middle of a slice.
+using Screen = std::function<Light(const Light& light, const Round& slice)>;
 
 /// For each slice: free space over half of it, its screen, and free space over the other half.
 Light through_slices(const Light& light, const Slices& slices, const Screen& screen);
@@ -24,7 +25,7 @@ Map medium_on_grid(const Light& light, const Map& medium, std::string_view key);
 Index slice_count(const Light& light, const Map& volume, std::string_view key, Index asked);
 
 /// One slice, still unread. A map without a z axis stands for all of its slices.
-Map slice_of(const Map& volume, Index number);
+Map slice_of(const Light& light, const Map& volume, const Round& slice);
 
 inline constexpr Range slice_counts{.lowest = 1, .highest = 100'000};
 

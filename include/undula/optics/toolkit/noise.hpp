@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "undula/engine/signal.hpp"
+#include "undula/engine/light.hpp"
 
 namespace undula::optics {
 
@@ -20,15 +20,20 @@ struct RandomStream {
     double second;
   };
 
+  /// The stream of a later repetition. That of the first, number 0, is this one.
+  RandomStream in_repetition(Index number) const;
+
   // For functions that are sampled on the host.
   Uniforms uniforms(Index column, Index row) const;
   double standard_normal(Index column, Index row) const;
 
+  // These two are drawn afresh in each of the light's repetitions.
+
   /// A count for each sample. A negative mean counts as zero.
-  Signal poisson(const Signal& mean) const;
+  Signal poisson(const Light& light, const Signal& mean) const;
 
   /// A normal number about zero for each sample.
-  Signal normal(const Signal& deviation) const;
+  Signal normal(const Light& light, const Signal& deviation) const;
 };
 
 }  // namespace undula::optics

@@ -24,7 +24,7 @@ std::optional<RecordInfo> record_named(const Light& light, const std::string& na
 Signal shared_table(const Light& light, const std::string& key,
                     const std::function<Signal()>& make);
 
-/// With every repetition and every slice of a volume, a system has at most this many inner steps.
+/// A system has at most this many inner steps, without the rounds that a loop does.
 inline constexpr Index most_inner_steps = 100'000;
 
 /// Counts the parts of an element that calls other elements' `lower` in a loop. Throws InputError

@@ -1,0 +1,267 @@
+// The first rounds are written out, four at a time, until those four leave the plan as they found
+// it. A loop of four rounds then does the rest. Four rounds share the cost of rescaling, and undo
+// what alternates, such as the sign of a tilt between mirrors.
+#include "undula/optics/toolkit/loops.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/array/box.hpp"
+#include "engine/array/frame.hpp"
+#include "engine/graph/scale.hpp"
+#include "optics/model/lowering.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+
+namespace undula::optics {
+namespace {
+
+using engine::Lowering;
+
+constexpr Index group = 4;
+/// Fewer rounds than these are cheap to write out.
+constexpr Index fewest_looped = 24;
+/// The same for rounds that each have a map of their own. Written out, those maps are tables that
+/// serve all planes and all runs, where a loop reads them again for each block.
+constexpr Index fewest_looped_with_maps = 1024;
+/// A footprint that is still changing after these is forgotten, if very many rounds are to come.
+constexpr Index patient_rounds = 8;
+constexpr Index very_many_rounds = 1000;
+
+/// All that passes from one round to the next.
+struct Carried {
+  LoopState state;
+  Arms arms;
+
+  /// The light, and that of each arm that is lit.
+  std::vector<Light*> lights() {
+    std::vector<Light*> all;
+    if (state.light.envelope.given()) all.push_back(&state.light);
+    for (auto& [name, light] : arms) {
+      if (light && light->envelope.given()) all.push_back(&*light);
+    }
+    return all;
+  }
+
+  std::vector<Signal*> signals() {
+    std::vector<Signal*> all;
+    for (Light* light : lights()) all.push_back(&light->envelope);
+    for (Signal& signal : state.signals) all.push_back(&signal);
+    if (state.done.given()) all.push_back(&state.done);
+    return all;
+  }
+};
+
+/// Whether each signal of one could stand in the other's place.
+bool have_like_samples(Carried& first, Carried& second) {
+  const auto same_light = [](const Light* one, const Light* other) {
+    return one->grid() == other->grid() && one->spectrum() == other->spectrum() &&
+           one->carrier == other->carrier && one->shape() == other->shape();
+  };
+  const auto same_signal = [](const Signal* one, const Signal* other) {
+    return one->shape() == other->shape() && one->is_real() == other->is_real();
+  };
+  const auto name = [](const auto& arm) { return arm.first; };
+  return std::ranges::equal(first.arms, second.arms, {}, name, name) &&
+         std::ranges::equal(first.lights(), second.lights(), same_light) &&
+         std::ranges::equal(first.signals(), second.signals(), same_signal);
+}
+
+/// Whether the same steps would be planned alike from both.
+bool plan_alike(Carried& first, Carried& second) {
+  const auto same_light = [](const Light* one, const Light* other) {
+    return one->footprint == other->footprint && one->z_follows_input == other->z_follows_input;
+  };
+  const auto is_scaled = [](const Signal* signal) { return signal->node().scale != nullptr; };
+  return have_like_samples(first, second) &&
+         std::ranges::equal(first.lights(), second.lights(), same_light) &&
+         std::ranges::equal(first.signals(), second.signals(), {}, is_scaled, is_scaled);
+}
+
+/// Keeps the planes that were done as they were.
+void hold_finished_planes(Carried& before, Carried& after) {
+  const Signal& done = before.state.done;
+  if (!done.given() || !have_like_samples(before, after)) return;
+  const std::vector<Signal*> old = before.signals();
+  const std::vector<Signal*> now = after.signals();
+  for (std::size_t number = 0; number < now.size(); ++number) {
+    *now[number] = where(done, *old[number], *now[number]);
+  }
+}
+
+/// A signal as a loop's states: its mantissa, and its exponent if it has one.
+std::vector<Signal> parts_of(const Signal& signal) {
+  const auto& scale = signal.node().scale;
+  if (!scale) return {signal};
+  return {signal.node().mantissa,
+          broadcast_to(scale->exponent * scale->power, engine::planes_of(signal.shape()))};
+}
+
+template <class Change>
+Signal joined(std::vector<Signal> parts, const Change& change) {
+  for (Signal& part : parts) part = change(part);
+  return parts.size() == 1 ? parts[0] : engine::with_exponent(parts[0], parts[1]);
+}
+
+class Iteration {
+ public:
+  Iteration(LoopState start, Index count, const RoundFunction& advance, const LoopOptions& options)
+      : lowering_(start.light.lowering()),
+        now_{std::move(start), lowering_.arms},
+        count_(count),
+        advance_(advance),
+        options_(options),
+        outer_(lowering_.rounds) {}
+
+  LoopState run() && {
+    while ((count_ - done_) % group != 0) add_round({done_++});
+    while (done_ < count_) {
+      Carried before = now_;
+      const Index steps = lowering_.inner_steps;
+      const Index unrepeatable = lowering_.unrepeatable_steps;
+      const Index maps = lowering_.maps_by_round;
+      add_group({done_});
+      done_ += group;
+      const bool has_settled = plan_alike(before, now_);
+      if (!has_settled && done_ >= patient_rounds && count_ > very_many_rounds) forgets_ = true;
+      const Index fewest = lowering_.maps_by_round > maps ? fewest_looped_with_maps : fewest_looped;
+      if (!lowering_.may_loop || outer_.loop != nullptr ||
+          lowering_.unrepeatable_steps > unrepeatable) {
+        // The first rounds may have more steps than the later ones, but never twice as many.
+        lowering_.require_room((lowering_.inner_steps - steps) * groups_left() / 2);
+      } else if (count_ - done_ >= fewest && has_settled) {
+        add_loop();
+      }
+    }
+    lowering_.arms = now_.arms;
+    if (outer_.serial == 0) finish_records();
+    return std::move(now_.state);
+  }
+
+ private:
+  Index groups_left() const { return (count_ - done_) / group; }
+
+  void add_round(const Round& round) {
+    Lowering::Rounds& rounds = lowering_.rounds;
+    rounds.serial = ++lowering_.rounds_begun;
+    rounds.makes_records = outer_.makes_records && !options_.is_steady;
+    if (!options_.is_steady) {
+      const Round overall = round.within({outer_.first, outer_.step}, count_);
+      rounds.first = overall.first;
+      rounds.step = overall.step;
+    }
+    lowering_.arms = now_.arms;
+    const Index steps = lowering_.inner_steps;
+    LoopState state = advance_(now_.state, round);
+    if (lowering_.inner_steps == steps) lowering_.count_inner_steps(1);
+    Carried next{std::move(state), lowering_.arms};
+    hold_finished_planes(now_, next);
+    now_ = std::move(next);
+    // The signals are computed here, and not whenever something first needs them.
+    for (const Signal& signal : now_.state.signals) lowering_.require(Use::light, signal);
+    engine::LoopBuilder* const loop = rounds.loop;
+    rounds = outer_;
+    rounds.loop = loop;
+  }
+
+  void add_group(Round round) {
+    for (Index number = 0; number < group; ++number, ++round.first) add_round(round);
+    const bool rescales = options_.keeps_scale && lowering_.may_rescale && count_ >= 2 * group;
+    for (Light* light : now_.lights()) {
+      if (forgets_) *light = anywhere(*light);
+      if (rescales && light == &now_.state.light)
+        light->envelope = engine::rescaled(light->envelope);
+    }
+  }
+
+  void add_loop() {
+    const Index iterations = groups_left();
+    engine::LoopBuilder loop(iterations);
+    std::vector<std::vector<Signal>> states;
+    for (Signal* signal : now_.signals()) {
+      std::vector<Signal>& own = states.emplace_back();
+      *signal = joined(parts_of(*signal),
+                       [&](const Signal& part) { return own.emplace_back(loop.state(part)); });
+    }
+    if (states.empty()) throw engine::CannotLoop();
+    Carried before = now_;
+    lowering_.rounds.loop = &loop;
+    add_group({done_, group, loop.counter()});
+    if (!plan_alike(before, now_)) throw engine::CannotLoop();
+
+    const std::vector<Signal*> signals = now_.signals();
+    for (std::size_t number = 0; number < signals.size(); ++number) {
+      const std::vector<Signal> nexts = parts_of(*signals[number]);
+      for (std::size_t part = 0; part < nexts.size(); ++part) {
+        loop.carry(states[number][part], nexts[part]);
+      }
+    }
+    lowering_.close_loop(now_.state.done.given() ? abs(now_.state.done) : Signal());
+    for (std::size_t number = 0; number < signals.size(); ++number) {
+      *signals[number] =
+          joined(states[number], [&](const Signal& state) { return loop.result(state); });
+    }
+    const std::vector<Light*> starts = before.lights();
+    for (auto start = starts.begin(); Light * light : now_.lights()) {
+      const Distances& z = (*start++)->frame.z;
+      light->frame.z = engine::shifted(z, z, light->frame.z, static_cast<double>(iterations));
+    }
+    done_ = count_;
+  }
+
+  void finish_records() const {
+    for (Lowering::Record& record : lowering_.records) {
+      if (record.series) record.signal = record.series->finish(lowering_, record.info);
+      record.series.reset();
+    }
+  }
+
+  using Use = Lowering::Root::Use;
+
+  Lowering& lowering_;
+  Carried now_;
+  Index count_;
+  Index done_ = 0;
+  bool forgets_ = false;
+  const RoundFunction& advance_;
+  LoopOptions options_;
+  Lowering::Rounds outer_;
+};
+
+}  // namespace
+
+Round repetition_of(const Light& light) {
+  const Lowering::Rounds& rounds = light.lowering().rounds;
+  return {rounds.first, rounds.step, rounds.step != 0 ? rounds.loop->counter() : nullptr};
+}
+
+Map per_round(const Light& light, const Round& round, std::function<Map(Index)> make) {
+  ++light.lowering().maps_by_round;
+  if (!round.loop) return make(round.first);
+  return engine::iterated_map(round.loop,
+                              [first = round.first, step = round.step, make = std::move(make)](
+                                  Index iteration) { return make(first + step * iteration); });
+}
+
+LoopState iterate(LoopState start, Index count, const RoundFunction& advance,
+                  const LoopOptions& options) {
+  return Iteration(std::move(start), count, advance, options).run();
+}
+
+void require_done(const LoopState& state, const std::string& text) {
+  Lowering& lowering = state.light.lowering();
+  const Signal unfinished = state.done.given() ? where(state.done, 0.0, 1.0) : 1.0;
+  lowering.watch({unfinished, 1.0, 0.5, lowering.located(text), true});
+}
+
+Light anywhere(Light light) {
+  light.footprint = light.per_plane([&](const Plane& plane) {
+    const Pair<Footprint>& known = plane(light.footprint);
+    const auto forget = [](const Footprint& footprint) {
+      return Footprint{.may_alias = footprint.may_alias, .has_travelled = footprint.has_travelled};
+    };
+    return Pair<Footprint>{forget(known.x), forget(known.y)};
+  });
+  return light;
+}
+
+}  // namespace undula::optics
