@@ -21,6 +21,9 @@ void multislice_job(Bench& bench);
 void hologram_job(Bench& bench);
 void multislice_gradient_job(Bench& bench);
 
+// numbers.cpp
+void numbers_job(Bench& bench);
+
 // transforms.cpp
 void round_trip_job(Bench& bench);
 void lines_job(Bench& bench);

@@ -22,6 +22,7 @@ int run(int argc, char** argv) {
       {"multislice", multislice_job},
       {"hologram", hologram_job},
       {"multislice_gradient", multislice_gradient_job},
+      {"numbers", numbers_job},
       {"round_trip", round_trip_job},
       {"lines", lines_job},
       {"layout", layout_job},

@@ -325,6 +325,14 @@ Signal AdjointRules::of_step(const Signal& output, const Signal& cotangent) {
   return inner_product(cotangent, moment * numbers(output) * (2 * pi * imaginary_unit));
 }
 
+Signal AdjointRules::along_transfer(const Signal& output, const Signal& rate,
+                                    const Signal& cotangent) {
+  // The rate comes first, since the planes of a stack share it. Nothing is cropped in between.
+  const Signal transfer = output.node().inputs[1];
+  const Signal changed = fourier_filter(operand(output, 0), rate, size_of(transfer));
+  return inner_product(cotangent, fourier_filter(changed, transfer, size_of(output)));
+}
+
 Signal AdjointRules::along_weights(const Signal& output, std::vector<double> change,
                                    const Signal& cotangent) {
   BandedMatrix band = *primitive_of<BandedMatrix>(output);

@@ -27,6 +27,8 @@ class AdjointRules {
   Signal of_step(const Signal& output, const Signal& cotangent);
   /// How the loss changes in each plane if a BandedMatrix's weights change by `change`.
   Signal along_weights(const Signal& output, std::vector<double> change, const Signal& cotangent);
+  /// The same if a Filter's transfer function changes by `rate` times itself.
+  Signal along_transfer(const Signal& output, const Signal& rate, const Signal& cotangent);
 
  private:
   Signal of_pointwise(const Signal& output, std::size_t input, const Signal& cotangent);

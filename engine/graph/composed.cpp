@@ -1,7 +1,7 @@
 // The functions of signals that need no primitive of their own.
 #include <cmath>
 
-#include "engine/graph/primitives.hpp"
+#include "engine/graph/scale.hpp"
 
 namespace undula {
 namespace {
@@ -50,11 +50,15 @@ Signal operator>(const Signal& first, const Signal& second) {
   return engine::gate(1.0, first - second);
 }
 Signal operator<(const Signal& first, const Signal& second) { return second > first; }
-Signal operator>=(const Signal& first, const Signal& second) { return 1.0 - (second > first); }
-Signal operator<=(const Signal& first, const Signal& second) { return 1.0 - (first > second); }
+Signal operator>=(const Signal& first, const Signal& second) {
+  const Signal difference = engine::mantissa_of(first - second);
+  // The first comparison is there to fail for NaN.
+  return (difference > -1.0) * (1.0 - (difference < 0.0));
+}
+Signal operator<=(const Signal& first, const Signal& second) { return second >= first; }
 
 Signal where(const Signal& condition, const Signal& then, const Signal& otherwise) {
-  const Signal holds = abs(condition) > 0.0;
+  const Signal holds = engine::gate(1.0, abs(condition));
   return engine::gate(then, holds) + engine::gate(otherwise, 1.0 - holds);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/graph/scale.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/array/box.hpp"
 #include "engine/array/overloaded.hpp"
@@ -15,7 +16,7 @@ std::shared_ptr<const Scale> scale_of(const Signal& exponent, double power) {
       Scale{exponent, power, exp(power == 1 ? exponent : exponent * power)});
 }
 
-Signal scaled(const Signal& mantissa, std::shared_ptr<const Scale> scale) {
+Signal scaled(const Signal& mantissa, const std::shared_ptr<const Scale>& scale) {
   return signal_of({.primitive = Pointwise{Kind::multiply},
                     .inputs = {mantissa, scale->factor},
                     .shape = mantissa.shape(),
@@ -33,6 +34,7 @@ std::optional<double> power_of(const Node& node, const std::vector<double>& powe
     switch (pointwise.kind) {
       case Kind::multiply:
       case Kind::mix:
+      case Kind::gate:
         return first + powers.back();
       case Kind::copy:
         return pointwise.stops_gradient ? std::nullopt : common;
@@ -66,31 +68,55 @@ std::optional<double> power_of(const Node& node, const std::vector<double>& powe
       node.primitive);
 }
 
+/// A product adds its operands' exponents. A sum or a maximum first brings both to the greater.
+std::optional<Signal> on_unlike_scales(Node node) {
+  const auto* pointwise = std::get_if<Pointwise>(&node.primitive);
+  if (pointwise == nullptr) return std::nullopt;
+  const bool is_product = pointwise->kind == Kind::multiply || pointwise->kind == Kind::mix;
+  const std::array exponents{exponent_of(node.inputs[0]), exponent_of(node.inputs[1])};
+  const Signal exponent =
+      is_product ? exponents[0] + exponents[1] : max(exponents[0], exponents[1]);
+  for (std::size_t number = 0; number < 2; ++number) {
+    Signal& input = node.inputs[number];
+    input = mantissa_of(input);
+    if (!is_product) input = input * exp(exponents.at(number) - exponent);
+  }
+  return with_exponent(signal_of(std::move(node)), exponent);
+}
+
 }  // namespace
 
 Signal with_exponent(const Signal& mantissa, const Signal& exponent) {
   return scaled(mantissa, scale_of(exponent, 1));
 }
 
-const Signal& mantissa_of(const Signal& signal) {
+Signal mantissa_of(const Signal& signal) {
   return signal.node().scale ? signal.node().mantissa : signal;
 }
 
-Signal rescaled(const Signal& signal) {
-  const Signal& mantissa = mantissa_of(signal);
-  const Signal power = sum(intensity(mantissa), {Axis::x, Axis::y});
-  // Whole numbers add up exactly, and most shifts are zero, which changes no bit of the samples.
-  const Signal shift = stop_gradient(floor(log(power) * (1.0 / 16) + 0.5) * 8.0);
+Signal exponent_of(const Signal& signal) {
   const std::shared_ptr<const Scale>& scale = signal.node().scale;
-  return with_exponent(mantissa * exp(-shift),
-                       scale ? shift + scale->exponent * scale->power : shift);
+  if (!scale) return 0.0;
+  return scale->power == 1 ? scale->exponent : scale->exponent * scale->power;
+}
+
+Signal rescaled(const Signal& signal, const Signal& if_dark) {
+  const Signal mantissa = mantissa_of(signal);
+  const Signal power = stop_gradient(sum(intensity(mantissa), {Axis::x, Axis::y}));
+  // Whole numbers add up exactly, and most shifts are zero, which changes no bit of the samples.
+  const Signal shift = floor(log(power) * (1.0 / 16) + 0.5) * 8.0;
+  Signal exponent = shift + exponent_of(signal);
+  if (if_dark.given()) exponent = where(power, exponent, min(exponent, if_dark));
+  return with_exponent(mantissa * exp(-shift), exponent);
 }
 
 std::optional<Signal> on_mantissas(const Node& node) {
   std::shared_ptr<const Scale> common;
   for (const Signal& input : node.inputs) {
     const std::shared_ptr<const Scale>& scale = input.node().scale;
-    if (scale && common && &scale->exponent.node() != &common->exponent.node()) return std::nullopt;
+    if (scale && common && &scale->exponent.node() != &common->exponent.node()) {
+      return on_unlike_scales(node);
+    }
     if (scale) common = scale;
   }
   if (!common) return std::nullopt;
@@ -99,11 +125,11 @@ std::optional<Signal> on_mantissas(const Node& node) {
   std::vector<double> powers;
   for (Signal& input : bare.inputs) {
     powers.push_back(input.node().scale ? input.node().scale->power : 0);
-    input = Signal(mantissa_of(input));
+    input = mantissa_of(input);
   }
   const std::optional<double> power = power_of(node, powers);
   if (!power) return std::nullopt;
-  const Signal mantissa = signal_of(std::move(bare));
+  Signal mantissa = signal_of(std::move(bare));
   if (*power == 0) return mantissa;
   return scaled(mantissa, *power == common->power ? common : scale_of(common->exponent, *power));
 }

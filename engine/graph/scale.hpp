@@ -23,10 +23,14 @@ struct Scale {
 Signal with_exponent(const Signal& mantissa, const Signal& exponent);
 
 /// The signal itself if it has no scale.
-const Signal& mantissa_of(const Signal& signal);
+Signal mantissa_of(const Signal& signal);
 
-/// The same value, with a mantissa whose power is within a factor of e⁸ of 1 in each plane.
-Signal rescaled(const Signal& signal);
+/// The exponent of a signal that has a scale, and else zero.
+Signal exponent_of(const Signal& signal);
+
+/// The same value, with a mantissa whose power is within a factor of e⁸ of 1 in each plane. A dark
+/// plane takes the exponent `if_dark`, if that is given, so that it hides no light that it meets.
+Signal rescaled(const Signal& signal, const Signal& if_dark = {});
 
 /// The node's operation done on its inputs' mantissas, if it has scaled inputs and allows that.
 std::optional<Signal> on_mantissas(const Node& node);

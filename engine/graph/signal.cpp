@@ -242,7 +242,7 @@ Signal signal_of(Node node) {
 }
 
 Signal gate(const Signal& value, const Signal& condition) {
-  return make(Pointwise{Pointwise::Kind::gate}, {value, stop_gradient(condition)},
+  return make(Pointwise{Pointwise::Kind::gate}, {value, stop_gradient(mantissa_of(condition))},
               broadcast(value.shape(), condition.shape()), value.is_real());
 }
 

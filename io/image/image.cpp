@@ -79,8 +79,10 @@ bool has_white(const ImageFormat& format) {
 
 [[noreturn]] void refuse_axes(const Stack& stack) {
   std::vector<std::string> counts;
-  for (const auto& [count, name] : stack.dimensions)
+  counts.reserve(stack.dimensions.size());
+  for (const auto& [count, name] : stack.dimensions) {
     counts.push_back(fmt::format("{} {}", count, name));
+  }
   constexpr std::array examples{R"("z")", R"("batch", "z")", R"("batch", "z", "wavelength")"};
   throw InputError(fmt::format(
       R"(it has {}, and takes axes = [{}, "y", "x"], or others of z, polarization, wavelength and )"

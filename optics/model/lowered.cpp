@@ -94,12 +94,16 @@ Lowered lower(const System& system, const Input& input, const std::vector<Output
               const Options& options, Lowering start) {
   const ThreadLimit limit(options.threads);
   foresee(system, input);
-  try {
-    return lower_once(system, input, outputs, options, start);
-  } catch (const CannotLoop&) {
-    start.may_loop = false;
-    return lower_once(system, input, outputs, options, std::move(start));
+  while (start.may_loop) {
+    try {
+      return lower_once(system, input, outputs, options, start);
+    } catch (const Lowering::MustWriteOut& failure) {
+      start.unlooped.insert(failure.place);
+    } catch (const CannotLoop&) {
+      start.may_loop = false;
+    }
   }
+  return lower_once(system, input, outputs, options, std::move(start));
 }
 
 }  // namespace undula::engine

@@ -160,8 +160,10 @@ Light Element::lower(const Light& light) const {
   const std::string& origin = labels_.origin;
   const auto lowered = [&] {
     const Description* outer = std::exchange(lowering.description, &description);
+    const Labels* outer_labels = std::exchange(lowering.labels, &labels_);
     Light result = engine::settled(held_->lower(admitted(light, description)));
     lowering.description = outer;
+    lowering.labels = outer_labels;
     return result;
   };
   if (lowering.in_step) {

@@ -4,13 +4,14 @@
 #include <any>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
 #include "engine/graph/loop.hpp"
 #include "optics/model/record_series.hpp"
-#include "undula/engine/light.hpp"
+#include "undula/engine/element.hpp"
 #include "undula/engine/output.hpp"
 
 namespace undula::engine {
@@ -43,6 +44,7 @@ class Lowering : public Graph {
   struct Rounds {
     /// Tells the innermost round from all others. It is 0 outside any.
     Index serial = 0;
+    Index depth = 0;
     /// The repetition is `first + step·iteration`.
     Index first = 0;
     Index step = 0;
@@ -73,6 +75,16 @@ class Lowering : public Graph {
   Index rounds_begun = 0;
   /// Without, every round is written out. Gradients need that.
   bool may_loop = true;
+  /// A step, and a depth of repeats within it.
+  using LoopPlace = std::pair<Index, Index>;
+  /// The system must be lowered again, with this place among `unlooped`.
+  struct MustWriteOut : CannotLoop {
+    explicit MustWriteOut(LoopPlace where) : place(std::move(where)) {}
+    LoopPlace place;
+  };
+  std::set<LoopPlace> unlooped;
+  /// The inner steps that loops have stood in for.
+  double looped_steps = 0;
   /// An adjoint goes without, since the scale is not linear in the light.
   bool may_rescale = true;
   /// How often an element was met that is not Repeatable, and a map that differs between rounds.
@@ -88,6 +100,8 @@ class Lowering : public Graph {
   /// The terms of the loss, and the parameters that its gradient is for.
   std::vector<Signal> losses;
   std::map<std::string, Map> varied;
+  /// The steps that take varied numbers as inputs.
+  std::set<Index> steps_with_inputs;
 
   Choices choices;
   std::any& next_choice(const std::string& kind) {
@@ -101,6 +115,7 @@ class Lowering : public Graph {
 
   /// The table of the innermost element that is being lowered.
   const Description* description = nullptr;
+  const Element::Labels* labels = nullptr;
   /// Of that element's parameter.
   Unit unit_of(std::string_view key) const;
 

@@ -240,6 +240,7 @@ void Run::run(const Field& input, const Field& output, Checkpoints* checkpoints)
   try {
     stream(input, checkpoints);
     read_meters();
+    require_watches_met(input);
     require_finite_records(input);
     give_warnings();
     for (Destination* destination : destinations_) destination->commit(report());
@@ -315,13 +316,22 @@ std::optional<Index> Run::overflowing_step() const {
   return std::nullopt;
 }
 
+bool Run::is_exceeded(const Lowering::Watch& watch) const {
+  return exceeds(executor_->tally(watch.part), watch.share, executor_->tally(watch.whole));
+}
+
+void Run::require_watches_met(const Field& input) const {
+  for (const Lowering::Watch& watch : lowered_.lowering.watches) {
+    if (!watch.is_error || !is_exceeded(watch)) continue;
+    if (lowered_.input) require_finite(input.samples(), "the input field");
+    throw InputError(watch.warning);
+  }
+}
+
 void Run::give_warnings() {
   const Lowering& lowering = lowered_.lowering;
   for (const Lowering::Watch& watch : lowering.watches) {
-    if (exceeds(executor_->tally(watch.part), watch.share, executor_->tally(watch.whole))) {
-      if (watch.is_error) throw InputError(watch.warning);
-      warn_once(watch.warning);
-    }
+    if (is_exceeded(watch)) warn_once(watch.warning);
   }
   if (const std::optional<Index> step = overflowing_step()) {
     warn_once(located(

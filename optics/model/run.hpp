@@ -54,6 +54,8 @@ class Run {
   void require_finite_records(const Field& input) const;
   /// The first step whose light is past the range of its numbers. It needs `measure_power`.
   std::optional<Index> overflowing_step() const;
+  bool is_exceeded(const Lowering::Watch& watch) const;
+  void require_watches_met(const Field& input) const;
   void give_warnings();
   void warn_once(const std::string& warning);
 

@@ -90,10 +90,9 @@ void hold_finished_planes(Carried& before, Carried& after) {
 
 /// A signal as a loop's states: its mantissa, and its exponent if it has one.
 std::vector<Signal> parts_of(const Signal& signal) {
-  const auto& scale = signal.node().scale;
-  if (!scale) return {signal};
+  if (!signal.node().scale) return {signal};
   return {signal.node().mantissa,
-          broadcast_to(scale->exponent * scale->power, engine::planes_of(signal.shape()))};
+          broadcast_to(engine::exponent_of(signal), engine::planes_of(signal.shape()))};
 }
 
 template <class Change>
@@ -119,17 +118,26 @@ class Iteration {
       const Index steps = lowering_.inner_steps;
       const Index unrepeatable = lowering_.unrepeatable_steps;
       const Index maps = lowering_.maps_by_round;
+      const double looped = lowering_.looped_steps;
       add_group({done_});
       done_ += group;
       const bool has_settled = plan_alike(before, now_);
       if (!has_settled && done_ >= patient_rounds && count_ > very_many_rounds) forgets_ = true;
       const Index fewest = lowering_.maps_by_round > maps ? fewest_looped_with_maps : fewest_looped;
-      if (!lowering_.may_loop || outer_.loop != nullptr ||
+      const Index steps_to_come = (lowering_.inner_steps - steps) * groups_left();
+      // Loops do not nest, so this one would have to write out those within it.
+      const bool is_shorter = lowering_.looped_steps - looped < static_cast<double>(steps_to_come);
+      if (!lowering_.may_loop || outer_.loop != nullptr || lowering_.unlooped.contains(place()) ||
           lowering_.unrepeatable_steps > unrepeatable) {
         // The first rounds may have more steps than the later ones, but never twice as many.
-        lowering_.require_room((lowering_.inner_steps - steps) * groups_left() / 2);
-      } else if (count_ - done_ >= fewest && has_settled) {
-        add_loop();
+        lowering_.require_room(steps_to_come / 2);
+      } else if (count_ - done_ >= fewest && has_settled && is_shorter) {
+        try {
+          add_loop();
+        } catch (const engine::CannotLoop&) {
+          throw Lowering::MustWriteOut(place());
+        }
+        lowering_.looped_steps += static_cast<double>(steps_to_come);
       }
     }
     lowering_.arms = now_.arms;
@@ -138,11 +146,13 @@ class Iteration {
   }
 
  private:
+  Lowering::LoopPlace place() const { return {lowering_.step, outer_.depth}; }
   Index groups_left() const { return (count_ - done_) / group; }
 
   void add_round(const Round& round) {
     Lowering::Rounds& rounds = lowering_.rounds;
     rounds.serial = ++lowering_.rounds_begun;
+    rounds.depth = outer_.depth + 1;
     rounds.makes_records = outer_.makes_records && !options_.is_steady;
     if (!options_.is_steady) {
       const Round overall = round.within({outer_.first, outer_.step}, count_);
@@ -164,12 +174,27 @@ class Iteration {
   }
 
   void add_group(Round round) {
+    const Arms arms_before = now_.arms;
     for (Index number = 0; number < group; ++number, ++round.first) add_round(round);
-    const bool rescales = options_.keeps_scale && lowering_.may_rescale && count_ >= 2 * group;
     for (Light* light : now_.lights()) {
       if (forgets_) *light = anywhere(*light);
-      if (rescales && light == &now_.state.light)
-        light->envelope = engine::rescaled(light->envelope);
+    }
+    if (options_.keeps_scale && lowering_.may_rescale && count_ >= 2 * group) rescale(arms_before);
+  }
+
+  /// Arms that the rounds do not touch are left alone.
+  void rescale(const Arms& arms_before) {
+    Signal& envelope = now_.state.light.envelope;
+    if (envelope.given()) envelope = engine::rescaled(envelope);
+    for (auto& [name, light] : now_.arms) {
+      if (!light || !light->envelope.given()) continue;
+      const auto earlier = arms_before.find(name);
+      const bool was_lit = earlier != arms_before.end() && earlier->second->envelope.given();
+      if (was_lit && &earlier->second->envelope.node() == &light->envelope.node()) continue;
+      const Shape planes = engine::planes_of(light->envelope.shape());
+      const bool can_follow = envelope.given() && planes == engine::planes_of(envelope.shape());
+      light->envelope =
+          engine::rescaled(light->envelope, can_follow ? engine::exponent_of(envelope) : Signal());
     }
   }
 
@@ -195,7 +220,11 @@ class Iteration {
         loop.carry(states[number][part], nexts[part]);
       }
     }
-    lowering_.close_loop(now_.state.done.given() ? abs(now_.state.done) : Signal());
+    // A record needs every round, even of a state that is done.
+    const bool has_records = std::ranges::any_of(lowering_.records, [](const auto& record) {
+      return record.series && record.series->is_in_open_loop();
+    });
+    lowering_.close_loop(now_.state.done.given() && !has_records ? abs(now_.state.done) : Signal());
     for (std::size_t number = 0; number < signals.size(); ++number) {
       *signals[number] =
           joined(states[number], [&](const Signal& state) { return loop.result(state); });
@@ -252,6 +281,8 @@ void require_done(const LoopState& state, const std::string& text) {
   const Signal unfinished = state.done.given() ? where(state.done, 0.0, 1.0) : 1.0;
   lowering.watch({unfinished, 1.0, 0.5, lowering.located(text), true});
 }
+
+bool makes_records(const Light& light) { return light.lowering().rounds.makes_records; }
 
 Light anywhere(Light light) {
   light.footprint = light.per_plane([&](const Plane& plane) {

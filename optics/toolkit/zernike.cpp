@@ -1,27 +1,141 @@
 #include "undula/optics/toolkit/zernike.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
+#include <numeric>
+#include <utility>
 
 namespace undula::optics {
 namespace {
 
-/// The Jacobi polynomial with α = 0, by its recurrence in the degree. The sum over powers of the
-/// radius would lose all of its digits near the radial order 45.
+/// The recurrence of the Jacobi polynomials with α = 0, as (slope, offset, fall). The sum over
+/// powers of the radius would lose all of its digits near the radial order 45.
+std::array<double, 3> jacobi_step(int degree, double beta) {
+  if (degree == 0) return {0, 1, 0};
+  if (degree == 1) return {(beta + 2) / 2, -beta / 2, 0};
+  const double sum = 2 * degree + beta;
+  const double divisor = 2 * degree * (degree + beta) * (sum - 2);
+  return {(sum - 1) * sum * (sum - 2) / divisor, -(sum - 1) * beta * beta / divisor,
+          2 * (degree - 1) * (degree + beta - 1) * sum / divisor};
+}
+
 double jacobi(int degree, double beta, double argument) {
-  if (degree == 0) return 1;
-  double before = 1;
-  double value = ((beta + 2) * argument - beta) / 2;
-  for (int k = 2; k <= degree; ++k) {
-    const double sum = 2 * k + beta;
-    const double next = ((sum - 1) * (sum * (sum - 2) * argument - beta * beta) * value -
-                         2 * (k - 1) * (k + beta - 1) * sum * before) /
-                        (2 * k * (k + beta) * (sum - 2));
-    before = value;
-    value = next;
+  double before = 0;
+  double value = 1;
+  for (int k = 1; k <= degree; ++k) {
+    const auto [slope, offset, fall] = jacobi_step(k, beta);
+    before = std::exchange(value, (slope * argument + offset) * value - fall * before);
   }
   return value;
 }
+
+/// Along a row the series is a polynomial of its own degree. So its terms are evaluated at that
+/// many Chebyshev nodes of the disc's chord, and each sample costs only one Chebyshev sum.
+class ZernikeBasis final : public Basis {
+ public:
+  ZernikeBasis(std::shared_ptr<const ZernikeSeries> series, const Grid& grid, const Pose& place,
+               double radius)
+      : series_(std::move(series)),
+        grid_(grid),
+        place_(place),
+        radius_(radius),
+        nodes_(series_->degree() + 1) {
+    for (Index node = 0; node < nodes_; ++node) {
+      for (Index order = 0; order < nodes_; ++order) {
+        cosines_.push_back(std::cos(order * angle_of(node)) * (order == 0 ? 1 : 2) / nodes_);
+      }
+    }
+  }
+
+  void synthesise(Index row, std::span<const Complex> weights,
+                  std::span<Complex> samples) const override {
+    const Run chord = chord_of(row);
+    std::vector<double> coefficients(nodes_);
+    for_each_node(row, chord, weights.size(), [&](const double* cosines, const double* terms) {
+      double value = 0;
+      for (std::size_t term = 0; term < weights.size(); ++term) {
+        value += weights[term].real() * terms[term];
+      }
+      for (Index order = 0; order < nodes_; ++order) coefficients[order] += value * cosines[order];
+    });
+    std::vector<double> sums(length_of(chord));
+    for_each_order(chord, [&](Index order, const double* polynomial) {
+      const double coefficient = coefficients[order];
+      for (std::size_t x = 0; x < sums.size(); ++x) sums[x] += coefficient * polynomial[x];
+    });
+    for (Index x = 0; x < std::ssize(sums); ++x) samples[chord.first + x] += sums[x];
+  }
+
+  void analyse(Index row, std::span<const Complex> samples,
+               std::span<Complex> weights) const override {
+    const Run chord = chord_of(row);
+    std::vector<double> values(length_of(chord));
+    for (Index x = 0; x < std::ssize(values); ++x) values[x] = samples[chord.first + x].real();
+    std::vector<double> moments(nodes_);
+    for_each_order(chord, [&](Index order, const double* polynomial) {
+      moments[order] = std::transform_reduce(values.begin(), values.end(), polynomial, 0.0);
+    });
+    for_each_node(row, chord, weights.size(), [&](const double* cosines, const double* terms) {
+      const double share = std::transform_reduce(moments.begin(), moments.end(), cosines, 0.0);
+      for (std::size_t term = 0; term < weights.size(); ++term)
+        weights[term] += share * terms[term];
+    });
+  }
+
+ private:
+  static Index length_of(const Run& chord) {
+    return std::max<Index>(chord.last - chord.first + 1, 0);
+  }
+  double angle_of(Index node) const { return std::numbers::pi * (node + 0.5) / nodes_; }
+
+  Run chord_of(Index row) const {
+    const double height = (grid_.coordinate(Axis::y, row) - place_.center().y) / radius_;
+    const double square = 1 + 1e-12 - height * height;
+    if (square < 0) return {};
+    const double half = radius_ * std::sqrt(square) / grid_.pitch.x;
+    const double middle = (place_.center().x - grid_.coordinate(Axis::x, 0)) / grid_.pitch.x;
+    return whole_numbers_between(middle - half, middle + half, {0, grid_.size.x - 1});
+  }
+
+  /// Calls `visit` with a node's row of the cosine transform, and the terms' values there.
+  template <class Visit>
+  void for_each_node(Index row, const Run& chord, std::size_t count, const Visit& visit) const {
+    if (length_of(chord) == 0) return;
+    const double from = grid_.coordinate(Axis::x, chord.first);
+    const double to = grid_.coordinate(Axis::x, chord.last);
+    std::vector<double> terms(count);
+    for (Index node = 0; node < nodes_; ++node) {
+      const Point at = place_.local(std::lerp(from, to, (1 + std::cos(angle_of(node))) / 2),
+                                    grid_.coordinate(Axis::y, row));
+      series_->evaluate({at.x / radius_, at.y / radius_}, terms);
+      visit(&cosines_[node * nodes_], terms.data());
+    }
+  }
+
+  /// Calls `visit` with each Chebyshev polynomial's samples on the chord.
+  template <class Visit>
+  void for_each_order(const Run& chord, const Visit& visit) const {
+    const Index length = length_of(chord);
+    std::vector<double> places(length);
+    const double step = 2.0 / static_cast<double>(std::max<Index>(length - 1, 1));
+    for (int x = 0; x < length; ++x) places[x] = x * step - 1;
+    std::vector<double> before = places;  // T₋₁ is T₁.
+    std::vector<double> polynomial(length, 1);
+    for (Index order = 0; order < nodes_; ++order) {
+      visit(order, polynomial.data());
+      for (Index x = 0; x < length; ++x) before[x] = 2 * places[x] * polynomial[x] - before[x];
+      std::swap(before, polynomial);
+    }
+  }
+
+  std::shared_ptr<const ZernikeSeries> series_;
+  Grid grid_;
+  Pose place_;
+  double radius_;
+  Index nodes_;
+  std::vector<double> cosines_;
+};
 
 }  // namespace
 
@@ -55,6 +169,44 @@ double ZernikeMode::operator()(double x, double y) const {
   for (int factor = 0; factor < order; ++factor) power *= std::complex(x, y);
   return norm() * jacobi((radial - order) / 2, order, 2 * (x * x + y * y) - 1) *
          (azimuthal < 0 ? power.imag() : power.real());
+}
+
+ZernikeSeries::ZernikeSeries(const std::vector<Term>& terms) {
+  for (std::size_t term = 0; term < terms.size(); ++term) {
+    const auto& [mode, factor] = terms[term];
+    const int order = std::abs(mode.azimuthal);
+    const int degree = (mode.radial - order) / 2;
+    steps_.resize(std::max<std::size_t>(steps_.size(), order + 1));
+    std::vector<Step>& steps = steps_[order];
+    while (std::ssize(steps) <= degree) {
+      const auto [slope, offset, fall] = jacobi_step(static_cast<int>(steps.size()), order);
+      steps.push_back({slope, offset, fall});
+    }
+    steps[degree].uses.push_back({term, factor * mode.norm(), mode.azimuthal < 0});
+    degree_ = std::max(degree_, mode.radial);
+  }
+}
+
+void ZernikeSeries::evaluate(Point at, std::span<double> values) const {
+  const double argument = 2 * dot(at, at) - 1;
+  Point power{1, 0};
+  for (const std::vector<Step>& steps : steps_) {
+    double before = 0;
+    double radial = 1;
+    for (const Step& step : steps) {
+      before = std::exchange(radial,
+                             (step.slope * argument + step.offset) * radial - step.fall * before);
+      for (const Use& use : step.uses) {
+        values[use.term] = use.factor * radial * (use.is_sine ? power.y : power.x);
+      }
+    }
+    power = {power.x * at.x - power.y * at.y, power.x * at.y + power.y * at.x};
+  }
+}
+
+std::shared_ptr<const Basis> zernike_basis(std::shared_ptr<const ZernikeSeries> series,
+                                           const Grid& grid, const Pose& place, double radius) {
+  return std::make_shared<const ZernikeBasis>(std::move(series), grid, place, radius);
 }
 
 }  // namespace undula::optics

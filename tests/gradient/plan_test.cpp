@@ -1,4 +1,6 @@
 // Gradients against closed forms, and what a plan promises about memory, grids and refusals.
+#include <numeric>
+
 #include "gradient/probes.hpp"
 #include "support/catch.hpp"
 #include "undula/engine/placement.hpp"
@@ -195,6 +197,38 @@ TEST_CASE("A mask that is met many times adds up all its meetings") {
     GradientPlan plan = System{System{Repeat{30, {mask, gap}}}}.gradient(input, {}, lean);
     CHECK(difference_error(plan, name, input, Unit::length).value() < 1e-5);
   }
+}
+
+TEST_CASE("Zernike terms and pistons are inputs: exact, small, and set without a new plan") {
+  std::vector<Index> noll(36);
+  std::iota(noll.begin(), noll.end(), 2);
+  const Zernike terms{.radius = 19_um, .noll = noll, .coefficients = std::vector(36, 0.0)};
+  const SegmentedAperture mirror{.width = 9_um, .pistons = std::vector(7, 0.0)};
+  const System system{PlaneWave{}, vary(terms, "z", {"coefficients"}),
+                      vary(mirror, "m", {"pistons"}), Propagate{30_um}};
+  const Setting setting{grid, Spectrum{500_nm, 600_nm}, Precision::float64};
+  GradientPlan plan = system.gradient(setting, {}, quiet());
+  const Array first = plan.forward().at("").samples();
+  const Array paths = moved(Array({.x = 36}, SampleType::float64), 2_nm,
+                            random_array({.x = 36}, SampleType::float64, 1));
+  plan.set("z/coefficients", paths);
+  Zernike changed = terms;
+  changed.coefficients = std::vector(paths.data<const double>(), paths.data<const double>() + 36);
+  const Array second = plan.forward().at("").samples();
+  CHECK(second.address() == first.address());
+  CHECK(relative_error(second,
+                       System{PlaneWave{}, changed, mirror, Propagate{30_um}}(setting).samples()) <
+        1e-13);
+  CHECK(difference_error(plan, "m/pistons", {}, Unit::length).value() < 1e-7);
+
+  // Terms that come to alias are warned of all the same.
+  plan.set("z/coefficients", moved(paths, 200, paths));
+  plan.forward();
+  CHECK(plan.report().warnings.size() == 1);
+
+  const System large{PlaneWave{}, vary(terms, "z", {"coefficients"})};
+  CHECK(large.gradient(Setting{{1024, 40_nm}, 500_nm}, {weighted_intensity(1.0)}).report().memory <
+        50'000'000);
 }
 
 TEST_CASE("Grids and methods stay as they were for the first values") {

@@ -75,7 +75,7 @@ TEST_CASE("Forked workers read an image that their parent has opened") {
   CHECK(expected.at({.x = 3, .y = 1}) == random_levels()[width + 3] / 255.0);
   CHECK(failing_children([&] {
           int right = 0;
-          while (right < 100 && relative_error(map.read(), expected) == 0) ++right;
+          for (int read = 0; read < 100; ++read) right += relative_error(map.read(), expected) == 0;
           return right == 100;
         }) == 0);
 }

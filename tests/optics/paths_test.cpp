@@ -117,7 +117,7 @@ TEST_CASE("A repeated round trip gives an etalon's sum") {
   const Field field = System{source, Repeat{200, round_trip}, Mask{0.0}, Join{"out"}}(setting);
   CHECK(error_of(field, beam_times(0.6 * i / (1.0 - std::polar(0.8, 0.9)))) < 1e-12);
   CHECK(error_of({Repeat{0, {Mask{0.0}}}}, beam) < 1e-13);
-  CHECK_THROWS_WITH(error_of({Repeat{1000, {Repeat{100'000, {Mask{1.0}}}}}}, beam),
+  CHECK_THROWS_WITH(error_of({Repeat{100'000, {Repeat{100'000, {Mask{1.0}}}}}}, beam),
                     ContainsSubstring("limit of 100000"));
 }
 

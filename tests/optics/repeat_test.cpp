@@ -206,7 +206,7 @@ TEST_CASE("An element that looks at z, or a sum over planes, still sees every re
   };
   const Propagate gap{.distance = 1_um, .boundary = Boundary::periodic};
   const Complex got = System{PlaneWave{}, Repeat{60, {gap, ByDepth{}}}}(setting).at({});
-  CHECK(std::abs(got - turn(60 * 61 / 2 * 1e-3 + 60_um / 500_nm)) < 1e-10);
+  CHECK(std::abs(got - turn(60 * 61 * 0.5e-3 + 60_um / 500_nm)) < 1e-10);
 
   const System shared{beam, Repeat{60, {Mask{0.9}, ScaleToPower{2.0, {Axis::batch}}}},
                       Record{"power", Quantity::power, {Axis::batch}}};
@@ -275,8 +275,55 @@ TEST_CASE("A driven cavity has Airy's resonance, whatever the number of threads"
 }
 
 TEST_CASE("A cavity without a steady state is an error") {
-  const System system{PlaneWave{}, SteadyState{.steps = {Mask{1.0}}, .max_trips = 500}};
+  const double gain = GENERATE(1.0, 1.2, 40.0);
+  const System system{PlaneWave{}, SteadyState{.steps = {Mask{gain}}, .max_trips = 500}};
+  CHECK_THROWS_WITH(system(grid, 500_nm), ContainsSubstring("not settled after 500 round trips"));
   CHECK_THROWS_WITH(system(setting), ContainsSubstring("not settled after 500 round trips"));
+}
+
+TEST_CASE("A steady state waits for the light in arms") {
+  // With t = √(1 − R) and r = i√R, the arm returns r²/(1 − t) of what it meets.
+  const System coupled{PlaneWave{}, SteadyState{.steps = {Mask{0.5}, BeamSplitter{"a", 0.001}},
+                                                .max_trips = 100'000}};
+  CHECK(std::abs(coupled(setting).at({}) - 2.0 / 3) < 1e-3);
+  const System delayed{PlaneWave{}, SteadyState{{BeamSplitter{"a", 1.0}, Arm{"a", {Mask{0.5}}}}}};
+  CHECK(std::abs(delayed(setting).at({}) - 2.0 / 3) < 1e-4);
+}
+
+TEST_CASE("Faint light keeps its shape through arms and cavities") {
+  const System tap{BeamSplitter{"tap", 0.75}, Arm{"tap", {Mask{0.0}}}};
+  const Repeat fade{200, {Mask{0.5}}};
+  const Index choice = GENERATE(0, 1, 2);
+  const std::vector<System> systems{
+      {Repeat{200, tap}},
+      {fade, BeamSplitter{"b"}, Arm{"b", {Repeat{9, {Mask{0.9}}}}}, Join{"b"}},
+      {fade, SteadyState{{Mask{0.5}}}}};
+  const Field field =
+      System{GaussianBeam{.waist = 20_um}, systems[choice], ScaleToPower{}}(grid, 500_nm);
+  CHECK_THAT(field.measure(Quantity::width).at({}).real(), WithinRel(20_um, 1e-4));
+}
+
+TEST_CASE("A group that cannot be a loop leaves the others as loops") {
+  const Repeat long_one{200'000, {Mask{1.0}}};
+  CHECK(program_of({beam, long_one, Repeat{40, {Camera{"white"}}}}).loops.size() == 1);
+  CHECK(program_of({beam, SteadyState{{Mask{0.5}, Camera{"white"}}}}).loops.size() == 1);
+  CHECK(program_of({beam, Repeat{40, {long_one}}}).loops.size() == 40);
+}
+
+TEST_CASE("A record has every round of a state that is done early") {
+  struct Halving {
+    Light lower(const Light& light) const {
+      const auto round = [](const LoopState& state, const Round&) {
+        const Light half = state.light.times(0.5);
+        Record{"seen"}.lower(half);
+        return LoopState{.light = half,
+                         .done = sum(intensity(half.envelope), {Axis::x, Axis::y}) < 45.0};
+      };
+      return optics::iterate({light}, 60, round).light;
+    }
+  };
+  // The state stops at an eighth, and each later round halves that.
+  CHECK(System{PlaneWave{}, Halving{}}.run(setting).records.at("seen").at({.z = 59}) == 1.0 / 16);
 }
 
 }  // namespace undula::repeat_test

@@ -23,24 +23,26 @@ struct Applied {
 TEST_CASE("Functions of signals have the standard values, and gradients") {
   using Case = std::pair<std::function<Signal(const Signal&)>, std::function<Complex(Complex)>>;
   const std::vector<Case> cases{
-      {[](auto z) { return sin(z) / (-z + 5.0); }, [](auto z) { return std::sin(z) / (5.0 - z); }},
-      {[](auto z) { return cos(z); }, [](auto z) { return std::cos(z); }},
-      {[](auto z) { return sin(real(z)) * cos(imag(z)); },
-       [](auto z) { return std::sin(z.real()) * std::cos(z.imag()); }},
-      {[](auto z) { return pow(z, 5) + pow(z + 9.0, -2) + pow(z, 0); },
-       [](auto z) { return std::pow(z, 5) + std::pow(z + 9.0, -2) + 1.0; }},
-      {[](auto z) { return pow(z, 2.5); },
-       [](auto z) { return std::pow(std::max(z.real(), 0.0), 2.5); }},
-      {[](auto z) { return where(z > imag(z), z * z, conj(z)); },
-       [](auto z) { return z.real() > z.imag() ? z * z : std::conj(z); }},
-      {[](auto z) { return z * ((z < 0.5) + (z >= z) * 2.0 + (z <= -0.5) * 4.0 + (z > z)); },
-       [](auto z) { return z * ((z.real() < 0.5) + 2.0 + (z.real() <= -0.5) * 4.0); }},
+      {[](const auto& z) { return sin(z) / (-z + 5.0); },
+       [](const auto& z) { return std::sin(z) / (5.0 - z); }},
+      {[](const auto& z) { return cos(z); }, [](const auto& z) { return std::cos(z); }},
+      {[](const auto& z) { return sin(real(z)) * cos(imag(z)); },
+       [](const auto& z) { return std::sin(z.real()) * std::cos(z.imag()); }},
+      {[](const auto& z) { return pow(z, 5) + pow(z + 9.0, -2) + pow(z, 0); },
+       [](const auto& z) { return std::pow(z, 5) + std::pow(z + 9.0, -2) + 1.0; }},
+      {[](const auto& z) { return pow(z, 2.5); },
+       [](const auto& z) { return std::pow(std::max(z.real(), 0.0), 2.5); }},
+      {[](const auto& z) { return where(z > imag(z), z * z, conj(z)); },
+       [](const auto& z) { return z.real() > z.imag() ? z * z : std::conj(z); }},
+      {[](const auto& z) { return z * ((z < 0.5) + (z >= z) * 2.0 + (z <= -0.5) * 4.0 + (z > z)); },
+       [](const auto& z) { return z * ((z.real() < 0.5) + 2.0 + (z.real() <= -0.5) * 4.0); }},
   };
   const Field input(random_array({19, 12}, SampleType::complex128, 1), grid, 500_nm);
   for (const auto& [function, plain] : cases) {
     const System system{Applied{function}};
     const Array expected = input.samples().clone();
-    for (Complex& sample : std::span(expected.data<Complex>(), 19 * 12)) sample = plain(sample);
+    for (Complex& sample : std::span(expected.data<Complex>(), sample_count(expected.shape())))
+      sample = plain(sample);
     CHECK(relative_error(system(input).samples(), expected) < 1e-14);
     GradientPlan plan = system.gradient(input, {}, {.vary_input = true});
     CHECK(difference_error(plan, "input", input).value() < 1e-6);
@@ -48,13 +50,13 @@ TEST_CASE("Functions of signals have the standard values, and gradients") {
 }
 
 TEST_CASE("The value that where does not take may be infinite") {
-  const Applied limited{[](auto z) { return where(real(z) < 1.0, exp(real(z)), 2.0); }};
+  const Applied limited{[](const auto& z) { return where(real(z) < 1.0, exp(real(z)), 2.0); }};
   CHECK(System{PlaneWave{}, Mask{1e4}, limited}(grid, 500_nm).at({}) == 2.0);
 }
 
 TEST_CASE("No gradient passes a stop") {
   const Field input(random_array({19, 12}, SampleType::complex128, 1), grid, 500_nm);
-  const Applied square{[](auto z) { return z * stop_gradient(z); }};
+  const Applied square{[](const auto& z) { return z * stop_gradient(z); }};
   GradientPlan plan = System{square}.gradient(input, {}, {.vary_input = true});
   plan.backward({{"", Map(1.0).read().broadcast_to(input.shape())}}, input);
   CHECK(relative_error(plan.gradients().at("input"), conj(input.samples())) < 1e-15);

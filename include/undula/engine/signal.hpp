@@ -83,7 +83,7 @@ Signal log(const Signal& signal);
 Signal floor(const Signal& signal);
 Signal max(const Signal& first, const Signal& second);
 Signal min(const Signal& first, const Signal& second);
-/// Each comparison gives 1 where it holds and 0 elsewhere, and has no gradient.
+/// Each comparison gives 1 where it holds and 0 elsewhere, as for NaN. It has no gradient.
 Signal operator>(const Signal& first, const Signal& second);
 Signal operator<(const Signal& first, const Signal& second);
 Signal operator>=(const Signal& first, const Signal& second);

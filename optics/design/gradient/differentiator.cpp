@@ -10,6 +10,7 @@
 #include "engine/array/memory.hpp"
 #include "engine/array/threads.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/sink.hpp"
 #include "undula/error.hpp"
 
@@ -71,7 +72,7 @@ void Differentiator::make_gradients(Precision precision) {
   const ThreadLimit limit(options_.threads);
   for (const auto& [name, variable] : variables_.all()) {
     const Array& values = variables_.values().at(name);
-    gradients_[name] = Array(values.shape(), variable.source ? type_like(values.type(), precision)
+    gradients_[name] = Array(values.shape(), variable.is_map ? type_like(values.type(), precision)
                                                              : SampleType::float64);
     if (variable.source) variable.source->gradient = gradients_[name];
   }
@@ -101,6 +102,9 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& values, const Choices& 
     throw InputError(variable.place +
                      ": it has no gradient, since its step reads it while planning");
   }
+  has_watched_inputs_ = std::ranges::any_of(result.lowering.steps_with_inputs, [&](Index step) {
+    return !result.lowering.report.steps[step].watches.empty();
+  });
   if (goal == Goal::loss) drop_records(result);
   return result;
 }
@@ -115,14 +119,27 @@ Linearised Differentiator::linearised_for(Goal goal) {
   return graph;
 }
 
+/// Whether the plans hold for new inputs. A step that watches for aliasing has made that watch for
+/// the values that it was planned with.
+bool Differentiator::are_plans_in_range() {
+  if (has_watched_inputs_ || (!loss_run_ && !forward_run_ && !cotangent_run_)) return false;
+  try {
+    lowered(Goal::records, variables_.values(), choices_);
+  } catch (const InputError&) {
+    return false;  // The next run says why.
+  }
+  return !has_watched_inputs_;
+}
+
 void Differentiator::set(const std::string& name, const Array& values) {
   const ThreadLimit limit(options_.threads);
-  const Array before = variables_.at(name).source ? Array() : variables_.values().at(name);
+  const Array before = variables_.at(name).is_map ? Array() : variables_.values().at(name);
   variables_.set(name, values);
   if (before.empty() || std::memcmp(before.address(), variables_.values().at(name).address(),
                                     dense_bytes(before.shape(), before.type())) == 0) {
     return;
   }
+  if (variables_.at(name).source && are_plans_in_range()) return;
   loss_run_ = nullptr;
   forward_run_ = nullptr;
   cotangent_run_ = nullptr;
@@ -178,8 +195,14 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     if (read == nullptr) return Map();
     return !read->map.given() ? input_stand_in_ : is_varied(read->map) ? read->map : Map();
   };
+  const auto distance_slopes = [&](const Signal& signal) -> const std::vector<DistanceSlope>* {
+    if (primitive_of<Filter>(signal) == nullptr) return nullptr;
+    const auto found = graph.distance_slopes.find(&signal.node().inputs[1].node());
+    return found == graph.distance_slopes.end() ? nullptr : &found->second;
+  };
   const auto is_wanted = [&](const Signal& signal) {
-    return varied_map(signal).given() || graph.slopes.contains(&signal.node());
+    return varied_map(signal).given() || graph.slopes.contains(&signal.node()) ||
+           distance_slopes(signal) != nullptr;
   };
   BackwardPass pass(graph.lowered.lowering, std::move(seeds), is_wanted, options_.table_budget / 2);
   const auto sink = std::make_shared<GradientSink>();
@@ -190,6 +213,11 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     if (const Map map = varied_map(signal); map.given()) {
       collect(cotangent,
               [map](const Position& first, const Array& part) { hand_back(map, first, part); });
+    }
+    if (const auto* moves = distance_slopes(signal)) {
+      const Signal by_distance =
+          pass.rules().along_transfer(signal, axial_rate(signal.node().inputs[1]), cotangent);
+      collect(by_distance, along_distances(*moves, gradients_));
     }
     const auto slopes = graph.slopes.find(&signal.node());
     if (slopes == graph.slopes.end()) return;

@@ -34,6 +34,7 @@ class Differentiator {
 
   Lowered lowered(Goal goal, const Arrays& values, const Choices& choices);
   Linearised linearised_for(Goal goal);
+  bool are_plans_in_range();
   void make_gradients(Precision precision);
 
   std::unique_ptr<Run> plan_loss(Linearised graph);
@@ -52,8 +53,10 @@ class Differentiator {
   Choices choices_;
   std::set<std::string> warnings_given_;
   Report report_;
+  bool has_watched_inputs_ = false;  ///< In the latest graph.
 
-  /// Each is planned when it is first needed, and again after a number has changed.
+  /// Each is planned when it is first needed, and again after a number has changed that is no
+  /// input.
   std::unique_ptr<Run> loss_run_;
   std::unique_ptr<Run> forward_run_;
   std::unique_ptr<Run> cotangent_run_;

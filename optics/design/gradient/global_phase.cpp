@@ -60,7 +60,6 @@ Response response_of(const Signal& signal, const std::vector<Response>& inputs,
     return std::ranges::count(inputs, response) == std::ssize(inputs);
   };
   if (all_are(unchanged)) return unchanged;
-  if (std::ranges::count(inputs, other) > 0) return other;
   const Response& first = inputs.front();
   if (const auto* pointwise = primitive_of<Pointwise>(signal)) {
     return of_pointwise(pointwise->kind, first, inputs.back());
@@ -106,6 +105,7 @@ bool has_idle_phase(const Signal& table, const std::vector<Signal>& order,
     inputs.clear();
     for (const Signal& input : signal.node().inputs) inputs.push_back(known(input));
     const Response response = response_of(signal, inputs, table.shape());
+    if (response == other) return false;  // Some root needs this signal.
     if (response != unchanged) changed[&signal.node()] = response;
   }
   return std::ranges::all_of(roots, [&](const Signal& root) { return known(root) == unchanged; });

@@ -79,6 +79,16 @@ GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradien
   };
 }
 
+GradientSink::Take along_distances(std::vector<DistanceSlope> slopes, const Arrays& gradients) {
+  return [slopes = std::move(slopes), &gradients](const Position& first, const Array& samples) {
+    for_each_plane(first, samples, [&](const Position& plane, const Array& rate) {
+      for (const auto& [direction, change] : slopes) {
+        add_change(*direction, plane, rate.at({}).real() * change.at(plane), gradients);
+      }
+    });
+  };
+}
+
 GradientSink::Take along_direction(std::shared_ptr<const Direction> direction,
                                    const Arrays& gradients) {
   return

@@ -30,6 +30,10 @@ GradientSink::Take adding_to(double& total, double factor);
 /// Takes the cotangent of a table, and adds what its slopes make of it to `gradients`.
 GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradients);
 
+/// Takes the derivative of the loss by a distance, and adds what `slopes` make of it to
+/// `gradients`.
+GradientSink::Take along_distances(std::vector<DistanceSlope> slopes, const Arrays& gradients);
+
 /// Takes the change of the loss over one step of `direction`, and adds it to `gradients`.
 GradientSink::Take along_direction(std::shared_ptr<const Direction> direction,
                                    const Arrays& gradients);

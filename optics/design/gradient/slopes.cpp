@@ -7,6 +7,7 @@
 
 #include "engine/array/box.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 #include "optics/design/gradient/tables.hpp"
 #include "undula/error.hpp"
@@ -274,10 +275,16 @@ class Search {
     along.weights = stencil.slope;
     const auto direction = std::make_shared<const Direction>(std::move(along));
     std::vector<Slope> slopes;
+    std::vector<std::pair<const Node*, DistanceSlope>> distances;
     ShortMoves short_graphs;
     for (std::size_t number = 0; number < order_.size(); ++number) {
       if (untouched_[number]) continue;
       Slope slope{direction, {order_[number], (*near)[number], (*far)[number]}};
+      if (std::optional<Value> change = exact_change(slope, number)) {
+        if (!has_planes_of(*direction, order_[number])) return Outcome::entangled;
+        distances.push_back({&order_[number].node(), {direction, std::move(*change)}});
+        continue;
+      }
       const Finding finding = inspected(slope.tables, (*between)[number], stencil);
       if (finding.roughness > roughest) {
         smoothest = std::min(smoothest, finding.roughness);
@@ -285,8 +292,7 @@ class Search {
       }
       if (finding.bends && !may_bend) return Outcome::bends;
       if (!finding.changes) continue;
-      const Shape planes = direction->steps.shape();
-      if (limited(planes, *table_planes(order_[number])) != planes) return Outcome::entangled;
+      if (!has_planes_of(*direction, order_[number])) return Outcome::entangled;
       if (!add_phase_change(slope, number, finding.phases, stencil, short_graphs)) {
         smoothest = std::min(smoothest, 1.0);
         return Outcome::rough;
@@ -294,7 +300,26 @@ class Search {
       slopes.push_back(slope);
     }
     for (const Slope& slope : slopes) result_.slopes[&slope.tables[0].node()].push_back(slope);
+    for (const auto& [table, slope] : distances) result_.distance_slopes[table].push_back(slope);
     return Outcome::found;
+  }
+
+  static bool has_planes_of(const Direction& direction, const Signal& table) {
+    const Shape planes = direction.steps.shape();
+    return limited(planes, *table_planes(table)) == planes;
+  }
+
+  bool is_phase_idle(std::size_t number) {
+    const auto [known, is_new] = idle_phases_.try_emplace(number);
+    if (is_new) known->second = has_idle_phase(order_[number], order_, roots_);
+    return known->second;
+  }
+
+  /// The change of a distance, where its derivative needs no differences.
+  std::optional<Value> exact_change(const Slope& slope, std::size_t number) {
+    std::optional<Value> change = distance_change(slope.tables, slope.direction->weights);
+    if (!change || have_same_table(slope.tables[0], slope.tables[1])) return std::nullopt;
+    return is_phase_idle(number) ? change : std::nullopt;
   }
 
   /// The rate at which a plane's global phase turns, in radians a step.
@@ -322,9 +347,7 @@ class Search {
                         const Stencil& stencil, ShortMoves& graphs) {
     const Signal& table = slope.tables[0];
     if (!has_own_phase(table)) return true;
-    const auto [known, is_new] = idle_phases_.try_emplace(number);
-    if (is_new) known->second = has_idle_phase(table, order_, roots_);
-    slope.has_idle_phase = known->second;
+    slope.has_idle_phase = is_phase_idle(number);
     if (slope.has_idle_phase || phases.empty()) return true;
     const Shape planes = *table_planes(table);
     std::vector<double> changes;

@@ -34,9 +34,16 @@ struct Slope {
   Array change(const Position& plane) const;
 };
 
+/// The change of a step of free space in which only the distance moves: see distances.hpp.
+struct DistanceSlope {
+  std::shared_ptr<const Direction> direction;
+  Value change;  ///< Of the distance over one step.
+};
+
 struct Linearised {
   Lowered lowered;
   std::unordered_map<const Node*, std::vector<Slope>> slopes;
+  std::unordered_map<const Node*, std::vector<DistanceSlope>> distance_slopes;
 };
 
 /// Lowers the system for the values that it is given.

@@ -77,6 +77,10 @@ Variables::Variables(const System& system) {
         const Source& given = slot->member->source();
         variable.source = std::make_shared<VariedSource>(on_cpu(slot->member->read()), given.name(),
                                                          given.frame());
+        variable.is_map = true;
+      } else if (key.parameter.is_input) {
+        variable.source =
+            std::make_shared<VariedSource>(numbers_in(key.parameter.slot, key.part), key.name);
       }
       values_[key.name] =
           variable.source ? variable.source->samples : numbers_in(key.parameter.slot, key.part);
@@ -102,7 +106,7 @@ void Variables::set(const std::string& name, const Array& values) {
                                  variable.place, is_complex(held.type()) ? "" : "real and ",
                                  to_string(held.shape()), to_string(values.shape())));
   }
-  const bool can_share = variable.source && values.type() == held.type();
+  const bool can_share = variable.is_map && values.type() == held.type();
   held = can_share ? on_cpu(values) : on_cpu(values).to(held.type());
   if (variable.source) variable.source->samples = held;
 }

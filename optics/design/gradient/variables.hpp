@@ -10,7 +10,8 @@ struct Variable {
   std::string place;  ///< For messages: "scene.toml:12: slm/phase".
   Unit unit = Unit::none;
   Range range;
-  /// Null unless the parameter is a map.
+  bool is_map = false;
+  /// Given if a plan reads the values as it runs: those of a map, or numbers that are inputs.
   std::shared_ptr<VariedSource> source;
 };
 

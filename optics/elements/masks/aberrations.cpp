@@ -2,12 +2,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
-#include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/zernike.hpp"
 
@@ -56,17 +55,8 @@ Value vacuum_wavenumber(const Light& light) {
   return light.per_plane([](const Plane& plane) { return full_turn / plane.vacuum_wavelength(); });
 }
 
-Light aberrated(const Light& light, const PerPlane<Wavefront>& wavefronts) {
-  watch_steepness(light, wavefronts);
-  return light.times(phasor(path_of(light, wavefronts), vacuum_wavenumber(light)));
-}
-
-struct Term {
-  ZernikeMode mode;
-  double coefficient;
-};
-
-std::vector<Term> terms_of(const Zernike& element, const std::vector<double>& coefficients) {
+/// The terms that the element numbers, each with `scale` in its factor.
+std::shared_ptr<const ZernikeSeries> series_of(const Zernike& element, double scale) {
   const std::array lists{&element.noll, &element.ansi, &element.fringe};
   constexpr std::array keys{"noll", "ansi", "fringe"};
   constexpr std::array modes{ZernikeMode::noll, ZernikeMode::ansi, ZernikeMode::fringe};
@@ -76,60 +66,17 @@ std::vector<Term> terms_of(const Zernike& element, const std::vector<double>& co
   }
   const auto scheme = std::ranges::find_if(lists, is_given) - lists.begin();
   const std::vector<Index>& numbers = *lists[scheme];
-  if (numbers.size() != coefficients.size()) {
+  for (const std::vector<double>& coefficients : element.coefficients.values()) {
+    if (numbers.size() == coefficients.size()) continue;
     throw InputError(fmt::format("coefficients has {} values, but {} has {}", coefficients.size(),
                                  keys[scheme], numbers.size()));
   }
-  std::vector<Term> terms(numbers.size());
+  std::vector<ZernikeSeries::Term> terms(numbers.size());
   for (std::size_t term = 0; term < terms.size(); ++term) {
     const ZernikeMode mode = modes[scheme](numbers[term]);
-    terms[term] = {mode,
-                   coefficients[term] / (element.norm == ZernikeNorm::peak ? mode.norm() : 1)};
+    terms[term] = {mode, scale / (element.norm == ZernikeNorm::peak ? mode.norm() : 1)};
   }
-  return terms;
-}
-
-/// A wavefront on the element's disc, whose path is `path(plane)`.
-template <class Function>
-PerPlane<Wavefront> on_disc(const Light& light, const Zernike& element, const Function& path) {
-  return light.per_plane([&](const Plane& plane) {
-    return Wavefront{{light.grid(), plane(element.center), plane(element.angle)},
-                     plane(element.radius),
-                     path(plane)};
-  });
-}
-
-/// The samples of each mode, which last while a gradient's coefficients move.
-const std::vector<Map>& kept_modes(const Light& light, const Zernike& element,
-                                   const std::vector<Term>& terms) {
-  struct Basis {
-    std::tuple<Grid, Pair<Value>, Value, Value> disc;
-    std::vector<Map> modes;
-  };
-  const std::tuple disc{light.grid(), element.center, element.angle, element.radius};
-  std::optional<Basis>& kept = kept_choice<Basis>(light, "zernike modes");
-  if (kept && kept->disc == disc) return kept->modes;
-  kept = Basis{disc};
-  for (const Term& term : terms) {
-    const auto mode = [&](const Plane&) { return RealPattern(term.mode); };
-    kept->modes.emplace_back(real(path_of(light, on_disc(light, element, mode)).read()));
-  }
-  return kept->modes;
-}
-
-/// The path as a sum of signals, so that a coefficient's gradient needs no new samples.
-Signal path_by_modes(const Light& light, const Zernike& element) {
-  const auto terms = light.per_plane(
-      [&](const Plane& plane) { return terms_of(element, plane(element.coefficients)); });
-  const std::vector<Map>& modes = kept_modes(light, element, terms.values().front());
-  Signal path;
-  for (std::size_t number = 0; number < modes.size(); ++number) {
-    const Signal term = Signal(modes[number]) * Map(light.per_plane([&](const Plane& plane) {
-                          return plane(element.scale) * plane(terms)[number].coefficient;
-                        }));
-    path = path.given() ? path + term : term;
-  }
-  return path;
+  return std::make_shared<const ZernikeSeries>(terms);
 }
 
 }  // namespace
@@ -156,7 +103,11 @@ Description Zernike::describe() {
             Unit::none,
             {.lowest = 1, .highest = last_fringe_number},
             "not used"},
-           {"coefficients", &coefficients, "The optical path of each term.", Unit::length},
+           {.name = "coefficients",
+            .slot = &coefficients,
+            .help = "The optical path of each term.",
+            .unit = Unit::length,
+            .is_input = true},
            {"norm", Choice(&norm, {"rms", "peak"}),
             "Each polynomial has an r.m.s. of 1, or a peak of 1 on the rim. Tables of Fringe terms "
             "mostly mean the peak."},
@@ -166,24 +117,24 @@ Description Zernike::describe() {
 }
 
 Light Zernike::lower(const Light& light) const {
-  const auto wavefronts = on_disc(light, *this, [&](const Plane& plane) {
-    const auto terms =
-        std::make_shared<const std::vector<Term>>(terms_of(*this, plane(coefficients)));
-    return [terms, factor = plane(scale)](double x, double y) {
-      double total = 0;
-      for (const Term& term : *terms) total += term.coefficient * term.mode(x, y);
-      return factor * total;
+  const auto series =
+      light.per_plane([&](const Plane& plane) { return series_of(*this, plane(scale)); });
+  const auto pose = [&](const Plane& plane) {
+    return Pose(light.grid(), plane(center), plane(angle));
+  };
+  watch_steepness(light, light.per_plane([&](const Plane& plane) {
+    const auto path = [terms = plane(series), weights = plane(coefficients)](double x, double y) {
+      std::vector<double> values(weights.size());
+      terms->evaluate({x, y}, values);
+      return std::transform_reduce(values.begin(), values.end(), weights.begin(), 0.0);
     };
+    return Wavefront{pose(plane), plane(radius), path};
+  }));
+  const Bases bases = light.per_plane([&](const Plane& plane) {
+    return zernike_basis(plane(series), light.grid(), pose(plane), plane(radius));
   });
-  constexpr Index most_kept_samples = Index{1} << 26;
-  const Index samples =
-      std::ssize(coefficients.values().front()) * light.grid().size.x * light.grid().size.y;
-  if (!has_varied_parameters(light) || samples > most_kept_samples) {
-    return aberrated(light, wavefronts);
-  }
-  watch_steepness(light, wavefronts);
-  return light.times(
-      exp(path_by_modes(light, *this) * Map(vacuum_wavenumber(light)) * Complex(0, 1)));
+  const Map weights = as_input(light, coefficients, std::ssize(coefficients.values().front()));
+  return light.times(phasor(combination(light.grid(), weights, bases), vacuum_wavenumber(light)));
 }
 
 Description Seidel::describe() {
@@ -202,7 +153,7 @@ Description Seidel::describe() {
 }
 
 Light Seidel::lower(const Light& light) const {
-  return aberrated(light, light.per_plane([&](const Plane& plane) {
+  const auto wavefronts = light.per_plane([&](const Plane& plane) {
     const Point height = plane(field);
     const auto path = [height, w040 = plane(spherical), w131 = plane(coma),
                        w222 = plane(astigmatism),
@@ -213,7 +164,9 @@ Light Seidel::lower(const Light& light) const {
       return square * (focus + w040 * square + w131 * along) + along * (tilt + w222 * along);
     };
     return Wavefront{{light.grid(), plane(center)}, plane(radius), path};
-  }));
+  });
+  watch_steepness(light, wavefronts);
+  return light.times(phasor(path_of(light, wavefronts), vacuum_wavenumber(light)));
 }
 
 }  // namespace undula

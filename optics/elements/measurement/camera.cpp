@@ -5,6 +5,7 @@
 
 #include "optics/elements/measurement/measures.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/noise.hpp"
 
 namespace undula {
@@ -129,6 +130,7 @@ Description Camera::describe() {
 }
 
 Light Camera::lower(const Light& light) const {
+  if (!optics::makes_records(light)) return light;
   optics::require_plane_axes(sum);
   if (focal_stack && !object.given()) throw InputError("focal_stack needs an object");
   std::vector<Axis> summed_axes = sum;

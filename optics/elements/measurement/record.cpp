@@ -8,6 +8,7 @@
 #include "optics/elements/measurement/measures.hpp"
 #include "undula/engine/system.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 
 namespace undula {
@@ -169,6 +170,7 @@ Description Record::describe() {
 }
 
 Light Record::lower(const Light& light) const {
+  if (!optics::makes_records(light)) return light;
   const optics::Definition& definition = optics::definitions.at(static_cast<std::size_t>(quantity));
   if (!definition.can_sum && !sum.empty()) {
     throw InputError(fmt::format(

@@ -6,6 +6,7 @@
 #include "optics/elements/paths/superposition.hpp"
 #include "undula/optics/paths.hpp"
 #include "undula/optics/toolkit/loops.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
 namespace {
@@ -16,6 +17,41 @@ using optics::Round;
 constexpr double most_rounds = 1e9;
 
 Signal power_of(const Signal& field) { return sum(intensity(field), {Axis::x, Axis::y}); }
+
+/// The light, under the empty name, and that of each arm that is lit.
+std::map<std::string, Light> all_light(const Light& light) {
+  std::map<std::string, Light> all{{"", light}};
+  for (const auto& [name, waiting] : optics::arms_of(light)) {
+    if (waiting && !optics::is_dark(*waiting)) all.emplace(name, *waiting);
+  }
+  return all;
+}
+
+/// Whether a trip has changed all the light by no more than `allowed` in power, or by rounding. It
+/// is not given while the light is still changing its form.
+Signal has_settled(const std::map<std::string, Light>& before,
+                   const std::map<std::string, Light>& after, const Signal& allowed) {
+  Signal change;
+  Signal power;
+  for (const auto& [name, now] : after) {
+    const auto earlier = before.find(name);
+    if (earlier == before.end()) return {};
+    const Light& old = earlier->second;
+    if (old.shape() != now.shape() || old.grid() != now.grid() || old.carrier != now.carrier) {
+      return {};
+    }
+    const auto add = [](Signal& total, const Signal& field) {
+      total = total.given() ? total + power_of(field) : power_of(field);
+    };
+    add(change, now.envelope - old.envelope);
+    add(power, now.envelope);
+  }
+  const bool is_single = after.at("").precision() == Precision::float32;
+  const double rounding = 8 * (is_single ? std::numeric_limits<float>::epsilon()
+                                         : std::numeric_limits<double>::epsilon());
+  // A power that has overflowed would allow any change. Times zero it is NaN, which allows none.
+  return change <= max(allowed, power * (rounding * rounding) + power * 0.0);
+}
 
 }  // namespace
 
@@ -54,23 +90,18 @@ Description SteadyState::describe() {
 
 Light SteadyState::lower(const Light& light) const {
   const Light drive = optics::anywhere(light);
-  const double rounding =
-      8 * (light.precision() == Precision::float32 ? std::numeric_limits<float>::epsilon()
-                                                   : std::numeric_limits<double>::epsilon());
   const Signal allowed = power_of(drive.envelope) * (tolerance * tolerance);
   const auto trip = [&](const LoopState& state, const Round&) {
+    const std::map<std::string, Light> before = all_light(state.light);
     LoopState next{optics::anywhere(optics::added(drive, steps.lower(state.light)))};
-    if (next.light.components() != state.light.components()) return next;
-    const Signal& field = next.light.envelope;
-    next.done = power_of(field - state.light.envelope) <=
-                max(allowed, power_of(field) * (rounding * rounding));
+    next.done = has_settled(before, all_light(next.light), allowed);
     return next;
   };
   const LoopState end =
       optics::iterate({drive}, max_trips, trip, {.keeps_scale = false, .is_steady = true});
   optics::require_done(
       end, fmt::format("the field has not settled after {} round trips; raise max_trips, unless "
-                       "the trip loses no light and so has no steady state",
+                       "the trip keeps or gains light and so has no steady state",
                        max_trips));
   steps.lower(end.light);
   return end.light;

@@ -61,6 +61,9 @@ LoopState iterate(LoopState start, Index count, const RoundFunction& advance,
 /// Makes the run fail with this text unless the state is done in every plane.
 void require_done(const LoopState& state, const std::string& text);
 
+/// False in rounds that only approach a steady state. A measuring element then has nothing to do.
+bool makes_records(const Light& light);
+
 /// The light with nothing known of its extent and band, so that all rounds are planned alike.
 Light anywhere(Light light);
 

@@ -1,7 +1,10 @@
 // Zernike polynomials on the unit disc.
 #pragma once
 
-#include "undula/engine/shape.hpp"
+#include <vector>
+
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 
 namespace undula::optics {
 
@@ -25,6 +28,42 @@ struct ZernikeMode {
 
   bool operator==(const ZernikeMode&) const = default;
 };
+
+/// Many polynomials at once, each times a factor. They share their recurrences.
+class ZernikeSeries {
+ public:
+  struct Term {
+    ZernikeMode mode;
+    double factor = 1;  ///< On an r.m.s. of 1.
+  };
+  explicit ZernikeSeries(const std::vector<Term>& terms);
+
+  /// The highest radial order.
+  int degree() const { return degree_; }
+  /// Sets one value for each term, at a point in units of the radius.
+  void evaluate(Point at, std::span<double> values) const;
+
+ private:
+  struct Use {
+    std::size_t term;
+    double factor;
+    bool is_sine;
+  };
+  /// One Jacobi polynomial: (slope·t + offset) times the one before, less `fall` times that before.
+  struct Step {
+    double slope = 0;
+    double offset = 1;
+    double fall = 0;
+    std::vector<Use> uses;
+  };
+
+  std::vector<std::vector<Step>> steps_;  ///< By azimuthal order, and then by degree.
+  int degree_ = 0;
+};
+
+/// The series on a disc in a grid, with zero outside the disc. A sample on the rim is inside.
+std::shared_ptr<const Basis> zernike_basis(std::shared_ptr<const ZernikeSeries> series,
+                                           const Grid& grid, const Pose& place, double radius);
 
 /// The last of Noll's numbers that is taken, which ends the radial order 100.
 inline constexpr Index last_noll_number = 5151;
