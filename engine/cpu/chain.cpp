@@ -139,8 +139,44 @@ class ChainWalk {
   Index writing_link_ = -1;
 };
 
+/// Only a finite number less itself is zero, so this needs no more than a read of the memory.
+template <class Real>
+bool are_finite(const Real* numbers, Index count) {
+  const hn::ScalableTag<Real> d;
+  constexpr Index lanes = lane_count<decltype(d)>;
+  auto bits = hn::Zero(d);
+  Index done = 0;
+#pragma GCC unroll 4
+  for (; done + lanes <= count; done += lanes) {
+    const auto next = hn::LoadU(d, numbers + done);
+    bits = hn::Or(bits, hn::Sub(next, next));
+  }
+  return hn::AllFalse(d, hn::IsNaN(bits)) &&
+         std::all_of(numbers + done, numbers + count, [](Real one) { return std::isfinite(one); });
+}
+
+/// A chain that only flags NaN and infinity follows nearly every plan's last filter, so it has a
+/// shorter way.
+template <class Real>
+void flag_rows(const Chain& chain, const Call& call, Share rows) {
+  const Rows input(call.inputs[0]);
+  const Shape shape = call.planes.with(Axis::y, chain.size.y);
+  Position at = pixel_row_at(shape, rows.first);
+  for (Index row = rows.first; row < rows.end; ++row, ++at.y) {
+    if (at.y == shape.y) at = pixel_row_at(shape, row);
+    bool is_sound = true;
+    for (at.polarization = 0; at.polarization < input.shape().polarization; ++at.polarization) {
+      is_sound &= are_finite(input.numbers<const Real>(at), input.shape().x * input.parts());
+    }
+    static_cast<double*>(call.scratch)[row] = is_sound ? 0 : INFINITY;
+  }
+}
+
 template <class Real>
 void walk_chain(const Chain& chain, const Call& call, Index meter_count, Share rows) {
+  if (chain.links.size() == 1 && chain.links.front().only_flags && call.output.empty()) {
+    return flag_rows<Real>(chain, call, rows);
+  }
   ChainWalk<Real> walk(chain, call);
   const Shape shape = call.planes.with(Axis::y, chain.size.y);
   for (Index row = rows.first; row < rows.end; ++row) {
