@@ -177,7 +177,8 @@ TEST_CASE("A round trip without symmetry has the eigenvalues of its dense matrix
       steps(Field(Array::view(identity.data(), shape.with(Axis::batch, 88)), small, wavelength));
   Eigen::VectorXcd dense =
       Eigen::MatrixXcd::Map(columns.samples().data<const Complex>(), 88, 88).eigenvalues();
-  std::ranges::sort(dense, std::greater(), [](Complex value) { return std::abs(value); });
+  std::ranges::sort(std::span(dense.data(), dense.size()), std::greater(),
+                    [](Complex value) { return std::abs(value); });
 
   const Results found = System{Eigenmodes{steps, 9, "values"}}.run(
       Setting{small, wavelength, Precision::float64}, quiet);

@@ -7,6 +7,7 @@
 
 #include "engine/array/box.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/design/gradient/differences.hpp"
 #include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 #include "optics/design/gradient/tables.hpp"
@@ -15,76 +16,12 @@
 namespace undula::engine {
 namespace {
 
-/// A table's second difference over its greatest sample. For a phase that is the square of the
-/// step in radians, and a sixth of it is the relative error of the slope.
-constexpr double roughest = 4e-6;
-
 /// Of a parameter's scale.
 constexpr double first_step = 7e-5;
-
-struct Stencil {
-  std::array<double, 2> moves;  ///< In steps.
-  std::array<double, 3> slope;
-  std::array<double, 3> curvature;
-};
-/// The one-sided ones serve at the end of a range, and beside a jump.
-constexpr std::array<Stencil, 3> stencils{{{{1, -1}, {0, 0.5, -0.5}, {-2, 1, 1}},
-                                           {{1, 2}, {-1.5, 2, -0.5}, {1, -2, 1}},
-                                           {{-1, -2}, {1.5, -2, 0.5}, {1, -2, 1}}}};
-
-/// A step of whole wavelengths looks smooth, so the tables this far along it are looked at too.
-constexpr double part_way = 2 - std::numbers::phi;
 
 /// Parts of a step, the first so short that no global phase turns by π in it. Each foretells the
 /// whole turns in the next.
 constexpr std::array short_moves{1e-9, 3e-5};
-
-/// Whether the table's global phase is differenced apart. That is done while planning, so a table
-/// that follows a varied map is left whole.
-bool has_own_phase(const Signal& table) {
-  const auto* read = primitive_of<Read>(table);
-  return read != nullptr ? !table.is_real() && !is_varied(read->map)
-                         : primitive_of<FreeSpace>(table) != nullptr;
-}
-
-/// A plane of `other`, and the angle by which it was turned back to be like `table`.
-std::pair<Array, double> aligned(const Signal& other, const Position& plane, const Array& table) {
-  Array samples = table_of(other, plane);
-  const double angle = has_own_phase(other) ? relative_phase(table, samples) : 0;
-  if (angle == 0) return {samples, angle};
-  samples = samples.clone();
-  const Complex back = std::polar(1.0, -angle);
-  for (Complex& sample : std::span(samples.data<Complex>(), sample_count(samples.shape()))) {
-    sample *= back;
-  }
-  return {samples, angle};
-}
-
-/// The angle, with as many whole turns as bring it nearest to `expected`.
-double unwrapped(double angle, double expected) {
-  return expected + std::remainder(angle - expected, 2 * std::numbers::pi);
-}
-
-/// The global phases of a plane at the stencil's two moves, and part way along the first.
-struct Phases {
-  double near = 0;
-  double far = 0;
-  double between = 0;
-
-  /// Their change over one step, if they lie on a parabola whose slope is about `rate`.
-  std::optional<double> change(const Stencil& stencil, double rate) const {
-    const double first = unwrapped(near, rate * stencil.moves[0]);
-    const double second = unwrapped(far, rate * stencil.moves[1]);
-    const double slope = stencil.slope[1] * first + stencil.slope[2] * second;
-    const double curvature = stencil.curvature[1] * first + stencil.curvature[2] * second;
-    const double move = part_way * stencil.moves[0];
-    const double expected = move * (slope + move * curvature / 2);
-    const double allowed = 1e-5 * std::abs(slope) + roughest;
-    if (std::abs(unwrapped(between, expected) - expected) > allowed) return std::nullopt;
-    if (std::abs(curvature) > std::sqrt(roughest) * std::abs(slope) + roughest) return std::nullopt;
-    return slope;
-  }
-};
 
 /// `share` of a number's scale. No two numbers get the same, and the sum with each is exact.
 double step_for(const Variable& variable, const Array& values, const Position& at, double share) {
@@ -106,53 +43,6 @@ Arrays moved(Arrays values, const Direction& direction, double steps) {
         steps * direction.steps.values()[number];
   }
   return values;
-}
-
-/// What three planes of a table show.
-struct Finding {
-  bool changes = false;
-  double roughness = 0;
-  /// Its second difference is not small beside its first, as where it is faint but sharply curved.
-  bool bends = false;
-  std::vector<Phases> phases;  ///< For each plane.
-};
-
-/// `inner` is the table part way along the step, if it is given.
-Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const Position& plane,
-                 const Stencil& stencil) {
-  const Array here = table_of(tables[0], plane);
-  const auto [near, near_phase] = aligned(tables[1], plane, here);
-  const auto [far, far_phase] = aligned(tables[2], plane, here);
-  const std::array samples{here.data<const Complex>(), near.data<const Complex>(),
-                           far.data<const Complex>()};
-  double most_curved = 0;
-  double greatest = 0;
-  double steepest = 0;
-  for (Index number = 0; number < sample_count(here.shape()); ++number) {
-    Complex second = 0;
-    for (std::size_t table = 0; table < 3; ++table) {
-      second += stencil.curvature[table] * samples[table][number];
-      greatest = std::max(greatest, std::norm(samples[table][number]));
-      steepest = std::max(steepest, std::norm(samples[table][number] - samples[0][number]));
-    }
-    most_curved = std::max(most_curved, std::norm(second));
-  }
-  Finding finding{.phases = {{near_phase, far_phase}}};
-  if (steepest == 0 && near_phase == 0 && far_phase == 0) return finding;
-  finding.changes = true;
-  finding.roughness = std::sqrt(most_curved / greatest);
-  // A real table is mostly a phase, whose large smooth part hides how its fine detail bends.
-  const double most_bend = tables[0].is_real() ? 2e-4 : 2e-3;
-  finding.bends = finding.roughness > 1e-9 && std::sqrt(most_curved / steepest) > most_bend;
-  if (!inner.given() || finding.roughness > roughest) return finding;
-  const auto [between, between_phase] = aligned(inner, plane, here);
-  finding.phases.front().between = between_phase;
-  const auto* others = between.data<const Complex>();
-  for (Index number = 0; number < sample_count(between.shape()); ++number) {
-    const double change = std::norm(others[number] - samples[0][number]);
-    if (change > 4 * steepest + roughest * greatest) finding.roughness = 1;
-  }
-  return finding;
 }
 
 /// One graph, and the search for its slopes.
@@ -362,27 +252,6 @@ class Search {
     }
     slope.phase_change = {planes, std::move(changes)};
     return true;
-  }
-
-  /// Stops at the first plane that is too rough.
-  static Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner,
-                           const Stencil& stencil) {
-    const std::optional<Shape> planes = table_planes(tables[0]);
-    if (!planes ||
-        (have_same_table(tables[0], tables[1]) && have_same_table(tables[0], tables[2]))) {
-      return {};
-    }
-    // What is computed from a varied map may depend on the number once that map has changed.
-    const auto* read = primitive_of<Read>(tables[0]);
-    Finding all{.changes = read != nullptr && is_computed_by_rule(read->map)};
-    for (Index number = 0; number < plane_count(*planes) && all.roughness <= roughest; ++number) {
-      const Finding one = compared(tables, inner, plane_at(*planes, number), stencil);
-      all.changes |= one.changes;
-      all.roughness = one.roughness;
-      all.bends |= one.bends;
-      all.phases.push_back(one.phases.front());
-    }
-    return all;
   }
 
   const Variables& variables_;
