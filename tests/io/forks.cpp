@@ -73,11 +73,12 @@ TEST_CASE("Forked workers read an image that their parent has opened") {
   const Map map = read_image(folder / GENERATE("a.png", "a.tif"));
   const Array expected = map.read();
   CHECK(expected.at({.x = 3, .y = 1}) == random_levels()[width + 3] / 255.0);
-  CHECK(failing_children([&] {
-          int right = 0;
-          for (int read = 0; read < 100; ++read) right += relative_error(map.read(), expected) == 0;
-          return right == 100;
-        }) == 0);
+  const auto reads_right = [&] {
+    int right = 0;
+    for (int read = 0; read < 100; ++read) right += relative_error(map.read(), expected) == 0;
+    return right == 100;
+  };
+  CHECK(failing_children(reads_right) == 0);
 }
 
 TEST_CASE("Forked workers read on where their parent was reading ahead") {
