@@ -97,14 +97,13 @@ Frame frame_of(const RecordInfo& info) {
   return frame;
 }
 
-/// Tables only save time, so they leave most of a stated limit to the light.
+}  // namespace
+
 Index table_bytes(const Options& options) {
   if (options.max_memory < 0) throw InputError("max_memory is negative");
   if (options.max_memory == 0) return options.table_budget;
   return std::min(options.table_budget, options.max_memory / 4);
 }
-
-}  // namespace
 
 Field field_for(const RecordInfo& info, Device device) {
   return {Array(info.shape, info.type, device), frame_of(info)};

@@ -78,6 +78,9 @@ std::unique_ptr<Run> make_run(const System& system, const Input& input,
                               const std::vector<Output>& outputs, const Options& options,
                               bool reused);
 
+/// Tables only save time, so they leave most of a stated limit to the light.
+Index table_bytes(const Options& options);
+
 /// Memory for a record. A measurement need not lie on the light's grid; its own is then one of
 /// the same pitch.
 Field field_for(const RecordInfo& info, Device device);

@@ -185,6 +185,18 @@ TEST_CASE("The gradient through 512² × 512 voxels needs under 0.5 GB of its ow
   CHECK(plan.report().memory < 400'000'000);
 }
 
+TEST_CASE("A limit of memory counts a varied volume and its gradient") {
+  const Array index = Array(Shape{}, SampleType::float32).broadcast_to({128, 128, 200});
+  const auto planned = [&](Index limit) {
+    return tomography(index).gradient(Setting{{128, 1_um}, 500_nm}, {weighted_intensity(1.0)},
+                                      {.max_memory = limit});
+  };
+  // The volume and its gradient take 13 MB each.
+  CHECK_THROWS_WITH(planned(35'000'000), ContainsSubstring("their gradients take 26.21 MB"));
+  // With more room it fits, by keeping fewer slices than it would without a limit.
+  CHECK(planned(60'000'000).report().memory < 34'000'000);
+}
+
 TEST_CASE("A mask that is met many times adds up all its meetings") {
   const Field input(random_array({21, 14}, SampleType::complex128, 7), grid, 500_nm);
   const Element mask =

@@ -8,6 +8,7 @@
 
 #include "engine/array/finite.hpp"
 #include "engine/array/memory.hpp"
+#include "engine/array/text.hpp"
 #include "engine/array/threads.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/distances.hpp"
@@ -145,10 +146,25 @@ void Differentiator::set(const std::string& name, const Array& values) {
   cotangent_run_ = nullptr;
 }
 
+/// The varied values and their gradients lie on the host, beside what a run on the CPU needs.
+void Differentiator::require_room_for_gradients(Index run_bytes) const {
+  if (options_.max_memory == 0 || options_.device != Device::cpu) return;
+  Index held = 0;
+  for (const Arrays* arrays : {&variables_.values(), &gradients_}) {
+    for (const auto& [name, array] : *arrays) held += dense_bytes(array.shape(), array.type());
+  }
+  if (run_bytes + held <= options_.max_memory) return;
+  throw MemoryRefusal(fmt::format(
+      "the gradient needs {} of memory, of which the varied parameters and their gradients take "
+      "{}, and the limit is {}",
+      bytes_text(run_bytes + held), bytes_text(held), bytes_text(options_.max_memory)));
+}
+
 std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
   Options options = options_;
   options.final_field = final_field;
   auto run = std::make_unique<Run>(make_backend_(), std::move(graph), options, true);
+  require_room_for_gradients(run->report().memory);
   run->prepare();
   report_ = run->report();
   return run;
@@ -204,7 +220,7 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     return varied_map(signal).given() || graph.slopes.contains(&signal.node()) ||
            distance_slopes(signal) != nullptr;
   };
-  BackwardPass pass(graph.lowered.lowering, std::move(seeds), is_wanted, options_.table_budget / 2);
+  BackwardPass pass(graph.lowered.lowering, std::move(seeds), is_wanted, table_bytes(options_) / 2);
   const auto sink = std::make_shared<GradientSink>();
   const auto collect = [&](const Signal& signal, GradientSink::Take take) {
     GradientSink::collect(sink, graph.lowered, signal, std::move(take));

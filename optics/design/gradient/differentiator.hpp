@@ -41,6 +41,7 @@ class Differentiator {
   std::unique_ptr<Run> plan_cotangents(const Arrays& cotangents);
   std::unique_ptr<Run> plan_backward(Linearised graph, std::vector<BackwardPass::Seed> seeds);
   std::unique_ptr<Run> prepared(Lowered graph, bool final_field);
+  void require_room_for_gradients(Index run_bytes) const;
   void require_finite_arguments(const Field& input) const;
   void run_backward(Run& run, const Field& input);
 

@@ -102,7 +102,8 @@ void check_settings(const Optimization& optimization) {
 void require_memory_for(const Problem& problem, Optimizer method, const Options& options) {
   const bool is_lbfgs = method == Optimizer::lbfgs;
   const Index vectors = !is_lbfgs ? 10 : problem.is_bounded() ? 80 : 44;
-  const Index needed = vectors * problem.size() * Index{sizeof(double)};
+  const Index of_plan = options.device == Device::cpu ? problem.plan_memory() : 0;
+  const Index needed = vectors * problem.size() * Index{sizeof(double)} + of_plan;
   const Index limit = options.max_memory > 0 ? options.max_memory : engine::host_memory();
   if (needed <= limit) return;
   throw InputError(fmt::format("the optimiser needs {} for {} unknowns, past the limit of {}{}",

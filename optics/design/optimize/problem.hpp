@@ -67,6 +67,8 @@ class Problem {
   const std::vector<Block>& blocks() const { return blocks_; }
   Index size() const { return blocks_.back().first + blocks_.back().count; }
   bool is_bounded() const;
+  /// What the plan behind the loss takes.
+  Index plan_memory() const { return objective_.plan ? objective_.plan->report().memory : 0; }
   /// Throws InputError unless a parameter has this name. `key` says where it was given.
   void require_parameter(const std::string& name, std::string_view key) const;
 
