@@ -144,9 +144,9 @@ void Lowering::require_room(Index steps) const {
                   most_inner_steps));
 }
 
-void Lowering::count_inner_steps(Index steps) {
-  require_room(steps);
-  inner_steps += steps;
+void Lowering::count_inner_step() {
+  require_room(1);
+  ++inner_steps;
   progress.poll();
 }
 
@@ -167,7 +167,7 @@ Light Element::lower(const Light& light) const {
     return result;
   };
   if (lowering.in_step) {
-    lowering.count_inner_steps(1);
+    lowering.count_inner_step();
     // An error leaves `within` as it is, so that its message has the innermost place.
     const std::string outer = lowering.within;
     if (!origin.empty()) lowering.within = fmt::format("{} ({}): ", origin, description.type);

@@ -125,9 +125,9 @@ class Lowering : public Graph {
   /// Elements within steps, with every round that is written out.
   Index inner_steps = 0;
   static constexpr Index most_inner_steps = 100'000;
-  /// Both throw InputError if that many more would pass the limit.
+  /// Both throw InputError if the further steps would pass the limit.
   void require_room(Index steps) const;
-  void count_inner_steps(Index steps);
+  void count_inner_step();
 
   /// `text`, after the place and the name of the latest step.
   std::string located(const std::string& text) const;

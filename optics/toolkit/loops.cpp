@@ -162,7 +162,7 @@ class Iteration {
     lowering_.arms = now_.arms;
     const Index steps = lowering_.inner_steps;
     LoopState state = advance_(now_.state, round);
-    if (lowering_.inner_steps == steps) lowering_.count_inner_steps(1);
+    if (lowering_.inner_steps == steps) lowering_.count_inner_step();
     Carried next{std::move(state), lowering_.arms};
     hold_finished_planes(now_, next);
     now_ = std::move(next);

@@ -6,8 +6,6 @@
 
 namespace undula::optics {
 
-static_assert(most_inner_steps == engine::Lowering::most_inner_steps);
-
 Arms& arms_of(const Light& light) { return light.lowering().arms; }
 
 Light darkness(const Light& light) { return {light.lowering(), {light.grid(), light.spectrum()}}; }
@@ -24,10 +22,6 @@ Signal shared_table(const Light& light, const std::string& key,
   Signal& table = light.lowering().shared_tables[key];
   if (!table.given()) table = make();
   return table;
-}
-
-void count_inner_steps(const Light& light, Index steps) {
-  light.lowering().count_inner_steps(steps);
 }
 
 Light settled(Light light) { return engine::settled(std::move(light)); }

@@ -24,13 +24,6 @@ std::optional<RecordInfo> record_named(const Light& light, const std::string& na
 Signal shared_table(const Light& light, const std::string& key,
                     const std::function<Signal()>& make);
 
-/// A system has at most this many inner steps, without the rounds that a loop does.
-inline constexpr Index most_inner_steps = 100'000;
-
-/// Counts the parts of an element that calls other elements' `lower` in a loop. Throws InputError
-/// past the limit, and passes on the caller's wish to stop.
-void count_inner_steps(const Light& light, Index steps);
-
 /// Gives the light the form that an element may rely on: complex samples that fill the grid. An
 /// element calls it on light that it makes itself and sends through further steps.
 Light settled(Light light);
