@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "engine/array/memory.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/field.hpp"
 #include "undula/error.hpp"
 
@@ -16,15 +17,10 @@ void for_each_sample(const Array& samples, const Visit& visit) {
   if (samples.device() != Device::cpu) throw InputError("the samples must be on the CPU");
   const Shape& shape = samples.shape();
   engine::with_sample_type(samples.type(), [&]<class T>(T) {
-    for (Index plane = 0; plane < plane_count(shape); ++plane) {
-      Position at = plane_at(shape, plane);
-      for (at.polarization = 0; at.polarization < shape.polarization; ++at.polarization) {
-        for (at.y = 0; at.y < shape.y; ++at.y) {
-          const T* row = samples.data<const T>(at.with(Axis::x, 0));
-          for (at.x = 0; at.x < shape.x; ++at.x)
-            visit(at, Complex(row[at.x * samples.strides().x]));
-        }
-      }
+    for (Index number = 0; number < engine::row_count(shape); ++number) {
+      Position at = engine::row_at(shape, number);
+      const T* row = samples.data<const T>(at);
+      for (; at.x < shape.x; ++at.x) visit(at, Complex(row[at.x * samples.strides().x]));
     }
   });
 }
@@ -48,11 +44,8 @@ Field Field::sum(const std::vector<Axis>& axes) const {
     for (const Axis axis : all_axes) entry += at[axis] * strides[axis];
     numbers[entry] += sample;
   });
-  if (is_complex(samples_.type())) return {totals.to(samples_.type()), first.frame()};
-  Strides of_real_parts = totals.strides();
-  for (const Axis axis : all_axes) of_real_parts[axis] *= 2;
-  const Array real_parts = Array::view(numbers, SampleType::float64, totals.shape(), of_real_parts);
-  return {real_parts.to(samples_.type()), first.frame()};
+  const SampleType type = samples_.type();
+  return {(is_complex(type) ? totals : real(totals)).to(type), first.frame()};
 }
 
 double Field::max() const {
