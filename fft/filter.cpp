@@ -145,7 +145,7 @@ struct Filter<Real>::Passes {
   }
 
   template <class Value>
-  void restore_rows(const Job& job, Planes<Value> planes) const {
+  void restore_rows(const Job& job, Planes<Value> planes, std::atomic<bool>* flag) const {
     for_each_band(job, output.y, [&](auto plane, auto top, auto rows, Bundle<Real>* line) {
       Value* band = planes.data + plane * planes.plane_stride + top * planes.row_stride;
       const Bundle<Real>* squares = strip_of(job, plane, 0) + top;
@@ -158,6 +158,11 @@ struct Filter<Real>::Passes {
         norms_from_lanes(line, band, planes.row_stride, output.x, rows);
       } else {
         from_lanes<Real>(line, {band, 1, planes.row_stride}, output.x, rows);
+      }
+      constexpr std::ptrdiff_t parts = std::is_same_v<Value, Real> ? 1 : 2;
+      for (std::ptrdiff_t row = 0; flag != nullptr && row < rows; ++row) {
+        const auto* numbers = reinterpret_cast<const Real*>(band + row * planes.row_stride);
+        if (!are_finite(numbers, parts * output.x)) *flag = true;
       }
     });
   }
@@ -230,7 +235,7 @@ std::ptrdiff_t Filter<Real>::scratch_bytes(std::ptrdiff_t planes, int threads) c
 
 template <class Real>
 void Filter<Real>::apply(Planes<const Sample> input, const Transfer<Real>& transfer, Output output,
-                         void* scratch, int threads) const {
+                         void* scratch, int threads, std::atomic<bool>* flag) const {
   const Passes& passes = *passes_;
   const typename Passes::Job job(scratch, input.count, threads);
   passes.transform_rows(job, input);
@@ -240,7 +245,7 @@ void Filter<Real>::apply(Planes<const Sample> input, const Transfer<Real>& trans
                           passes.along_y.filter({held, held + passes.input.y}, factors,
                                                 {held, held + passes.output.y}, line, ahead);
                         });
-  std::visit([&](auto planes) { passes.restore_rows(job, planes); }, output);
+  std::visit([&](auto planes) { passes.restore_rows(job, planes, flag); }, output);
 }
 
 template <class Real>
@@ -262,7 +267,8 @@ void Filter<Real>::forward(Planes<const Sample> input, Planes<Sample> spectrum, 
 
 template <class Real>
 void Filter<Real>::finish(Planes<const Sample> spectrum, const Transfer<Real>& transfer,
-                          Output output, void* scratch, int threads) const {
+                          Output output, void* scratch, int threads,
+                          std::atomic<bool>* flag) const {
   const Passes& passes = *passes_;
   const typename Passes::Job job(scratch, spectrum.count, threads);
   passes.for_each_strip(job, transfer, spectrum,
@@ -271,7 +277,7 @@ void Filter<Real>::finish(Planes<const Sample> spectrum, const Transfer<Real>& t
                           passes.along_y.finish(passes.strip_of(spectrum, plane, strip), factors,
                                                 {held, held + passes.output.y}, line, ahead);
                         });
-  std::visit([&](auto planes) { passes.restore_rows(job, planes); }, output);
+  std::visit([&](auto planes) { passes.restore_rows(job, planes, flag); }, output);
 }
 
 template <class Real>

@@ -1,6 +1,7 @@
 // The fused Fourier filter on the CPU: pad, transform, multiply, transform back, crop.
 #pragma once
 
+#include <atomic>
 #include <complex>
 #include <cstddef>
 #include <memory>
@@ -97,15 +98,17 @@ class Filter {
   /// Enough for any call on `planes` planes. A multiple of 256.
   std::ptrdiff_t scratch_bytes(std::ptrdiff_t planes, int threads) const;
 
+  /// `flag`, if given, is set if the output has NaN or infinity. Looking for them here costs
+  /// little, since each row is still in the cache.
   void apply(Planes<const Sample> input, const Transfer<Real>& transfer, Output output,
-             void* scratch, int threads) const;
+             void* scratch, int threads, std::atomic<bool>* flag = nullptr) const;
 
   /// The two halves of `apply`, for many transfer functions on one input. The samples of each plane
   /// of `spectrum` are adjacent, in the filter's own order; its row stride is not used.
   void forward(Planes<const Sample> input, Planes<Sample> spectrum, void* scratch,
                int threads) const;
   void finish(Planes<const Sample> spectrum, const Transfer<Real>& transfer, Output output,
-              void* scratch, int threads) const;
+              void* scratch, int threads, std::atomic<bool>* flag = nullptr) const;
 
   /// Adds the filtered spectrum to `sum`, so that many inputs can share one `finish`.
   void accumulate(Planes<const Sample> input, const Transfer<Real>& transfer, Planes<Sample> sum,

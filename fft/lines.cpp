@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -131,6 +132,22 @@ HWY_INLINE void scale_parts(const Real* parts, Real factor, Real* product, std::
   for (; i < count; ++i) product[i] = parts[i] * factor;
 }
 
+/// Only a finite number less itself is zero, so this needs no more than a read of the memory.
+template <class Real>
+HWY_INLINE bool all_finite(const Real* numbers, std::ptrdiff_t count) {
+  const hn::ScalableTag<Real> d;
+  const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(d));
+  auto bits = hn::Zero(d);
+  std::ptrdiff_t i = 0;
+#pragma GCC unroll 4
+  for (; i + lanes <= count; i += lanes) {
+    const auto next = hn::LoadU(d, numbers + i);
+    bits = hn::Or(bits, hn::Sub(next, next));
+  }
+  return hn::AllFalse(d, hn::IsNaN(bits)) &&
+         std::all_of(numbers + i, numbers + count, [](Real one) { return std::isfinite(one); });
+}
+
 template <class Real>
 HWY_INLINE void fill_phasors(const double* cycles, std::complex<Real>* phasors,
                              std::ptrdiff_t count) {
@@ -162,6 +179,12 @@ void scale_single(const float* parts, float factor, float* product, std::ptrdiff
 void scale_double(const double* parts, double factor, double* product, std::ptrdiff_t count) {
   scale_parts(parts, factor, product, count);
 }
+bool finite_single(const float* numbers, std::ptrdiff_t count) {
+  return all_finite(numbers, count);
+}
+bool finite_double(const double* numbers, std::ptrdiff_t count) {
+  return all_finite(numbers, count);
+}
 void phasors_single(const double* cycles, Single* phasors, std::ptrdiff_t count) {
   fill_phasors(cycles, phasors, count);
 }
@@ -182,6 +205,8 @@ HWY_EXPORT(multiply_single);
 HWY_EXPORT(multiply_double);
 HWY_EXPORT(scale_single);
 HWY_EXPORT(scale_double);
+HWY_EXPORT(finite_single);
+HWY_EXPORT(finite_double);
 HWY_EXPORT(phasors_single);
 HWY_EXPORT(phasors_double);
 
@@ -304,6 +329,13 @@ void reflect(const std::complex<Real>* from, std::complex<Real>* to, std::ptrdif
   } else {
     for (std::ptrdiff_t i = 0; i < count; ++i) to[i] = std::conj(from[count - 1 - i]);
   }
+}
+
+bool are_finite(const float* numbers, std::ptrdiff_t count) {
+  return HWY_DYNAMIC_DISPATCH(finite_single)(numbers, count);
+}
+bool are_finite(const double* numbers, std::ptrdiff_t count) {
+  return HWY_DYNAMIC_DISPATCH(finite_double)(numbers, count);
 }
 
 template <class Real>

@@ -48,6 +48,10 @@ void reverse(const std::complex<Real>* from, std::complex<Real>* to, std::ptrdif
 template <class Real>
 void reflect(const std::complex<Real>* from, std::complex<Real>* to, std::ptrdiff_t count);
 
+/// Whether none of the numbers is NaN or infinite.
+bool are_finite(const float* numbers, std::ptrdiff_t count);
+bool are_finite(const double* numbers, std::ptrdiff_t count);
+
 /// phasors[i] = exp(2πi·cycles[i]).
 template <class Real>
 void make_phasors(const double* cycles, std::complex<Real>* phasors, std::ptrdiff_t count);

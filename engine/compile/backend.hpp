@@ -48,6 +48,8 @@ struct FusedFilter {
   bool sums_spectra = false;
   /// Stores |sample|² of its one component.
   bool takes_intensity = false;
+  /// Also does the work of a meter that only flags, whose tensor is the last input.
+  bool flags = false;
 };
 
 using Operation = std::variant<Chain, Phasor, FreeSpace, ForwardHalf, Arrange, FusedFilter,
@@ -100,6 +102,7 @@ struct FilterTraits {
   /// The least padded plane, in samples, for which `FusedFilter::sums_spectra` works and pays.
   std::optional<Index> sums_spectra_from;
   bool takes_intensity = false;
+  bool flags = false;
 };
 
 /// A device, as one plan uses it.

@@ -135,40 +135,46 @@ class Fuser {
            without_components(earlier.shape) == without_components(next.shape);
   }
 
-  /// The filter whose samples `input` is, if they have no other user.
+  /// The filter whose result `input` is, if that has no other user.
   const FusedFilter* unshared_filter(const Signal& input) {
-    const auto* filter = at(made(input)).operation<FusedFilter>();
-    return filter != nullptr && !filter->takes_intensity && uses_.at(&input.node()) == 1 ? filter
-                                                                                         : nullptr;
+    return uses_.at(&input.node()) == 1 ? at(made(input)).operation<FusedFilter>() : nullptr;
   }
 
-  bool can_take_intensity(const Signal& input) {
-    return traits_.takes_intensity && input.shape().polarization == 1 &&
-           unshared_filter(input) != nullptr;
+  /// Whether the last pass of the filter that makes `input` can do this to it too.
+  bool can_fold(const Pointwise& pointwise, const Signal& input) {
+    const FusedFilter* filter = unshared_filter(input);
+    if (filter == nullptr || filter->flags) return false;
+    if (pointwise.only_flags) return traits_.flags;
+    return pointwise.kind == Pointwise::Kind::intensity && traits_.takes_intensity &&
+           !filter->takes_intensity && input.shape().polarization == 1;
+  }
+
+  void fold_into_filter(Instruction& next, const Node& node, const Pointwise& pointwise) {
+    next.action = at(next.inputs[0]).action;
+    next.inputs = at(next.inputs[0]).inputs;
+    FusedFilter& filter = *next.operation<FusedFilter>();
+    (pointwise.only_flags ? filter.flags : filter.takes_intensity) = true;
+    if (filter.flags) next.inputs.push_back(tally_for(next, node, true));
+  }
+
+  /// A meter reads in each run, so it counts as light.
+  Index tally_for(Instruction& meter, const Node& node, bool only_flags) {
+    meter.is_light = true;
+    return program_.tallies[&node] = add({.action = Tally{only_flags},
+                                          .shape = only_flags ? Shape{} : planes_of(node.shape),
+                                          .type = SampleType::float64});
   }
 
   void make_chain(Instruction& next, const Node& node, const Pointwise& pointwise) {
+    if (can_fold(pointwise, node.inputs[0])) return fold_into_filter(next, node, pointwise);
     const Pointwise::Kind kind = pointwise.kind;
     const bool only_flags = pointwise.only_flags;
-    if (kind == Pointwise::Kind::intensity && can_take_intensity(node.inputs[0])) {
-      const Instruction& filtered = at(next.inputs[0]);
-      next.action = filtered.action;
-      next.inputs = filtered.inputs;
-      next.operation<FusedFilter>()->takes_intensity = true;
-      return;
-    }
     const bool commutes = kind == Pointwise::Kind::multiply || kind == Pointwise::Kind::add;
     const bool swap =
         commutes && !can_lengthen(node.inputs[0], next) && can_lengthen(node.inputs[1], next);
     const Signal& value = node.inputs[swap ? 1 : 0];
     Index operand = node.inputs.size() > 1 ? next.inputs[swap ? 0 : 1] : -1;
-    if (kind == Pointwise::Kind::meter) {
-      operand = add({.action = Tally{only_flags},
-                     .shape = only_flags ? Shape{} : planes_of(node.shape),
-                     .type = SampleType::float64});
-      program_.tallies[&node] = operand;
-      next.is_light = true;
-    }
+    if (kind == Pointwise::Kind::meter) operand = tally_for(next, node, only_flags);
 
     Chain chain{.size = {node.shape.x, node.shape.y}};
     next.inputs = {made(value)};
@@ -215,7 +221,8 @@ class Fuser {
   bool can_sum_spectra(const Instruction& sum, const Signal& input) {
     const Instruction& filtered = at(made(input));
     const auto* filter = unshared_filter(input);
-    return filter != nullptr && !filter->from_spectrum && traits_.sums_spectra_from &&
+    return filter != nullptr && !filter->from_spectrum && !filter->takes_intensity &&
+           traits_.sums_spectra_from &&
            filter->padded.x * filter->padded.y >= *traits_.sums_spectra_from &&
            plane_count(sum.shape) < plane_count(filtered.shape) &&
            limited(filtered.shape, sum.shape) == sum.shape;

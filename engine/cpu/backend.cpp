@@ -39,7 +39,8 @@ class CpuBackend final : public Backend {
   FilterTraits filter_traits() const override {
     return {.width_unit = fft::spectrum_width(1),
             .sums_spectra_from = least_parallel_samples,
-            .takes_intensity = true};
+            .takes_intensity = true,
+            .flags = true};
   }
 
   std::shared_ptr<void> allocate(Index bytes) override { return allocate_on_host(bytes); }

@@ -4,6 +4,7 @@
 
 #include "engine/array/rows.hpp"
 #include "engine/cpu/kernels.hpp"
+#include "fft/lines.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/chain.cpp"
@@ -139,24 +140,7 @@ class ChainWalk {
   Index writing_link_ = -1;
 };
 
-/// Only a finite number less itself is zero, so this needs no more than a read of the memory.
-template <class Real>
-bool are_finite(const Real* numbers, Index count) {
-  const hn::ScalableTag<Real> d;
-  constexpr Index lanes = lane_count<decltype(d)>;
-  auto bits = hn::Zero(d);
-  Index done = 0;
-#pragma GCC unroll 4
-  for (; done + lanes <= count; done += lanes) {
-    const auto next = hn::LoadU(d, numbers + done);
-    bits = hn::Or(bits, hn::Sub(next, next));
-  }
-  return hn::AllFalse(d, hn::IsNaN(bits)) &&
-         std::all_of(numbers + done, numbers + count, [](Real one) { return std::isfinite(one); });
-}
-
-/// A chain that only flags NaN and infinity follows nearly every plan's last filter, so it has a
-/// shorter way.
+/// A chain that only flags NaN and infinity has a shorter way.
 template <class Real>
 void flag_rows(const Chain& chain, const Call& call, Share rows) {
   const Rows input(call.inputs[0]);
@@ -166,7 +150,7 @@ void flag_rows(const Chain& chain, const Call& call, Share rows) {
     if (at.y == shape.y) at = pixel_row_at(shape, row);
     bool is_sound = true;
     for (at.polarization = 0; at.polarization < input.shape().polarization; ++at.polarization) {
-      is_sound &= are_finite(input.numbers<const Real>(at), input.shape().x * input.parts());
+      is_sound &= fft::are_finite(input.numbers<const Real>(at), input.shape().x * input.parts());
     }
     static_cast<double*>(call.scratch)[row] = is_sound ? 0 : INFINITY;
   }

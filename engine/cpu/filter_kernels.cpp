@@ -208,15 +208,18 @@ class FusedFilterKernel final : public Kernel {
   template <class Value>
   void filter_into(const PlaneView<Value>& output, const Call& call) const {
     const PlaneView<const Sample> input(call.inputs[0]);
+    std::atomic<bool> is_flagged = false;
+    std::atomic<bool>* flag = operation_.flags ? &is_flagged : nullptr;
     dealer_.deal(call, [&](const Position& plane, void* scratch, int threads) {
       with_transfer(call, plane, [&](const fft::Transfer<Real>& transfer) {
         if (operation_.from_spectrum) {
-          filter_.finish(input.at(plane), transfer, output.at(plane), scratch, threads);
+          filter_.finish(input.at(plane), transfer, output.at(plane), scratch, threads, flag);
         } else {
-          filter_.apply(input.at(plane), transfer, output.at(plane), scratch, threads);
+          filter_.apply(input.at(plane), transfer, output.at(plane), scratch, threads, flag);
         }
       });
     });
+    if (is_flagged) *call.inputs.back().data<double>() = 1;
   }
 
   /// Each partial sum takes its terms in order, so that it does not depend on the threads.
@@ -266,7 +269,7 @@ class FusedFilterKernel final : public Kernel {
       if (tables_ == nullptr) return use(computed);
       return use(fft::TabulatedTransfer<Real>(table_of(entry).get(), computed.symmetry()));
     }
-    if (call.inputs.size() == 1) return use(UnitTransfer<Real>());
+    if (call.inputs.size() == (operation_.flags ? 2 : 1)) return use(UnitTransfer<Real>());
     use(fft::TabulatedTransfer<Real>(PlaneView<const Sample>(call.inputs[1]).at(plane).data));
   }
 
