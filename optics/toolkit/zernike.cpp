@@ -1,8 +1,8 @@
 #include "undula/optics/toolkit/zernike.hpp"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <complex>
 #include <numeric>
 #include <utility>
 
@@ -20,15 +20,8 @@ std::array<double, 3> jacobi_step(int degree, double beta) {
           2 * (degree - 1) * (degree + beta - 1) * sum / divisor};
 }
 
-double jacobi(int degree, double beta, double argument) {
-  double before = 0;
-  double value = 1;
-  for (int k = 1; k <= degree; ++k) {
-    const auto [slope, offset, fall] = jacobi_step(k, beta);
-    before = std::exchange(value, (slope * argument + offset) * value - fall * before);
-  }
-  return value;
-}
+/// As many neighbouring samples as stay in registers through a recurrence.
+using Samples = Eigen::Array<double, 8, 1>;
 
 /// Along a row the series is a polynomial of its own degree. So its terms are evaluated at that
 /// many Chebyshev nodes of the disc's chord, and each sample costs only one Chebyshev sum.
@@ -42,8 +35,10 @@ class ZernikeBasis final : public Basis {
         radius_(radius),
         nodes_(series_->degree() + 1) {
     for (Index node = 0; node < nodes_; ++node) {
+      const double angle = std::numbers::pi * (node + 0.5) / nodes_;
+      shares_.push_back((1 + std::cos(angle)) / 2);
       for (Index order = 0; order < nodes_; ++order) {
-        cosines_.push_back(std::cos(order * angle_of(node)) * (order == 0 ? 1 : 2) / nodes_);
+        cosines_.push_back(std::cos(order * angle) * (order == 0 ? 1 : 2) / nodes_);
       }
     }
   }
@@ -59,23 +54,31 @@ class ZernikeBasis final : public Basis {
       }
       for (Index order = 0; order < nodes_; ++order) coefficients[order] += value * cosines[order];
     });
-    std::vector<double> sums(length_of(chord));
-    for_each_order(chord, [&](Index order, const double* polynomial) {
-      const double coefficient = coefficients[order];
-      for (std::size_t x = 0; x < sums.size(); ++x) sums[x] += coefficient * polynomial[x];
-    });
-    for (Index x = 0; x < std::ssize(sums); ++x) samples[chord.first + x] += sums[x];
+    for (Index first = chord.first; first <= chord.last; first += Samples::SizeAtCompileTime) {
+      Samples sums = Samples::Zero();
+      for_each_order(chord, first, [&](Index order, const Samples& polynomial) {
+        sums += coefficients[order] * polynomial;
+      });
+      const Index count = std::min(sums.size(), chord.last + 1 - first);
+      for (Index x = 0; x < count; ++x) samples[first + x] += sums[x];
+    }
   }
 
   void analyse(Index row, std::span<const Complex> samples,
                std::span<Complex> weights) const override {
     const Run chord = chord_of(row);
-    std::vector<double> values(length_of(chord));
-    for (Index x = 0; x < std::ssize(values); ++x) values[x] = samples[chord.first + x].real();
+    std::vector<Samples> sums(nodes_, Samples::Zero());
+    for (Index first = chord.first; first <= chord.last; first += Samples::SizeAtCompileTime) {
+      Samples values;
+      for (Index x = 0; x < values.size(); ++x) {
+        values[x] = first + x <= chord.last ? samples[first + x].real() : 0;
+      }
+      for_each_order(chord, first, [&](Index order, const Samples& polynomial) {
+        sums[order] += values * polynomial;
+      });
+    }
     std::vector<double> moments(nodes_);
-    for_each_order(chord, [&](Index order, const double* polynomial) {
-      moments[order] = std::transform_reduce(values.begin(), values.end(), polynomial, 0.0);
-    });
+    std::ranges::transform(sums, moments.begin(), [](const Samples& sum) { return sum.sum(); });
     for_each_node(row, chord, weights.size(), [&](const double* cosines, const double* terms) {
       const double share = std::transform_reduce(moments.begin(), moments.end(), cosines, 0.0);
       for (std::size_t term = 0; term < weights.size(); ++term)
@@ -87,7 +90,6 @@ class ZernikeBasis final : public Basis {
   static Index length_of(const Run& chord) {
     return std::max<Index>(chord.last - chord.first + 1, 0);
   }
-  double angle_of(Index node) const { return std::numbers::pi * (node + 0.5) / nodes_; }
 
   Run chord_of(Index row) const {
     const double height = (grid_.coordinate(Axis::y, row) - place_.center().y) / radius_;
@@ -106,26 +108,28 @@ class ZernikeBasis final : public Basis {
     const double to = grid_.coordinate(Axis::x, chord.last);
     std::vector<double> terms(count);
     for (Index node = 0; node < nodes_; ++node) {
-      const Point at = place_.local(std::lerp(from, to, (1 + std::cos(angle_of(node))) / 2),
-                                    grid_.coordinate(Axis::y, row));
+      const Point at =
+          place_.local(std::lerp(from, to, shares_[node]), grid_.coordinate(Axis::y, row));
       series_->evaluate({at.x / radius_, at.y / radius_}, terms);
       visit(&cosines_[node * nodes_], terms.data());
     }
   }
 
-  /// Calls `visit` with each Chebyshev polynomial's samples on the chord.
+  /// Calls `visit` with each Chebyshev polynomial of the chord, at the samples from `first` on.
   template <class Visit>
-  void for_each_order(const Run& chord, const Visit& visit) const {
-    const Index length = length_of(chord);
-    std::vector<double> places(length);
-    const double step = 2.0 / static_cast<double>(std::max<Index>(length - 1, 1));
-    for (int x = 0; x < length; ++x) places[x] = x * step - 1;
-    std::vector<double> before = places;  // T₋₁ is T₁.
-    std::vector<double> polynomial(length, 1);
+  void for_each_order(const Run& chord, Index first, const Visit& visit) const {
+    const double step = 2.0 / static_cast<double>(std::max<Index>(length_of(chord) - 1, 1));
+    const Samples numbers =
+        Samples{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<double>(first - chord.first);
+    // Past the chord's end, a high order would overflow.
+    const Samples twice = 2 * (numbers * step - 1).min(1);
+    Samples before = twice / 2;  // T₋₁ is T₁.
+    Samples polynomial = Samples::Ones();
     for (Index order = 0; order < nodes_; ++order) {
-      visit(order, polynomial.data());
-      for (Index x = 0; x < length; ++x) before[x] = 2 * places[x] * polynomial[x] - before[x];
-      std::swap(before, polynomial);
+      visit(order, polynomial);
+      const Samples next = twice * polynomial - before;
+      before = polynomial;
+      polynomial = next;
     }
   }
 
@@ -134,6 +138,7 @@ class ZernikeBasis final : public Basis {
   Pose place_;
   double radius_;
   Index nodes_;
+  std::vector<double> shares_;  ///< How far along a chord each node lies.
   std::vector<double> cosines_;
 };
 
@@ -163,14 +168,6 @@ ZernikeMode ZernikeMode::fringe(Index number) {
 
 double ZernikeMode::norm() const { return std::sqrt((azimuthal == 0 ? 1 : 2) * (radial + 1)); }
 
-double ZernikeMode::operator()(double x, double y) const {
-  const int order = std::abs(azimuthal);
-  std::complex<double> power = 1;
-  for (int factor = 0; factor < order; ++factor) power *= std::complex(x, y);
-  return norm() * jacobi((radial - order) / 2, order, 2 * (x * x + y * y) - 1) *
-         (azimuthal < 0 ? power.imag() : power.real());
-}
-
 ZernikeSeries::ZernikeSeries(const std::vector<Term>& terms) {
   for (std::size_t term = 0; term < terms.size(); ++term) {
     const auto& [mode, factor] = terms[term];
@@ -187,7 +184,8 @@ ZernikeSeries::ZernikeSeries(const std::vector<Term>& terms) {
   }
 }
 
-void ZernikeSeries::evaluate(Point at, std::span<double> values) const {
+template <class Visit>
+void ZernikeSeries::for_each_term(Point at, const Visit& visit) const {
   const double argument = 2 * dot(at, at) - 1;
   Point power{1, 0};
   for (const std::vector<Step>& steps : steps_) {
@@ -197,11 +195,21 @@ void ZernikeSeries::evaluate(Point at, std::span<double> values) const {
       before = std::exchange(radial,
                              (step.slope * argument + step.offset) * radial - step.fall * before);
       for (const Use& use : step.uses) {
-        values[use.term] = use.factor * radial * (use.is_sine ? power.y : power.x);
+        visit(use.term, use.factor * radial * (use.is_sine ? power.y : power.x));
       }
     }
     power = {power.x * at.x - power.y * at.y, power.x * at.y + power.y * at.x};
   }
+}
+
+void ZernikeSeries::evaluate(Point at, std::span<double> values) const {
+  for_each_term(at, [&](std::size_t term, double value) { values[term] = value; });
+}
+
+double ZernikeSeries::operator()(Point at) const {
+  double total = 0;
+  for_each_term(at, [&](std::size_t, double value) { total += value; });
+  return total;
 }
 
 std::shared_ptr<const Basis> zernike_basis(std::shared_ptr<const ZernikeSeries> series,

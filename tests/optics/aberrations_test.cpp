@@ -46,8 +46,9 @@ TEST_CASE("Zernike terms have the right signs and numbers in each order") {
                    })) < 1e-12);
   CHECK(ZernikeMode::fringe(36) == ZernikeMode{10, 0});
   CHECK(ZernikeMode::noll(optics::last_noll_number) == ZernikeMode{100, -100});
-  CHECK_THAT((ZernikeMode{100, 2}(1, 0)), WithinRel(std::sqrt(202), 1e-12));
-  CHECK_THAT((ZernikeMode{100, 0}(0, 0)), WithinRel(std::sqrt(101), 1e-12));
+  const auto alone = [](ZernikeMode mode) { return optics::ZernikeSeries({{.mode = mode}}); };
+  CHECK_THAT((alone({100, 2})({1, 0})), WithinRel(std::sqrt(202), 1e-12));
+  CHECK_THAT((alone({100, 0})({0, 0})), WithinRel(std::sqrt(101), 1e-12));
 }
 
 /// The mean square of the phase between samples `step` apart, which must stay under half a turn.

@@ -184,12 +184,12 @@ TEST_CASE("The Strehl ratio and the overlap see the whole phase") {
 TEST_CASE("A Zernike fit unwraps many waves, and adds the carrier") {
   const double radius = 80_um;
   const std::map<Index, double> terms{{3, 700_nm}, {6, -400_nm}, {7, 80_nm}, {11, 60_nm}};
-  const Load aberrated = pattern([&](double x, double y) {
-    double path = 0;
-    for (const auto& [noll, length] : terms) {
-      path += length * optics::ZernikeMode::noll(noll)((x - 10_um) / radius, (y + 7_um) / radius);
-    }
-    return turn(path / 500_nm);
+  std::vector<optics::ZernikeSeries::Term> series;
+  series.reserve(terms.size());
+  for (const auto& [noll, length] : terms)
+    series.push_back({optics::ZernikeMode::noll(noll), length});
+  const Load aberrated = pattern([&, path = optics::ZernikeSeries(series)](double x, double y) {
+    return turn(path({(x - 10_um) / radius, (y + 7_um) / radius}) / 500_nm);
   });
   // The lens is far too strong for the grid.
   const double focal_length = 0.1_mm;

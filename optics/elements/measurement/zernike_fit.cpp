@@ -12,6 +12,7 @@ namespace undula::optics {
 namespace {
 
 using std::numbers::pi;
+using Terms = std::vector<ZernikeSeries::Term>;
 using Matrix = std::vector<std::vector<double>>;
 
 struct Disc {
@@ -21,8 +22,8 @@ struct Disc {
   bool contains(double x, double y) const {
     return std::pow(x - center.x, 2) + std::pow(y - center.y, 2) <= radius * radius;
   }
-  double operator()(const ZernikeMode& mode, double x, double y) const {
-    return contains(x, y) ? mode((x - center.x) / radius, (y - center.y) / radius) : 0;
+  Point scaled(double x, double y) const {
+    return {(x - center.x) / radius, (y - center.y) / radius};
   }
 };
 
@@ -40,14 +41,15 @@ Disc disc_of(const Record& record, const Plane& plane, const Grid& grid) {
 }
 
 /// The products of the modes, summed over the samples of the disc.
-Matrix products(const std::vector<ZernikeMode>& modes, const Disc& disc, const Grid& grid) {
+Matrix products(const Terms& modes, const Disc& disc, const Grid& grid) {
+  const ZernikeSeries series(modes);
   Matrix sums(modes.size(), std::vector<double>(modes.size()));
   std::vector<double> values(modes.size());
   for (Index sample = 0; sample < grid.size.x * grid.size.y; ++sample) {
     const double x = grid.coordinate(Axis::x, sample % grid.size.x);
     const double y = grid.coordinate(Axis::y, sample / grid.size.x);
     if (!disc.contains(x, y)) continue;
-    std::ranges::transform(modes, values.begin(), [&](auto mode) { return disc(mode, x, y); });
+    series.evaluate(disc.scaled(x, y), values);
     for (std::size_t i = 0; i < modes.size(); ++i) {
       for (std::size_t j = 0; j < modes.size(); ++j) sums[i][j] += values[i] * values[j];
     }
@@ -156,8 +158,8 @@ Signal unwrapped_phase(const Light& light, const PerPlane<Disc>& discs) {
 Measurement zernike_fit(const Light& light, const Record& record) {
   if (!record.radius.given()) throw InputError("radius is missing, and zernike needs it");
   const Grid& grid = light.grid();
-  std::vector<ZernikeMode> modes;
-  for (Index noll = 1; noll <= record.last_noll; ++noll) modes.push_back(ZernikeMode::noll(noll));
+  Terms modes;
+  for (Index noll = 1; noll <= record.last_noll; ++noll) modes.push_back({ZernikeMode::noll(noll)});
   const auto discs =
       light.per_plane([&](const Plane& plane) { return disc_of(record, plane, grid); });
   const auto inverses = light.per_plane(
@@ -169,9 +171,11 @@ Measurement zernike_fit(const Light& light, const Record& record) {
   const Signal phase = unwrapped_phase(light, discs);
   Signal radians = 0.0;
   for (std::size_t term = 0; term < modes.size(); ++term) {
-    const Signal polynomial = on_discs(
-        light, discs,
-        [mode = modes[term]](const Disc& disc, double x, double y) { return disc(mode, x, y); });
+    const Signal polynomial =
+        on_discs(light, discs,
+                 [mode = ZernikeSeries(Terms{modes[term]})](const Disc& disc, double x, double y) {
+                   return disc.contains(x, y) ? mode(disc.scaled(x, y)) : 0;
+                 });
     const Signal weights = sample_real(numbers, light.per_plane([&](const Plane& plane) {
       return RealPattern([row = plane(inverses)[term]](double noll, double) {
         return row[std::lround(noll) - 1];

@@ -23,13 +23,11 @@ struct ZernikeMode {
 
   /// What scales a peak of 1 on the rim to an r.m.s. of 1 over the disc.
   double norm() const;
-  /// The value at (x, y), in units of the radius, for an r.m.s. of 1. Stable at high orders.
-  double operator()(double x, double y) const;
 
   bool operator==(const ZernikeMode&) const = default;
 };
 
-/// Many polynomials at once, each times a factor. They share their recurrences.
+/// Polynomials, each times a factor. They share their recurrences, which are stable at high orders.
 class ZernikeSeries {
  public:
   struct Term {
@@ -42,8 +40,14 @@ class ZernikeSeries {
   int degree() const { return degree_; }
   /// Sets one value for each term, at a point in units of the radius.
   void evaluate(Point at, std::span<double> values) const;
+  /// The sum of the terms there.
+  double operator()(Point at) const;
 
  private:
+  /// Calls `visit(term, value)` for each term.
+  template <class Visit>
+  void for_each_term(Point at, const Visit& visit) const;
+
   struct Use {
     std::size_t term;
     double factor;
