@@ -100,7 +100,9 @@ class Lowering : public Graph {
   /// The terms of the loss, and the parameters that its gradient is for.
   std::vector<Signal> losses;
   std::map<std::string, Map> varied;
-  /// The steps that take varied numbers as inputs.
+  /// The varied numbers that are inputs, each with how far it may move, and the steps that take
+  /// them.
+  std::map<std::string, double> inputs;
   std::set<Index> steps_with_inputs;
 
   Choices choices;

@@ -6,6 +6,8 @@
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "optics/model/lowering.hpp"
+#include "optics/model/numbers.hpp"
+#include "undula/engine/array_math.hpp"
 
 namespace undula::optics {
 namespace {
@@ -76,35 +78,89 @@ class Combination final : public engine::ComputedSource {
   Bases bases_;
 };
 
-/// The values of the varied parameter that is this member of the element being lowered, if it is.
-Map varied_member(const engine::Lowering& lowering, const List<double>& lists) {
-  if (lowering.description == nullptr) return {};
+/// The x or the y of a map that has both along x.
+class PartOfPair final : public engine::ComputedSource {
+ public:
+  PartOfPair(Map pairs, Axis axis) : pairs_(std::move(pairs)), entry_(axis == Axis::x ? 0 : 1) {}
+
+  Shape shape() const override { return engine::planes_of(pairs_.shape()); }
+  SampleType type() const override { return pairs_.type(); }
+  std::string name() const override { return pairs_.source().name(); }
+  std::vector<Map> inputs() const override { return {pairs_}; }
+  bool has_rule() const override { return false; }
+
+  void read(const Position& first, const Array& into) const override {
+    const Array both(into.shape().with(Axis::x, 2), type());
+    pairs_.source().read(first, both);
+    into.assign(both.slice(Axis::x, entry_));
+  }
+  void pull_back(const Position& plane, const Array& cotangent) const override {
+    engine::hand_back(pairs_, plane.with(Axis::x, entry_), cotangent);
+  }
+
+ private:
+  Map pairs_;
+  Index entry_;
+};
+
+/// Makes an input of a member of the element that is being lowered, or of its `part` such as ".x".
+/// Not given unless that is varied.
+template <class Member>
+Map input_for(const Light& light, const Member& member, const std::string& part = {},
+              double leeway = INFINITY) {
+  engine::Lowering& lowering = light.lowering();
+  if (lowering.description == nullptr || leeway <= 0) return {};
   for (const Parameter& parameter : lowering.description->parameters) {
-    auto* const* member = std::get_if<List<double>*>(&parameter.slot);
-    if (member == nullptr || *member != &lists) continue;
-    if (std::ranges::count(lowering.labels->varied, parameter.name) == 0) break;
-    const auto found =
-        lowering.varied.find(lowering.labels->id + "/" + std::string(parameter.name));
-    if (found != lowering.varied.end()) return found->second;
+    auto* const* slot = std::get_if<Member*>(&parameter.slot);
+    if (slot == nullptr || *slot != &member) continue;
+    const std::string key(parameter.name);
+    const std::string name = lowering.labels->id + "/" + key + (part == ".xy" ? "" : part);
+    const auto varied = lowering.varied.find(name);
+    if (varied == lowering.varied.end() ||
+        std::ranges::count(lowering.labels->varied, key + part) == 0)
+      break;
+    lowering.inputs[name] = leeway;
+    lowering.steps_with_inputs.insert(lowering.step);
+    return varied->second;
   }
   return {};
 }
 
+Map coordinates(const Grid& grid, Axis axis) {
+  const Array line(Shape{}.with(axis, grid.size[axis]), SampleType::float64);
+  for (Index n = 0; n < grid.size[axis]; ++n) line.data<double>()[n] = grid.coordinate(axis, n);
+  return line;
+}
+
 }  // namespace
 
-Map as_input(const Light& light, const List<double>& lists, Index length) {
-  engine::Lowering& lowering = light.lowering();
-  if (Map varied = varied_member(lowering, lists); varied.given()) {
-    lowering.steps_with_inputs.insert(lowering.step);
-    return varied;
+Map as_input(const Light& light, const Value& member, double leeway) {
+  const Map varied = input_for(light, member, "", leeway);
+  return varied.given() ? varied : Map(member);
+}
+
+Map as_input(const Light& light, const List<double>& member, Index length) {
+  const Map varied = input_for(light, member);
+  return varied.given() ? varied : Map(engine::numbers_in(member, length));
+}
+
+std::optional<Pair<Map>> offsets_from_input(const Light& light, const Pair<Value>& center,
+                                            double leeway) {
+  const auto input = [&](const std::string& part) {
+    return input_for(light, center, part, leeway);
+  };
+  Pair<Map> middle{input(".x"), input(".y")};
+  if (const Map shared = input(".xy"); shared.given()) middle = {shared, shared};
+  if (const Map both = input(""); both.given()) {
+    for (const Axis axis : transverse_axes)
+      middle[axis] = Map(std::make_shared<const PartOfPair>(both, axis));
   }
-  const Array numbers(lists.shape().with(Axis::x, length), SampleType::float64);
-  for (Index plane = 0; plane < std::ssize(lists.values()); ++plane) {
-    const std::vector<double>& list = lists.values()[plane];
-    std::copy_n(list.begin(), std::min(length, std::ssize(list)),
-                numbers.data<double>() + plane * length);
-  }
-  return numbers;
+  if (!middle.x.given() && !middle.y.given()) return std::nullopt;
+  const auto along = [&](Axis axis) {
+    return coordinates(light.grid(), axis) -
+           (middle[axis].given() ? middle[axis] : Map(center[axis]));
+  };
+  return Pair<Map>{along(Axis::x), along(Axis::y)};
 }
 
 Map combination(const Grid& grid, Map weights, Bases bases) {

@@ -100,9 +100,6 @@ struct Parameter {
   Range range = allow::any;
   /// A member that starts with no value must be given one, unless this says what happens without.
   std::string_view if_absent = {};
-  /// The samples depend on this list only through the toolkit's `as_input`. Its gradient is then
-  /// exact, and new values need no new plan.
-  bool is_input = false;
 };
 
 struct Description {

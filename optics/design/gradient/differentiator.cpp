@@ -35,6 +35,13 @@ std::vector<double> real_parts(const Array& row) {
   return parts;
 }
 
+/// Both are dense, and in float64. NaN is within no distance.
+bool are_within(double distance, const Array& first, const Array& second) {
+  const auto* ones = first.data<const double>();
+  return std::equal(ones, ones + sample_count(first.shape()), second.data<const double>(),
+                    [=](double one, double other) { return std::abs(one - other) <= distance; });
+}
+
 }  // namespace
 
 Differentiator::Differentiator(MakeBackend make_backend, System system, System loss, Input input,
@@ -44,7 +51,8 @@ Differentiator::Differentiator(MakeBackend make_backend, System system, System l
       loss_(std::move(loss)),
       input_(std::move(input)),
       options_(std::move(options)),
-      variables_(System{system_, loss_}) {
+      variables_(System{system_, loss_}),
+      planned_(variables_.numbers()) {
   if (options_.vary_input && !std::holds_alternative<Field>(input_)) {
     throw InputError("vary_input needs an input field, and the system starts with a source");
   }
@@ -75,7 +83,7 @@ void Differentiator::make_gradients(Precision precision) {
     const Array& values = variables_.values().at(name);
     gradients_[name] = Array(values.shape(), variable.is_map ? type_like(values.type(), precision)
                                                              : SampleType::float64);
-    if (variable.source) variable.source->gradient = gradients_[name];
+    variable.source->gradient = gradients_[name];
   }
   if (!options_.vary_input) return;
   const Array& samples = std::get<Field>(input_).samples();
@@ -85,21 +93,21 @@ void Differentiator::make_gradients(Precision precision) {
   input_stand_in_ = Map(std::shared_ptr<const Source>(source));
 }
 
-Lowered Differentiator::lowered(Goal goal, const Arrays& values, const Choices& choices) {
+Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices& choices) {
   Lowering start;
   start.may_loop = false;
   start.choices = choices;
   for (const auto& [name, variable] : variables_.all()) {
-    start.varied[name] = variable.source ? Map(std::shared_ptr<const Source>(variable.source))
-                                         : Map(values.at(name));
-    if (variable.source) variable.source->was_read = false;
+    start.varied[name] = Map(std::shared_ptr<const Source>(variable.source));
+    variable.source->was_read = false;
   }
   Options options = options_;
   options.final_field = goal == Goal::records_and_field;
   const System whole = goal == Goal::loss ? System{system_, loss_} : system_;
-  Lowered result = lower(variables_.assigned(whole, values), input_, {}, options, std::move(start));
+  Lowered result =
+      lower(variables_.assigned(whole, numbers), input_, {}, options, std::move(start));
   for (const auto& [name, variable] : variables_.all()) {
-    if (!variable.source || !variable.source->was_read) continue;
+    if (!variable.source->was_read) continue;
     throw InputError(variable.place +
                      ": it has no gradient, since its step reads it while planning");
   }
@@ -113,37 +121,45 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& values, const Choices& 
 Linearised Differentiator::linearised_for(Goal goal) {
   const ThreadLimit limit(options_.threads);
   Linearised graph = linearised(
-      variables_,
-      [&](const Arrays& values, const Choices& choices) { return lowered(goal, values, choices); },
+      variables_, planned_,
+      [&](const Arrays& numbers, const Choices& choices) {
+        return lowered(goal, numbers, choices);
+      },
       choices_);
   choices_ = graph.lowered.lowering.choices;
   return graph;
 }
 
-/// Whether the plans hold for new inputs. A step that watches for aliasing has made that watch for
-/// the values that it was planned with.
-bool Differentiator::are_plans_in_range() {
-  if (has_watched_inputs_ || (!loss_run_ && !forward_run_ && !cotangent_run_)) return false;
+/// Whether the plans hold for an input's new values. A step that watches for aliasing has made that
+/// watch for the values that it was planned with.
+bool Differentiator::are_plans_in_range(const std::string& name) {
+  const auto leeway = leeways_.find(name);
+  if (leeway == leeways_.end() || has_watched_inputs_ ||
+      !are_within(leeway->second, variables_.values().at(name), planned_.at(name))) {
+    return false;
+  }
   try {
-    lowered(Goal::records, variables_.values(), choices_);
+    lowered(Goal::records, variables_.numbers(), choices_);
   } catch (const InputError&) {
     return false;  // The next run says why.
   }
   return !has_watched_inputs_;
 }
 
+void Differentiator::drop_plans() {
+  loss_run_ = nullptr;
+  forward_run_ = nullptr;
+  cotangent_run_ = nullptr;
+  planned_ = variables_.numbers();
+  leeways_.clear();
+}
+
 void Differentiator::set(const std::string& name, const Array& values) {
   const ThreadLimit limit(options_.threads);
   const Array before = variables_.at(name).is_map ? Array() : variables_.values().at(name);
   variables_.set(name, values);
-  if (before.empty() || std::memcmp(before.address(), variables_.values().at(name).address(),
-                                    dense_bytes(before.shape(), before.type())) == 0) {
-    return;
-  }
-  if (variables_.at(name).source && are_plans_in_range()) return;
-  loss_run_ = nullptr;
-  forward_run_ = nullptr;
-  cotangent_run_ = nullptr;
+  if (before.empty() || are_within(0, before, variables_.values().at(name))) return;
+  if (!are_plans_in_range(name)) drop_plans();
 }
 
 /// The varied values and their gradients lie on the host, beside what a run on the CPU needs.
@@ -163,6 +179,7 @@ void Differentiator::require_room_for_gradients(Index run_bytes) const {
 std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
   Options options = options_;
   options.final_field = final_field;
+  leeways_.merge(graph.lowering.inputs);
   auto run = std::make_unique<Run>(make_backend_(), std::move(graph), options, true);
   require_room_for_gradients(run->report().memory);
   run->prepare();
@@ -282,7 +299,7 @@ double Differentiator::run(const Field& input) {
 const Records& Differentiator::forward(const Field& input) {
   if (!forward_run_) {
     const Goal goal = options_.final_field ? Goal::records_and_field : Goal::records;
-    forward_run_ = prepared(lowered(goal, variables_.values(), choices_), options_.final_field);
+    forward_run_ = prepared(lowered(goal, planned_, choices_), options_.final_field);
     if (options_.final_field) records_[""] = forward_run_->make_output();
   }
   forward_run_->run(input, options_.final_field ? records_.at("") : Field());

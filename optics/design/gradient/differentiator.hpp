@@ -32,9 +32,10 @@ class Differentiator {
   /// What a graph is for.
   enum class Goal { loss, records, records_and_field };
 
-  Lowered lowered(Goal goal, const Arrays& values, const Choices& choices);
+  Lowered lowered(Goal goal, const Arrays& numbers, const Choices& choices);
   Linearised linearised_for(Goal goal);
-  bool are_plans_in_range();
+  bool are_plans_in_range(const std::string& name);
+  void drop_plans();
   void make_gradients(Precision precision);
 
   std::unique_ptr<Run> plan_loss(Linearised graph);
@@ -51,13 +52,15 @@ class Differentiator {
   Input input_;
   Options options_;
   Variables variables_;
+  /// The numbers that plans are made for. Inputs may have moved since, each by up to its leeway.
+  Arrays planned_;
+  std::map<std::string, double> leeways_;
   Choices choices_;
   std::set<std::string> warnings_given_;
   Report report_;
   bool has_watched_inputs_ = false;  ///< In the latest graph.
 
-  /// Each is planned when it is first needed, and again after a number has changed that is no
-  /// input.
+  /// Each is planned when it is first needed, and again after a number has left its range.
   std::unique_ptr<Run> loss_run_;
   std::unique_ptr<Run> forward_run_;
   std::unique_ptr<Run> cotangent_run_;

@@ -58,6 +58,7 @@ class Search {
 
   /// False if the graph changes its form on both sides of some number, or a table jumps there.
   bool add_slopes(const std::string& name) {
+    if (result_.lowered.lowering.inputs.contains(name)) return true;
     const Shape shape = values_.at(name).shape();
     untouched_.assign(order_.size(), false);
     if (shape.x * shape.y > 2) find_untouched(name);
@@ -289,13 +290,14 @@ std::vector<Signal> results_of(const Lowering& lowering) {
 
 // Lowering takes short cuts at special values: no tilt needs no table, and equal steps share one.
 // The graph there has nothing to differentiate, so such a parameter moves off its value by a hair.
-Linearised linearised(const Variables& variables, const Lower& lower, const Choices& choices) {
+Linearised linearised(const Variables& variables, const Arrays& numbers, const Lower& lower,
+                      const Choices& choices) {
   constexpr std::array hairs{1e-13, 1e-10, 1e-8, 1e-6};
   std::map<std::string, std::size_t> nudges;
-  std::optional<Search> search(std::in_place, variables, lower, variables.values(), choices);
+  std::optional<Search> search(std::in_place, variables, lower, numbers, choices);
   while (true) {
     const auto stuck = std::ranges::find_if(variables.all(), [&](const auto& entry) {
-      return !entry.second.source && !search->add_slopes(entry.first);
+      return !entry.second.is_map && !search->add_slopes(entry.first);
     });
     if (stuck == variables.all().end()) return std::move(*search).result();
     const auto& [name, variable] = *stuck;

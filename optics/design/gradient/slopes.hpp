@@ -1,4 +1,4 @@
-// How a graph's tables change with the parameters that are numbers.
+// How a graph's tables change with the parameters that are numbers, and are not its inputs.
 //
 // No element states its derivatives. The system is lowered again at two values close by, and the
 // tables of the three graphs are differenced on the host, in double. No light is computed for that:
@@ -53,6 +53,7 @@ using Lower = std::function<Lowered(const Arrays& values, const Choices& choices
 std::vector<Signal> results_of(const Lowering& lowering);
 
 /// Throws InputError, by name, for a parameter on which the tables do not depend smoothly.
-Linearised linearised(const Variables& variables, const Lower& lower, const Choices& choices);
+Linearised linearised(const Variables& variables, const Arrays& numbers, const Lower& lower,
+                      const Choices& choices);
 
 }  // namespace undula::engine

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "optics/design/gradient/numbers.hpp"
+#include "optics/model/numbers.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 
@@ -78,12 +78,11 @@ Variables::Variables(const System& system) {
         variable.source = std::make_shared<VariedSource>(on_cpu(slot->member->read()), given.name(),
                                                          given.frame());
         variable.is_map = true;
-      } else if (key.parameter.is_input) {
+      } else {
         variable.source =
             std::make_shared<VariedSource>(numbers_in(key.parameter.slot, key.part), key.name);
       }
-      values_[key.name] =
-          variable.source ? variable.source->samples : numbers_in(key.parameter.slot, key.part);
+      values_[key.name] = variable.source->samples;
     } catch (const InputError& error) {
       throw InputError(key.place + ": " + error.what());
     }
@@ -98,6 +97,12 @@ const Variable& Variables::at(const std::string& name) const {
   throw InputError(fmt::format("\"{}\" is not among the varied parameters:{}", name, names));
 }
 
+Arrays Variables::numbers() const {
+  Arrays found = values_;
+  std::erase_if(found, [&](const auto& entry) { return at(entry.first).is_map; });
+  return found;
+}
+
 void Variables::set(const std::string& name, const Array& values) {
   const Variable& variable = at(name);
   Array& held = values_.at(name);
@@ -108,17 +113,17 @@ void Variables::set(const std::string& name, const Array& values) {
   }
   const bool can_share = variable.is_map && values.type() == held.type();
   held = can_share ? on_cpu(values) : on_cpu(values).to(held.type());
-  if (variable.source) variable.source->samples = held;
+  variable.source->samples = held;
 }
 
-System Variables::assigned(const System& system, const Arrays& values) const {
+System Variables::assigned(const System& system, const Arrays& numbers) const {
   return visited(system, [&](const Marked& key) {
     if (const auto* slot = std::get_if<MapSlot>(&key.parameter.slot)) {
       const Map varied(std::shared_ptr<const Source>(at(key.name).source));
       const std::optional<Placement> place = placement_of(*slot->member);
       *slot->member = place ? placed(varied, *place) : varied;
     } else {
-      put_numbers(key.parameter.slot, key.part, values.at(key.name));
+      put_numbers(key.parameter.slot, key.part, numbers.at(key.name));
     }
   });
 }

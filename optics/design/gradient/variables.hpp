@@ -11,7 +11,7 @@ struct Variable {
   Unit unit = Unit::none;
   Range range;
   bool is_map = false;
-  /// Given if a plan reads the values as it runs: those of a map, or numbers that are inputs.
+  /// What a plan reads as it runs, for a map and for numbers that are inputs.
   std::shared_ptr<VariedSource> source;
 };
 
@@ -23,10 +23,12 @@ class Variables {
   const std::map<std::string, Variable>& all() const { return variables_; }
   const Variable& at(const std::string& name) const;
   const Arrays& values() const { return values_; }
+  /// Those of them that are not maps.
+  Arrays numbers() const;
   void set(const std::string& name, const Array& values);
 
-  /// A part of the system, with `values` in place of its own. Maps read their VariedSource.
-  System assigned(const System& system, const Arrays& values) const;
+  /// A part of the system, with `numbers` in place of its own. Maps read their VariedSource.
+  System assigned(const System& system, const Arrays& numbers) const;
 
  private:
   std::map<std::string, Variable> variables_;

@@ -103,11 +103,7 @@ Description Zernike::describe() {
             Unit::none,
             {.lowest = 1, .highest = last_fringe_number},
             "not used"},
-           {.name = "coefficients",
-            .slot = &coefficients,
-            .help = "The optical path of each term.",
-            .unit = Unit::length,
-            .is_input = true},
+           {"coefficients", &coefficients, "The optical path of each term.", Unit::length},
            {"norm", Choice(&norm, {"rms", "peak"}),
             "Each polynomial has an r.m.s. of 1, or a peak of 1 on the rim. Tables of Fringe terms "
             "mostly mean the peak."},

@@ -1,5 +1,8 @@
 #include "undula/optics/nonlinear.hpp"
 
+#include "undula/engine/array_math.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
+
 namespace undula {
 
 Description KerrPhase::describe() {
@@ -12,10 +15,11 @@ Description KerrPhase::describe() {
 }
 
 Light KerrPhase::lower(const Light& light) const {
-  const Map rate = light.per_plane([&](const Plane& plane) {
-    const double cycles = plane(nonlinear_index) * plane(thickness) / plane.vacuum_wavelength();
-    return Complex(0, 2 * std::numbers::pi * cycles);
+  const Map wavenumber = light.per_plane([](const Plane& plane) {
+    return Complex(0, 2 * std::numbers::pi / plane.vacuum_wavelength());
   });
+  const Map rate =
+      optics::as_input(light, nonlinear_index) * optics::as_input(light, thickness) * wavenumber;
   return light.times(exp(intensity(light.envelope) * rate));
 }
 
@@ -32,8 +36,7 @@ Description SaturableGain::describe() {
 }
 
 Light SaturableGain::lower(const Light& light) const {
-  const Map rate =
-      light.per_plane([&](const Plane& plane) { return 2 / plane(saturation_intensity); });
+  const Map rate = 2 / optics::as_input(light, saturation_intensity);
   return light.times(
       exp(reciprocal(intensity(light.envelope) * rate + 2.0) * light.fitted(gain, "gain")));
 }

@@ -7,7 +7,9 @@
 
 #include "optics/elements/paths/superposition.hpp"
 #include "optics/elements/polarization/jones.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -59,11 +61,6 @@ Parameter splitter_arm(std::string& arm) {
           "the reflection is lost"};
 }
 
-Signal root_of(const Light& light, const Value& share, double offset = 0, double sign = 1) {
-  return Map(
-      light.per_plane([&](const Plane& plane) { return std::sqrt(offset + sign * plane(share)); }));
-}
-
 }  // namespace
 
 Description BeamSplitter::describe() {
@@ -76,9 +73,12 @@ Description BeamSplitter::describe() {
 }
 
 Light BeamSplitter::lower(const Light& light) const {
+  // The roots have no slopes at the ends of the range.
+  const auto [least, most] = std::ranges::minmax(reflectance.values());
+  const Map share = optics::as_input(light, reflectance, std::min(least, 1 - most) / 2);
   return split(
-      light, arm, [&](const Light& port) { return port.times(root_of(port, reflectance, 1, -1)); },
-      [&](const Light& port) { return port.times(root_of(port, reflectance) * i); });
+      light, arm, [&](const Light& port) { return port.times(sqrt(1 - share)); },
+      [&](const Light& port) { return port.times(sqrt(share) * i); });
 }
 
 Description PolarizingBeamSplitter::describe() {
@@ -90,7 +90,7 @@ Description PolarizingBeamSplitter::describe() {
 }
 
 Light PolarizingBeamSplitter::lower(const Light& light) const {
-  const Signal along = optics::projector(angle);
+  const Signal along = optics::projector(optics::as_input(light, angle));
   return split(
       light, arm, [&](const Light& port) { return port.jones(along); },
       [&](const Light& port) { return port.jones((components({1, 0, 0, 1}) - along) * i); });
@@ -141,15 +141,16 @@ Description Mirror::describe() {
 
 Light Mirror::lower(const Light& light) const {
   const Light turned = flip ? Flip{}.lower(light) : light;
-  return turned.times(root_of(light, reflectance) * -1.0)
-      .with_phase(light.per_plane([&](const Plane& plane) {
-        const double power = focal_length.given() ? 1 / plane(focal_length) : 0;
-        const auto along = [&](Axis axis) {
-          return Carrier{std::sin(2 * plane(tilt[axis])) / plane.wavelength(),
-                         -power / plane.wavelength()};
-        };
-        return Pair<Carrier>{along(Axis::x), along(Axis::y)};
-      }));
+  const Map share =
+      optics::as_input(light, reflectance, std::ranges::min(reflectance.values()) / 2);
+  return turned.times(-sqrt(share)).with_phase(light.per_plane([&](const Plane& plane) {
+    const double power = focal_length.given() ? 1 / plane(focal_length) : 0;
+    const auto along = [&](Axis axis) {
+      return Carrier{std::sin(2 * plane(tilt[axis])) / plane.wavelength(),
+                     -power / plane.wavelength()};
+    };
+    return Pair<Carrier>{along(Axis::x), along(Axis::y)};
+  }));
 }
 
 }  // namespace undula

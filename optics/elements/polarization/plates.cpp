@@ -1,7 +1,11 @@
 // Polarizers and retarders.
+#include <algorithm>
+
 #include "optics/elements/polarization/jones.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 
 namespace undula {
@@ -100,7 +104,8 @@ Description Diattenuator::describe() {
 
 Light Diattenuator::lower(const Light& light) const {
   const auto amplitude = [&](const Value& share) -> Signal {
-    return Map(light.per_plane([&](const Plane& plane) { return std::sqrt(plane(share)); }));
+    // The root has no slope at zero.
+    return sqrt(optics::as_input(light, share, std::ranges::min(share.values()) / 2));
   };
   const Signal along = optics::projector(light.fitted(angle, "angle"));
   return light.jones(along * amplitude(transmittance_along) +
@@ -160,11 +165,13 @@ Description VortexRetarder::describe() {
 }
 
 Light VortexRetarder::lower(const Light& light) const {
-  return retarded(light, retardance, design_wavelength, light.sample([&](const Plane& plane) {
-    return [rate = plane(q), start = plane(angle), middle = plane(center)](double x, double y) {
-      return std::polar(1.0, 2 * (rate * std::atan2(y - middle.y, x - middle.x) + start));
+  const Signal winding = light.sample([&](const Plane& plane) {
+    return [rate = plane(q), middle = plane(center)](double x, double y) {
+      return std::polar(1.0, 2 * rate * std::atan2(y - middle.y, x - middle.x));
     };
-  }));
+  });
+  return retarded(light, optics::as_input(light, retardance), design_wavelength,
+                  winding * phasor(optics::as_input(light, angle), 2.0));
 }
 
 Description GeometricPhaseLens::describe() {
@@ -192,9 +199,10 @@ Light GeometricPhaseLens::lower(const Light& light) const {
   });
   // Each handedness meets this phase or its negative, so both alias where this one warns.
   optics::with_smooth_phase(light, cycles);
-  return retarded(light, retardance, design_wavelength, light.sample([&](const Plane& plane) {
+  const Signal doubled = light.sample([&](const Plane& plane) {
     return [phase = plane(cycles)](double x, double y) { return turn(phase(x, y)); };
-  }));
+  });
+  return retarded(light, optics::as_input(light, retardance), design_wavelength, doubled);
 }
 
 Description LiquidCrystal::describe() {

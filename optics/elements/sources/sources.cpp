@@ -7,6 +7,7 @@
 #include "optics/elements/sources/launch.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
@@ -33,6 +34,29 @@ Frame merged(Frame stated, const Frame& own, const Map& samples) {
   return stated;
 }
 
+/// The beam with its centre as an input of the plan, if that is varied. Partial polarization would
+/// need the centres twice along the batch axis.
+std::optional<Light> movable(const GaussianBeam& beam, const Light& light) {
+  if (beam.degree_of_polarization.given()) return std::nullopt;
+  const double leeway = std::ranges::min(beam.waist.values()) / 2;
+  const std::optional<Pair<Map>> offsets = optics::offsets_from_input(light, beam.center, leeway);
+  if (!offsets) return std::nullopt;
+  const auto footprints = light.per_plane([&](const Plane& plane) {
+    Pair<Footprint> both;
+    for (const Axis axis : transverse_axes) {
+      both[axis] = optics::mode_footprint(plane(beam.center[axis]), plane(beam.waist), 0);
+      both[axis].extent.core += leeway;
+    }
+    return both;
+  });
+  Light result = optics::launched(light, {.footprint = footprints}, optics::launch_of(beam));
+  const Map rate = light.per_plane([&](const Plane& plane) { return 1 / plane(beam.waist); });
+  for (const Axis axis : transverse_axes) {
+    result.envelope = result.envelope * exp(-intensity(Signal((*offsets)[axis]) * rate));
+  }
+  return result;
+}
+
 }  // namespace
 
 Description PlaneWave::describe() {
@@ -54,6 +78,7 @@ Description GaussianBeam::describe() {
 }
 
 Light GaussianBeam::lower(const Light& light) const {
+  if (std::optional<Light> scanned = movable(*this, light)) return *scanned;
   optics::Beam beam;
   beam.profiles = light.per_plane([&](const Plane& plane) {
     const auto along = [&](Axis axis) -> Profile {

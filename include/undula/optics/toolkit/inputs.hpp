@@ -1,6 +1,12 @@
-// Lists of numbers that a plan takes as inputs, and the maps that are linear in them.
+// Numbers that a plan takes as inputs, and maps that follow from them.
+//
+// A varied member that an element takes through one of these functions has an exact gradient, and
+// its new values need no new plan. The member itself keeps the values that the plan was made for,
+// so the samples must not depend on it in any other way.
 #pragma once
 
+#include <cmath>
+#include <optional>
 #include <span>
 
 #include "undula/engine/light.hpp"
@@ -8,9 +14,17 @@
 
 namespace undula::optics {
 
-/// The element's member `lists`, whose Parameter has `is_input`, as a map with `length` numbers
-/// along x. A shorter list ends in zeros. If the member is varied, the map follows its values.
-Map as_input(const Light& light, const List<double>& lists, Index length);
+/// The element's member as a map, which follows its values if it is varied. The system is planned
+/// again once a value has moved by more than `leeway`. With no leeway, the member is no input.
+Map as_input(const Light& light, const Value& member, double leeway = INFINITY);
+/// The same with `length` numbers along x. A shorter list ends in zeros.
+Map as_input(const Light& light, const List<double>& member, Index length);
+
+/// The row x − center.x and the column y − center.y, if the element's member `center` is varied.
+/// The element's footprint must hold for all centres within `leeway` of the member's along each
+/// axis.
+std::optional<Pair<Map>> offsets_from_input(const Light& light, const Pair<Value>& center,
+                                            double leeway);
 
 /// Functions on a grid, one for each weight. Several threads call these, each with rows of its own.
 class Basis {

@@ -1,4 +1,4 @@
-#include "optics/design/gradient/numbers.hpp"
+#include "optics/model/numbers.hpp"
 
 #include "engine/array/box.hpp"
 #include "engine/array/overloaded.hpp"
@@ -72,6 +72,12 @@ Array numbers_in(const Material& material) {
 
 }  // namespace
 
+Array numbers_in(const List<double>& lists, Index length) {
+  return array_of(lists.shape().with(Axis::x, length), [&](const Position& at) {
+    return at.x < std::ssize(lists.at(at)) ? lists.at(at)[at.x] : 0.0;
+  });
+}
+
 Array numbers_in(const Slot& slot, std::string_view part) {
   return std::visit(
       Overloaded{
@@ -84,10 +90,7 @@ Array numbers_in(const Slot& slot, std::string_view part) {
           [](std::vector<double>* list) {
             return Array::view(list->data(), {.x = std::ssize(*list)}).clone();
           },
-          [](List<double>* lists) {
-            return array_of(lists->shape().with(Axis::x, length_of(*lists)),
-                            [&](const Position& at) { return lists->at(at)[at.x]; });
-          },
+          [](List<double>* lists) { return numbers_in(*lists, length_of(*lists)); },
           [](List<Pair<double>>* lists) {
             return array_of(lists->shape().with(Axis::x, 2).with(Axis::y, length_of(*lists)),
                             [&](const Position& at) {

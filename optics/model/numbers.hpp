@@ -9,6 +9,9 @@ namespace undula::engine {
 /// Throws InputError if the slot does not hold continuous real numbers.
 Array numbers_in(const Slot& slot, std::string_view part);
 
+/// `length` numbers along x. A shorter list ends in zeros.
+Array numbers_in(const List<double>& lists, Index length);
+
 void put_numbers(const Slot& slot, std::string_view part, const Array& numbers);
 
 }  // namespace undula::engine
