@@ -128,16 +128,6 @@ Signal of_resampled(const BandedMatrix& band, Index inputs, const Signal& cotang
   return total;
 }
 
-FreeSpacePlane reversed(FreeSpacePlane plane) {
-  plane.distance = -plane.distance;
-  plane.carrier = -plane.carrier;
-  for (FreeSpaceAxis* axis : {&plane.x, &plane.y}) {
-    *axis = {axis->center, axis->step,         -axis->shift,
-             -axis->chirp, -axis->most_travel, -axis->least_travel};
-  }
-  return plane;
-}
-
 Value negated(const Value& values) {
   std::vector<double> numbers = values.values();
   for (double& number : numbers) number = -number;
@@ -169,6 +159,19 @@ class MovedPoints final : public Source {
 };
 
 }  // namespace
+
+FreeSpace reversed(const FreeSpace& space) {
+  std::vector<FreeSpacePlane> planes = space.planes.values();
+  for (FreeSpacePlane& plane : planes) {
+    plane.distance = -plane.distance;
+    plane.carrier = -plane.carrier;
+    for (FreeSpaceAxis* axis : {&plane.x, &plane.y}) {
+      *axis = {axis->center, axis->step,         -axis->shift,
+               -axis->chirp, -axis->most_travel, -axis->least_travel};
+    }
+  }
+  return {{space.planes.shape(), std::move(planes)}};
+}
 
 Signal AdjointRules::pull_back(const Signal& output, std::size_t input, const Signal& cotangent) {
   const Shape& shape = output.node().inputs[input].shape();
@@ -267,9 +270,7 @@ Signal AdjointRules::conjugate_transfer(const Signal& transfer) {
   if (known.given()) return known;
   const auto* space = primitive_of<FreeSpace>(transfer);
   if (space == nullptr) return known = conj(recalled_(transfer));
-  std::vector<FreeSpacePlane> planes = space->planes.values();
-  std::ranges::transform(planes, planes.begin(), reversed);
-  return known = free_space(size_of(transfer), {space->planes.shape(), std::move(planes)});
+  return known = free_space(size_of(transfer), reversed(*space).planes);
 }
 
 Signal AdjointRules::of_filter(const Signal& output, std::size_t input, const Signal& cotangent) {

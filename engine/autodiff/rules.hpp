@@ -10,6 +10,9 @@
 
 namespace undula::engine {
 
+/// The way back, whose transfer function is the conjugate.
+FreeSpace reversed(const FreeSpace& space);
+
 class AdjointRules {
  public:
   /// `recalled` gives the signal to read where a rule needs a value of the forward pass.

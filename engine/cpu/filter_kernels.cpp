@@ -28,15 +28,19 @@ class FilterCache {
     return *static_cast<const fft::Filter<Real>*>(entry.get());
   }
 
-  Tables& tables(const FusedFilter& filter, SampleType type) {
-    Tables& entry = tables_[{filter.free_space, filter.padded.x, filter.padded.y, type}];
-    entry.resize(filter.free_space->planes.values().size());
-    return entry;
+  /// They last as long as a kernel holds them, and with them its free space.
+  std::shared_ptr<Tables> tables(const FusedFilter& filter, SampleType type) {
+    std::erase_if(tables_, [](const auto& entry) { return entry.second.expired(); });
+    auto& entry = tables_[{filter.free_space.get(), filter.padded.x, filter.padded.y, type}];
+    if (std::shared_ptr<Tables> known = entry.lock()) return known;
+    auto made = std::make_shared<Tables>(filter.free_space->planes.values().size());
+    entry = made;
+    return made;
   }
 
  private:
   std::map<std::array<Index, 7>, std::shared_ptr<void>> filters_;
-  std::map<std::tuple<std::shared_ptr<const FreeSpace>, Index, Index, SampleType>, Tables> tables_;
+  std::map<std::tuple<const FreeSpace*, Index, Index, SampleType>, std::weak_ptr<Tables>> tables_;
 };
 
 std::shared_ptr<FilterCache> make_filter_cache() { return std::make_shared<FilterCache>(); }
@@ -181,7 +185,7 @@ class FusedFilterKernel final : public Kernel {
                                      operation.sums_spectra ? no_window : size_of(task.output))),
         dealer_(filter_dealer(filter_, padded(), dealt(task), threads_)) {
     if (operation.free_space && operation.keep_table) {
-      tables_ = &cache_->tables(operation, sample_type_of<Sample>);
+      tables_ = cache_->tables(operation, sample_type_of<Sample>);
     }
   }
 
@@ -295,7 +299,7 @@ class FusedFilterKernel final : public Kernel {
   std::shared_ptr<FilterCache> cache_;
   const fft::Filter<Real>& filter_;
   PlaneDealer dealer_;
-  FilterCache::Tables* tables_ = nullptr;
+  std::shared_ptr<FilterCache::Tables> tables_;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <set>
 
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
@@ -66,31 +68,65 @@ Array Executor::allocate(const Shape& shape, SampleType type) {
   return Array::view(memory.get(), type, shape, dense_strides(shape), backend_->device(), memory);
 }
 
-Executor::PreparedPass Executor::prepare(const Pass& pass) {
-  const auto argument = [&](const Instruction& instruction) {
-    return Argument{limited(instruction.shape, pass.block), instruction.type};
+std::unique_ptr<Kernel> Executor::kernel_for(const Instruction& instruction,
+                                             const Shape& block) const {
+  const auto argument = [&](const Instruction& any) {
+    return Argument{limited(any.shape, block), any.type};
   };
+  Task task{std::get<Operation>(instruction.action), {}, argument(instruction)};
+  for (const Index input : instruction.inputs) {
+    task.inputs.push_back(argument(program_.instructions[input]));
+  }
+  return backend_->prepare(task);
+}
+
+Executor::PreparedPass Executor::prepare(const Pass& pass) {
   PreparedPass prepared{&pass};
   for (const Pass::Entry& entry : pass.entries) {
     const Instruction& instruction = program_.instructions[entry.instruction];
     PreparedEntry& item = prepared.entries.emplace_back(PreparedEntry{&entry, &instruction});
     prepared.length += static_cast<double>(
         instruction.loop ? program_.loops[*instruction.loop].counter->count : 1);
-    const Argument output = argument(instruction);
+    const Argument output{limited(instruction.shape, pass.block), instruction.type};
     if (entry.offset >= 0) {
       item.buffer = Array::view(static_cast<std::byte*>(arena_.get()) + entry.offset, output.type,
                                 output.shape, dense_strides(output.shape), backend_->device());
     }
-    const auto* operation = std::get_if<Operation>(&instruction.action);
-    if (operation == nullptr || !entry.computed) continue;
-    Task task{*operation, {}, output};
-    for (const Index input : instruction.inputs) {
-      task.inputs.push_back(argument(program_.instructions[input]));
-    }
-    item.kernel = backend_->prepare(task);
+    if (!std::holds_alternative<Operation>(instruction.action) || !entry.computed) continue;
+    item.kernel = kernel_for(instruction, pass.block);
     item.arguments.resize(entry.inputs.size());
   }
   return prepared;
+}
+
+void Executor::move_free_space(std::span<const Move> moves) {
+  std::map<std::shared_ptr<const FreeSpace>, std::shared_ptr<const FreeSpace>> shared;
+  std::set<const Instruction*> changed;
+  for (Instruction& instruction : program_.instructions) {
+    auto* filter = instruction.operation<FusedFilter>();
+    auto* sampled = instruction.operation<FreeSpace>();
+    const FreeSpace* space = filter != nullptr ? filter->free_space.get() : sampled;
+    const auto move =
+        space == nullptr ? moves.end() : std::ranges::find(moves, *space, &Move::from);
+    if (move == moves.end()) continue;
+    changed.insert(&instruction);
+    if (filter == nullptr) {
+      *sampled = move->to;
+      continue;
+    }
+    std::shared_ptr<const FreeSpace>& successor = shared[filter->free_space];
+    if (!successor) successor = std::make_shared<FreeSpace>(move->to);
+    filter->free_space = successor;
+  }
+  for (auto* passes : {&table_passes_, &passes_}) {
+    for (PreparedPass& prepared : *passes) {
+      for (PreparedEntry& item : prepared.entries) {
+        if (!item.kernel || !changed.contains(item.instruction)) continue;
+        item.kernel = kernel_for(*item.instruction, prepared.pass->block);
+        if (passes == &table_passes_) forget_tables();
+      }
+    }
+  }
 }
 
 void Executor::run(const Array& input, std::span<const Target> targets,

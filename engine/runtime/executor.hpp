@@ -11,6 +11,12 @@
 
 namespace undula::engine {
 
+/// A transfer function of a program, and the one of the same shape that takes its place.
+struct Move {
+  FreeSpace from;
+  FreeSpace to;
+};
+
 class Executor {
  public:
   /// Prepares the kernels and allocates the memory.
@@ -24,6 +30,8 @@ class Executor {
   /// What a meter read in the last run, on the CPU.
   const Array& tally(const Signal& meter) const;
 
+  /// The schedule, the memory and all other kernels stay.
+  void move_free_space(std::span<const Move> moves);
   void forget_tables() { has_tables_ = false; }
   /// After a run has failed: the device writes nothing more to the caller's memory.
   void abandon() noexcept { backend_->abandon(); }
@@ -57,6 +65,7 @@ class Executor {
   };
 
   PreparedPass prepare(const Pass& pass);
+  std::unique_ptr<Kernel> kernel_for(const Instruction& instruction, const Shape& block) const;
   Array allocate(const Shape& shape, SampleType type);
 
   /// Without `rounds`, this process computes all the planes.

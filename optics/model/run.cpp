@@ -216,17 +216,30 @@ void Run::check_arguments(const Field& input, const Field& output) const {
   }
 }
 
+void Run::set_z(std::size_t record, const Distances& z) {
+  RecordInfo& info = lowered_.lowering.records[record].info;
+  info.frame.z = z;
+  if (const auto held = records_.find(info.name); held != records_.end()) {
+    held->second = Field(held->second.samples(), frame_of(info));
+  }
+}
+
+void Run::move_free_space(std::span<const Move> moves, const Lowering& now) {
+  executor_->move_free_space(moves);
+  if (lowered_.input) lowered_.input->frame.z = planned_input_z_;
+  for (std::size_t number = 0; number < planned_z_.size(); ++number) {
+    if (number >= now.records.size() || lowered_.destinations[number]) continue;
+    set_z(number, planned_z_[number] = now.records[number].info.frame.z);
+  }
+}
+
 /// Counts the records' z on from the input's.
 void Run::follow_input(const Field& input) {
   if (!lowered_.input || input.frame().z == lowered_.input->frame.z) return;
   lowered_.input->frame.z = {};  // Should this fail midway, the next input starts it afresh.
   for (std::size_t number = 0; number < planned_z_.size(); ++number) {
-    Lowering::Record& record = lowered_.lowering.records[number];
-    if (!record.z_follows_input) continue;
-    record.info.frame.z = shifted(planned_z_[number], planned_input_z_, input.frame().z);
-    if (const auto held = records_.find(record.info.name); held != records_.end()) {
-      held->second = Field(held->second.samples(), frame_of(record.info));
-    }
+    if (!lowered_.lowering.records[number].z_follows_input) continue;
+    set_z(number, shifted(planned_z_[number], planned_input_z_, input.frame().z));
   }
   lowered_.input->frame.z = input.frame().z;
 }

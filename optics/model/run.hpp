@@ -42,11 +42,14 @@ class Run {
   /// The number of the step that makes one of those.
   Index step_of_record(Index record) const { return lowered_.lowering.records[record].step; }
   const Report& report() const { return lowered_.lowering.report; }
+  /// Takes new distances. `now` is the system lowered with them, whose records have the new z.
+  void move_free_space(std::span<const Move> moves, const Lowering& now);
   void refresh() { executor_->forget_tables(); }
 
  private:
   void check_memory();
   void check_arguments(const Field& input, const Field& output) const;
+  void set_z(std::size_t record, const Distances& z);
   void follow_input(const Field& input);
   void stream(const Field& input, Checkpoints* checkpoints);
   bool opens(const Target& target) const { return target.is_local || leads(options_.team); }

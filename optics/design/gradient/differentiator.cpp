@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "engine/array/finite.hpp"
 #include "engine/array/memory.hpp"
@@ -33,6 +34,12 @@ std::vector<double> real_parts(const Array& row) {
   std::vector<double> parts(row.shape().x);
   for (Index x = 0; x < row.shape().x; ++x) parts[x] = row.data<const Complex>()[x].real();
   return parts;
+}
+
+std::vector<Signal> roots_of(const Lowering& lowering) {
+  std::vector<Signal> roots = lowering.losses;
+  for (const Lowering::Root& root : lowering.roots) roots.push_back(root.signal);
+  return roots;
 }
 
 /// Both are dense, and in float64. NaN is within no distance.
@@ -74,7 +81,7 @@ Differentiator::Differentiator(MakeBackend make_backend, System system, System l
   }
   make_gradients(graph.lowered.lowering.precision);
   report_ = graph.lowered.lowering.report;
-  if (has_loss) loss_run_ = plan_loss(std::move(graph));
+  if (has_loss) loss_plan_ = plan_loss(std::move(graph));
 }
 
 void Differentiator::make_gradients(Precision precision) {
@@ -138,18 +145,29 @@ bool Differentiator::are_plans_in_range(const std::string& name) {
       !are_within(leeway->second, variables_.values().at(name), planned_.at(name))) {
     return false;
   }
-  try {
-    lowered(Goal::records, variables_.numbers(), choices_);
-  } catch (const InputError&) {
-    return false;  // The next run says why.
-  }
+  lowered(Goal::records, variables_.numbers(), choices_);
   return !has_watched_inputs_;
 }
 
+/// Gives the plans a parameter's new values, if those change only the distances of free space. The
+/// plans are of no use if it fails.
+bool Differentiator::move_distances(const std::string& name) {
+  if (!variables_.at(name).is_distance) return false;
+  const Array before = std::exchange(planned_.at(name), variables_.values().at(name));
+  for (Planned* plan : {&loss_plan_, &forward_plan_, &cotangent_plan_}) {
+    if (!plan->run) continue;
+    if (plan->roots.empty()) return false;
+    const Lowering now = lowered(plan->goal, planned_, choices_).lowering;
+    const auto moves = moves_between({plan->roots, before}, {roots_of(now), planned_.at(name)});
+    if (!moves || now.report.warnings != plan->warnings) return false;
+    plan->run->move_free_space(*moves, now);
+    plan->roots = roots_of(now);
+  }
+  return true;
+}
+
 void Differentiator::drop_plans() {
-  loss_run_ = nullptr;
-  forward_run_ = nullptr;
-  cotangent_run_ = nullptr;
+  for (Planned* plan : {&loss_plan_, &forward_plan_, &cotangent_plan_}) *plan = {};
   planned_ = variables_.numbers();
   leeways_.clear();
 }
@@ -159,7 +177,15 @@ void Differentiator::set(const std::string& name, const Array& values) {
   const Array before = variables_.at(name).is_map ? Array() : variables_.values().at(name);
   variables_.set(name, values);
   if (before.empty() || are_within(0, before, variables_.values().at(name))) return;
-  if (!are_plans_in_range(name)) drop_plans();
+  try {
+    if (are_plans_in_range(name) || move_distances(name)) return;
+  } catch (const InputError&) {
+    return drop_plans();  // The next run says why.
+  } catch (...) {
+    drop_plans();
+    throw;
+  }
+  drop_plans();
 }
 
 /// The varied values and their gradients lie on the host, beside what a run on the CPU needs.
@@ -187,7 +213,14 @@ std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
   return run;
 }
 
-std::unique_ptr<Run> Differentiator::plan_loss(Linearised graph) {
+Differentiator::Planned Differentiator::unprepared(Goal goal, const Linearised& graph) {
+  const Lowering& lowering = graph.lowered.lowering;
+  return {nullptr, goal, graph.slopes.empty() ? roots_of(lowering) : std::vector<Signal>(),
+          lowering.report.warnings};
+}
+
+Differentiator::Planned Differentiator::plan_loss(Linearised graph) {
+  Planned plan = unprepared(Goal::loss, graph);
   std::vector<BackwardPass::Seed> seeds;
   const auto sink = std::make_shared<GradientSink>();
   for (const Signal& terms : graph.lowered.lowering.losses) {
@@ -196,12 +229,14 @@ std::unique_ptr<Run> Differentiator::plan_loss(Linearised graph) {
     GradientSink::collect(sink, graph.lowered, sum(samples, {Axis::x, Axis::y, Axis::polarization}),
                           adding_to(loss_value_, factor));
   }
-  return plan_backward(std::move(graph), std::move(seeds));
+  plan.run = plan_backward(std::move(graph), std::move(seeds));
+  return plan;
 }
 
-std::unique_ptr<Run> Differentiator::plan_cotangents(const Arrays& cotangents) {
-  Linearised graph =
-      linearised_for(cotangents.contains("") ? Goal::records_and_field : Goal::records);
+Differentiator::Planned Differentiator::plan_cotangents(const Arrays& cotangents) {
+  const Goal goal = cotangents.contains("") ? Goal::records_and_field : Goal::records;
+  Linearised graph = linearised_for(goal);
+  Planned plan = unprepared(goal, graph);
   const std::vector<Lowering::Record>& records = graph.lowered.lowering.records;
   std::vector<BackwardPass::Seed> seeds;
   cotangents_.clear();
@@ -218,7 +253,8 @@ std::unique_ptr<Run> Differentiator::plan_cotangents(const Arrays& cotangents) {
     seeds.push_back({record->signal, Map(std::shared_ptr<const Source>(source))});
   }
   drop_records(graph.lowered);
-  return plan_backward(std::move(graph), std::move(seeds));
+  plan.run = plan_backward(std::move(graph), std::move(seeds));
+  return plan;
 }
 
 std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
@@ -290,32 +326,34 @@ void Differentiator::require_finite_arguments(const Field& input) const {
 
 double Differentiator::run(const Field& input) {
   if (loss_.elements().empty()) throw InputError("the plan was made without a loss");
-  if (!loss_run_) loss_run_ = plan_loss(linearised_for(Goal::loss));
-  run_backward(*loss_run_, input);
+  if (!loss_plan_.run) loss_plan_ = plan_loss(linearised_for(Goal::loss));
+  run_backward(*loss_plan_.run, input);
   if (!std::isfinite(loss_value_)) require_finite_arguments(input);
   return loss_value_;
 }
 
 const Records& Differentiator::forward(const Field& input) {
-  if (!forward_run_) {
+  if (!forward_plan_.run) {
     const Goal goal = options_.final_field ? Goal::records_and_field : Goal::records;
-    forward_run_ = prepared(lowered(goal, planned_, choices_), options_.final_field);
-    if (options_.final_field) records_[""] = forward_run_->make_output();
+    Linearised graph{lowered(goal, planned_, choices_)};
+    forward_plan_ = unprepared(goal, graph);
+    forward_plan_.run = prepared(std::move(graph.lowered), options_.final_field);
+    if (options_.final_field) records_[""] = forward_plan_.run->make_output();
   }
-  forward_run_->run(input, options_.final_field ? records_.at("") : Field());
+  Run& run = *forward_plan_.run;
+  run.run(input, options_.final_field ? records_.at("") : Field());
   // Their z follows the input's.
-  for (const auto& [name, record] : forward_run_->records()) records_[name] = record;
-  if (options_.final_field)
-    records_[""] = {records_.at("").samples(), forward_run_->output_frame()};
-  report_ = forward_run_->report();
+  for (const auto& [name, record] : run.records()) records_[name] = record;
+  if (options_.final_field) records_[""] = {records_.at("").samples(), run.output_frame()};
+  report_ = run.report();
   return records_;
 }
 
 void Differentiator::backward(const Arrays& cotangents, const Field& input) {
   const auto name_of = [](const auto& entry) { return entry.first; };
-  if (!cotangent_run_ || !std::ranges::equal(cotangents, cotangents_, {}, name_of, name_of)) {
-    cotangent_run_ = nullptr;
-    cotangent_run_ = plan_cotangents(cotangents);
+  if (!cotangent_plan_.run || !std::ranges::equal(cotangents, cotangents_, {}, name_of, name_of)) {
+    cotangent_plan_ = {};
+    cotangent_plan_ = plan_cotangents(cotangents);
   }
   for (const auto& [name, cotangent] : cotangents) {
     VariedSource& source = *cotangents_.at(name);
@@ -330,7 +368,7 @@ void Differentiator::backward(const Arrays& cotangents, const Field& input) {
     source.samples = here.type() == source.type() ? here : here.to(source.type());
   }
   require_finite_arguments(input);
-  run_backward(*cotangent_run_, input);
+  run_backward(*cotangent_plan_.run, input);
 }
 
 }  // namespace undula::engine

@@ -32,14 +32,25 @@ class Differentiator {
   /// What a graph is for.
   enum class Goal { loss, records, records_and_field };
 
+  struct Planned {
+    std::unique_ptr<Run> run;
+    Goal goal = Goal::loss;
+    /// Of the forward pass. None if the run has differenced tables, which new distances would
+    /// spoil.
+    std::vector<Signal> roots;
+    std::vector<std::string> warnings;
+  };
+
   Lowered lowered(Goal goal, const Arrays& numbers, const Choices& choices);
   Linearised linearised_for(Goal goal);
   bool are_plans_in_range(const std::string& name);
+  bool move_distances(const std::string& name);
   void drop_plans();
   void make_gradients(Precision precision);
 
-  std::unique_ptr<Run> plan_loss(Linearised graph);
-  std::unique_ptr<Run> plan_cotangents(const Arrays& cotangents);
+  static Planned unprepared(Goal goal, const Linearised& graph);
+  Planned plan_loss(Linearised graph);
+  Planned plan_cotangents(const Arrays& cotangents);
   std::unique_ptr<Run> plan_backward(Linearised graph, std::vector<BackwardPass::Seed> seeds);
   std::unique_ptr<Run> prepared(Lowered graph, bool final_field);
   void require_room_for_gradients(Index run_bytes) const;
@@ -61,9 +72,9 @@ class Differentiator {
   bool has_watched_inputs_ = false;  ///< In the latest graph.
 
   /// Each is planned when it is first needed, and again after a number has left its range.
-  std::unique_ptr<Run> loss_run_;
-  std::unique_ptr<Run> forward_run_;
-  std::unique_ptr<Run> cotangent_run_;
+  Planned loss_plan_;
+  Planned forward_plan_;
+  Planned cotangent_plan_;
   std::map<std::string, std::shared_ptr<VariedSource>> cotangents_;
 
   double loss_value_ = 0;

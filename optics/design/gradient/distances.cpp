@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/autodiff/rules.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/design/gradient/differences.hpp"
+#include "optics/design/gradient/tables.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::engine {
@@ -20,6 +23,25 @@ bool is_moved(const FreeSpacePlane& plane, FreeSpacePlane other) {
   other.distance = plane.distance;
   other.carrier = plane.carrier;
   return other == plane;
+}
+
+bool has_distances(const FreeSpace& space, const Array& distances) {
+  const Shape& planes = space.planes.shape();
+  if (limited(distances.shape(), planes).with(Axis::x, 1).with(Axis::y, 1) != distances.shape())
+    return false;
+  const Array spread = distances.broadcast_to(planes);
+  for (Index number = 0; number < plane_count(planes); ++number) {
+    if (spread.at(plane_at(planes, number)) != space.planes.values()[number].distance) return false;
+  }
+  return true;
+}
+
+/// Equal steps share a table, so they must stay equal. False if this one does not.
+bool add_move(std::vector<Move>& moves, const Move& move) {
+  const auto known = std::ranges::find(moves, move.from, &Move::from);
+  if (known != moves.end()) return known->to == move.to;
+  moves.push_back(move);
+  return true;
 }
 
 /// All of a plane that the rate depends on.
@@ -56,6 +78,33 @@ std::optional<Value> distance_change(const std::array<Signal, 3>& tables,
     }
   }
   return Value(here->planes.shape(), std::move(changes));
+}
+
+std::optional<std::vector<Move>> moves_between(const GraphAt& first, const GraphAt& second) {
+  const std::vector<Signal> order = in_order(first.roots);
+  const auto others = counterparts(order, first.roots, second.roots);
+  if (!others) return std::nullopt;
+  std::vector<Move> moves;
+  for (std::size_t number = 0; number < order.size(); ++number) {
+    const Signal& other = (*others)[number];
+    const auto* from = primitive_of<FreeSpace>(order[number]);
+    if (from == nullptr) {
+      if (inspected({order[number], other, other}, {}, stencils.front()).changes)
+        return std::nullopt;
+      continue;
+    }
+    const FreeSpace& to = *primitive_of<FreeSpace>(other);
+    const bool is_sound =
+        *from == to ||
+        (std::ranges::equal(from->planes.values(), to.planes.values(), is_moved) &&
+         has_distances(*from, first.distances) && has_distances(to, second.distances));
+    if (!is_sound || !add_move(moves, {*from, to}) ||
+        !add_move(moves, {reversed(*from), reversed(to)})) {
+      return std::nullopt;
+    }
+  }
+  std::erase_if(moves, [](const Move& move) { return move.from == move.to; });
+  return moves;
 }
 
 Signal axial_rate(const Signal& free_space) {

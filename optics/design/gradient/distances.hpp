@@ -1,11 +1,11 @@
-// The exact derivative of free space by its distance, for a loss that cannot see the global phase.
-// It needs no table to be sampled on the host.
+// Distances of free space: their exact derivative, for a loss that cannot see the global phase, and
+// new values for a plan that stays.
 #pragma once
 
 #include <array>
 #include <optional>
 
-#include "engine/graph/primitives.hpp"
+#include "engine/runtime/executor.hpp"
 
 namespace undula::engine {
 
@@ -15,5 +15,15 @@ std::optional<Value> distance_change(const std::array<Signal, 3>& tables,
 
 /// (∂H/∂distance)/H for the free space H, less that of its central wave.
 Signal axial_rate(const Signal& free_space);
+
+/// A graph's roots, and the values that one parameter had in it.
+struct GraphAt {
+  std::vector<Signal> roots;
+  Array distances;
+};
+
+/// What turns a plan of the first graph, forward and backward, into one of the second. None unless
+/// they differ only in steps of free space whose distances are the parameter's.
+std::optional<std::vector<Move>> moves_between(const GraphAt& first, const GraphAt& second);
 
 }  // namespace undula::engine
