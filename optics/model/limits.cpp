@@ -29,17 +29,16 @@ double foreseen_steps(Element element, Foresight& foreseen) {
   double in_group = 0;
   for (const Parameter& parameter : element.describe().parameters) {
     const auto note_number = [&](Index* number) {
-      if (parameter.name == "slices") slices = std::max(slices, static_cast<double>(*number));
-      if (parameter.name == "count")
+      if (parameter.counts == Counts::slices)
+        slices = std::max(slices, static_cast<double>(*number));
+      if (parameter.counts == Counts::rounds)
         rounds = std::min(static_cast<double>(*number), surely_written_rounds);
     };
     const auto note_map = [&](const MapSlot& slot) {
       if (!slot.member->given()) return;
       const Shape shape = slot.member->shape();
-      const bool has_slices =
-          slot.kind == MapSlot::Kind::volume || slot.kind == MapSlot::Kind::tensor;
-      if (has_slices) slices = std::max(slices, static_cast<double>(shape.z));
-      stretch(has_slices ? shape.with(Axis::z, 1) : shape);
+      if (slot.has_slices()) slices = std::max(slices, static_cast<double>(shape.z));
+      stretch(slot.has_slices() ? shape.with(Axis::z, 1) : shape);
     };
     const auto note_group = [&](System* group) {
       for (const Element& inner : group->elements())

@@ -51,10 +51,9 @@ class Shortener {
       for (const Axis axis : transverse_axes) keep_ends((*pair)[axis]);
     };
     const auto in_map = [&](const MapSlot& map) {
-      const bool has_slices =
-          map.kind == MapSlot::Kind::volume || map.kind == MapSlot::Kind::tensor;
       if (!map.member->given()) return;
-      *map.member = Shortener(has_slices ? whole_.with(Axis::z, 1) : whole_).start_of(*map.member);
+      *map.member =
+          Shortener(map.has_slices() ? whole_.with(Axis::z, 1) : whole_).start_of(*map.member);
     };
     std::visit(Overloaded{in_list, in_pair, in_map, [&](Value* values) { keep_ends(*values); },
                           [&](Distances* values) { keep_ends(*values); },
@@ -95,16 +94,12 @@ class Shortener {
 /// Not Lowering::trial_length, so that members are not taken for a shortened batch.
 constexpr Index few = 3;
 
-bool has_parameter(const Description& description, std::string_view name) {
-  return std::ranges::count(description.parameters, name, &Parameter::name) > 0;
-}
-
 /// Gives a source that makes a long batch of its own only a few members. Returns whether it did.
 bool cut_members(Element& element) {
   bool is_cut = false;
   for (const Parameter& parameter : element.describe().parameters) {
     auto* const* points = std::get_if<Pair<Index>*>(&parameter.slot);
-    if (points == nullptr || parameter.name != "points") continue;
+    if (points == nullptr || parameter.counts != Counts::members) continue;
     is_cut = static_cast<double>((*points)->x) * static_cast<double>((*points)->y) >= many_planes;
     if (is_cut) **points = {std::min((*points)->x, few), std::min((*points)->y, few)};
   }
@@ -113,20 +108,16 @@ bool cut_members(Element& element) {
 
 /// Ends a long volume or repetition after its first few parts. Returns whether it did.
 bool cut_parts(Element& element) {
-  const Description description = element.describe();
-  const bool is_volume = has_parameter(description, "slice_thickness");
   bool is_cut = false;
-  for (const Parameter& parameter : description.parameters) {
+  for (const Parameter& parameter : element.describe().parameters) {
     const auto in_number = [&](Index* number) {
-      const bool counts_parts =
-          is_volume ? parameter.name == "slices"
-                    : parameter.name == "count" && has_parameter(description, "steps");
-      if (!counts_parts || *number <= longest_kept_axis) return;
+      if (parameter.counts == Counts::nothing || *number <= longest_kept_axis) return;
       *number = few;
       is_cut = true;
     };
     const auto in_map = [&](const MapSlot& map) {
-      if (!is_volume || !map.member->given() || map.member->shape().z <= longest_kept_axis) return;
+      if (!map.has_slices() || !map.member->given() || map.member->shape().z <= longest_kept_axis)
+        return;
       *map.member = map.member->slice(Axis::z, 0, few);
       is_cut = true;
     };

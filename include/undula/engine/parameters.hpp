@@ -84,6 +84,9 @@ struct MapSlot {
   };
   Map* member;
   Kind kind;
+
+  /// Whether the map's z counts slices, and not planes of the light.
+  bool has_slices() const { return kind == Kind::volume || kind == Kind::tensor; }
 };
 
 /// The member that a parameter sets.
@@ -91,6 +94,15 @@ using Slot = std::variant<bool*, Index*, double*, std::optional<double>*, std::s
                           Pair<Value>*, Distances*, std::vector<Axis>*, Polarization*, GridRequest*,
                           Choice, MapSlot, Material*, Pair<Index>*, std::vector<double>*,
                           std::vector<Index>*, List<double>*, List<Pair<double>>*, System*>;
+
+/// What a whole number multiplies the work of planning by, so that a job that is too large can be
+/// refused before that work is done.
+enum class Counts {
+  nothing,
+  slices,   ///< Of a volume, each as thick whatever their number.
+  rounds,   ///< Through the element's group of steps.
+  members,  ///< Of a source's batch, as the product of a pair.
+};
 
 struct Parameter {
   std::string_view name;
@@ -100,6 +112,7 @@ struct Parameter {
   Range range = allow::any;
   /// A member that starts with no value must be given one, unless this says what happens without.
   std::string_view if_absent = {};
+  Counts counts = Counts::nothing;
 };
 
 struct Description {

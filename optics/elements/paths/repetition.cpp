@@ -59,7 +59,7 @@ Description Repeat::describe() {
   return {
       "repeat",
       "Runs a group of steps several times. Each repetition draws new random screens and noise.",
-      {{"count", &count, "How many times.", Unit::none, {.lowest = 0, .highest = most_rounds}},
+      {{"count", &count, "How many times.", Unit::none, {0, most_rounds}, {}, Counts::rounds},
        {"steps", &steps, "The group. A record in it keeps the repetitions along z."}}};
 }
 

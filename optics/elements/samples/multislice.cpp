@@ -70,8 +70,13 @@ Parameter thickness_parameter(Value& slice_thickness) {
 }
 
 Parameter slices_parameter(Index& slices) {
-  return {"slices", &slices, "How many equal slices a number, or a map without a z axis, makes.",
-          Unit::none, slice_counts};
+  return {"slices",
+          &slices,
+          "How many equal slices a number, or a map without a z axis, makes.",
+          Unit::none,
+          slice_counts,
+          {},
+          Counts::slices};
 }
 
 Parameter boundary_parameter(Boundary& boundary) {

@@ -126,7 +126,9 @@ Description ExtendedSource::describe() {
         &points,
         "Along x and y. For a disc: rings, and points on each ring.",
         Unit::none,
-        {1, 1000}},
+        {1, 1000},
+        {},
+        Counts::members},
        {"distance", &distance, "To the source, which gives each wave a parabolic curvature.",
         Unit::length, allow::nonzero, "the waves are plane"}});
 }
