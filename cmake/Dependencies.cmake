@@ -24,6 +24,8 @@ if(MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
 endif()
 find_path(LBFGSPP_INCLUDE_DIR LBFGSB.h REQUIRED)
 find_path(SPECTRA_INCLUDE_DIR Spectra/GenEigsSolver.h REQUIRED)
+find_path(BOOST_MATH_INCLUDE_DIR boost/math/special_functions/airy.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # Eigen's own version check takes either 3.4 or 5, never both, so check it here.
 find_package(Eigen3 CONFIG REQUIRED)

@@ -44,7 +44,9 @@ foreach(part fft engine planner optics io)
   target_link_libraries(undula PRIVATE undula_${part})
 endforeach()
 target_compile_options(undula_planner PRIVATE $<$<CONFIG:Release>:-O1>)
-target_include_directories(undula_optics SYSTEM PRIVATE ${LBFGSPP_INCLUDE_DIR} ${SPECTRA_INCLUDE_DIR})
+target_include_directories(undula_optics SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR}
+                           ${LBFGSPP_INCLUDE_DIR} ${SPECTRA_INCLUDE_DIR})
+target_include_directories(undula_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(undula_io PRIVATE hdf5::hdf5 hdf5::hdf5_hl PNG::PNG TIFF::TIFF
                                         nlohmann_json::nlohmann_json pugixml::pugixml
                                         tomlplusplus::tomlplusplus)

@@ -4,9 +4,10 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <random>
 #include <utility>
@@ -33,21 +34,6 @@ constexpr double free_bytes_per_second = 100e6;
 constexpr double least_seconds_kept = 1;
 constexpr double least_seconds_between_saves = 0.05;
 constexpr double most_seconds_between_saves = 60;
-
-/// Guards against accidents only. Each step is one-to-one, so a change to one word always shows.
-/// Parts may be added one by one, as if joined by `put_bytes`.
-std::uint64_t with_checksum_of(std::string_view bytes, std::uint64_t sum) {
-  for (std::size_t first = 0; first < bytes.size(); first += 8) {
-    std::uint64_t word = 0;
-    if (first + 8 <= bytes.size()) {
-      std::memcpy(&word, bytes.data() + first, 8);
-    } else {
-      std::memcpy(&word, bytes.data() + first, bytes.size() - first);
-    }
-    sum = std::rotl((sum ^ word) * 0x9e3779b97f4a7c15, 29) + 1;
-  }
-  return sum;
-}
 
 /// Shorter than `size` at the file's end, or after an error.
 std::string read_at(int descriptor, Index offset, Index size) {
@@ -94,7 +80,7 @@ std::string fingerprint_of(const std::filesystem::path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   const std::string bytes = read_at(descriptor, 0, status.st_size);
   close(descriptor);
-  return fmt::format("{} {}", status.st_size, with_checksum_of(bytes, 0));
+  return fmt::format("{} {}", status.st_size, XXH64(bytes.data(), bytes.size(), 0));
 }
 
 std::filesystem::path Journal::path_for(const std::filesystem::path& result) {
@@ -161,7 +147,7 @@ std::optional<Journal::Place> Journal::place_at(Index offset) const {
 std::optional<std::string> Journal::content_of(const Place& place) const {
   std::string content = read_at(descriptor_, place.offset, place.heading.bytes);
   const std::uint64_t start = seed_ + place.offset + static_cast<std::uint64_t>(place.heading.kind);
-  if (with_checksum_of(content, start) != place.heading.checksum) return std::nullopt;
+  if (XXH64(content.data(), content.size(), start) != place.heading.checksum) return std::nullopt;
   return content;
 }
 
@@ -318,17 +304,20 @@ Journal::Place Journal::write_entry(Kind kind, Index start, std::span<const std:
                                     Index least_bytes) {
   Place place{{kind}, start + Index{sizeof(Heading)}};
   Heading& heading = place.heading;
-  heading.checksum = seed_ + place.offset + static_cast<std::uint64_t>(kind);
+  XXH64_state_t sum;
+  XXH64_reset(&sum, seed_ + place.offset + static_cast<std::uint64_t>(kind));
   bool is_written = true;
   const auto add = [&](std::string_view part) {
     const std::string filling(engine::padded_size(part.size()) - part.size(), '\0');
     is_written = is_written && write_at(descriptor_, place.end(), part) &&
                  write_at(descriptor_, place.end() + std::ssize(part), filling);
     heading.bytes += std::ssize(part) + std::ssize(filling);
-    heading.checksum = with_checksum_of(part, heading.checksum);
+    XXH64_update(&sum, part.data(), part.size());
+    XXH64_update(&sum, filling.data(), filling.size());
   };
   std::ranges::for_each(parts, add);
   if (heading.bytes < least_bytes) add(std::string(least_bytes - heading.bytes, '\0'));
+  heading.checksum = XXH64_digest(&sum);
   std::string message;
   engine::put(message, heading);
   if (!is_written || !write_at(descriptor_, start, message)) fail(errno);

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/math/special_functions/airy.hpp>
+#include <boost/math/special_functions/bessel.hpp>
 #include <utility>
 
 #include "undula/error.hpp"
 
 namespace undula::optics {
 namespace {
-
-using std::numbers::pi;
 
 /// exp(−x) is still a normal double up to here.
 constexpr double last_exponent = 700;
@@ -24,15 +24,9 @@ double bisect(double low, double high, const Predicate& is_before) {
   return low;
 }
 
-/// The `number`th zero of Jₙ above 0, counted from 1. Zeros are more than 3 apart.
-double bessel_zero(int order, int number) {
-  const auto is_positive = [=](double x) { return bessel_j(order, x) > 0; };
-  for (int step = order + 1;; ++step) {
-    const double low = step;
-    const bool sign = is_positive(low);
-    if (sign == is_positive(low + 1) || --number > 0) continue;
-    return bisect(low, low + 1, [&](double x) { return is_positive(x) == sign; });
-  }
+/// The `number`th zero of Jₙ above 0, counted from 1.
+double bessel_zero(double order, int number) {
+  return boost::math::cyl_bessel_j_zero(order, number);
 }
 
 double cutoff_of(int azimuthal_order, int radial_order) {
@@ -68,20 +62,7 @@ std::function<double(double)> laguerre_gauss(int radial_order, int charge) {
   };
 }
 
-double airy_ai(double x) {
-  constexpr double value_at_zero = 0.35502805388781724;
-  constexpr double slope_at_zero = -0.2588194037928068;
-  if (std::abs(x) < 1e-5) return value_at_zero + slope_at_zero * x;
-  constexpr double third = 1.0 / 3;
-  const double root = std::sqrt(std::abs(x));
-  const double phase = 2 * third * root * std::abs(x);
-  if (x < 0) {
-    return root / 2 *
-           (std::cyl_bessel_j(third, phase) - std::cyl_neumann(third, phase) / std::numbers::sqrt3);
-  }
-  if (phase > last_exponent) return 0;
-  return root / (pi * std::numbers::sqrt3) * std::cyl_bessel_k(third, phase);
-}
+double airy_ai(double x) { return boost::math::airy_ai(x); }
 
 GuidedMode GuidedMode::solve(double v, int azimuthal_order, int radial_order) {
   constexpr double highest_v = 500;
