@@ -261,7 +261,8 @@ Signal AdjointRules::of_function(const Signal& output, const Signal& cotangent) 
 
 Signal AdjointRules::of_phasor(const Signal& output, std::size_t input, const Signal& cotangent) {
   const Map& other = primitive_of<Read>(output.node().inputs[1 - input])->map;
-  const Signal turned = conjugated(cotangent) * recalled_(output) * imaginary_unit * other;
+  const Signal turned =
+      conjugated(cotangent) * recalled_(output) * (Signal(other) * imaginary_unit);
   return output.node().inputs[input].is_real() ? real(turned) : conj(turned);
 }
 

@@ -23,8 +23,21 @@ std::array<double, 3> jacobi_step(int degree, double beta) {
 /// As many neighbouring samples as stay in registers through a recurrence.
 using Samples = Eigen::Array<double, 8, 1>;
 
+/// `count` samples of a chord's first half from `left` on, and their mirror images from `right`
+/// back.
+struct Piece {
+  Index left = 0;
+  Index right = 0;
+  Index count = 0;
+  Samples places;  ///< Of the first, on a scale on which the chord runs from −1 to 1.
+
+  /// The middle sample has none.
+  bool has_mirror(Index x) const { return left + x < right - x; }
+};
+
 /// Along a row the series is a polynomial of its own degree. So its terms are evaluated at that
-/// many Chebyshev nodes of the disc's chord, and each sample costs only one Chebyshev sum.
+/// many Chebyshev nodes of the disc's chord, and each sample costs only one Chebyshev sum. The
+/// two halves of the chord share its even and its odd part.
 class ZernikeBasis final : public Basis {
  public:
   ZernikeBasis(std::shared_ptr<const ZernikeSeries> series, const Grid& grid, const Pose& place,
@@ -54,29 +67,33 @@ class ZernikeBasis final : public Basis {
       }
       for (Index order = 0; order < nodes_; ++order) coefficients[order] += value * cosines[order];
     });
-    for (Index first = chord.first; first <= chord.last; first += Samples::SizeAtCompileTime) {
-      Samples sums = Samples::Zero();
-      for_each_order(chord, first, [&](Index order, const Samples& polynomial) {
-        sums += coefficients[order] * polynomial;
+    for_each_piece(chord, [&](const Piece& piece) {
+      std::array<Samples, 2> sums{Samples::Zero(), Samples::Zero()};
+      for_each_order(piece, [&](Index order, int parity, const Samples& polynomial) {
+        sums[parity] += coefficients[order] * polynomial;
       });
-      const Index count = std::min(sums.size(), chord.last + 1 - first);
-      for (Index x = 0; x < count; ++x) samples[first + x] += sums[x];
-    }
+      for (Index x = 0; x < piece.count; ++x) {
+        samples[piece.left + x] += sums[0][x] + sums[1][x];
+        if (piece.has_mirror(x)) samples[piece.right - x] += sums[0][x] - sums[1][x];
+      }
+    });
   }
 
   void analyse(Index row, std::span<const Complex> samples,
                std::span<Complex> weights) const override {
     const Run chord = chord_of(row);
     std::vector<Samples> sums(nodes_, Samples::Zero());
-    for (Index first = chord.first; first <= chord.last; first += Samples::SizeAtCompileTime) {
-      Samples values;
-      for (Index x = 0; x < values.size(); ++x) {
-        values[x] = first + x <= chord.last ? samples[first + x].real() : 0;
+    for_each_piece(chord, [&](const Piece& piece) {
+      std::array<Samples, 2> values{Samples::Zero(), Samples::Zero()};
+      for (Index x = 0; x < piece.count; ++x) {
+        const double mirror = piece.has_mirror(x) ? samples[piece.right - x].real() : 0;
+        values[0][x] = samples[piece.left + x].real() + mirror;
+        values[1][x] = samples[piece.left + x].real() - mirror;
       }
-      for_each_order(chord, first, [&](Index order, const Samples& polynomial) {
-        sums[order] += values * polynomial;
+      for_each_order(piece, [&](Index order, int parity, const Samples& polynomial) {
+        sums[order] += values[parity] * polynomial;
       });
-    }
+    });
     std::vector<double> moments(nodes_);
     std::ranges::transform(sums, moments.begin(), [](const Samples& sum) { return sum.sum(); });
     for_each_node(row, chord, weights.size(), [&](const double* cosines, const double* terms) {
@@ -115,22 +132,35 @@ class ZernikeBasis final : public Basis {
     }
   }
 
-  /// Calls `visit` with each Chebyshev polynomial of the chord, at the samples from `first` on.
   template <class Visit>
-  void for_each_order(const Run& chord, Index first, const Visit& visit) const {
+  static void for_each_piece(const Run& chord, const Visit& visit) {
+    constexpr Index size = Samples::SizeAtCompileTime;
+    const Index half = (length_of(chord) + 1) / 2;
     const double step = 2.0 / static_cast<double>(std::max<Index>(length_of(chord) - 1, 1));
-    const Samples numbers =
-        Samples{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<double>(first - chord.first);
-    // Past the chord's end, a high order would overflow.
-    const Samples twice = 2 * (numbers * step - 1).min(1);
-    Samples before = twice / 2;  // T₋₁ is T₁.
-    Samples polynomial = Samples::Ones();
-    for (Index order = 0; order < nodes_; ++order) {
-      visit(order, polynomial);
-      const Samples next = twice * polynomial - before;
-      before = polynomial;
-      polynomial = next;
+    for (Index done = 0; done < half; done += size) {
+      const Samples numbers = Samples{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<double>(done);
+      // Past the end of a short chord, a high order would overflow.
+      visit(Piece{chord.first + done, chord.last - done, std::min(size, half - done),
+                  (numbers * step - 1).min(1)});
     }
+  }
+
+  /// Calls `visit(order, parity, polynomial)` with each Chebyshev polynomial at the piece's places.
+  template <class Visit>
+  void for_each_order(const Piece& piece, const Visit& visit) const {
+    const Samples second = 2 * piece.places.square() - 1;
+    const Samples twice = 2 * second;
+    const auto walk = [&](int parity, Samples before, Samples polynomial) {
+      for (Index order = parity; order < nodes_; order += 2) {
+        visit(order, parity, polynomial);
+        const Samples next = twice * polynomial - before;
+        before = polynomial;
+        polynomial = next;
+      }
+    };
+    // Tₙ₊₂ = 2·T₂·Tₙ − Tₙ₋₂, and T₋ₙ is Tₙ.
+    walk(0, second, Samples::Ones());
+    walk(1, piece.places, piece.places);
   }
 
   std::shared_ptr<const ZernikeSeries> series_;
