@@ -104,6 +104,8 @@ class Lowering : public Graph {
   /// them.
   std::map<std::string, double> inputs;
   std::set<Index> steps_with_inputs;
+  /// Numbers that have been moved for a difference, and so cannot be inputs.
+  std::set<std::string> differenced;
 
   Choices choices;
   std::any& next_choice(const std::string& kind) {

@@ -228,7 +228,7 @@ void Run::move_free_space(std::span<const Move> moves, const Lowering& now) {
   executor_->move_free_space(moves);
   if (lowered_.input) lowered_.input->frame.z = planned_input_z_;
   for (std::size_t number = 0; number < planned_z_.size(); ++number) {
-    if (number >= now.records.size() || lowered_.destinations[number]) continue;
+    if (lowered_.destinations[number]) continue;
     set_z(number, planned_z_[number] = now.records[number].info.frame.z);
   }
 }

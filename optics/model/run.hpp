@@ -42,7 +42,8 @@ class Run {
   /// The number of the step that makes one of those.
   Index step_of_record(Index record) const { return lowered_.lowering.records[record].step; }
   const Report& report() const { return lowered_.lowering.report; }
-  /// Takes new distances. `now` is the system lowered with them, whose records have the new z.
+  /// Takes new distances. `now` is the system lowered with them, and gives the records in memory
+  /// their z.
   void move_free_space(std::span<const Move> moves, const Lowering& now);
   void refresh() { executor_->forget_tables(); }
 

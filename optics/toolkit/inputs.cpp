@@ -119,6 +119,7 @@ Map input_for(const Light& light, const Member& member, const std::string& part 
     if (varied == lowering.varied.end() ||
         std::ranges::count(lowering.labels->varied, key + part) == 0)
       break;
+    if (lowering.differenced.contains(name)) break;
     lowering.inputs[name] = leeway;
     lowering.steps_with_inputs.insert(lowering.step);
     return varied->second;

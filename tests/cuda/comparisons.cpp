@@ -7,6 +7,7 @@
 #include "engine/cuda/backend.hpp"
 #include "optics/model/plan_on.hpp"
 #include "support/fields.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/gradient.hpp"
 #include "undula/fft/fft.hpp"
 
@@ -152,6 +153,10 @@ std::vector<Comparison> compare_gradients(const Specimen& specimen) {
       cotangents[name] = random_array(record.shape(), record.samples().type(), 1);
     }
     plan.backward(cotangents, *input);
+    if (const auto gap = plan.parameters().find("gap/distance"); gap != plan.parameters().end()) {
+      plan.set(gap->first, gap->second * 0.99);
+      plan.backward(cotangents, *input);
+    }
     return plan.gradients();
   };
   const Arrays expected = gradients_on(Device::cpu);

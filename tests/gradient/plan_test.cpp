@@ -3,10 +3,12 @@
 
 #include "gradient/probes.hpp"
 #include "support/catch.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/paths.hpp"
+#include "undula/optics/polarization.hpp"
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/record.hpp"
 #include "undula/optics/samples.hpp"
@@ -241,6 +243,119 @@ TEST_CASE("Zernike terms and pistons are inputs: exact, small, and set without a
   const System large{PlaneWave{}, vary(terms, "z", {"coefficients"})};
   CHECK(large.gradient(Setting{{1024, 40_nm}, 500_nm}, {weighted_intensity(1.0)}).report().memory <
         50'000'000);
+}
+
+/// Where a plan's final field lies. A new plan takes new memory while the caller holds the old.
+Array memory_of(GradientPlan& plan) { return plan.forward().at("").samples(); }
+
+TEST_CASE("Scan positions are inputs, with the slopes of a Gaussian beam") {
+  const double waist = 30_um;
+  const Setting setting{{{75, 64}, 5_um}, 500_nm, Precision::float64};
+  const Pair<Value> start{batch({-20_um, 0.0, 31_um}), batch({4_um, 9_um, -17_um})};
+  const auto system = [&](const Pair<Value>& center) {
+    return System{vary(GaussianBeam{.waist = waist, .center = center}, "probe", {"center"}),
+                  Record{"near", Quantity::intensity}, FourierLens{.focal_length = 10_mm}};
+  };
+  const LossOf on_axis{[](const Light& light) {
+    Array middle({.x = 75, .y = 64}, SampleType::float64);
+    middle.set({.x = 37, .y = 32}, 1);
+    return light.recorded("near") * Map(middle);
+  }};
+  GradientPlan plan = system(start).gradient(setting, {on_axis}, quiet());
+  const Array first = memory_of(plan);
+  const Array places = plan.parameters().at("probe/center").clone();
+  // The last move is past the leeway, which counts from where the plan was made.
+  for (const double move : {7_um, -12_um, 21_um}) {
+    CAPTURE(move);
+    plan.set("probe/center", places + move);
+    plan.run();
+    Pair<std::vector<double>> now;
+    for (Index scan = 0; scan < 3; ++scan) {
+      const double x = now.x.emplace_back(start.x.values()[scan] + move);
+      const double y = now.y.emplace_back(start.y.values()[scan] + move);
+      const double rate = -4 / (waist * waist) * std::exp(-2 * (x * x + y * y) / (waist * waist));
+      const Array& gradient = plan.gradients().at("probe/center");
+      CHECK_THAT(gradient.at({.x = 0, .batch = scan}).real(), WithinRel(rate * x, 1e-12));
+      CHECK_THAT(gradient.at({.x = 1, .batch = scan}).real(), WithinRel(rate * y, 1e-12));
+    }
+    const Array field = memory_of(plan);
+    CHECK((field.address() == first.address()) == (move < waist / 2));
+    const Field fresh = system({batch(now.x), batch(now.y)})(setting, quiet());
+    CHECK(relative_error(field, fresh.samples()) < 1e-8);
+  }
+}
+
+TEST_CASE("A part of a position is an input too, beside a number that is none") {
+  const std::string key = GENERATE("center.x", "center.y", "center.xy");
+  const std::string name = "probe/" + (key == "center.xy" ? "center" : key);
+  const System system{vary(GaussianBeam{.waist = 7_um, .center = 2_um}, "probe", {key, "waist"}),
+                      Propagate{20_um}};
+  GradientPlan plan = system.gradient(Setting{grid, 500_nm, Precision::float64}, {}, quiet());
+  const Array first = memory_of(plan);
+  plan.set(name, number(3_um));
+  CHECK(memory_of(plan).address() == first.address());
+  CHECK(difference_error(plan, name, {}, Unit::length).value() < 1e-7);
+  CHECK(difference_error(plan, "probe/waist", {}, Unit::length).value() < 1e-5);
+}
+
+TEST_CASE("Shares of the power are inputs, and still have a slope at the end of their range") {
+  const System system{PlaneWave{.polarization = {1, 0}},
+                      vary(BeamSplitter{.reflectance = 0.3}, "tap", {"reflectance"}),
+                      vary(Mirror{.reflectance = 0.8}, "fold", {"reflectance"})};
+  GradientPlan plan = system.gradient(Setting{{{3, 2}, 8_um}, 500_nm, Precision::float64},
+                                      {weighted_intensity(1.0)}, quiet());
+  const Array first = memory_of(plan);
+  for (const double tapped : {0.4, 0.0}) {
+    plan.set("tap/reflectance", number(tapped));
+    CHECK((memory_of(plan).address() == first.address()) == (tapped > 0));
+    CHECK_THAT(plan.run(), WithinRel(6 * (1 - tapped) * 0.8, 1e-12));
+    CHECK_THAT(plan.gradients().at("fold/reflectance").at({}).real(),
+               WithinRel(6 * (1 - tapped), 1e-12));
+    CHECK_THAT(plan.gradients().at("tap/reflectance").at({}).real(),
+               WithinRel(-6 * 0.8, tapped > 0 ? 1e-12 : 1e-6));
+  }
+}
+
+TEST_CASE("A plan takes new distances in place while its padding holds the light") {
+  const Boundary boundary = GENERATE(Boundary::open, Boundary::periodic);
+  const Setting setting{{{60, 47}, 4_um}, Spectrum{500_nm, 600_nm}, Precision::float64};
+  const Array phase = random_array({60, 47}, SampleType::float64, 1);
+  const System loss{weighted_intensity(random_array({60, 47}, SampleType::float64, 2))};
+  const auto planned = [&](const std::vector<double>& distances) {
+    const Propagate gap{distances, Method::angular_spectrum, boundary, 3};
+    const System system{GaussianBeam{.waist = 30_um}, vary(PhaseMask{phase}, "slm", {"phase"}),
+                        vary(gap, "gap", {"distance"}), Record{"stack", Quantity::intensity}};
+    return system.gradient(setting, loss, quiet());
+  };
+  GradientPlan plan = planned({300_um, 500_um, -200_um});
+  const Array first = memory_of(plan);
+  plan.run();
+  // In the last, one step has turned round.
+  for (const Distances& now : {Distances{310_um, 420_um, -250_um}, Distances{90_um, 91_um, -7_um},
+                               Distances{90_um, 91_um, 7_um}}) {
+    plan.set("gap/distance", Map(now).read());
+    GradientPlan fresh = planned(now.values());
+    CHECK((memory_of(plan).address() == first.address()) == (now.values().back() < 0));
+    CHECK(plan.forward().at("stack").frame() == fresh.forward().at("stack").frame());
+    CHECK(relative_error(memory_of(plan), memory_of(fresh)) < 1e-12);
+    CHECK_THAT(plan.run(), WithinRel(fresh.run(), 1e-12));
+    for (const auto& [name, gradient] : fresh.gradients()) {
+      CHECK(relative_error(plan.gradients().at(name), gradient) < 1e-9);
+    }
+  }
+}
+
+TEST_CASE("A distance that moves leaves an equal step where it is") {
+  const Field input(random_array({21, 14}, SampleType::complex128, 7), grid, 500_nm);
+  const Propagate gap{.distance = 9_um, .boundary = Boundary::periodic};
+  GradientPlan plan = System{gap, vary(gap, "gap", {"distance"})}.gradient(input, {}, quiet());
+  plan.forward(input);
+  for (const double distance : {11_um, 12_um}) {
+    plan.set("gap/distance", number(distance));
+    const Field whole = System{
+        Propagate{.distance = 9_um + distance, .boundary = Boundary::periodic}}(input, quiet());
+    CHECK(relative_error(plan.forward(input).at("").samples(), whole.samples()) < 1e-12);
+  }
 }
 
 TEST_CASE("Grids and methods stay as they were for the first values") {

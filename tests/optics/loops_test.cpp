@@ -85,6 +85,17 @@ TEST_CASE("One sample of NaN or infinity in an input is found, whatever follows 
                     ContainsSubstring("input field has NaN or infinity at x 60, y 7"));
 }
 
+TEST_CASE("An intensity that overflows in a few samples behind a filter is found") {
+  const Field input = beam();
+  const System system{Propagate{.distance = {1_um, 2_um}}, Record{"image", Quantity::intensity}};
+  Plan plan = system.plan(input, {.final_field = false});
+  const Complex before = input.at({.x = 60, .y = 7});
+  input.samples().set({.x = 60, .y = 7}, 1e20);
+  CHECK_THROWS_WITH(plan.run(input), ContainsSubstring("\"image\" overflows"));
+  input.samples().set({.x = 60, .y = 7}, before);
+  CHECK_NOTHROW(plan.run(input));
+}
+
 TEST_CASE("NaN is found in the input of a gradient, and in a map that has changed") {
   const Field input = beam();
   const Array phase(input.shape(), SampleType::float32);

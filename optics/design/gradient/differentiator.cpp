@@ -100,8 +100,10 @@ void Differentiator::make_gradients(Precision precision) {
   input_stand_in_ = Map(std::shared_ptr<const Source>(source));
 }
 
-Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices& choices) {
+Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices& choices,
+                                std::set<std::string> differenced) {
   Lowering start;
+  start.differenced = std::move(differenced);
   start.may_loop = false;
   start.choices = choices;
   for (const auto& [name, variable] : variables_.all()) {
@@ -127,12 +129,14 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices&
 
 Linearised Differentiator::linearised_for(Goal goal) {
   const ThreadLimit limit(options_.threads);
-  Linearised graph = linearised(
-      variables_, planned_,
-      [&](const Arrays& numbers, const Choices& choices) {
-        return lowered(goal, numbers, choices);
-      },
-      choices_);
+  const auto lower_at = [&](const Arrays& numbers, const Choices& choices) {
+    std::set<std::string> differenced;
+    for (const auto& [name, values] : numbers) {
+      if (!are_within(0, values, planned_.at(name))) differenced.insert(name);
+    }
+    return lowered(goal, numbers, choices, std::move(differenced));
+  };
+  Linearised graph = linearised(variables_, planned_, lower_at, choices_);
   choices_ = graph.lowered.lowering.choices;
   return graph;
 }

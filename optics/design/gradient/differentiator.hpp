@@ -41,7 +41,8 @@ class Differentiator {
     std::vector<std::string> warnings;
   };
 
-  Lowered lowered(Goal goal, const Arrays& numbers, const Choices& choices);
+  Lowered lowered(Goal goal, const Arrays& numbers, const Choices& choices,
+                  std::set<std::string> differenced = {});
   Linearised linearised_for(Goal goal);
   bool are_plans_in_range(const std::string& name);
   bool move_distances(const std::string& name);
