@@ -7,7 +7,6 @@
 #include "engine/array/varied_maps.hpp"
 #include "optics/model/lowering.hpp"
 #include "optics/model/numbers.hpp"
-#include "undula/engine/array_math.hpp"
 
 namespace undula::optics {
 namespace {
@@ -127,12 +126,6 @@ Map input_for(const Light& light, const Member& member, const std::string& part 
   return {};
 }
 
-Map coordinates(const Grid& grid, Axis axis) {
-  const Array line(Shape{}.with(axis, grid.size[axis]), SampleType::float64);
-  for (Index n = 0; n < grid.size[axis]; ++n) line.data<double>()[n] = grid.coordinate(axis, n);
-  return line;
-}
-
 }  // namespace
 
 Map as_input(const Light& light, const Value& member, double leeway) {
@@ -145,23 +138,26 @@ Map as_input(const Light& light, const List<double>& member, Index length) {
   return varied.given() ? varied : Map(engine::numbers_in(member, length));
 }
 
-std::optional<Pair<Map>> offsets_from_input(const Light& light, const Pair<Value>& center,
-                                            double leeway) {
+std::optional<Pair<Map>> as_input(const Light& light, const Pair<Value>& member, double leeway) {
   const auto input = [&](const std::string& part) {
-    return input_for(light, center, part, leeway);
+    return input_for(light, member, part, leeway);
   };
-  Pair<Map> middle{input(".x"), input(".y")};
-  if (const Map shared = input(".xy"); shared.given()) middle = {shared, shared};
+  if (const Map shared = input(".xy"); shared.given()) return Pair<Map>{shared, shared};
   if (const Map both = input(""); both.given()) {
-    for (const Axis axis : transverse_axes)
-      middle[axis] = Map(std::make_shared<const PartOfPair>(both, axis));
+    const auto part = [&](Axis axis) {
+      return Map(std::make_shared<const PartOfPair>(both, axis));
+    };
+    return Pair<Map>{part(Axis::x), part(Axis::y)};
   }
-  if (!middle.x.given() && !middle.y.given()) return std::nullopt;
-  const auto along = [&](Axis axis) {
-    return coordinates(light.grid(), axis) -
-           (middle[axis].given() ? middle[axis] : Map(center[axis]));
-  };
-  return Pair<Map>{along(Axis::x), along(Axis::y)};
+  const Pair<Map> parts{input(".x"), input(".y")};
+  if (!parts.x.given() && !parts.y.given()) return std::nullopt;
+  return Pair<Map>{parts.x.given() ? parts.x : member.x, parts.y.given() ? parts.y : member.y};
+}
+
+Map coordinates(const Grid& grid, Axis axis) {
+  const Array line(Shape{}.with(axis, grid.size[axis]), SampleType::float64);
+  for (Index n = 0; n < grid.size[axis]; ++n) line.data<double>()[n] = grid.coordinate(axis, n);
+  return line;
 }
 
 Map combination(const Grid& grid, Map weights, Bases bases) {

@@ -13,6 +13,7 @@
 #include "undula/optics/record.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/sources.hpp"
+#include "undula/optics/windows.hpp"
 #include "undula/units.hpp"
 
 namespace undula::gradient_plan_test {
@@ -282,6 +283,27 @@ TEST_CASE("Scan positions are inputs, with the slopes of a Gaussian beam") {
     CHECK((field.address() == first.address()) == (move < waist / 2));
     const Field fresh = system({batch(now.x), batch(now.y)})(setting, quiet());
     CHECK(relative_error(field, fresh.samples()) < 1e-8);
+  }
+}
+
+TEST_CASE("The offsets of a shift are inputs, and move even unresolved light as a plain run does") {
+  const Field probe(random_array({21, 14, 1, 2}, SampleType::complex128, 7), grid, 500_nm);
+  const auto system = [](double move) {
+    const Shift scan{
+        {batch({move, move - 7.3_um, move + 30_um}), batch({move + 6_um, move, move - 20.9_um})}};
+    return System{vary(scan, "scan", {"offset"})};
+  };
+  GradientPlan plan = system(0).gradient(probe, {}, quiet());
+  const Array first = plan.forward(probe).at("").samples();
+  const Array places = plan.parameters().at("scan/offset").clone();
+  for (const double move : {0.0, 15.1_um, -3.3_um, 17_um}) {
+    CAPTURE(move);
+    plan.set("scan/offset", places + move);
+    const Array field = plan.forward(probe).at("").samples();
+    CHECK((field.address() == first.address()) == (move < 8 * grid.pitch.x));
+    CHECK(relative_error(field, system(move)(probe).samples()) < 1e-8);
+    if (move < 16_um)
+      CHECK(difference_error(plan, "scan/offset", probe, Unit::length).value() < 1e-7);
   }
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 
@@ -126,6 +128,48 @@ Signal moved(const Light& light, const Signal& samples, Axis axis, const Value& 
   return broadcast_to(choose(results, choice), offsets.shape());
 }
 
+/// The same through the spectrum, for offsets that are inputs and at most `farthest`. The
+/// interpolation's response reaches past Nyquist, so each frequency moves in part as its alias
+/// does.
+Signal moved(const Light& light, const Signal& samples, Axis axis, const Map& offsets,
+             double farthest) {
+  const GridAxis sampling(light.grid(), axis);
+  const BandedMatrix halfway =
+      optics::interpolation(axis, {1, 1, 0}, {1, 1, 0.5}, tolerance_of(light));
+  const Index padded = optics::padded_size(static_cast<double>(sampling.size + halfway.width / 2) +
+                                           farthest / sampling.pitch);
+  const double step = 1 / static_cast<double>(padded);
+  const Grid bins{padded, step};
+  const Signal own_share =
+      real(sample(bins, axis, PerPlane<Profile>([halfway](double cycles) {
+                    double response = 0;
+                    for (Index tap = 0; tap < halfway.width; ++tap) {
+                      response +=
+                          halfway.weights[tap] *
+                          turn(cycles * (static_cast<double>(halfway.first[0] + tap) - 0.5)).real();
+                    }
+                    return (1 + response) / 2;
+                  })));
+  const Map own = optics::coordinates(bins, axis);
+  const Map alias = own - where(equal(own, abs(own)), 1.0, -1.0);
+  const double rate = -2 * std::numbers::pi / sampling.pitch;
+  const Signal transfer = phasor(own * offsets, rate) * (own_share * step) +
+                          phasor(alias * offsets, rate) * ((1.0 - own_share) * step);
+  return scaled_transform(scaled_transform(samples, axis, padded, -step) * transfer, axis,
+                          sampling.size, step);
+}
+
+/// How far a shift's offsets may move as inputs. They are none where the carrier would follow them,
+/// or where the light leaves the window.
+double leeway_of(const Light& light, const Pair<double>& farthest) {
+  constexpr double samples = 8;
+  const Grid& grid = light.grid();
+  const bool is_plain = std::ranges::count(light.carrier.values(), Pair<Carrier>{}) ==
+                        std::ssize(light.carrier.values());
+  if (!is_plain || farthest.x > grid.width(Axis::x) || farthest.y > grid.width(Axis::y)) return 0;
+  return samples * std::min(grid.pitch.x, grid.pitch.y);
+}
+
 Light flipped(const Light& light, Axis axis) {
   Light result = changed(confined(light),
                          [&](Carrier& carrier, Footprint& footprint, const Plane&, Axis along) {
@@ -196,14 +240,22 @@ Description Shift::describe() {
 
 Light Shift::lower(const Light& light) const {
   const auto reach = static_cast<double>(optics::interpolation_reach(tolerance_of(light)));
+  const auto length = [](double signed_length) { return std::abs(signed_length); };
+  const Pair<double> farthest{optics::greatest(offset.x, length),
+                              optics::greatest(offset.y, length)};
+  const double leeway = leeway_of(light, farthest);
+  const std::optional<Pair<Map>> inputs = optics::as_input(light, offset, leeway);
   Light result = changed(
       confined(light), [&](Carrier& carrier, Footprint& footprint, const Plane& plane, Axis axis) {
         carrier.frequency = carrier.frequency_at(-plane(offset[axis]));
         footprint.center += plane(offset[axis]);
         if (footprint.has_edges) footprint.extent.core += reach * light.grid().pitch[axis];
+        if (inputs) footprint.extent.core += leeway;
       });
   for (const Axis axis : transverse_axes) {
-    result.envelope = moved(light, result.envelope, axis, offset[axis]);
+    result.envelope =
+        inputs ? moved(light, result.envelope, axis, (*inputs)[axis], farthest[axis] + leeway)
+               : moved(light, result.envelope, axis, offset[axis]);
   }
   return result.times(Map(light.per_plane([&](const Plane& plane) {
     const Pair<Carrier>& carrier = plane(light.carrier);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "optics/elements/sources/launch.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
@@ -39,8 +40,8 @@ Frame merged(Frame stated, const Frame& own, const Map& samples) {
 std::optional<Light> movable(const GaussianBeam& beam, const Light& light) {
   if (beam.degree_of_polarization.given()) return std::nullopt;
   const double leeway = std::ranges::min(beam.waist.values()) / 2;
-  const std::optional<Pair<Map>> offsets = optics::offsets_from_input(light, beam.center, leeway);
-  if (!offsets) return std::nullopt;
+  const std::optional<Pair<Map>> center = optics::as_input(light, beam.center, leeway);
+  if (!center) return std::nullopt;
   const auto footprints = light.per_plane([&](const Plane& plane) {
     Pair<Footprint> both;
     for (const Axis axis : transverse_axes) {
@@ -52,7 +53,8 @@ std::optional<Light> movable(const GaussianBeam& beam, const Light& light) {
   Light result = optics::launched(light, {.footprint = footprints}, optics::launch_of(beam));
   const Map rate = light.per_plane([&](const Plane& plane) { return 1 / plane(beam.waist); });
   for (const Axis axis : transverse_axes) {
-    result.envelope = result.envelope * exp(-intensity(Signal((*offsets)[axis]) * rate));
+    const Signal offset = optics::coordinates(light.grid(), axis) - (*center)[axis];
+    result.envelope = result.envelope * exp(-intensity(offset * rate));
   }
   return result;
 }

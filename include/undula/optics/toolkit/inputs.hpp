@@ -20,11 +20,12 @@ Map as_input(const Light& light, const Value& member, double leeway = INFINITY);
 /// The same with `length` numbers along x. A shorter list ends in zeros.
 Map as_input(const Light& light, const List<double>& member, Index length);
 
-/// The row x − center.x and the column y − center.y, if the element's member `center` is varied.
-/// The element's footprint must hold for all centres within `leeway` of the member's along each
-/// axis.
-std::optional<Pair<Map>> offsets_from_input(const Light& light, const Pair<Value>& center,
-                                            double leeway);
+/// The same for a position, or none if neither of its parts is varied. The element's footprint must
+/// hold for all positions within the leeway.
+std::optional<Pair<Map>> as_input(const Light& light, const Pair<Value>& member, double leeway);
+
+/// The positions of the samples along x or y, as a row or a column for maths on maps.
+Map coordinates(const Grid& grid, Axis axis);
 
 /// Functions on a grid, one for each weight. Several threads call these, each with rows of its own.
 class Basis {
