@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "engine/array/box.hpp"
 #include "engine/array/overloaded.hpp"
@@ -23,6 +24,13 @@ Signal scaled(const Signal& mantissa, const std::shared_ptr<const Scale>& scale)
                     .is_real = mantissa.is_real(),
                     .mantissa = mantissa,
                     .scale = scale});
+}
+
+/// The node as it is, with the parts that it is known to have.
+Signal with_parts(Node node, const Signal& mantissa, const std::shared_ptr<const Scale>& scale) {
+  node.mantissa = mantissa;
+  node.scale = scale;
+  return signal_of(std::move(node));
 }
 
 /// The power of the factor in a result, from those in the inputs. None if it has no one power.
@@ -57,13 +65,12 @@ std::optional<double> power_of(const Node& node, const std::vector<double>& powe
         return std::nullopt;
     }
   };
-  const bool keeps_planes = planes_of(node.shape) == planes_of(node.inputs.front().shape());
   return std::visit<std::optional<double>>(
       Overloaded{of_pointwise, [&](const Filter&) { return first + powers.back(); },
                  [&](const Transform&) { return first; },
                  [&](const BandedMatrix&) { return first; },
                  [&](const Interpolate&) { return first; }, [&](const Choose&) { return common; },
-                 [&](const Sum&) { return keeps_planes ? common : std::nullopt; },
+                 [&](const Sum&) { return first; },
                  [](const auto&) { return std::nullopt; }},
       node.primitive);
 }
@@ -82,6 +89,48 @@ std::optional<Signal> on_unlike_scales(Node node) {
     if (!is_product) input = input * exp(exponents.at(number) - exponent);
   }
   return with_exponent(signal_of(std::move(node)), exponent);
+}
+
+/// 0, 1, 2, … along one axis.
+Signal counting(Axis axis, Index count) {
+  const Array numbers(Shape{}.with(axis, count), SampleType::float64);
+  std::iota(numbers.data<double>(), numbers.data<double>() + count, 0.0);
+  return Map(numbers);
+}
+
+Signal part_of_row(const Signal& row, Index first, Index count) {
+  BandedMatrix band{Axis::x, 1, std::vector<Index>(count), std::vector<double>(count, 1)};
+  std::iota(band.first.begin(), band.first.end(), first);
+  return resample(row, std::move(band));
+}
+
+/// The greatest along a plane axis, of one sample in each plane. Planes meet only in sums, so a sum
+/// lays them out along x, where the row is then folded in halves.
+Signal greatest(const Signal& values, Axis axis) {
+  Index count = values.shape()[axis];
+  const Signal is_own_place = 0.5 - abs(counting(Axis::x, count) - counting(axis, count));
+  Signal row = sum(gate(values, is_own_place), {axis});
+  for (Index half = (count + 1) / 2; count > 1; count = half, half = (count + 1) / 2) {
+    row = max(part_of_row(row, 0, half), part_of_row(row, count - half, half));
+  }
+  return row;
+}
+
+/// A sum over planes that have exponents of their own takes the greatest. Dark planes have no say.
+Signal summed_over_exponents(const Node& node) {
+  constexpr double dark = -1e30;
+  const Signal mantissa = mantissa_of(node.inputs[0]);
+  const Signal exponent = exponent_of(node.inputs[0]);
+  const Signal size = sum(abs(stop_gradient(mantissa)), {Axis::x, Axis::y, Axis::polarization});
+  Signal top = where(size, exponent, dark);
+  for (const Axis axis : plane_axes) {
+    if (node.shape[axis] < top.shape()[axis]) top = greatest(top, axis);
+  }
+  top = gate(top, top - dark / 2);
+  Scale scale = *scale_of(top, 1);
+  scale.takes_a_pass = true;
+  return with_parts(node, remade(node, {mantissa * exp(min(exponent - top, 0.0))}),
+                    std::make_shared<const Scale>(scale));
 }
 
 }  // namespace
@@ -120,6 +169,8 @@ std::optional<Signal> on_mantissas(const Node& node) {
     if (scale) common = scale;
   }
   if (!common) return std::nullopt;
+  const Shape& exponents = common->exponent.shape();
+  if (limited(exponents, node.shape) != exponents) return summed_over_exponents(node);
 
   Node bare = node;
   std::vector<double> powers;
@@ -131,7 +182,8 @@ std::optional<Signal> on_mantissas(const Node& node) {
   if (!power) return std::nullopt;
   Signal mantissa = signal_of(std::move(bare));
   if (*power == 0) return mantissa;
-  return scaled(mantissa, *power == common->power ? common : scale_of(common->exponent, *power));
+  if (*power != common->power) return scaled(mantissa, scale_of(common->exponent, *power));
+  return common->takes_a_pass ? with_parts(node, mantissa, common) : scaled(mantissa, common);
 }
 
 }  // namespace undula::engine
@@ -141,10 +193,15 @@ namespace undula {
 std::pair<Signal, Signal> without_common_scale(const Signal& first, const Signal& second) {
   const auto& ours = first.node().scale;
   const auto& theirs = second.node().scale;
-  const bool is_common = ours && theirs && ours->power == theirs->power &&
-                         &ours->exponent.node() == &theirs->exponent.node();
-  if (!is_common) return {first, second};
-  return {first.node().mantissa, second.node().mantissa};
+  if (!ours || !theirs) return {first, second};
+  const Signal& above = first.node().mantissa;
+  const Signal& below = second.node().mantissa;
+  if (ours->power == theirs->power && &ours->exponent.node() == &theirs->exponent.node()) {
+    return {above, below};
+  }
+  // The gate keeps darkness dark, whatever its exponent is.
+  const Signal factor = exp(engine::exponent_of(first) - engine::exponent_of(second));
+  return {above * engine::gate(factor, abs(above)), below};
 }
 
 }  // namespace undula

@@ -17,6 +17,9 @@ struct Scale {
   Signal exponent;
   double power = 1;
   Signal factor;  ///< exp(power·exponent).
+  /// The exponent of a sum over planes takes a pass of its own. A signal with such a scale is
+  /// computed plainly, and its parts serve only what would leave the range, such as a ratio.
+  bool takes_a_pass = false;
 };
 
 /// mantissa·exp(exponent), with its parts remembered.

@@ -1,9 +1,10 @@
 // The first rounds are written out, four at a time, until those four leave the plan as they found
-// it. A loop of four rounds then does the rest. Four rounds share the cost of rescaling, and undo
-// what alternates, such as the sign of a tilt between mirrors.
+// it. A loop of four rounds then does the rest. Four rounds undo what alternates, such as
+// the sign of a tilt between mirrors.
 #include "undula/optics/toolkit/loops.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "engine/array/box.hpp"
@@ -77,6 +78,35 @@ bool plan_alike(Carried& first, Carried& second) {
          std::ranges::equal(first.signals(), second.signals(), {}, is_scaled, is_scaled);
 }
 
+/// The z of each light, before and after some rounds.
+using Travels = std::vector<std::pair<Distances, Distances>>;
+
+Travels travels_between(Carried& before, Carried& after) {
+  const std::vector<Light*> starts = before.lights();
+  const std::vector<Light*> ends = after.lights();
+  Travels travels;
+  for (std::size_t number = 0; number < std::min(starts.size(), ends.size()); ++number) {
+    travels.emplace_back(starts[number]->frame.z, ends[number]->frame.z);
+  }
+  return travels;
+}
+
+/// Whether each light has gone as far in two groups of rounds. A z only ever counts on from an
+/// earlier one, so it then does in all later groups. Beams that change arms in turn may not.
+bool advance_alike(const Travels& earlier, const Travels& later) {
+  return std::ranges::equal(earlier, later, [](const auto& first, const auto& second) {
+    const Distances foretold = engine::shifted(second.first, first.first, first.second);
+    const Distances& z = second.second;
+    for (Index number = 0; number < plane_count(foretold.shape()); ++number) {
+      const Position plane = plane_at(foretold.shape(), number);
+      // A femtometre allows for paths that cancel.
+      const double rounding = 1e-15 + 1e-12 * std::abs(z.at(plane));
+      if (std::abs(foretold.at(plane) - z.at(plane)) > rounding) return false;
+    }
+    return foretold.shape() == z.shape();
+  });
+}
+
 /// Keeps the planes that were done as they were.
 void hold_finished_planes(Carried& before, Carried& after) {
   const Signal& done = before.state.done;
@@ -121,8 +151,10 @@ class Iteration {
       const double looped = lowering_.looped_steps;
       add_group({done_});
       done_ += group;
-      const bool has_settled = plan_alike(before, now_);
-      if (!has_settled && done_ >= patient_rounds && count_ > very_many_rounds) forgets_ = true;
+      const bool is_alike = plan_alike(before, now_);
+      if (!is_alike && done_ >= patient_rounds && count_ > very_many_rounds) forgets_ = true;
+      const Travels earlier = std::exchange(travels_, travels_between(before, now_));
+      const bool has_settled = is_alike && advance_alike(earlier, travels_);
       const Index fewest = lowering_.maps_by_round > maps ? fewest_looped_with_maps : fewest_looped;
       const Index steps_to_come = (lowering_.inner_steps - steps) * groups_left();
       // Loops do not nest, so this one would have to write out those within it.
@@ -165,7 +197,8 @@ class Iteration {
     if (lowering_.inner_steps == steps) lowering_.count_inner_step();
     Carried next{std::move(state), lowering_.arms};
     hold_finished_planes(now_, next);
-    now_ = std::move(next);
+    const Carried before = std::exchange(now_, std::move(next));
+    if (options_.keeps_scale && lowering_.may_rescale && count_ > 1) rescale(before.arms);
     // The signals are computed here, and not whenever something first needs them.
     for (const Signal& signal : now_.state.signals) lowering_.require(Use::light, signal);
     engine::LoopBuilder* const loop = rounds.loop;
@@ -174,12 +207,10 @@ class Iteration {
   }
 
   void add_group(Round round) {
-    const Arms arms_before = now_.arms;
     for (Index number = 0; number < group; ++number, ++round.first) add_round(round);
     for (Light* light : now_.lights()) {
       if (forgets_) *light = anywhere(*light);
     }
-    if (options_.keeps_scale && lowering_.may_rescale && count_ >= 2 * group) rescale(arms_before);
   }
 
   /// Arms that the rounds do not touch are left alone.
@@ -211,7 +242,8 @@ class Iteration {
     Carried before = now_;
     lowering_.rounds.loop = &loop;
     add_group({done_, group, loop.counter()});
-    if (!plan_alike(before, now_)) throw engine::CannotLoop();
+    const Travels travels = travels_between(before, now_);
+    if (!plan_alike(before, now_) || !advance_alike(travels_, travels)) throw engine::CannotLoop();
 
     const std::vector<Signal*> signals = now_.signals();
     for (std::size_t number = 0; number < signals.size(); ++number) {
@@ -229,10 +261,9 @@ class Iteration {
       *signals[number] =
           joined(states[number], [&](const Signal& state) { return loop.result(state); });
     }
-    const std::vector<Light*> starts = before.lights();
-    for (auto start = starts.begin(); Light * light : now_.lights()) {
-      const Distances& z = (*start++)->frame.z;
-      light->frame.z = engine::shifted(z, z, light->frame.z, static_cast<double>(iterations));
+    for (auto travel = travels.begin(); Light * light : now_.lights()) {
+      const auto& [from, to] = *travel++;
+      light->frame.z = engine::shifted(from, from, to, static_cast<double>(iterations));
     }
     done_ = count_;
   }
@@ -251,6 +282,7 @@ class Iteration {
   Index count_;
   Index done_ = 0;
   bool forgets_ = false;
+  Travels travels_;  ///< In the latest group.
   const RoundFunction& advance_;
   LoopOptions options_;
   Lowering::Rounds outer_;

@@ -32,8 +32,12 @@ Grid natural_grid(const Grid& input, const Matrices& matrices) {
 
 Light through(const Light& light, const Matrices& matrices, const GridRequest& output,
               const Value& length, const std::string& method) {
-  const Value cycles =
-      light.per_plane([&](const Plane& plane) { return plane(length) / plane.wavelength(); });
+  // Past a focus the Gouy phase goes on through the image, where the principal root of ib jumps.
+  const auto sign = [](const RayMatrix& matrix) { return matrix.a < 0 && matrix.b < 0 ? 0.5 : 0; };
+  const Value cycles = light.per_plane([&](const Plane& plane) {
+    return std::fmod(plane(length) / plane.wavelength(), 1) + sign(plane(matrices).x) -
+           sign(plane(matrices).y);
+  });
   return optics::through_matrices(
       light, matrices,
       output.or_else(optics::kept_grid(light, natural_grid(light.grid(), matrices))), cycles,
