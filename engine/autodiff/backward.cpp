@@ -1,6 +1,7 @@
 #include "engine/autodiff/backward.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/array/box.hpp"
 #include "engine/array/memory.hpp"
@@ -66,23 +67,40 @@ BackwardPass::BackwardPass(Graph& graph, std::vector<Seed> seeds, const Wanted& 
       seeds_(std::move(seeds)),
       order_(in_order(outputs_of(seeds_))),
       checkpoints_(order_, graph.precision, budget),
-      rules_(graph.precision,
-             [this](const Signal& signal) { return checkpoints_.recalled(signal); }) {
-  const auto is_input_active = [&](const Signal& input) { return is_active(input); };
+      rules_(graph.precision, [this](const Signal& signal) { return recalled(signal); }),
+      budget_(budget) {
   Index wanted_bytes = 0;
   for (const Signal& signal : order_) {
-    if (wanted(signal)) {
-      wanted_.insert(&signal.node());
-      wanted_bytes += dense_bytes(limited(signal.shape(), {}), complex_type(graph.precision));
-    }
-    const auto* pointwise = primitive_of<Pointwise>(signal);
-    if (pointwise != nullptr && pointwise->stops_gradient) continue;
-    if (wanted_.contains(&signal.node()) ||
-        std::ranges::any_of(signal.node().inputs, is_input_active)) {
-      active_.insert(&signal.node());
+    if (!wanted(signal)) continue;
+    wanted_.insert(&signal.node());
+    wanted_bytes += dense_bytes(limited(signal.shape(), {}), complex_type(graph.precision));
+  }
+  find_active();
+  find_bodies();
+  if (wanted_.size() > 1 && wanted_bytes > budget / 4) find_streamed();
+}
+
+Signal BackwardPass::recalled(const Signal& signal) const {
+  return signal.node().loop ? replayed_.at(&signal.node()) : checkpoints_.recalled(signal);
+}
+
+/// A loop's state follows from its next value too, which takes another sweep.
+void BackwardPass::find_active() {
+  const auto is_input_active = [&](const Signal& input) { return is_active(input); };
+  for (bool has_new_state = true; std::exchange(has_new_state, false);) {
+    for (const Signal& signal : order_) {
+      const auto* pointwise = primitive_of<Pointwise>(signal);
+      if (pointwise != nullptr && pointwise->stops_gradient) continue;
+      if (is_loop_part(signal, Loop::Part::end)) {
+        for (const auto& [state, next] : carried_by(signal)) {
+          if (is_active(next) && active_.insert(&state.node()).second) has_new_state = true;
+        }
+      } else if (wanted_.contains(&signal.node()) ||
+                 std::ranges::any_of(signal.node().inputs, is_input_active)) {
+        active_.insert(&signal.node());
+      }
     }
   }
-  if (wanted_.size() > 1 && wanted_bytes > budget / 4) find_streamed();
 }
 
 /// A sum over planes is held until the pass ends, which the slices of a volume cannot all be. So
@@ -106,13 +124,23 @@ void BackwardPass::build(const Receive& receive) {
     if (is_active(seed.output)) add(seed.output, {{seed.cotangent}});
   }
   for (auto signal = order_.rbegin(); signal != order_.rend(); ++signal) {
-    const auto terms = terms_.extract(&signal->node());
-    if (terms.empty()) continue;
-    graph_->progress.poll();
-    for (const Term& term : terms.mapped()) {
-      if (wanted_.contains(&signal->node())) receive(*signal, term.everywhere().applied());
-      pass_on(*signal, term);
+    if (!is_loop_part(*signal, Loop::Part::end)) {
+      visit(*signal, receive);
+    } else if (signal->node().inputs.front().node().loop->tolerance) {
+      reverse_fixed_point(*signal);
+    } else {
+      reverse_iterations(*signal, receive);
     }
+  }
+}
+
+void BackwardPass::visit(const Signal& signal, const Receive& receive) {
+  const auto terms = terms_.extract(&signal.node());
+  if (terms.empty()) return;
+  graph_->progress.poll();
+  for (const Term& term : terms.mapped()) {
+    if (wanted_.contains(&signal.node())) receive(signal, term.everywhere().applied());
+    pass_on(signal, term);
   }
 }
 
@@ -134,7 +162,7 @@ void BackwardPass::add(const Signal& signal, Term term) {
   for (const Axis axis : all_axes) {
     if (signal.shape()[axis] == cotangent.shape()[axis]) continue;
     if (std::ranges::count(plane_axes, axis) > 0) {
-      if (streamed_.contains(&signal.node())) continue;
+      if (cotangent.node().loop || streamed_.contains(&signal.node())) continue;
       term = {term.everywhere()};
     }
     repeated.push_back(axis);

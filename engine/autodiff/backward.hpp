@@ -8,6 +8,7 @@
 #include "engine/autodiff/checkpoints.hpp"
 #include "engine/autodiff/rules.hpp"
 #include "engine/graph/graph.hpp"
+#include "engine/graph/loop.hpp"
 
 namespace undula::engine {
 
@@ -45,6 +46,11 @@ class BackwardPass {
 
   /// Visits the wanted signals from the last to the first, which is the order to compute them in.
   void build(const Receive& receive);
+  /// What `receive` makes of a cotangent may lie in a loop's body, where it is a term of a sum over
+  /// the iterations. This gives `take` the whole sum: at once, or when the loop is closed.
+  void over_iterations(const Signal& term, std::function<void(const Signal& total)> take);
+  /// For each fixed point: the share of its cotangent that was left when its iterations ran out.
+  const std::vector<Signal>& unsettled() const { return unsettled_; }
 
  private:
   struct Term {
@@ -56,9 +62,33 @@ class BackwardPass {
     Scaled everywhere() const;
   };
 
+  using Terms = std::unordered_map<const Node*, std::vector<Term>>;
+  /// A state of a loop, and its next value.
+  using Carried = std::pair<Signal, Signal>;
+  /// What the results need of a loop.
+  struct Body {
+    std::vector<Carried> carried;
+    std::vector<Signal> steps;  ///< All but the states, in order.
+    /// All cotangents in the body have these, since planes cannot be added there.
+    Shape planes;
+  };
+
+  Signal recalled(const Signal& signal) const;
+  void find_active();
   void find_streamed();
+  void visit(const Signal& signal, const Receive& receive);
   void pass_on(const Signal& signal, const Term& term);
   void add(const Signal& signal, Term term);
+
+  // Loops, in backward_loops.cpp.
+  void find_bodies();
+  void reverse_iterations(const Signal& end, const Receive& receive);
+  void reverse_fixed_point(const Signal& end);
+  void replay(const Body& body, const std::shared_ptr<Counter>& loop);
+  Terms through_body(const Body& body, const std::vector<Carried>& carried,
+                     const std::vector<Signal>& cotangents, const Receive& receive);
+  static Signal take_total(Terms& terms, const Signal& signal, const Shape& planes);
+  void close(LoopBuilder& loop, const Signal& done);
 
   Graph* graph_;
   std::vector<Seed> seeds_;
@@ -69,7 +99,16 @@ class BackwardPass {
   std::unordered_set<const Node*> active_;
   std::unordered_set<const Node*> streamed_;
   /// One term for each shape.
-  std::unordered_map<const Node*, std::vector<Term>> terms_;
+  Terms terms_;
+
+  Index budget_;
+  std::unordered_map<const Counter*, Body> bodies_;
+  /// The values of the forward pass that a loop's adjoint reads in place of its body's.
+  std::unordered_map<const Node*, Signal> replayed_;
+  /// The loop of cotangents that is being built, and what waits for it to be closed.
+  LoopBuilder* open_loop_ = nullptr;
+  std::vector<std::function<void()>> after_loop_;
+  std::vector<Signal> unsettled_;
 };
 
 }  // namespace undula::engine

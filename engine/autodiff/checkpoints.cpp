@@ -34,8 +34,9 @@ Segments segments_of(const std::vector<Signal>& order, Precision precision, Inde
   return segments;
 }
 
-/// A plan holds its input and its sums anyway.
+/// A plan holds its input and its sums anyway. A loop has checkpoints of its own.
 bool is_at_hand(const Signal& signal) {
+  if (signal.node().loop || primitive_of<Loop>(signal) != nullptr) return true;
   const auto* read = primitive_of<Read>(signal);
   return read != nullptr ? !read->map.given() : primitive_of<Sum>(signal) != nullptr;
 }

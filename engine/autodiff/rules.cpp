@@ -193,7 +193,8 @@ Signal AdjointRules::pull_back(const Signal& output, std::size_t input, const Si
             return cotangent * recalled_(output) * reciprocal(operand(output, 0));
           },
           [&](const Choose&) { return cotangent; },
-          [&](const Loop&) -> Signal { throw std::logic_error("a loop has no adjoint"); },
+          // The reverse sweep itself takes a cotangent through the iterations.
+          [&](const Loop&) { return cotangent; },
           // These have no inputs.
           [&](const Read&) { return Signal(); },
           [&](const FreeSpace&) { return Signal(); },

@@ -45,6 +45,10 @@ struct Instruction {
     return std::holds_alternative<Loop>(action) && std::get<Loop>(action).part == part;
   }
 
+  bool is_replayed() const {
+    return is(Loop::Part::state) && std::get<Loop>(action).role == Loop::Role::replayed;
+  }
+
   /// Whether it loops over the planes of its first input, which may be more than its own.
   bool is_sum() const {
     const auto* filter = operation<FusedFilter>();

@@ -313,7 +313,11 @@ class Scheduler {
     const Instruction& instruction = at(entry.instruction);
     const bool has_buffer = !result_.held[entry.instruction] && instruction.stores &&
                             !is_read_in_place(entry.instruction);
-    return has_buffer ? dense_bytes(limited(instruction.shape, block), instruction.type) : 0;
+    if (!has_buffer) return 0;
+    // A replayed state's checkpoints follow its own samples.
+    const Index checkpoints =
+        instruction.is_replayed() ? program_.loops[*instruction.loop].counter->checkpoints : 0;
+    return (1 + checkpoints) * dense_bytes(limited(instruction.shape, block), instruction.type);
   }
 
   /// An estimate: a filter holds its padded rows between its passes.

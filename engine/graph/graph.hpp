@@ -70,15 +70,12 @@ void visit_after_inputs(const Signal& root, std::unordered_set<const Node*>& see
   }
 }
 
-/// All that the roots need, each signal after its inputs.
-inline std::vector<Signal> in_order(const std::vector<Signal>& roots) {
-  std::vector<Signal> order;
-  std::unordered_set<const Node*> seen;
-  for (const Signal& root : roots) {
-    visit_after_inputs(root, seen, [&](const Signal& signal) { order.push_back(signal); });
-  }
-  return order;
-}
+/// All that the roots need, each signal after its inputs. A loop's end needs only those of its
+/// states and next values that something else needs, so the others are left out.
+std::vector<Signal> in_order(const std::vector<Signal>& roots);
+
+/// Each state of the loop that `end` closes, with its next value.
+std::vector<std::pair<Signal, Signal>> carried_by(const Signal& end);
 
 template <class Kind>
 const Kind* primitive_of(const Signal& signal) {
@@ -88,6 +85,11 @@ const Kind* primitive_of(const Signal& signal) {
 inline bool is_pointwise(const Signal& signal, Pointwise::Kind kind) {
   const auto* pointwise = primitive_of<Pointwise>(signal);
   return pointwise != nullptr && pointwise->kind == kind;
+}
+
+inline bool is_loop_part(const Signal& signal, Loop::Part part) {
+  const auto* loop = primitive_of<Loop>(signal);
+  return loop != nullptr && loop->part == part;
 }
 
 }  // namespace undula::engine

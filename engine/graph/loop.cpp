@@ -50,8 +50,9 @@ Signal copied(const Signal& signal, std::shared_ptr<Counter> loop) {
 
 }  // namespace
 
-Signal LoopBuilder::state(const Signal& initial) {
-  states_.push_back(signal_of({Loop{}, {initial}, initial.shape(), initial.is_real(), counter_}));
+Signal LoopBuilder::state(const Signal& initial, Loop::Role role) {
+  states_.push_back(
+      signal_of({Loop{.role = role}, {initial}, initial.shape(), initial.is_real(), counter_}));
   nexts_.push_back(states_.back());
   return states_.back();
 }
@@ -76,8 +77,10 @@ const Signal& LoopBuilder::close(const Signal& done) {
   return end_ = signal_of({Loop{Loop::Part::end, done.given()}, std::move(inputs), {}, true});
 }
 
-Signal LoopBuilder::result(const Signal& state) const {
-  return signal_of({Loop{Loop::Part::result}, {state, end_}, state.shape(), state.is_real()});
+Signal LoopBuilder::result(const Signal& state) const { return result_of(state, end_); }
+
+Signal result_of(const Signal& state, const Signal& end) {
+  return signal_of({Loop{Loop::Part::result}, {state, end}, state.shape(), state.is_real()});
 }
 
 Map iterated_map(std::shared_ptr<Counter> loop, std::function<Map(Index)> make) {

@@ -18,12 +18,12 @@ class CannotLoop : public std::exception {
 
 class LoopBuilder {
  public:
-  explicit LoopBuilder(Index count) : counter_(std::make_shared<Counter>(Counter{count})) {}
+  explicit LoopBuilder(const Counter& counter) : counter_(std::make_shared<Counter>(counter)) {}
 
   const std::shared_ptr<Counter>& counter() const { return counter_; }
 
   /// A signal of the body that starts as `initial`, and stays so unless it is given to `carry`.
-  Signal state(const Signal& initial);
+  Signal state(const Signal& initial, Loop::Role role = Loop::Role::plain);
   /// `next` has the state's shape, and is real if the state is.
   void carry(const Signal& state, const Signal& next);
   /// The same samples, as a part of the body even if they never change.
@@ -41,6 +41,9 @@ class LoopBuilder {
   std::vector<Signal> nexts_;
   Signal end_;
 };
+
+/// A state's value after the loop that `end` closes.
+Signal result_of(const Signal& state, const Signal& end);
 
 /// The map that `make` returns for each iteration. All have one shape and one type.
 Map iterated_map(std::shared_ptr<Counter> loop, std::function<Map(Index iteration)> make);

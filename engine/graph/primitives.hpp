@@ -141,15 +141,28 @@ struct Loop {
     /// A state after the last iteration. The inputs are that state and the end.
     result,
   };
+  enum class Role {
+    plain,
+    done,      ///< The state that says which planes are done.
+    replayed,  ///< A state of the forward pass, in a loop that runs back: see Counter.
+  };
   Part part = Part::state;
   /// Whether the end has `done`. The loop may then stop once that is positive in all planes.
   bool may_stop = false;
+  Role role = Role::plain;  ///< Of a state.
   bool operator==(const Loop&) const = default;
 };
 
 /// A loop's identity. While the body runs, `now` is the iteration.
 struct Counter {
   Index count = 0;
+  /// Given if the iterations only approach a fixed point, to this relative error. The adjoint is
+  /// then that of the fixed point, and not of the way there.
+  std::optional<double> tolerance;
+  /// With any, the loop runs back: its plain states go through the iterations from the last to the
+  /// first. In each, the replayed states are what they were there on the way forward, which the
+  /// executor computes again from this many copies. `done` then belongs to the way forward.
+  Index checkpoints = 0;
   std::optional<Index> now;
 };
 

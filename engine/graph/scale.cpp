@@ -70,8 +70,7 @@ std::optional<double> power_of(const Node& node, const std::vector<double>& powe
                  [&](const Transform&) { return first; },
                  [&](const BandedMatrix&) { return first; },
                  [&](const Interpolate&) { return first; }, [&](const Choose&) { return common; },
-                 [&](const Sum&) { return first; },
-                 [](const auto&) { return std::nullopt; }},
+                 [&](const Sum&) { return first; }, [](const auto&) { return std::nullopt; }},
       node.primitive);
 }
 

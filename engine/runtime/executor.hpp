@@ -85,7 +85,21 @@ class Executor {
   // Loops, in executor_loops.cpp.
   static std::span<PreparedEntry> body_of(PreparedPass& prepared, const PreparedEntry& end);
   void run_loop(PreparedPass& prepared, PreparedEntry& end, const Box& box);
-  void run_iteration(PreparedPass& prepared, PreparedEntry& end, const Box& box);
+  /// A loop while it runs on one block.
+  struct RunningLoop {
+    PreparedPass& prepared;
+    PreparedEntry& end;
+    const Box& box;
+    Counter& counter;
+  };
+  /// Which of a loop's states an iteration moves on.
+  enum class Moving { plain, replayed };
+  Index run_forward(const RunningLoop& loop, Moving moving);
+  void run_back(const RunningLoop& loop, Index first, Index count, Index checkpoint);
+  void run_iteration(const RunningLoop& loop, Index iteration, Moving moving);
+  void save_states(const RunningLoop& loop, Index checkpoint);
+  void restore_states(const RunningLoop& loop, Index checkpoint);
+  static Array checkpoint_of(const PreparedEntry& state, Index number);
   bool keeps_iteration(const PreparedEntry& item) const;
   bool is_positive(const Array& flags);
 

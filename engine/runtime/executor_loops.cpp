@@ -1,9 +1,28 @@
 // Runs a loop's iterations on one block of planes, which stays in the cache meanwhile.
 #include <algorithm>
 
+#include "engine/array/memory.hpp"
 #include "engine/runtime/executor.hpp"
 
 namespace undula::engine {
+namespace {
+
+/// How far to go from a checkpoint before the next, if `count` iterations are to be reversed with
+/// `checkpoints` of them. This is Griewank's binomial rule: s checkpoints reverse C(s + r, s)
+/// iterations and compute none more than r times.
+Index distance_to_checkpoint(Index count, Index checkpoints) {
+  if (count == 1 || checkpoints == 1) return count - 1;
+  Index repeats = 0;
+  Index reach = 1;
+  while (reach * (checkpoints + repeats + 1) / (repeats + 1) < count) {
+    ++repeats;
+    reach = reach * (checkpoints + repeats) / repeats;
+  }
+  const Index reach_of_others = reach * checkpoints / (checkpoints + repeats);
+  return std::min(reach, count - reach_of_others);
+}
+
+}  // namespace
 
 std::span<Executor::PreparedEntry> Executor::body_of(PreparedPass& prepared,
                                                      const PreparedEntry& end) {
@@ -17,30 +36,102 @@ void Executor::run_loop(PreparedPass& prepared, PreparedEntry& end, const Box& b
   for (PreparedEntry& item : body) {
     if (item.instruction->is(Loop::Part::state)) compute(prepared, item, box);
   }
-  const bool may_stop = std::get<Loop>(end.instruction->action).may_stop;
-  for (iteration_ = 0; iteration_ < counter.count; ++iteration_) {
-    counter.now = iteration_;
-    run_iteration(prepared, end, box);
-    if (may_stop && is_positive(prepared.entries[end.entry->inputs.back()].result)) break;
+  const RunningLoop loop{prepared, end, box, counter};
+  const auto is_replayed = [](const PreparedEntry& item) {
+    return item.instruction->is_replayed();
+  };
+  if (counter.checkpoints == 0) {
+    run_forward(loop, Moving::plain);
+  } else if (std::ranges::any_of(body, is_replayed)) {
+    save_states(loop, 0);
+    const bool may_stop = std::get<Loop>(end.instruction->action).may_stop;
+    run_back(loop, 0, may_stop ? run_forward(loop, Moving::replayed) : counter.count, 0);
+  } else {
+    for (Index left = counter.count; left > 0; --left) run_iteration(loop, left - 1, Moving::plain);
   }
   counter.now.reset();
   iteration_ = 0;
 }
 
-void Executor::run_iteration(PreparedPass& prepared, PreparedEntry& end, const Box& box) {
+/// Returns how many iterations it took.
+Index Executor::run_forward(const RunningLoop& loop, Moving moving) {
+  const bool may_stop = std::get<Loop>(loop.end.instruction->action).may_stop;
+  const PreparedEntry& done = loop.prepared.entries[loop.end.entry->inputs.back()];
+  for (Index iteration = 0; iteration < loop.counter.count; ++iteration) {
+    run_iteration(loop, iteration, moving);
+    if (may_stop && is_positive(done.result)) return iteration + 1;
+  }
+  return loop.counter.count;
+}
+
+/// Reverses `count` iterations from `first` on, whose replayed states are in `checkpoint`.
+void Executor::run_back(const RunningLoop& loop, Index first, Index count, Index checkpoint) {
+  while (count > 0) {
+    const Index skipped = distance_to_checkpoint(count, loop.counter.checkpoints - checkpoint);
+    restore_states(loop, checkpoint);
+    for (Index iteration = first; iteration < first + skipped; ++iteration) {
+      run_iteration(loop, iteration, Moving::replayed);
+    }
+    if (count - skipped == 1) {
+      run_iteration(loop, first + skipped, Moving::plain);
+    } else {
+      save_states(loop, checkpoint + 1);
+      run_back(loop, first + skipped, count - skipped, checkpoint + 1);
+    }
+    count = skipped;
+  }
+}
+
+Array Executor::checkpoint_of(const PreparedEntry& state, Index number) {
+  const Array& own = state.result;
+  const Index offset = (1 + number) * dense_bytes(state.buffer.shape(), own.type());
+  return Array::view(static_cast<std::byte*>(own.address()) + offset, own.type(), own.shape(),
+                     own.strides(), own.device());
+}
+
+void Executor::save_states(const RunningLoop& loop, Index checkpoint) {
+  for (const PreparedEntry& item : body_of(loop.prepared, loop.end)) {
+    if (item.instruction->is_replayed()) copy(item.result, checkpoint_of(item, checkpoint));
+  }
+}
+
+void Executor::restore_states(const RunningLoop& loop, Index checkpoint) {
+  for (const PreparedEntry& item : body_of(loop.prepared, loop.end)) {
+    if (item.instruction->is_replayed()) copy(checkpoint_of(item, checkpoint), item.result);
+  }
+}
+
+void Executor::run_iteration(const RunningLoop& loop, Index iteration, Moving moving) {
+  const auto& [prepared, end, box, counter] = loop;
+  counter.now = iteration_ = iteration;
   const std::span<PreparedEntry> body = body_of(prepared, end);
+  const std::vector<Index>& carried = end.entry->inputs;
+  const std::size_t count = carried.size() / 2;
+  const auto entry = [&](std::size_t input) -> PreparedEntry& {
+    return loop.prepared.entries[carried[input]];
+  };
+  const auto moves = [&](std::size_t state) {
+    return entry(state).instruction->is_replayed() == (moving == Moving::replayed);
+  };
   for (PreparedEntry& item : body) item.needed = is_due(item, box) && keeps_iteration(item);
-  mark_inputs(prepared, {body.data(), body.size() + 1}, box);
+  for (std::size_t state = 0; state < count; ++state) {
+    if (moves(state)) entry(count + state).needed = true;
+  }
+  const bool goes_forward = counter.checkpoints == 0 || moving == Moving::replayed;
+  if (goes_forward && carried.size() > 2 * count) entry(2 * count).needed = true;
+  mark_inputs(prepared, body, box);
+
+  const double work = work_in_block_;
   for (PreparedEntry& item : body) {
     if (item.instruction->is(Loop::Part::state)) item.needed = false;  // It holds its value.
     run_entry(prepared, item, box);
+    if (moving == Moving::replayed) work_in_block_ = work;  // Each iteration counts once.
   }
-  const std::vector<Index>& carried = end.entry->inputs;
-  const std::size_t count = carried.size() / 2;
-  for (std::size_t number = 0; number < count; ++number) {
-    const Array& state = prepared.entries[carried[number]].result;
-    const Array& next = prepared.entries[carried[count + number]].result;
-    if (next.address() != state.address()) copy(next, state);
+  for (std::size_t state = 0; state < count; ++state) {
+    const Array& next = entry(count + state).result;
+    if (moves(state) && next.address() != entry(state).result.address()) {
+      copy(next, entry(state).result);
+    }
   }
   deliver();
 }

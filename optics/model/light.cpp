@@ -249,6 +249,7 @@ Signal Light::recorded(const std::string& name) const {
     const bool is_at_hand = lowering_->rounds.loop != nullptr && record.series
                                 ? record.series->is_in_open_loop()
                                 : record.signal.given() && record.signal.node().loop == nullptr;
+    if (!is_at_hand && record.loop) throw Lowering::MustWriteOut(*record.loop);
     if (!is_at_hand) throw engine::CannotLoop();
     return record.signal;
   }

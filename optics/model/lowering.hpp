@@ -21,6 +21,9 @@ using Choices = std::map<std::string, std::any>;
 
 class Lowering : public Graph {
  public:
+  /// A step, and a depth of repeats within it.
+  using LoopPlace = std::pair<Index, Index>;
+
   struct Record {
     RecordInfo info;
     /// All of it. Not given for a record that a loop has written.
@@ -29,6 +32,8 @@ class Lowering : public Graph {
     bool z_follows_input = false;
     /// Given while the repeat that makes the record is being lowered.
     std::optional<RecordSeries> series;
+    /// The loop that has written some of it, if any.
+    std::optional<LoopPlace> loop;
   };
   /// A warning that depends on the data: `part` over `share` of `whole`, two meters.
   struct Watch {
@@ -73,10 +78,12 @@ class Lowering : public Graph {
 
   Rounds rounds;
   Index rounds_begun = 0;
-  /// Without, every round is written out. Gradients need that.
+  /// Without, every round is written out.
   bool may_loop = true;
-  /// A step, and a depth of repeats within it.
-  using LoopPlace = std::pair<Index, Index>;
+  /// A backward pass follows. It can reach neither a loop's maps nor the samples of its records,
+  /// and with `needs_records` any of those may get a cotangent.
+  bool is_differentiated = false;
+  bool needs_records = false;
   /// The system must be lowered again, with this place among `unlooped`.
   struct MustWriteOut : CannotLoop {
     explicit MustWriteOut(LoopPlace where) : place(std::move(where)) {}

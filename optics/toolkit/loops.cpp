@@ -24,6 +24,8 @@ constexpr Index fewest_looped = 24;
 /// The same for rounds that each have a map of their own. Written out, those maps are tables that
 /// serve all planes and all runs, where a loop reads them again for each block.
 constexpr Index fewest_looped_with_maps = 1024;
+/// The same for a gradient. A loop's adjoint computes its rounds again, unless they are steady.
+constexpr Index fewest_looped_in_gradients = 128;
 /// A footprint that is still changing after these is forgotten, if very many rounds are to come.
 constexpr Index patient_rounds = 8;
 constexpr Index very_many_rounds = 1000;
@@ -114,6 +116,7 @@ void hold_finished_planes(Carried& before, Carried& after) {
   const std::vector<Signal*> old = before.signals();
   const std::vector<Signal*> now = after.signals();
   for (std::size_t number = 0; number < now.size(); ++number) {
+    if (&now[number]->node() == &old[number]->node()) continue;
     *now[number] = where(done, *old[number], *now[number]);
   }
 }
@@ -155,15 +158,16 @@ class Iteration {
       if (!is_alike && done_ >= patient_rounds && count_ > very_many_rounds) forgets_ = true;
       const Travels earlier = std::exchange(travels_, travels_between(before, now_));
       const bool has_settled = is_alike && advance_alike(earlier, travels_);
-      const Index fewest = lowering_.maps_by_round > maps ? fewest_looped_with_maps : fewest_looped;
+      const bool has_maps = lowering_.maps_by_round > maps;
       const Index steps_to_come = (lowering_.inner_steps - steps) * groups_left();
       // Loops do not nest, so this one would have to write out those within it.
       const bool is_shorter = lowering_.looped_steps - looped < static_cast<double>(steps_to_come);
       if (!lowering_.may_loop || outer_.loop != nullptr || lowering_.unlooped.contains(place()) ||
-          lowering_.unrepeatable_steps > unrepeatable) {
+          lowering_.unrepeatable_steps > unrepeatable ||
+          (has_maps && lowering_.is_differentiated)) {
         // The first rounds may have more steps than the later ones, but never twice as many.
         lowering_.require_room(steps_to_come / 2);
-      } else if (count_ - done_ >= fewest && has_settled && is_shorter) {
+      } else if (count_ - done_ >= fewest(has_maps) && has_settled && is_shorter) {
         try {
           add_loop();
         } catch (const engine::CannotLoop&) {
@@ -181,6 +185,12 @@ class Iteration {
   Lowering::LoopPlace place() const { return {lowering_.step, outer_.depth}; }
   Index groups_left() const { return (count_ - done_) / group; }
 
+  Index fewest(bool has_maps) const {
+    if (has_maps) return fewest_looped_with_maps;
+    const bool is_replayed = lowering_.is_differentiated && !options_.is_steady;
+    return is_replayed ? fewest_looped_in_gradients : fewest_looped;
+  }
+
   void add_round(const Round& round) {
     Lowering::Rounds& rounds = lowering_.rounds;
     rounds.serial = ++lowering_.rounds_begun;
@@ -196,7 +206,7 @@ class Iteration {
     LoopState state = advance_(now_.state, round);
     if (lowering_.inner_steps == steps) lowering_.count_inner_step();
     Carried next{std::move(state), lowering_.arms};
-    hold_finished_planes(now_, next);
+    if (!options_.is_steady) hold_finished_planes(now_, next);
     const Carried before = std::exchange(now_, std::move(next));
     if (options_.keeps_scale && lowering_.may_rescale && count_ > 1) rescale(before.arms);
     // The signals are computed here, and not whenever something first needs them.
@@ -207,7 +217,10 @@ class Iteration {
   }
 
   void add_group(Round round) {
+    Carried before = now_;
     for (Index number = 0; number < group; ++number, ++round.first) add_round(round);
+    // A few more rounds do a steady state no harm, and only the last must then be judged.
+    if (options_.is_steady) hold_finished_planes(before, now_);
     for (Light* light : now_.lights()) {
       if (forgets_) *light = anywhere(*light);
     }
@@ -231,12 +244,17 @@ class Iteration {
 
   void add_loop() {
     const Index iterations = groups_left();
-    engine::LoopBuilder loop(iterations);
+    const bool converges = options_.is_steady && now_.state.done.given();
+    engine::LoopBuilder loop(
+        {iterations, converges ? std::optional(options_.tolerance) : std::nullopt});
     std::vector<std::vector<Signal>> states;
     for (Signal* signal : now_.signals()) {
       std::vector<Signal>& own = states.emplace_back();
-      *signal = joined(parts_of(*signal),
-                       [&](const Signal& part) { return own.emplace_back(loop.state(part)); });
+      using Role = engine::Loop::Role;
+      const Role role = signal == &now_.state.done ? Role::done : Role::plain;
+      *signal = joined(parts_of(*signal), [&](const Signal& part) {
+        return own.emplace_back(loop.state(part, role));
+      });
     }
     if (states.empty()) throw engine::CannotLoop();
     Carried before = now_;
@@ -253,9 +271,8 @@ class Iteration {
       }
     }
     // A record needs every round, even of a state that is done.
-    const bool has_records = std::ranges::any_of(lowering_.records, [](const auto& record) {
-      return record.series && record.series->is_in_open_loop();
-    });
+    const bool has_records = claim_records();
+    if (has_records && lowering_.needs_records) throw engine::CannotLoop();
     lowering_.close_loop(now_.state.done.given() && !has_records ? abs(now_.state.done) : Signal());
     for (std::size_t number = 0; number < signals.size(); ++number) {
       *signals[number] =
@@ -266,6 +283,17 @@ class Iteration {
       light->frame.z = engine::shifted(from, from, to, static_cast<double>(iterations));
     }
     done_ = count_;
+  }
+
+  /// Notes this place in the records of the open loop, and returns whether it has any.
+  bool claim_records() const {
+    bool has_any = false;
+    for (Lowering::Record& record : lowering_.records) {
+      if (!record.series || !record.series->is_in_open_loop()) continue;
+      record.loop = place();
+      has_any = true;
+    }
+    return has_any;
   }
 
   void finish_records() const {

@@ -14,6 +14,7 @@ namespace {
 
 /// Whether an active signal is a linear function of its active inputs, over the complex numbers.
 bool is_linear(const Signal& signal, const BackwardPass& pass) {
+  if (is_loop_part(signal, Loop::Part::result)) return true;
   const std::vector<Signal>& inputs = signal.node().inputs;
   const auto active =
       std::ranges::count_if(inputs, [&](const Signal& input) { return pass.is_active(input); });
@@ -37,10 +38,12 @@ struct Adjoint {
   Light lower(const Light& light) const {
     const Field alike(Array(Shape{}, complex_type(light.precision())).broadcast_to(input.shape()),
                       input.frame());
-    Lowering written_out;
-    written_out.may_loop = false;
-    written_out.may_rescale = false;
-    Lowered forward = engine::lower(system, alike, {}, {}, written_out);
+    Lowering start;
+    // A loop that runs back has no adjoint in its turn.
+    start.may_loop = light.lowering().may_loop && !light.lowering().is_differentiated;
+    start.is_differentiated = true;
+    start.may_rescale = false;
+    Lowered forward = engine::lower(system, alike, {}, {}, start);
     for (const std::string& warning : forward.lowering.report.warnings) light.warn(warning);
     const RecordInfo& leaving = forward.lowering.records.back().info;
     const Signal& output = forward.lowering.records.back().signal;

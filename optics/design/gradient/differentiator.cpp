@@ -104,7 +104,9 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices&
                                 std::set<std::string> differenced) {
   Lowering start;
   start.differenced = std::move(differenced);
-  start.may_loop = false;
+  start.is_differentiated = true;
+  start.needs_records = loss_.elements().empty();
+  start.unlooped = unlooped_;
   start.choices = choices;
   for (const auto& [name, variable] : variables_.all()) {
     start.varied[name] = Map(std::shared_ptr<const Source>(variable.source));
@@ -120,6 +122,7 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices&
     throw InputError(variable.place +
                      ": it has no gradient, since its step reads it while planning");
   }
+  unlooped_ = result.lowering.unlooped;
   has_watched_inputs_ = std::ranges::any_of(result.lowering.steps_with_inputs, [&](Index step) {
     return !result.lowering.report.steps[step].watches.empty();
   });
@@ -251,6 +254,11 @@ Differentiator::Planned Differentiator::plan_cotangents(const Arrays& cotangents
       throw InputError(
           fmt::format("there is a cotangent for \"{}\", but no such record", entry.first));
     }
+    if (!record->signal.given()) {
+      throw InputError(
+          fmt::format("a long repeat keeps \"{}\" for a cotangent only in a plan that has no loss",
+                      entry.first));
+    }
     const Array blank = Array(Shape{}, record->info.type).broadcast_to(record->info.shape);
     const auto source = cotangents_[entry.first] =
         std::make_shared<VariedSource>(blank, "a cotangent");
@@ -280,7 +288,9 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
   BackwardPass pass(graph.lowered.lowering, std::move(seeds), is_wanted, table_bytes(options_) / 2);
   const auto sink = std::make_shared<GradientSink>();
   const auto collect = [&](const Signal& signal, GradientSink::Take take) {
-    GradientSink::collect(sink, graph.lowered, signal, std::move(take));
+    pass.over_iterations(signal, [&, take = std::move(take)](const Signal& total) {
+      GradientSink::collect(sink, graph.lowered, total, take);
+    });
   };
   pass.build([&](const Signal& signal, const Signal& cotangent) {
     if (const Map map = varied_map(signal); map.given()) {
@@ -305,6 +315,11 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     collect(is_transform ? pass.rules().of_step(signal, cotangent) : cotangent,
             along_slopes(slopes->second, gradients_));
   });
+  for (const Signal& share : pass.unsettled()) {
+    graph.lowered.lowering.watch({share, 1.0, Light::harmless_share,
+                                  "the gradient of a steady state has not settled; raise "
+                                  "max_trips, or give every mode of the resonator a loss"});
+  }
   return prepared(std::move(graph.lowered), false);
 }
 

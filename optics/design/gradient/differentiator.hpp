@@ -68,6 +68,8 @@ class Differentiator {
   Arrays planned_;
   std::map<std::string, double> leeways_;
   Choices choices_;
+  /// Choices are counted as they are met, so all graphs must write out the same loops.
+  std::set<Lowering::LoopPlace> unlooped_;
   std::set<std::string> warnings_given_;
   Report report_;
   bool has_watched_inputs_ = false;  ///< In the latest graph.

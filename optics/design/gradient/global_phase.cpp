@@ -1,7 +1,9 @@
 #include "optics/design/gradient/global_phase.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <optional>
+#include <random>
+#include <set>
 
 #include "engine/array/box.hpp"
 #include "engine/graph/graph.hpp"
@@ -33,6 +35,8 @@ Response of_pointwise(Pointwise::Kind kind, const Response& first, const Respons
       return {.degree = first.degree + last.degree};
     case Kind::add:
       return first == last && first != by_plane ? first : other;
+    case Kind::gate:
+      return last == unchanged ? first : other;
     case Kind::copy:
     case Kind::meter:
       return first;
@@ -67,6 +71,9 @@ Response response_of(const Signal& signal, const std::vector<Response>& inputs,
   if (primitive_of<Filter>(signal) != nullptr) {
     return of_pointwise(Pointwise::Kind::multiply, first, inputs.back());
   }
+  if (primitive_of<Loop>(signal) != nullptr) {
+    return is_loop_part(signal, Loop::Part::end) ? unchanged : first;
+  }
   if (primitive_of<Choose>(signal) != nullptr) return all_are(first) ? first : by_plane;
   if (primitive_of<Sum>(signal) != nullptr) {
     const bool keeps_planes =
@@ -93,23 +100,96 @@ double relative_phase(const Array& table, const Array& other) {
   return 2 * std::abs(overlap) > 0.99 * powers ? std::arg(overlap) : 0;
 }
 
-bool has_idle_phase(const Signal& table, const std::vector<Signal>& order,
-                    const std::vector<Signal>& roots) {
-  std::unordered_map<const Node*, Response> changed{{&table.node(), {.degree = 1}}};
-  const auto known = [&](const Signal& signal) {
-    const auto entry = changed.find(&signal.node());
-    return entry == changed.end() ? unchanged : entry->second;
-  };
-  std::vector<Response> inputs;
-  for (const Signal& signal : order) {
-    inputs.clear();
-    for (const Signal& input : signal.node().inputs) inputs.push_back(known(input));
-    const Response response = response_of(signal, inputs, table.shape());
-    if (response == other) return false;  // Some root needs this signal.
-    if (response != unchanged) changed[&signal.node()] = response;
+/// Follows one table's phase through the graph, for as long as any signal carries it.
+class GlobalPhases::Walk {
+ public:
+  Walk(GlobalPhases& graph, std::size_t table)
+      : graph_(graph), table_(graph.order_[table].shape()), given_{{table, {.degree = 1}}} {}
+
+  bool is_idle() {
+    std::optional<bool> verdict;
+    while (!verdict) verdict = attempt();
+    for (const Bottleneck& bottleneck : bottlenecks_) graph_.verdicts_[bottleneck] = *verdict;
+    return *verdict;
   }
-  return std::ranges::all_of(roots, [&](const Signal& root) { return known(root) == unchanged; });
+
+ private:
+  /// Gives no verdict if a loop's state has turned out to change, and the walk must start again.
+  std::optional<bool> attempt() {
+    changed_.clear();
+    std::multiset<std::size_t> carriers;  // By their last uses.
+    for (std::size_t place = given_.begin()->first;
+         place <= given_.rbegin()->first || !carriers.empty(); ++place) {
+      if (place == graph_.order_.size()) return false;  // A root has changed.
+      const Signal& signal = graph_.order_[place];
+      if (is_loop_part(signal, Loop::Part::end) && finds_drift(signal)) return std::nullopt;
+      const Response response = response_at(place);
+      if (response == other) return false;  // Some root needs this signal.
+      carriers.erase(place);
+      if (response == unchanged) continue;
+      changed_[&signal.node()] = response;
+      carriers.insert(graph_.last_uses_[place]);
+      has_met_loop_ = has_met_loop_ || signal.node().loop != nullptr;
+      if (carriers.size() > 1 || has_met_loop_ || response == by_plane) continue;
+      const Bottleneck& here =
+          bottlenecks_.emplace_back(place, std::array{table_.z, table_.wavelength, table_.batch});
+      if (graph_.verdicts_.contains(here)) return graph_.verdicts_.at(here);
+    }
+    return true;
+  }
+
+  Response known(const Signal& signal) const {
+    const auto entry = changed_.find(&signal.node());
+    return entry == changed_.end() ? unchanged : entry->second;
+  }
+
+  Response response_at(std::size_t place) const {
+    const Signal& signal = graph_.order_[place];
+    std::vector<Response> inputs;
+    for (const Signal& input : signal.node().inputs) inputs.push_back(known(input));
+    const Response response = response_of(signal, inputs, table_);
+    return given_.contains(place) && response != by_plane ? given_.at(place) : response;
+  }
+
+  /// A state whose degree differs between iterations gets one that no other signal has. What then
+  /// holds for it, holds for any degree.
+  bool finds_drift(const Signal& end) {
+    bool has_found = false;
+    for (const auto& [state, next] : carried_by(end)) {
+      const auto place = graph_.places_.find(&state.node());
+      if (place == graph_.places_.end()) continue;
+      if (known(state) == known(next) || known(state) == by_plane) continue;
+      if (known(next) != by_plane && given_.contains(place->second)) continue;
+      given_[place->second] =
+          known(next) == by_plane ? by_plane : Response{.degree = static_cast<Index>(degrees_())};
+      has_found = true;
+    }
+    return has_found;
+  }
+
+  GlobalPhases& graph_;
+  Shape table_;
+  /// By place: the table, and the states that drift.
+  std::map<std::size_t, Response> given_;
+  std::unordered_map<const Node*, Response> changed_;
+  std::vector<Bottleneck> bottlenecks_;
+  bool has_met_loop_ = false;
+  std::minstd_rand degrees_;
+};
+
+GlobalPhases::GlobalPhases(std::vector<Signal> order, const std::vector<Signal>& roots)
+    : order_(std::move(order)), last_uses_(order_.size()) {
+  for (std::size_t place = 0; place < order_.size(); ++place) {
+    places_[&order_[place].node()] = place;
+    for (const Signal& input : order_[place].node().inputs) {
+      const auto used = places_.find(&input.node());
+      if (used != places_.end()) last_uses_[used->second] = place;
+    }
+  }
+  for (const Signal& root : roots) last_uses_[places_.at(&root.node())] = order_.size();
 }
+
+bool GlobalPhases::is_idle(std::size_t table) { return Walk(*this, table).is_idle(); }
 
 double take_phase_derivative(const Array& cotangent, const Array& table, Precision precision,
                              bool is_idle) {

@@ -5,6 +5,9 @@
 // depend on the global phase at all, and its rounding errors must then stay out of the gradient.
 #pragma once
 
+#include <array>
+#include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/graph/primitives.hpp"
@@ -15,10 +18,27 @@ namespace undula::engine {
 /// Both are dense and in complex128.
 double relative_phase(const Array& table, const Array& other);
 
-/// Whether the form of the graph proves that no root depends on the global phase of `table`.
-/// `order` is all that the roots need, each signal after its inputs.
-bool has_idle_phase(const Signal& table, const std::vector<Signal>& order,
-                    const std::vector<Signal>& roots);
+/// What the form of a graph proves about the global phases of its tables.
+class GlobalPhases {
+ public:
+  /// `order` is all that the roots need, each signal after its inputs.
+  GlobalPhases(std::vector<Signal> order, const std::vector<Signal>& roots);
+
+  /// Whether no root depends on the global phase of the table at this place in `order`. The tables
+  /// of a chain share their work, so that asking about all of them takes linear time.
+  bool is_idle(std::size_t table);
+
+ private:
+  class Walk;
+  /// A place at which one signal alone carries the phase, and the planes of the table.
+  using Bottleneck = std::pair<std::size_t, std::array<Index, 3>>;
+
+  std::vector<Signal> order_;
+  std::unordered_map<const Node*, std::size_t> places_;
+  /// By place. That of a root lies past the end.
+  std::vector<std::size_t> last_uses_;
+  std::map<Bottleneck, bool> verdicts_;
+};
 
 /// The derivative of the loss by the table's global phase. If that is known to be idle, or is no
 /// more than rounding, this returns zero and takes the rounding out of `cotangent`.

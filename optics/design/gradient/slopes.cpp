@@ -202,7 +202,7 @@ class Search {
 
   bool is_phase_idle(std::size_t number) {
     const auto [known, is_new] = idle_phases_.try_emplace(number);
-    if (is_new) known->second = has_idle_phase(order_[number], order_, roots_);
+    if (is_new) known->second = phases_.is_idle(number);
     return known->second;
   }
 
@@ -261,6 +261,7 @@ class Search {
   Linearised result_;
   std::vector<Signal> roots_;
   std::vector<Signal> order_;
+  GlobalPhases phases_{order_, roots_};
   std::vector<bool> untouched_;
   std::unordered_map<std::size_t, bool> idle_phases_;  ///< By a table's place in `order_`.
 };
@@ -284,7 +285,9 @@ Array Slope::change(const Position& plane) const {
 
 std::vector<Signal> results_of(const Lowering& lowering) {
   std::vector<Signal> results = lowering.losses;
-  for (const Lowering::Record& record : lowering.records) results.push_back(record.signal);
+  for (const Lowering::Record& record : lowering.records) {
+    if (record.signal.given()) results.push_back(record.signal);
+  }
   return results;
 }
 

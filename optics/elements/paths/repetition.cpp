@@ -97,8 +97,8 @@ Light SteadyState::lower(const Light& light) const {
     next.done = has_settled(before, all_light(next.light), allowed);
     return next;
   };
-  const LoopState end =
-      optics::iterate({drive}, max_trips, trip, {.keeps_scale = false, .is_steady = true});
+  const LoopState end = optics::iterate(
+      {drive}, max_trips, trip, {.keeps_scale = false, .is_steady = true, .tolerance = tolerance});
   optics::require_done(
       end, fmt::format("the field has not settled after {} round trips; raise max_trips, unless "
                        "the trip keeps or gains light and so has no steady state",

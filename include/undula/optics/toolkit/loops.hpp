@@ -48,7 +48,10 @@ struct LoopOptions {
   /// Keeps the light's size apart from its samples, so that no loss or gain leaves their range.
   bool keeps_scale = true;
   /// The rounds only approach a steady state, so they make no records and draw the same noise.
+  /// Its gradient is that of the steady state, whatever the way there.
   bool is_steady = false;
+  /// The relative error of that gradient. With 0 it is as good as the precision allows.
+  double tolerance = 0;
 };
 
 using RoundFunction = std::function<LoopState(const LoopState& state, const Round& round)>;
