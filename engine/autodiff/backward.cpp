@@ -28,6 +28,8 @@ PerPlane<Index> planes_taking(const Choose& choose, Index branch, const PerPlane
   return {shape, std::move(taken)};
 }
 
+}  // namespace
+
 std::optional<double> constant_of(const Signal& signal) {
   const auto* read = primitive_of<Read>(signal);
   if (read == nullptr || !read->map.given() || !signal.is_real() || signal.shape() != Shape{}) {
@@ -37,8 +39,6 @@ std::optional<double> constant_of(const Signal& signal) {
   if (samples == nullptr || samples->device() != Device::cpu) return std::nullopt;
   return samples->at({}).real();
 }
-
-}  // namespace
 
 Scaled Scaled::of(Signal signal, double factor) {
   while (is_pointwise(signal, Pointwise::Kind::multiply)) {

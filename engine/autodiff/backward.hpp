@@ -12,6 +12,9 @@
 
 namespace undula::engine {
 
+/// The value of a signal that is one real number in memory.
+std::optional<double> constant_of(const Signal& signal);
+
 /// A signal as a product of another and a real number, which costs nothing until it is applied.
 struct Scaled {
   Signal signal;

@@ -34,6 +34,12 @@ Signal cos(const Signal& signal) {
   return (exp(signal * imaginary_unit) + exp(signal * -imaginary_unit)) * 0.5;
 }
 
+Signal complex_sqrt(const Signal& signal) {
+  return sqrt(abs(signal)) * exp(arg(signal) * (imaginary_unit / 2.0));
+}
+
+Signal complex_log(const Signal& signal) { return log(abs(signal)) + arg(signal) * imaginary_unit; }
+
 Signal pow(const Signal& base, double exponent) {
   constexpr double greatest_whole = 1024;
   if (exponent != std::round(exponent) || std::abs(exponent) > greatest_whole) {

@@ -192,6 +192,7 @@ Signal input_signal(const Shape& shape);
 /// What `as_map` was given, or no signal for another map. Refuses one that the host computes from
 /// it.
 Signal signal_in(const Map& map);
+inline bool is_signal(const Map& map) { return signal_in(map).given(); }
 Signal as_complex(const Signal& signal);
 /// See Pointwise::Kind::gate. No gradient passes to the condition.
 Signal gate(const Signal& value, const Signal& condition);

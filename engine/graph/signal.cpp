@@ -126,7 +126,7 @@ Signal broadcast_to(const Signal& signal, const Shape& shape) {
 
 Signal phasor(const Map& phase, const Value& scale) {
   const Signal angle = read(phase, true);
-  if (engine::signal_in(phase).given()) return exp(angle * (Signal(Map(scale)) * Complex(0, 1)));
+  if (engine::is_signal(phase)) return exp(angle * (Signal(Map(scale)) * Complex(0, 1)));
   return make(engine::Phasor{}, {angle, read(scale, true)}, broadcast(angle.shape(), scale.shape()),
               false);
 }

@@ -10,8 +10,8 @@ namespace {
 
 [[noreturn]] void refuse_on_host() {
   throw InputError(
-      "a map that is a signal has no samples before the run, and this step needs them; mask, "
-      "phase_mask, height_map and deformable_mirror take such a map");
+      "a map that is a signal has no samples before the run, and this step needs them; such a "
+      "map can be neither resampled nor cut into slices");
 }
 
 class SignalSource final : public Source {
@@ -40,7 +40,6 @@ Signal engine::signal_in(const Map& map) {
   if (const auto* source = dynamic_cast<const SignalSource*>(&map.source()))
     return source->signal();
   if (const auto* computed = dynamic_cast<const ComputedSource*>(&map.source())) {
-    const auto is_signal = [](const Map& input) { return signal_in(input).given(); };
     if (std::ranges::any_of(computed->inputs(), is_signal)) refuse_on_host();
   }
   return {};

@@ -7,10 +7,9 @@
 #include <cmath>
 
 #include "engine/array/frame.hpp"
-#include "engine/array/math/derivatives.hpp"
 #include "engine/array/math/evaluate.hpp"
+#include "engine/array/math/formula.hpp"
 #include "engine/array/memory.hpp"
-#include "engine/array/varied_maps.hpp"
 #include "undula/error.hpp"
 
 namespace undula::detail {
@@ -60,7 +59,7 @@ SampleType result_type(Function function, std::span<const Term> terms) {
 }
 
 /// A function of its operands, computed for each region that is read.
-class Formula final : public engine::ComputedSource {
+class Formula final : public Source {
  public:
   Formula(Function function, std::initializer_list<Operand> operands) : function_(function) {
     for (const Operand& operand : operands) {
@@ -81,8 +80,9 @@ class Formula final : public engine::ComputedSource {
   std::string name() const override {
     const Term* unread = first_unread();
     if (unread == nullptr) return "the array";
-    const Source& source = unread->map.source();
-    return (dynamic_cast<const Formula*>(&source) ? "" : "a function of ") + source.name();
+    const std::string prefix = "a function of ";
+    const std::string own = unread->map.source().name();
+    return own.starts_with(prefix) ? own : prefix + own;
   }
 
   std::optional<Frame> frame() const override {
@@ -95,30 +95,6 @@ class Formula final : public engine::ComputedSource {
 
   void read(const Position& first, const Array& into) const override {
     into.assign(compute(first, into.shape()));
-  }
-
-  std::vector<Map> inputs() const override {
-    std::vector<Map> maps(terms_.size());
-    std::ranges::transform(terms_, maps.begin(), &Term::map);
-    return maps;
-  }
-
-  void pull_back(const Position& plane, const Array& cotangent) const override {
-    const Shape count = cotangent.shape();
-    std::vector<Array> operands;
-    operands.reserve(terms_.size());
-    for (const Term& term : terms_) {
-      const bool complex = is_complex(term.map.type());
-      operands.push_back(region_of(term.map, plane, count)
-                             .to(complex ? SampleType::complex128 : SampleType::float64));
-    }
-    const Array own = is_complex(type_) ? cotangent : real(cotangent);
-    for (std::size_t number = 0; number < terms_.size(); ++number) {
-      const Map& map = terms_[number].map;
-      if (!engine::is_varied(map)) continue;
-      const Array part = engine::math::operand_cotangent(function_, operands, number, own);
-      engine::hand_back(map, plane, is_complex(map.type()) ? part : real(part));
-    }
   }
 
   Array compute(const Position& first, const Shape& count) const {
@@ -199,12 +175,22 @@ Field compute_field(Function function, std::initializer_list<Operand> operands) 
   return {compute_array(function, operands), std::move(frame)};
 }
 
-Map compute_map(Function function, std::initializer_list<Operand> operands) {
-  const auto formula = std::make_shared<const Formula>(function, operands);
+}  // namespace undula::detail
+
+namespace undula::engine {
+
+std::vector<Map> maps_of(std::initializer_list<detail::Operand> operands) {
+  std::vector<Map> maps;
+  for (const detail::Operand& operand : operands) maps.push_back(detail::term_of(operand).map);
+  return maps;
+}
+
+Map values_of(detail::Function function, std::initializer_list<detail::Operand> operands) {
+  const auto formula = std::make_shared<const detail::Formula>(function, operands);
   if (formula->first_unread() != nullptr) return Map(formula);
   const Array samples = formula->compute({}, formula->shape());
   const std::optional<Frame> frame = formula->frame();
   return frame ? Map(Field(samples, *frame)) : Map(samples);
 }
 
-}  // namespace undula::detail
+}  // namespace undula::engine

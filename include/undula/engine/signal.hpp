@@ -39,8 +39,8 @@ Signal operator-(const Signal& signal);
 /// Zero where `second` is zero, as `reciprocal` is.
 Signal operator/(const Signal& first, const Signal& second);
 
-/// The signal as a map, so that an element can be driven by what the run has measured. An element
-/// that needs its map's samples on the host refuses it.
+/// The signal as a map, so that an element can be driven by what the run has measured. Maths on it
+/// gives such a map again. It has the plan's precision, and can be neither resampled nor sliced.
 Map as_map(const Signal& signal);
 
 /// outᵢ = Σⱼ matrixᵢⱼ·vectorⱼ along the polarization axis, which holds the matrix row by row.
@@ -72,6 +72,9 @@ Signal reciprocal(const Signal& signal);
 Signal abs(const Signal& signal);
 /// In (−π, π], and zero where the signal is zero.
 Signal arg(const Signal& signal);
+/// The principal values, and zero where the signal is zero.
+Signal complex_sqrt(const Signal& signal);
+Signal complex_log(const Signal& signal);
 
 // These take the real parts of their arguments.
 

@@ -103,6 +103,18 @@ Influence across_pixel(const Influence& influence, double pixel) {
           }};
 }
 
+/// The nearest phase that a modulator can show. Gradients pass straight through it.
+Signal shown(const Signal& asked, Index levels) {
+  const Signal fixed = stop_gradient(asked);
+  Signal turns = fixed / full_turn;
+  turns = turns - floor(turns);
+  if (const auto count = static_cast<double>(levels); count > 0) {
+    const Signal level = floor(turns * count + 0.5);
+    turns = level * (level < count) / count;
+  }
+  return turns * full_turn + (asked - fixed);
+}
+
 }  // namespace
 
 Description SpatialLightModulator::describe() {
@@ -134,16 +146,9 @@ Light SpatialLightModulator::lower(const Light& light) const {
     light.warn(
         "the modulator's pixels are smaller than the grid's, which average them; use a finer grid");
   }
-  const Map shown = quantized(phase, [count = static_cast<double>(levels)](double asked) {
-    const double turns = asked / full_turn - std::floor(asked / full_turn);
-    return full_turn * (count > 0 ? std::fmod(std::round(turns * count), count) / count : turns);
-  });
-  const Value ratio = phase_ratio(light, design_wavelength);
-  const Map over_gaps = derived(light, {shown}, 1, [&](const Plane& plane) {
-    return [scale = plane(ratio), gap = plane(gap_transmission)](std::span<const Complex> given,
-                                                                 std::span<Complex> result) {
-      result[0] = std::polar(1.0, scale * given[0].real()) - gap;
-    };
+  const Map over_gaps = derived({phase}, [&](const std::vector<Signal>& given) {
+    const Map ratio = phase_ratio(light, design_wavelength);
+    return exp(shown(given[0], levels) * ratio * Complex(0, 1)) - Map(gap_transmission);
   });
   const Map active = spread(over_gaps, cells.bands(light, [&](const Plane& plane, Axis axis) {
     return strip(std::sqrt(plane(fill_factor)) * plane(pitch[axis]), pixel[axis]);

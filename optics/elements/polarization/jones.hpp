@@ -8,6 +8,9 @@ namespace undula::optics {
 /// The matrix that keeps the field along `angle`, and nothing across it.
 Signal projector(const Map& angle);
 
+/// cos x and sin(x)/x, from x². Both are smooth where that is zero, though its root is not.
+std::pair<Signal, Signal> cosine_and_sinc(const Signal& square);
+
 /// Polarized light with Ez dropped, or added as zero. Scalar light is refused.
 Light with_components(const Light& light, Index count);
 

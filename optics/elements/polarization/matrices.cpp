@@ -86,7 +86,7 @@ Light PolarizationMatrix::lower(const Light& light) const {
   optics::require_three_by_three(on_grid, "matrix");
   const Light full = optics::with_components(light, 3);
   // The footprint changes as for any one of the entries.
-  Light result = full.times(on_grid.slice(Axis::polarization, 0));
+  Light result = full.times(component(on_grid, 0));
   result.envelope = mix(on_grid, full.envelope);
   return result;
 }

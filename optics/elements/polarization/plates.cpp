@@ -49,22 +49,32 @@ Parameter plate_design(Value& design_wavelength) {
 }
 
 /// The Jones matrix of a nematic cell, without its mean phase.
-void twisted_cell(Complex half_retardance, double angle, double twist, std::span<Complex> matrix) {
+Signal twisted_cell(const Signal& half_retardance, const Signal& angle, const Signal& twist) {
   // In axes that turn with the director the cell is uniform: cos X + sinc X·[[iβ, φ], [−φ, −iβ]].
-  const Complex total = std::sqrt(half_retardance * half_retardance + twist * twist);
-  const Complex sinc = total == 0.0 ? 1.0 : std::sin(total) / total;
-  const Complex cosine = std::cos(total);
-  const Complex delay = i * half_retardance * sinc;
-  const double across = 2 * angle + twist;
-  const Complex even = cosine * std::cos(twist) + twist * sinc * std::sin(twist);
-  const Complex odd = cosine * std::sin(twist) - twist * sinc * std::cos(twist);
-  matrix[0] = even + delay * std::cos(across);
-  matrix[1] = -odd + delay * std::sin(across);
-  matrix[2] = odd + delay * std::sin(across);
-  matrix[3] = even - delay * std::cos(across);
+  const auto [cosine, sinc] =
+      optics::cosine_and_sinc(half_retardance * half_retardance + twist * twist);
+  const Signal turned = exp(twist * i);
+  const Signal even = cosine * real(turned) + twist * sinc * imag(turned);
+  const Signal odd = cosine * imag(turned) - twist * sinc * real(turned);
+  return even * identity() + odd * components({0, -1, 1, 0}) +
+         reflection(exp((angle * 2.0 + twist) * i)) * (half_retardance * sinc * i);
 }
 
 }  // namespace
+
+std::pair<Signal, Signal> optics::cosine_and_sinc(const Signal& square) {
+  const Signal is_small = abs(square) < 0.01;
+  Signal cosine = 1.0;
+  Signal sinc = 1.0;
+  for (const double order : {8.0, 6.0, 4.0, 2.0}) {
+    cosine = square * cosine * (-1 / (order * (order - 1))) + 1.0;
+    sinc = square * sinc * (-1 / (order * (order + 1))) + 1.0;
+  }
+  const Signal angle = complex_sqrt(where(is_small, 1.0, square)) * i;
+  const Signal ahead = exp(angle) * 0.5;
+  const Signal behind = exp(-angle) * 0.5;
+  return {where(is_small, cosine, ahead + behind), where(is_small, sinc, (ahead - behind) / angle)};
+}
 
 Signal optics::projector(const Map& angle) {
   return (reflection(phasor(angle, 2.0)) + identity()) * 0.5;
@@ -222,18 +232,21 @@ Description LiquidCrystal::describe() {
 Light LiquidCrystal::lower(const Light& light) const {
   const std::vector maps{light.fitted(angle, "angle"), light.fitted(elevation, "elevation"),
                          light.fitted(twist, "twist")};
-  return light.jones(optics::derived(light, maps, 4, [&](const Plane& plane) {
-    const double wavelength = plane.vacuum_wavelength();
-    return [ordinary = index.index(wavelength), axial = extraordinary_index.index(wavelength),
-            medium = plane.index(), depth = 2 * pi * plane(thickness) / wavelength](
-               std::span<const Complex> given, std::span<Complex> matrix) {
-      const Complex flat = std::cos(given[1].real()) / axial;
-      const Complex upright = std::sin(given[1].real()) / ordinary;
-      const Complex slow = 1.0 / std::sqrt(flat * flat + upright * upright);
-      twisted_cell(0.5 * depth * (slow - ordinary), given[0].real(), given[2].real(), matrix);
-      const Complex mean = std::exp(i * depth * (0.5 * (slow + ordinary) - medium));
-      for (Complex& entry : matrix) entry *= mean;
-    };
+  const auto index_of = [&](const Material& material) -> Signal {
+    return Map(light.per_plane(
+        [&](const Plane& plane) { return material.index(plane.vacuum_wavelength()); }));
+  };
+  const Map medium = light.per_plane([](const Plane& plane) { return plane.index(); });
+  const Map depth = light.per_plane(
+      [&](const Plane& plane) { return 2 * pi * plane(thickness) / plane.vacuum_wavelength(); });
+  return light.jones(optics::derived(maps, [&](const std::vector<Signal>& given) {
+    const Signal ordinary = index_of(index);
+    const Signal director = exp(given[1] * i);
+    const Signal flat = real(director) / index_of(extraordinary_index);
+    const Signal upright = imag(director) / ordinary;
+    const Signal slow = reciprocal(complex_sqrt(flat * flat + upright * upright));
+    const Signal mean = exp(((slow + ordinary) * 0.5 - medium) * depth * i);
+    return twisted_cell((slow - ordinary) * depth * 0.5, given[0], given[2]) * mean;
   }));
 }
 

@@ -4,6 +4,7 @@
 // with N² = ε_tt − ε_tz·ε_zt/ε_zz, a = ε_zt/ε_zz and b = ε_tz/ε_zz, where t stands for x and y.
 // The first term retards, and the second is the walk-off.
 #include <algorithm>
+#include <span>
 
 #include "optics/elements/polarization/jones.hpp"
 #include "optics/elements/samples/slices.hpp"
@@ -17,31 +18,41 @@ namespace {
 
 using std::numbers::pi;
 constexpr Complex i(0, 1);
-using Given = std::span<const Complex>;
+using Given = const std::vector<Signal>&;
+
+void require_regular(const Array& tensors) {
+  const std::span zz(tensors.data<const Complex>({.polarization = 8}),
+                     tensors.shape().x * tensors.shape().y);
+  if (std::ranges::count(zz, 0.0) > 0)
+    throw InputError("permittivity has a voxel whose zz entry is 0");
+}
+
+/// A metal absorbs, whatever the sign of its zero.
+Signal index_for(const Signal& permittivity) {
+  const Signal root = complex_sqrt(permittivity);
+  return root * ((real(root * (1.0 - i)) < 0.0) * -2.0 + 1.0);
+}
 
 /// exp(i·depth·(N − medium)), row by row.
-void retardation(Given tensor, double depth, double medium, std::span<Complex> matrix) {
-  if (tensor[8] == 0.0) throw InputError("permittivity has a voxel whose zz entry is 0");
+Signal retardation(const Signal& tensor, const Signal& depth, const Signal& medium) {
+  std::array<Signal, 9> entries;
+  for (Index number = 0; number < 9; ++number) entries.at(number) = component(tensor, number);
+  const Signal inverse = reciprocal(entries[8]);
   const auto square = [&](std::size_t row, std::size_t column) {
-    return tensor[3 * row + column] - tensor[3 * row + 2] * tensor[6 + column] / tensor[8];
+    return entries.at(3 * row + column) -
+           entries.at(3 * row + 2) * entries.at(6 + column) * inverse;
   };
   // N² = mean + K, where K has no trace and K² = split². Any function of N² is then α + βK.
-  const Complex mean = 0.5 * (square(0, 0) + square(1, 1));
-  const std::array traceless{square(0, 0) - mean, square(0, 1), square(1, 0), square(1, 1) - mean};
-  const Complex split = std::sqrt(traceless[0] * traceless[0] + traceless[1] * traceless[2]);
-  const auto index_for = [](Complex permittivity) {
-    const Complex root = std::sqrt(permittivity);
-    return root.imag() < -root.real() ? -root : root;  // A metal absorbs, whatever its zero's sign.
-  };
-  const Complex indices = index_for(mean + split) + index_for(mean - split);
-  const Complex half_delay = depth * split / indices;
-  const Complex sinc = half_delay == 0.0 ? 1.0 : std::sin(half_delay) / half_delay;
-  const Complex common = std::exp(i * depth * (0.5 * indices - medium));
-  for (std::size_t entry = 0; entry < 4; ++entry) {
-    matrix[entry] = common * i * depth * sinc * traceless.at(entry) / indices;
-  }
-  matrix[0] += common * std::cos(half_delay);
-  matrix[3] += common * std::cos(half_delay);
+  const Signal xx = square(0, 0);
+  const Signal mean = (xx + square(1, 1)) * 0.5;
+  const std::vector traceless{xx - mean, square(0, 1), square(1, 0), mean - xx};
+  const Signal split_squared = traceless[0] * traceless[0] + traceless[1] * traceless[2];
+  const Signal split = complex_sqrt(split_squared);
+  const Signal indices = index_for(mean + split) + index_for(mean - split);
+  const Signal rate = depth / indices;
+  const auto [cosine, sinc] = optics::cosine_and_sinc(rate * rate * split_squared);
+  return (stack(traceless) * (sinc * rate * i) + cosine * components({1, 0, 0, 1})) *
+         exp((indices * 0.5 - medium) * depth * i);
 }
 
 /// Derivatives along x and y, exact over the band that the grid resolves.
@@ -79,13 +90,10 @@ class Derivatives {
 };
 
 /// −d/2 times the entries `first` and `second` of the tensor, over ε_zz: a or b for one slice.
-Signal lean(const Light& light, const Map& tensor, const Value& thickness, std::size_t first,
-            std::size_t second) {
-  return optics::derived(light, {tensor}, 2, [&](const Plane& plane) {
-    return [=, scale = -0.5 * plane(thickness)](Given given, std::span<Complex> result) {
-      result[0] = scale * given[first] / given[8];
-      result[1] = scale * given[second] / given[8];
-    };
+Signal lean(const Map& tensor, const Value& thickness, Index first, Index second) {
+  return optics::derived({tensor}, [&](Given given) {
+    const Signal scale = Signal(Map(thickness)) * -0.5 / component(given[0], 8);
+    return stack({component(given[0], first), component(given[0], second)}) * scale;
   });
 }
 
@@ -150,23 +158,37 @@ RealPattern sphere_filling(double radius, Pair<double> center, Pair<double> pitc
   };
 }
 
+Signal medium_of(const Light& light) {
+  return Map(light.per_plane([](const Plane& plane) { return plane.index(); }));
+}
+
+/// A material's index less the medium's.
+Signal contrast_of(const Light& light, const Material& material) {
+  return Map(light.per_plane([&](const Plane& plane) {
+    return material.index(plane.vacuum_wavelength()) - plane.index();
+  }));
+}
+
+/// 2π·thickness/λ₀.
+Signal depth_of(const Light& light, const Value& thickness) {
+  return Map(light.per_plane(
+      [&](const Plane& plane) { return 2 * pi * plane(thickness) / plane.vacuum_wavelength(); }));
+}
+
 /// The bead's tensor where it fills a share of a voxel. Its indices mix with the medium's, which
 /// keeps the optical path.
-optics::PixelRule mixed_tensor(const Bead& bead, const Plane& plane) {
-  const double medium = plane.index();
-  const Complex ordinary = bead.index.index(plane.vacuum_wavelength()) - medium;
-  const Complex extraordinary = bead.extraordinary_index.index(plane.vacuum_wavelength()) - medium;
-  const double flat = std::cos(plane(bead.elevation));
-  const std::array axis{flat * std::cos(plane(bead.angle)), flat * std::sin(plane(bead.angle)),
-                        std::sin(plane(bead.elevation))};
-  return [=](Given filling, std::span<Complex> tensor) {
-    const Complex across = medium + filling[0] * ordinary;
-    const Complex along = medium + filling[0] * extraordinary;
-    for (std::size_t entry = 0; entry < 9; ++entry) {
-      tensor[entry] = (along * along - across * across) * axis.at(entry / 3) * axis.at(entry % 3);
-      if (entry % 4 == 0) tensor[entry] += across * across;
-    }
-  };
+Signal mixed_tensor(const Bead& bead, const Light& light, const Signal& filling) {
+  const Signal elevation = Map(bead.elevation);
+  const Signal angle = Map(bead.angle);
+  const std::array axis{cos(elevation) * cos(angle), cos(elevation) * sin(angle), sin(elevation)};
+  std::vector<Signal> projector;
+  for (const Signal& row : axis) {
+    for (const Signal& column : axis) projector.push_back(row * column);
+  }
+  const Signal across = pow(filling * contrast_of(light, bead.index) + medium_of(light), 2);
+  const Signal along =
+      pow(filling * contrast_of(light, bead.extraordinary_index) + medium_of(light), 2);
+  return (along - across) * stack(projector) + across * components({1, 0, 0, 0, 1, 0, 0, 0, 1});
 }
 
 Map filling_of(const Bead& bead, const Frame& frame, Index number) {
@@ -205,15 +227,13 @@ Light through_crystal(const Light& light, const optics::Slices& slices, bool wal
   const double share = walk_off ? 0.5 : 1;
   const optics::Screen screen = [&](const Light& inside, const optics::Round& slice) {
     const Map tensor = tensor_of(slice);
-    const Signal retarder = optics::derived(light, {tensor}, 4, [&](const Plane& plane) {
-      return [depth = 2 * pi * share * plane(slices.thickness) / plane.vacuum_wavelength(),
-              medium = plane.index()](Given given, std::span<Complex> matrix) {
-        retardation(given, depth, medium, matrix);
-      };
-    });
+    const auto rule = [&](Given given) {
+      return retardation(given[0], depth_of(light, slices.thickness) * share, medium_of(light));
+    };
+    const Signal retarder = optics::derived({tensor}, rule, require_regular);
     if (!walk_off) return inside.jones(retarder);
-    return walked_off(uncurved(inside).jones(retarder), lean(light, tensor, slices.thickness, 6, 7),
-                      lean(light, tensor, slices.thickness, 2, 5), derivative)
+    return walked_off(uncurved(inside).jones(retarder), lean(tensor, slices.thickness, 6, 7),
+                      lean(tensor, slices.thickness, 2, 5), derivative)
         .jones(retarder);
   };
   return optics::with_components(
@@ -267,24 +287,18 @@ Light Bead::lower(const Light& light) const {
       [&](const Plane& plane) { return 2 * plane(radius) / static_cast<double>(slices); });
   const optics::Slices cuts{slices, thickness, boundary};
   if (!extraordinary_index.given()) {
+    const Signal full = contrast_of(light, index) * depth_of(light, thickness) * i;
+    const auto delay = [&](Given filling) { return exp(filling[0] * full); };
     return optics::through_slices(
         light, cuts, [&](const Light& inside, const optics::Round& slice) {
-          return inside.times(
-              optics::derived(light, {filling_of(*this, light, slice)}, 1, [&](const Plane& plane) {
-                const double wavelength = plane.vacuum_wavelength();
-                return [full = 2 * pi * i * (index.index(wavelength) - plane.index()) *
-                               plane(thickness) /
-                               wavelength](Given filling, std::span<Complex> result) {
-                  result[0] = std::exp(full * filling[0]);
-                };
-              }));
+          return inside.times(optics::derived({filling_of(*this, light, slice)}, delay));
         });
   }
   const bool is_oblique = std::ranges::any_of(
       elevation.values(), [](double value) { return std::abs(std::sin(2 * value)) > 1e-12; });
   return through_crystal(light, cuts, is_oblique, [&](const optics::Round& slice) {
-    return optics::derived(light, {filling_of(*this, light, slice)}, 9,
-                           [&](const Plane& plane) { return mixed_tensor(*this, plane); });
+    return optics::derived({filling_of(*this, light, slice)},
+                           [&](Given filling) { return mixed_tensor(*this, light, filling[0]); });
   });
 }
 

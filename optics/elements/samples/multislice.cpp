@@ -146,15 +146,18 @@ Map random_phases(Pair<Index> size, Index seed, Index slice, Index draws) {
 }
 
 Map amplitudes(const Map& brightness, Index draws) {
-  const optics::PixelRule root = [draws, name = brightness.source().name()](
-                                     std::span<const Complex> given, std::span<Complex> result) {
-    if (given[0].real() < 0) {
-      throw InputError(
-          fmt::format("brightness ({}) holds {}, and must be at least 0", name, given[0].real()));
-    }
-    result[0] = std::sqrt(given[0].real() / static_cast<double>(draws));
+  const auto root = [&](const std::vector<Signal>& given) {
+    return sqrt(given[0] / static_cast<double>(draws));
   };
-  return optics::derived({brightness}, 1, root);
+  return optics::derived(
+      {brightness}, root, [name = brightness.source().name()](const Array& plane) {
+        for (const Complex value :
+             std::span(plane.data<const Complex>(), sample_count(plane.shape()))) {
+          if (!(value.real() < 0)) continue;
+          throw InputError(
+              fmt::format("brightness ({}) holds {}, and must be at least 0", name, value.real()));
+        }
+      });
 }
 
 }  // namespace
@@ -172,11 +175,11 @@ Light ThinSample::lower(const Light& light) const {
   require_isotropic(index, "index");
   const std::vector maps{light.fitted(optics::medium_on_grid(light, index, "index"), "index"),
                          light.fitted(thickness, "thickness")};
-  return light.times(optics::derived(light, maps, 1, [](const Plane& plane) {
-    return [rate = Complex(0, 2 * pi / plane.vacuum_wavelength()), medium = plane.index()](
-               std::span<const Complex> given, std::span<Complex> result) {
-      result[0] = std::exp(rate * (given[0] - medium) * given[1].real());
-    };
+  const Map medium = light.per_plane([](const Plane& plane) { return plane.index(); });
+  const Map rate = light.per_plane(
+      [](const Plane& plane) { return Complex(0, 2 * pi / plane.vacuum_wavelength()); });
+  return light.times(optics::derived(maps, [&](const std::vector<Signal>& given) {
+    return exp((given[0] - medium) * given[1] * rate);
   }));
 }
 

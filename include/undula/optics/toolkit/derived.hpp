@@ -1,29 +1,18 @@
 // Maps that the host computes when they are read.
 #pragma once
 
-#include <span>
-
 #include "undula/engine/light.hpp"
 
 namespace undula::optics {
 
-/// Fills `result` for one pixel from `given`: the polarization entries of all inputs, in order.
-/// It is called later and from several threads, so it captures by value.
-using PixelRule = std::function<void(std::span<const Complex> given, std::span<Complex> result)>;
+/// A formula for each pixel, from the signals of some maps at that pixel.
+using PixelRule = std::function<Signal(const std::vector<Signal>& given)>;
+/// Gets a plane of a map, dense and in complex128, and throws InputError for a bad sample.
+using PlaneCheck = std::function<void(const Array& plane)>;
 
-/// A complex map with `entries` on its polarization axis. Each plane is computed when it is read,
-/// on the host and in double, from that plane of the inputs alone. Gradients difference the rule.
-Map derived(std::vector<Map> inputs, Index entries, PerPlane<PixelRule> rules);
-
-/// The same by the rule that `function(plane)` returns.
-template <class Function>
-Map derived(const Light& light, std::vector<Map> inputs, Index entries, const Function& function) {
-  return derived(std::move(inputs), entries,
-                 light.per_plane([&](const Plane& plane) { return PixelRule(function(plane)); }));
-}
-
-/// A real map with each sample set to `nearest(sample)`. Gradients pass straight through it.
-Map quantized(const Map& map, const std::function<double(double)>& nearest);
+/// The rule's result, whose phases may be large: the host computes each plane in double when it is
+/// read, after `check` has seen that of the first input. If an input is a signal, so is the result.
+Map derived(const std::vector<Map>& inputs, const PixelRule& rule, PlaneCheck check = {});
 
 /// A volume at each of its places in a stack of `depth` planes. Entry k of the batch axis has slice
 /// k in the middle plane.
