@@ -111,7 +111,7 @@ class Lowering : public Graph {
   /// them.
   std::map<std::string, double> inputs;
   std::set<Index> steps_with_inputs;
-  /// Numbers that have been moved for a difference, and so cannot be inputs.
+  /// Numbers that cannot be inputs: they have no leeway, or have been moved for a difference.
   std::set<std::string> differenced;
 
   Choices choices;

@@ -108,20 +108,20 @@ template <class Member>
 Map input_for(const Light& light, const Member& member, const std::string& part = {},
               double leeway = INFINITY) {
   engine::Lowering& lowering = light.lowering();
-  if (lowering.description == nullptr || leeway <= 0) return {};
+  if (lowering.description == nullptr) return {};
   for (const Parameter& parameter : lowering.description->parameters) {
     auto* const* slot = std::get_if<Member*>(&parameter.slot);
     if (slot == nullptr || *slot != &member) continue;
     const std::string key(parameter.name);
     const std::string name = lowering.labels->id + "/" + key + (part == ".xy" ? "" : part);
-    const auto varied = lowering.varied.find(name);
-    if (varied == lowering.varied.end() ||
-        std::ranges::count(lowering.labels->varied, key + part) == 0)
-      break;
+    const bool is_marked = std::ranges::count(lowering.labels->varied, key + part) > 0;
+    if (!is_marked || !lowering.varied.contains(name)) break;
+    if (leeway <= 0) lowering.differenced.insert(name);
     if (lowering.differenced.contains(name)) break;
-    lowering.inputs[name] = leeway;
+    double& least = lowering.inputs.try_emplace(name, leeway).first->second;
+    least = std::min(least, leeway);
     lowering.steps_with_inputs.insert(lowering.step);
-    return varied->second;
+    return lowering.varied.at(name);
   }
   return {};
 }

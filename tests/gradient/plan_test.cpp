@@ -307,6 +307,17 @@ TEST_CASE("The offsets of a shift are inputs, and move even unresolved light as 
   }
 }
 
+TEST_CASE("A shift that meets both flat and curved light has the gradient of both meetings") {
+  const Field probe(random_array({21, 14}, SampleType::complex128, 7), grid, 500_nm);
+  const Element shift = vary(Shift{{1.3_um, -0.7_um}}, "scan", {"offset"});
+  const ThinLens lens{.focal_length = 2_mm, .profile = LensProfile::parabolic};
+  GradientPlan plan = System{Repeat{2, {shift, lens}}}.gradient(probe, {}, quiet());
+  CHECK(difference_error(plan, "scan/offset", probe, Unit::length).value() < 1e-5);
+  plan.set("scan/offset", plan.parameters().at("scan/offset") * 0.0 + 0.4_um);
+  const Field fresh = System{Repeat{2, {Shift{0.4_um}, lens}}}(probe, quiet());
+  CHECK(relative_error(plan.forward(probe).at("").samples(), fresh.samples()) < 1e-8);
+}
+
 TEST_CASE("A part of a position is an input too, beside a number that is none") {
   const std::string key = GENERATE("center.x", "center.y", "center.xy");
   const std::string name = "probe/" + (key == "center.xy" ? "center" : key);

@@ -123,6 +123,13 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices&
                      ": it has no gradient, since its step reads it while planning");
   }
   unlooped_ = result.lowering.unlooped;
+  // A step that is met several times takes its number as an input every time, or never.
+  const auto is_input = [&](const std::string& name) {
+    return result.lowering.inputs.contains(name);
+  };
+  if (std::ranges::any_of(result.lowering.differenced, is_input)) {
+    return lowered(goal, numbers, choices, result.lowering.differenced);
+  }
   has_watched_inputs_ = std::ranges::any_of(result.lowering.steps_with_inputs, [&](Index step) {
     return !result.lowering.report.steps[step].watches.empty();
   });
@@ -148,7 +155,7 @@ Linearised Differentiator::linearised_for(Goal goal) {
 /// watch for the values that it was planned with.
 bool Differentiator::are_plans_in_range(const std::string& name) {
   const auto leeway = leeways_.find(name);
-  if (leeway == leeways_.end() || has_watched_inputs_ ||
+  if (leeway == leeways_.end() || leeway->second == 0 || has_watched_inputs_ ||
       !are_within(leeway->second, variables_.values().at(name), planned_.at(name))) {
     return false;
   }
@@ -212,7 +219,11 @@ void Differentiator::require_room_for_gradients(Index run_bytes) const {
 std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
   Options options = options_;
   options.final_field = final_field;
-  leeways_.merge(graph.lowering.inputs);
+  for (const auto& [name, values] : planned_) {
+    const double own = graph.lowering.inputs[name];  // Zero for a number that is no input.
+    double& least = leeways_.try_emplace(name, own).first->second;
+    least = std::min(least, own);
+  }
   auto run = std::make_unique<Run>(make_backend_(), std::move(graph), options, true);
   require_room_for_gradients(run->report().memory);
   run->prepare();

@@ -128,28 +128,31 @@ Signal moved(const Light& light, const Signal& samples, Axis axis, const Value& 
   return broadcast_to(choose(results, choice), offsets.shape());
 }
 
-/// The same through the spectrum, for offsets that are inputs and at most `farthest`. The
-/// interpolation's response reaches past Nyquist, so each frequency moves in part as its alias
-/// does.
-Signal moved(const Light& light, const Signal& samples, Axis axis, const Map& offsets,
-             double farthest) {
+/// The interpolation's response reaches past Nyquist. This is the share of a frequency, in cycles a
+/// sample, that moves as itself and not as its alias. A move by half a sample tells the two apart.
+Profile unaliased_share(const BandedMatrix& halfway) {
+  return [halfway](double cycles) {
+    double response = 0;
+    for (Index tap = 0; tap < halfway.width; ++tap) {
+      const double distance = static_cast<double>(halfway.first[0] + tap) - 0.5;
+      response += halfway.weights[tap] * turn(cycles * distance).real();
+    }
+    return (1 + response) / 2;
+  };
+}
+
+/// What `moved` does, for offsets that are inputs and at most `farthest`.
+Signal moved_in_spectrum(const Light& light, const Signal& samples, Axis axis, const Map& offsets,
+                         double farthest) {
   const GridAxis sampling(light.grid(), axis);
   const BandedMatrix halfway =
       optics::interpolation(axis, {1, 1, 0}, {1, 1, 0.5}, tolerance_of(light));
-  const Index padded = optics::padded_size(static_cast<double>(sampling.size + halfway.width / 2) +
-                                           farthest / sampling.pitch);
+  const Index widened = sampling.size + optics::interpolation_reach(tolerance_of(light));
+  const Index padded =
+      optics::padded_size(static_cast<double>(widened) + farthest / sampling.pitch);
   const double step = 1 / static_cast<double>(padded);
   const Grid bins{padded, step};
-  const Signal own_share =
-      real(sample(bins, axis, PerPlane<Profile>([halfway](double cycles) {
-                    double response = 0;
-                    for (Index tap = 0; tap < halfway.width; ++tap) {
-                      response +=
-                          halfway.weights[tap] *
-                          turn(cycles * (static_cast<double>(halfway.first[0] + tap) - 0.5)).real();
-                    }
-                    return (1 + response) / 2;
-                  })));
+  const Signal own_share = real(sample(bins, axis, PerPlane<Profile>(unaliased_share(halfway))));
   const Map own = optics::coordinates(bins, axis);
   const Map alias = own - where(equal(own, abs(own)), 1.0, -1.0);
   const double rate = -2 * std::numbers::pi / sampling.pitch;
@@ -253,9 +256,9 @@ Light Shift::lower(const Light& light) const {
         if (inputs) footprint.extent.core += leeway;
       });
   for (const Axis axis : transverse_axes) {
-    result.envelope =
-        inputs ? moved(light, result.envelope, axis, (*inputs)[axis], farthest[axis] + leeway)
-               : moved(light, result.envelope, axis, offset[axis]);
+    result.envelope = inputs ? moved_in_spectrum(light, result.envelope, axis, (*inputs)[axis],
+                                                 farthest[axis] + leeway)
+                             : moved(light, result.envelope, axis, offset[axis]);
   }
   return result.times(Map(light.per_plane([&](const Plane& plane) {
     const Pair<Carrier>& carrier = plane(light.carrier);
