@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <functional>
 
+#include "engine/array/overloaded.hpp"
 #include "io/quantity.hpp"
 
 namespace undula::io {
@@ -16,6 +18,7 @@ struct Document {
   std::shared_ptr<const toml::table> root;
   std::filesystem::path folder = path.parent_path();
   bool has_lines = true;
+  bool is_written = true;
   /// Without these, "$name" is an ordinary text.
   std::optional<std::map<std::string, Entry>> parameters = {};
   std::map<std::string, std::string> uses = {};
@@ -124,6 +127,31 @@ toml::array as_number_or_text(const std::string& text) {
   return is_number ? toml::array{number} : toml::array{text};
 }
 
+toml::table table_of(const Tree::Table& tree);
+
+/// Calls `put` with the tree as a value of toml++.
+void convert(const Tree& tree, const std::function<void(toml::node&&)>& put) {
+  const auto of_list = [&](const Tree::List& items) {
+    toml::array list;
+    for (const Tree& item : items) {
+      convert(item, [&](toml::node&& node) { list.push_back(std::move(node)); });
+    }
+    put(std::move(list));
+  };
+  std::visit(engine::Overloaded{of_list, [&](const Tree::Table& table) { put(table_of(table)); },
+                                [&](const auto& single) { put(toml::value(single)); }},
+             tree.value);
+}
+
+toml::table table_of(const Tree::Table& tree) {
+  toml::table table;
+  for (std::size_t number = 0; number < tree.keys.size(); ++number) {
+    convert(tree.values[number],
+            [&](toml::node&& node) { table.insert(tree.keys[number], std::move(node)); });
+  }
+  return table;
+}
+
 }  // namespace
 
 bool is_parameter_name(std::string_view text) {
@@ -153,6 +181,13 @@ Entry Entry::parse_value(const std::string& text, const std::string& source) {
   root->insert("value", as_toml(text, source).value_or(as_number_or_text(text)));
   return {std::make_shared<Document>(Document{.path = source, .root = root, .has_lines = false}),
           root->get("value")->as_array()->front(), ""};
+}
+
+Entry Entry::of(const Tree::Table& table) {
+  const auto root = std::make_shared<const toml::table>(table_of(table));
+  return {
+      std::make_shared<Document>(Document{.root = root, .has_lines = false, .is_written = false}),
+      *root, ""};
 }
 
 Entry Entry::with_parameters(std::map<std::string, Entry> values,
@@ -269,8 +304,9 @@ Entry Entry::at(std::string_view key) const {
 
 std::vector<std::string> Entry::keys() const {
   if (!is_table()) refuse_as_not("a table");
-  std::map<toml::source_position, std::string> by_place;
-  for (const auto& [key, value] : *node_->as_table()) by_place[key.source().begin] = key.str();
+  std::multimap<toml::source_position, std::string> by_place;
+  for (const auto& [key, value] : *node_->as_table())
+    by_place.emplace(key.source().begin, key.str());
   std::vector<std::string> keys;
   keys.reserve(by_place.size());
   for (const auto& [place, key] : by_place) keys.push_back(key);
@@ -310,7 +346,12 @@ std::string Entry::place() const {
 }
 
 void Entry::refuse(const std::string& cause) const {
-  throw InputError(fmt::format("{}: {}{}{}", place(), label_, label_.empty() ? "" : ": ", cause));
+  throw InputError(fmt::format("{}{}{}{}", document_->is_written ? place() + ": " : "", label_,
+                               label_.empty() ? "" : ": ", cause));
+}
+
+std::string_view Entry::batch_syntax() const {
+  return document_->is_written ? "{ batch = ... }" : "batch(...)";
 }
 
 void Entry::refuse_as_not(std::string_view wanted) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "io/names.hpp"
@@ -37,6 +38,16 @@ inline constexpr Index values_from_parameters = 20'000'000;
 
 struct Document;
 
+/// Values that a program gives, in the forms that a scene has.
+struct Tree {
+  using List = std::vector<Tree>;
+  struct Table {
+    std::vector<std::string> keys;
+    List values;
+  };
+  std::variant<bool, Index, double, std::string, List, Table> value;
+};
+
 /// One value of a scene. Asking it for what it is not throws InputError with its file and line.
 class Entry {
  public:
@@ -45,6 +56,8 @@ class Entry {
   /// One value as it is typed on a command line, where a text needs no quotes. Messages name
   /// `source`.
   static Entry parse_value(const std::string& text, const std::string& source);
+  /// The root of a table that was never written down. Messages name no place.
+  static Entry of(const Tree::Table& table);
 
   /// The same entry, within which a text "$name" stands for a parameter's value, and paths start
   /// from `folder`.
@@ -87,6 +100,8 @@ class Entry {
   /// "scene.toml:12"
   std::string place() const;
   [[noreturn]] void refuse(const std::string& cause) const;
+  /// How its writer would put several values in the place of one.
+  std::string_view batch_syntax() const;
   /// Refuses with "must be `wanted`, not …".
   [[noreturn]] void refuse_as_not(std::string_view wanted) const;
 

@@ -162,7 +162,8 @@ Map read_single(const Entry& entry, Kind kind, Unit unit) {
     if (kind == Kind::real) entry.refuse("must be real, not complex");
     if (!is_matrix(kind)) return read_complex(entry, unit);
   } else if (entry.is_table()) {
-    if (entry.has("from")) entry.refuse("takes one value; write { batch = ... } around several");
+    if (entry.has("from"))
+      entry.refuse(fmt::format("takes one value; write {} around several", entry.batch_syntax()));
     Names keys = dataset_keys;
     keys.emplace_back("center");
     if (!entry.has("file") && !entry.has("dataset")) keys.emplace_back("batch");

@@ -140,7 +140,7 @@ std::optional<Entry> batch_in(const Entry& entry) {
 
 Value read_value(const Entry& entry, Unit unit) {
   if (entry.is_list() || entry.has("from")) {
-    entry.refuse("takes one value; write { batch = ... } around several");
+    entry.refuse(fmt::format("takes one value; write {} around several", entry.batch_syntax()));
   }
   if (!entry.is_table()) return read_quantity(entry, unit);
   entry.allow_keys({"batch"});

@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "io/scene/entry.hpp"
 #include "python/module/gil.hpp"
 #include "undula/engine/gradient.hpp"
 #include "undula/error.hpp"
@@ -29,6 +30,8 @@ nb::tuple to_python(const Spectrum& spectrum);
 nb::tuple to_python(const Shape& shape);
 nb::dict to_python(const Report& report);
 
+/// From a dictionary as `plain` in the package gives it, for the scene reader.
+io::Entry entry_from(const nb::dict& table);
 /// From a Field of this module, or a Setting of the package.
 Input input_from(nb::handle input);
 /// From the package's dictionary of them. While a run lasts, they look for Ctrl-C.

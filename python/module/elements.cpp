@@ -1,4 +1,4 @@
-// Elements, through their tables. The scene reader reads their arguments, written as TOML.
+// Elements, through their tables. The scene reader reads their arguments.
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/string_view.h>
 
@@ -160,12 +160,12 @@ void set_directly(const Parameter& parameter, nb::handle value) {
   }
 }
 
-/// A copy of `element` with the keys in the TOML `text`, and with the maps, materials and groups in
+/// A copy of `element` with the values in `keys`, and with the maps, materials and groups in
 /// `objects`.
-Element filled_in(Element element, const std::string& text, const nb::dict& objects,
+Element filled_in(Element element, const nb::dict& keys, const nb::dict& objects,
                   const std::string& origin) {
   Description description = element.describe();
-  const io::Entry step = io::Entry::parse(text, "").labelled(std::string(description.type));
+  const io::Entry step = entry_from(keys).labelled(std::string(description.type));
   std::erase_if(description.parameters, [&](const Parameter& parameter) {
     const nb::object key = nb::cast(parameter.name);
     if (!objects.contains(key)) return false;

@@ -45,37 +45,54 @@ void bind_hdf5(nb::module_& module) {
       released);
 }
 
-/// Each takes TOML with the keys that it reads.
+io::Tree tree_from(nb::handle value) {
+  if (nb::isinstance<nb::bool_>(value)) return {nb::cast<bool>(value)};
+  if (nb::isinstance<nb::int_>(value)) return {nb::cast<Index>(value)};
+  if (nb::isinstance<nb::float_>(value)) return {nb::cast<double>(value)};
+  if (nb::isinstance<nb::str>(value)) return {nb::cast<std::string>(value)};
+  io::Tree::Table table;
+  if (!nb::isinstance<nb::dict>(value)) {
+    for (const nb::handle item : value) table.values.push_back(tree_from(item));
+    return {std::move(table.values)};
+  }
+  for (const auto& [key, item] : nb::borrow<nb::dict>(value)) {
+    table.keys.push_back(nb::cast<std::string>(key));
+    table.values.push_back(tree_from(item));
+  }
+  return {std::move(table)};
+}
+
+/// Each takes a table with the keys that it reads.
 void bind_value_readers(nb::module_& module) {
-  const auto parse = [](const std::string& text) { return io::Entry::parse(text, ""); };
-  module.def("read_grid", [parse](const std::string& text) {
-    return to_python(io::read_grid(parse(text)).or_else({}));
+  module.def("read_grid", [](const nb::dict& keys) {
+    return to_python(io::read_grid(entry_from(keys)).or_else({}));
   });
-  module.def("read_spectrum", [parse](const std::string& text) {
-    return to_python(io::read_spectrum(parse(text)));
+  module.def("read_spectrum",
+             [](const nb::dict& keys) { return to_python(io::read_spectrum(entry_from(keys))); });
+  module.def("read_distances", [](const nb::dict& keys) {
+    return planes_to_python(io::read_distances(entry_from(keys).at("z"), Unit::length));
   });
-  module.def("read_distances", [parse](const std::string& text) {
-    return planes_to_python(io::read_distances(parse(text).at("z"), Unit::length));
-  });
-  module.def("read_range", [parse](const std::string& text) {
-    return io::read_sequence(parse(text), Unit::none);
-  });
-  module.def("read_material", [parse](const std::string& text) {
-    return io::read_material(parse(text).at("index"));
-  });
-  module.def("read_map", [parse](const std::string& text) {
-    return to_python(without_gil([&] {
-      return io::read_map_value(parse(text), MapSlot::Kind::complex, Unit::none).read();
+  module.def("read_range",
+             [](const nb::dict& keys) { return io::read_sequence(entry_from(keys), Unit::none); });
+  module.def("read_material",
+             [](const nb::dict& keys) { return io::read_material(entry_from(keys).at("index")); });
+  module.def("read_map", [](const nb::dict& keys) {
+    return to_python(without_gil([entry = entry_from(keys)] {
+      return io::read_map_value(entry, MapSlot::Kind::complex, Unit::none).read();
     }));
   });
-  module.def("read_quantity", [parse](const std::string& text, const std::string& unit) {
+  module.def("read_quantity", [](const nb::dict& keys, const std::string& unit) {
     const Unit other = unit == "angle" ? Unit::angle : Unit::none;
-    return io::read_quantity(parse(text).at("value").labelled(""),
+    return io::read_quantity(entry_from(keys).at("value").labelled(""),
                              unit == "length" ? Unit::length : other);
   });
 }
 
 }  // namespace
+
+io::Entry entry_from(const nb::dict& table) {
+  return io::Entry::of(std::get<io::Tree::Table>(tree_from(table).value));
+}
 
 void bind_files(nb::module_& module) {
   bind_hdf5(module);

@@ -23,8 +23,7 @@ from undula._values import (
     Numbers,
     Precision,
     choose,
-    in_python_terms,
-    toml_table,
+    plain,
 )
 
 if TYPE_CHECKING:
@@ -72,8 +71,7 @@ class Field(FieldData):
         array = usable(samples)
         six = Layout.of(array, named_axes(samples, axes)).to_six(array)
         _require_fit(quantity, six)
-        with in_python_terms():
-            distances = _core.read_distances(toml_table({"z": z}))
+        distances = _core.read_distances(plain({"z": z}))
         self._native = _core.make_field(six, grid, as_spectrum(spectrum), distances, Legend())
         self._quantity = quantity
         self._name = ""

@@ -18,8 +18,7 @@ from undula._values import (
     ValuePair,
     WholePair,
     choose,
-    in_python_terms,
-    toml_table,
+    plain,
 )
 
 T = TypeVar("T")
@@ -51,9 +50,7 @@ class Grid:
     def __init__(self, size: WholePair, pitch: ValuePair, center: ValuePair = 0) -> None:
         if size is None or pitch is None:
             raise InputError("a grid needs a size and a pitch")
-        text = toml_table({"size": size, "pitch": pitch, "center": center})
-        with in_python_terms():
-            _assign(self, _core.read_grid(text))
+        _assign(self, _core.read_grid(plain({"size": size, "pitch": pitch, "center": center})))
 
     @property
     def x(self) -> NDArray[np.float64]:
@@ -84,9 +81,8 @@ class Spectrum:
     ) -> None:
         if wavelengths is None:
             raise InputError("a spectrum needs a wavelength")
-        text = toml_table({"wavelength": wavelengths, "weights": weights, "index": index})
-        with in_python_terms():
-            _assign(self, _core.read_spectrum(text))
+        keys = plain({"wavelength": wavelengths, "weights": weights, "index": index})
+        _assign(self, _core.read_spectrum(keys))
 
 
 SpectrumLike: TypeAlias = Spectrum | Numbers

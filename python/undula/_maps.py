@@ -18,9 +18,8 @@ from undula._values import (
     Table,
     ValuePair,
     choose,
-    in_python_terms,
     in_scene,
-    toml_table,
+    plain,
 )
 
 Interpolation: TypeAlias = Literal["cubic", "phase", "nearest"]
@@ -94,9 +93,7 @@ class StoredMap(Map):
             self._keys["file"] = os.path.join(os.getcwd(), keys["file"])
 
     def read(self) -> NDArray[Any]:
-        text = toml_table(self._keys)
-        with in_python_terms():
-            return _core.read_map(text)
+        return _core.read_map(plain(self._keys))
 
     def __repr__(self) -> str:
         return repr(self._keys)

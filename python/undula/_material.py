@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from undula import _core
 from undula._core import InputError
-from undula._values import Number, Numbers, Table, frozen, in_python_terms, toml_table
+from undula._values import Number, Numbers, Table, frozen, plain
 
 
 class Material:
@@ -27,9 +27,7 @@ class Material:
         if isinstance(index, Material):
             self._native, self._given = index._native, index._given
             return
-        text = toml_table({"index": index})
-        with in_python_terms():
-            self._native = _core.read_material(text)
+        self._native = _core.read_material(plain({"index": index}))
         self._given = frozen(index)
 
     @classmethod
@@ -84,9 +82,8 @@ class Material:
     def index(self, wavelength: Numbers) -> NDArray[np.complex128]: ...
     def index(self, wavelength: Numbers) -> complex | NDArray[np.complex128]:
         """n + iκ at one vacuum wavelength, or an array of it at several."""
-        text = toml_table({"wavelength": wavelength})
-        with in_python_terms():
-            indices = np.array([self._native.index(each) for each in _core.read_spectrum(text)[0]])
+        wavelengths = _core.read_spectrum(plain({"wavelength": wavelength}))[0]
+        indices = np.array([self._native.index(each) for each in wavelengths])
         if not indices.size:
             raise InputError("an index needs a wavelength")
         is_one = not isinstance(wavelength, Mapping) and np.ndim(np.array(wavelength, object)) == 0
@@ -98,7 +95,7 @@ class Material:
         return self._given
 
     def _identity(self) -> object:
-        return self._native if self._given is None else toml_table({"index": self._given})
+        return self._native if self._given is None else repr(plain(self._given))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Material) and self._identity() == other._identity()

@@ -11,7 +11,7 @@ from undula._field_data import FieldData
 from undula._maps import MAP_KINDS, Map, StoredMap, kept_map, native_map
 from undula._material import Material
 from undula._messages import origin
-from undula._values import Table, about, frozen, in_python_terms, toml_table
+from undula._values import Table, about, frozen, plain
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,8 @@ def native_element(type: str, arguments: Table) -> tuple[_core.Element, dict[str
             if value is not None:
                 with about(key):
                     kept[key] = _sorted_in(parameters[key], value, keys, objects)
-        text = toml_table(keys)
-    with in_python_terms():
-        return BLANKS[type].filled_in(text, objects, origin()), kept
+        keys = plain(keys)
+    return BLANKS[type].filled_in(keys, objects, origin()), kept
 
 
 def _sorted_in(

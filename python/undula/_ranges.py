@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from undula import _core
 from undula._core import InputError
-from undula._values import Number, Whole, about, in_python_terms, read_number, toml_table
+from undula._values import Number, Whole, about, plain, read_number
 
 #: A number, or a pair of them for a batch of pairs.
 End = Number | tuple[Number, Number] | list[Number] | NDArray[Any]
@@ -44,8 +44,7 @@ def _unit_of(ends: list[Any]) -> str:
 def _between(first: Number, last: Number, count: Whole) -> NDArray[np.float64]:
     unit = _unit_of([first, last])
     table = {"from": read_number(first, unit), "to": read_number(last, unit), "count": count}
-    with in_python_terms():
-        return np.array(_core.read_range(toml_table(table)))
+    return np.array(_core.read_range(plain(table)))
 
 
 def linspace(first: End, last: End, count: Whole) -> NDArray[np.float64]:

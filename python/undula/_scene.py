@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 import numpy as np
+import tomli_w
 from numpy.typing import NDArray
 
 from undula import _core
@@ -18,7 +19,7 @@ from undula._optimize import OPTIMIZERS
 from undula._options import Options, native_options
 from undula._plan import Results
 from undula._report import Report, report_from
-from undula._values import PRECISIONS, FilePath, about, toml_value
+from undula._values import PRECISIONS, FilePath, about, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +58,14 @@ def read_scene(path: FilePath, parameters: Mapping[str, Any] | None = None) -> S
     overrides = {}
     for name, value in (parameters or {}).items():
         with about(name):
-            overrides[name] = toml_value(value)
+            overrides[name] = _as_typed(value)
     return _scene_of(_core.read_scene(os.fspath(path), overrides), os.path.abspath(path))
+
+
+def _as_typed(value: object) -> str:
+    """As on a command line. In a list of lists even a table is written inline."""
+    text = tomli_w.dumps({"value": [[plain(value)]]}, indent=0).replace("\n", "")
+    return text.removeprefix("value = [[").removesuffix(",],]")
 
 
 def _reread(path: str, text: str, folder: bytes, overrides: dict[str, str]) -> Scene:

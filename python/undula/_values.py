@@ -1,9 +1,7 @@
-"""The forms that arguments take. They reach the library as TOML, so one reader knows them all."""
+"""The forms that arguments take. They reach the library's scene reader, which knows them all."""
 
 import dataclasses
-import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, TypeAlias
@@ -60,8 +58,7 @@ def frozen(value: Any) -> Any:
 
 def read_number(value: Number, unit: str) -> float:
     """In SI units. `unit` is "length", "angle" or empty."""
-    with in_python_terms():
-        return _core.read_quantity(toml_table({"value": value}), unit)
+    return _core.read_quantity(plain({"value": value}), unit)
 
 
 def choose(key: str, name: object, names: Sequence[str]) -> int:
@@ -71,40 +68,41 @@ def choose(key: str, name: object, names: Sequence[str]) -> int:
     return names.index(name)
 
 
-def toml_value(value: object) -> str:
+def plain(value: object) -> Any:
+    """In the types that a scene has: flags, numbers, texts, lists and tables."""
     value = in_scene(value)
     if isinstance(value, str | os.PathLike):
-        # JSON's escapes are TOML's too, but JSON lets the delete character stand.
-        return json.dumps(os.fspath(value), ensure_ascii=False).replace("\x7f", "\\u007f")
+        return _encodable(os.fspath(value))
     if hasattr(value, "tolist"):
-        return toml_value(value.tolist())
-    if isinstance(value, bool):
-        return "true" if value else "false"
+        return plain(value.tolist())
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise InputError("a whole number must fit in 64 bits")
     if isinstance(value, int | float):
-        return repr(value)
+        return value
     if isinstance(value, complex):
-        return toml_value({"re": value.real, "im": value.imag} if value.imag else value.real)
+        return {"re": value.real, "im": value.imag} if value.imag else value.real
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return toml_value(dataclasses.asdict(value))
+        return plain(dataclasses.asdict(value))
     if isinstance(value, Mapping):
-        return "{ " + ", ".join(_assignments(value)) + " }"
+        return dict(_plain_items(value))
     if isinstance(value, list | tuple | range):
-        return "[" + ", ".join(map(toml_value, value)) + "]"
+        return list(map(plain, value))
     raise InputError(f"an object of type {type(value).__name__} cannot be a value here")
 
 
-def toml_table(table: Table) -> str:
-    """A line for each key whose value is not None."""
-    return "".join(f"{line}\n" for line in _assignments(table))
-
-
-def _assignments(table: Table) -> Iterator[str]:
+def _plain_items(table: Table) -> Iterator[tuple[str, Any]]:
+    """Those whose value is not None."""
     for key, value in table.items():
-        if value is None:
-            continue
-        name = key if re.fullmatch(r"\w+", str(key), re.ASCII) else toml_value(str(key))
-        with about(key):
-            yield f"{name} = {toml_value(value)}"
+        if value is not None:
+            with about(key):
+                yield _encodable(str(key)), plain(value)
+
+
+def _encodable(text: str) -> str:
+    try:
+        return text.encode().decode()
+    except UnicodeEncodeError:
+        raise InputError(f"{text!r} is not valid Unicode") from None
 
 
 @contextmanager
@@ -114,13 +112,3 @@ def about(subject: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
-
-
-@contextmanager
-def in_python_terms() -> Iterator[None]:
-    """Rewords the scene reader's errors, whose lines of TOML the user has never seen."""
-    try:
-        yield
-    except InputError as error:
-        message = re.sub(r"^(:\d+)?: ", "", str(error))
-        raise InputError(message.replace("{ batch = ... }", "batch(...)")) from None

@@ -3,10 +3,12 @@
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import tomli_w
 
 from undula import _core
 from undula._arrays import AXES
@@ -16,7 +18,7 @@ from undula._elements import Load
 from undula._field import Field, Input, native_input
 from undula._frame import Setting
 from undula._maps import Map, StoredMap
-from undula._values import FilePath, Table, about, in_scene, toml_table
+from undula._values import FilePath, Table, about, in_scene, plain
 
 
 def write_scene(path: FilePath, system: Steps, input: Input, loss: Steps = ()) -> None:
@@ -31,16 +33,14 @@ def write_scene(path: FilePath, system: Steps, input: Input, loss: Steps = ()) -
     if isinstance(input, Field):
         system, input = [Load(samples=input), system], Setting(precision=input.precision)
     writer = _Writer(Path(path))
-    tables = [("step", writer.step(element)) for element in System(system)]
-    tables += [("loss", writer.step(element)) for element in System(loss)]
-    writer.write(_setting_text(input) + _tables_text(tables))
-
-
-def _tables_text(tables: Iterable[tuple[str, Table]]) -> str:
     literals: dict[str, str] = {}
-    steps = "".join(f"\n[[{name}]]\n{toml_table(_escaped(t, literals))}" for name, t in tables)
-    parameters = toml_table({name: text for text, name in literals.items()})
-    return (f"\n[parameters]\n{parameters}" if literals else "") + steps
+    steps = {
+        name: [_escaped(plain(writer.step(element)), literals) for element in System(elements)]
+        or None
+        for name, elements in (("step", system), ("loss", loss))
+    }
+    parameters = {name: text for text, name in literals.items()} or None
+    writer.write(tomli_w.dumps(plain(_setting_keys(input) | {"parameters": parameters} | steps)))
 
 
 def _escaped(value: Any, literals: dict[str, str]) -> Any:
@@ -48,28 +48,26 @@ def _escaped(value: Any, literals: dict[str, str]) -> Any:
 
     `literals` gathers the parameter's name for each such text.
     """
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: _escaped(item, literals) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list):
         return [_escaped(item, literals) for item in value]
-    text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if isinstance(text, str) and re.fullmatch(r"\$[A-Za-z_][A-Za-z0-9_]*", text):
-        return "$" + literals.setdefault(text, f"text{len(literals) + 1}")
+    if isinstance(value, str) and re.fullmatch(r"\$[A-Za-z_][A-Za-z0-9_]*", value):
+        return "$" + literals.setdefault(value, f"text{len(literals) + 1}")
     return value
 
 
-def _setting_text(setting: Setting) -> str:
+def _setting_keys(setting: Setting) -> dict[str, Any]:
     """Without what is the default, or is left to a loaded record."""
     keys: dict[str, Any] = {"precision": setting.precision}
     if (spectrum := setting.spectrum) is not None:
         keys["wavelength"] = spectrum.wavelengths or None
         keys["weights"] = spectrum.weights or None
         keys["index"] = spectrum.index or None
-    if (grid := setting.grid) is None:
-        return toml_table(keys)
-    pairs = {"size": grid.size, "pitch": grid.pitch, "center": grid.center}
-    stated = {key: pair for key, pair in pairs.items() if any(pair)}
-    return toml_table(keys) + (f"\n[grid]\n{toml_table(stated)}" if stated else "")
+    if (grid := setting.grid) is not None:
+        pairs = {"size": grid.size, "pitch": grid.pitch, "center": grid.center}
+        keys["grid"] = {key: pair for key, pair in pairs.items() if any(pair)} or None
+    return keys
 
 
 class _Writer:
