@@ -103,8 +103,14 @@ Json json_of_fault(const io::Contents::Fault& fault) {
 
 }  // namespace
 
-std::string check_json(const Scene& scene, const Report& report) {
-  return dumped(json_of_plan(scene, report));
+std::string check_json(const Scene& scene, const Report& report,
+                       const std::optional<optics::DesignMemory>& design) {
+  Json json = json_of_plan(scene, report);
+  if (design) {
+    json["gradient_memory"] = design->gradient;
+    json["optimization_memory"] = design->optimization;
+  }
+  return dumped(json);
 }
 
 std::string run_json(const Scene& scene, const Report& report, const std::string& output,

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "io/contents.hpp"
+#include "optics/design/optimize/memory.hpp"
 #include "undula/io/scene.hpp"
 
 namespace undula::cli {
 
-std::string check_json(const Scene& scene, const Report& report);
+std::string check_json(const Scene& scene, const Report& report,
+                       const std::optional<optics::DesignMemory>& design);
 std::string run_json(const Scene& scene, const Report& report, const std::string& output,
                      double seconds);
 std::string info_json(const io::Contents& contents);

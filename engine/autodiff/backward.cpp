@@ -103,6 +103,25 @@ void BackwardPass::find_active() {
   }
 }
 
+bool BackwardPass::is_linear() const {
+  return std::ranges::all_of(order_, [&](const Signal& signal) {
+    if (!is_active(signal) || is_loop_part(signal, Loop::Part::result)) return true;
+    if (wanted_.contains(&signal.node())) return true;
+    const std::vector<Signal>& inputs = signal.node().inputs;
+    const auto active =
+        std::ranges::count_if(inputs, [&](const Signal& input) { return is_active(input); });
+    using enum Pointwise::Kind;
+    if (is_pointwise(signal, multiply) || is_pointwise(signal, mix) ||
+        primitive_of<Filter>(signal) != nullptr || primitive_of<Interpolate>(signal) != nullptr) {
+      return active == 1;
+    }
+    const bool is_function = primitive_of<Pointwise>(signal) != nullptr &&
+                             !is_pointwise(signal, add) && !is_pointwise(signal, copy) &&
+                             !is_pointwise(signal, meter);
+    return active == std::ssize(inputs) && !is_function && primitive_of<Draw>(signal) == nullptr;
+  });
+}
+
 /// A sum over planes is held until the pass ends, which the slices of a volume cannot all be. So
 /// coefficients that are made pixel by pixel get their cotangents one plane of light at a time.
 void BackwardPass::find_streamed() {

@@ -41,10 +41,10 @@ class BackwardPass {
   BackwardPass(const BackwardPass&) = delete;
   BackwardPass& operator=(const BackwardPass&) = delete;
 
-  /// The forward pass, each signal after its inputs.
-  const std::vector<Signal>& order() const { return order_; }
   /// Whether the signal is wanted, or follows from one that is.
   bool is_active(const Signal& signal) const { return active_.contains(&signal.node()); }
+  /// Whether the outputs are linear in the wanted signals, over the complex numbers.
+  bool is_linear() const;
   AdjointRules& rules() { return rules_; }
 
   /// Visits the wanted signals from the last to the first, which is the order to compute them in.

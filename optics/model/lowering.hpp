@@ -101,6 +101,8 @@ class Lowering : public Graph {
   /// With `measure_power`: the meter of the input, if there is one, and of each step.
   Signal input_meter;
   std::vector<Signal> step_meters;
+  /// By step: memory on the CPU that its sources take by themselves.
+  std::map<Index, Index> reserved_bytes;
   /// Tables that equal steps share, by a key of the element's own making.
   std::map<std::string, Signal> shared_tables;
 

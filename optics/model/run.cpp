@@ -13,6 +13,7 @@
 #include "engine/array/threads.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/model/running.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine {
@@ -123,7 +124,22 @@ Run::Run(std::unique_ptr<Backend> backend, Lowered lowered, Options options, boo
   for (const std::string& warning : report().warnings) announce(options_, warning);
 }
 
+/// On a GPU, the limit and the prediction are of the device's memory alone.
+void Run::count_reserved_memory() {
+  schedule_.step_bytes.resize(report().steps.size());
+  spare_host_bytes_ = backend_->device() == Device::cpu ? 0 : host_memory();
+  for (const auto& [step, bytes] : lowered_.lowering.reserved_bytes) {
+    if (backend_->device() == Device::cpu) {
+      schedule_.step_bytes.at(step) += bytes;
+      schedule_.total_bytes += bytes;
+    } else {
+      spare_host_bytes_ -= bytes;
+    }
+  }
+}
+
 void Run::check_memory() {
+  count_reserved_memory();
   Report& report = lowered_.lowering.report;
   Index in_memory = 0;
   for (std::size_t number = 0; number < lowered_.destinations.size(); ++number) {
@@ -132,7 +148,6 @@ void Run::check_memory() {
     in_memory += dense_bytes(lowered_.lowering.unshortened(info.shape), info.type);
   }
   report.memory = schedule_.total_bytes + in_memory;
-  schedule_.step_bytes.resize(report.steps.size());
   for (std::size_t step = 0; step < report.steps.size(); ++step) {
     report.steps[step].memory = std::min(schedule_.step_bytes[step], schedule_.total_bytes);
   }
@@ -141,6 +156,7 @@ void Run::check_memory() {
   const Index needed = together ? report.memory : schedule_.total_bytes;
   const bool is_limited = options_.max_memory > 0 && options_.max_memory < backend_->free_memory();
   const Index available = is_limited ? options_.max_memory : backend_->free_memory();
+  if (backend_->device() == Device::cpu) spare_host_bytes_ = available - needed;
   if (needed <= available) return;
   std::string text = fmt::format("the run needs {}{} of {}memory, and {} {}",
                                  lowered_.lowering.is_trial ? "at least " : "", bytes_text(needed),
@@ -275,7 +291,10 @@ void Run::stream(const Field& input, Checkpoints* checkpoints) {
       targets_[number].sink = sinks.back().get();
     }
   }
-  executor_->run(lowered_.input ? on_grid(input) : Array(), targets_, options_.on_progress,
+  Running running(options_.on_progress, spare_host_bytes_);
+  std::function<void(double)> tell;
+  if (options_.on_progress) tell = [&](double share) { running.progress.report(share); };
+  executor_->run(lowered_.input ? on_grid(input) : Array(), targets_, tell,
                  options_.team || checkpoints != nullptr ? &rounds : nullptr);
 }
 

@@ -49,6 +49,7 @@ class Run {
 
  private:
   void check_memory();
+  void count_reserved_memory();
   void check_arguments(const Field& input, const Field& output) const;
   void set_z(std::size_t record, const Distances& z);
   void follow_input(const Field& input);
@@ -70,6 +71,7 @@ class Run {
   Schedule schedule_;
   std::unique_ptr<Executor> executor_;
   Records records_;
+  Index spare_host_bytes_ = 0;
   /// The z of the input and of each record, as they were planned.
   Distances planned_input_z_;
   std::vector<Distances> planned_z_;

@@ -17,6 +17,11 @@ std::optional<RecordInfo> record_named(const Light& light, const std::string& na
   return std::nullopt;
 }
 
+std::optional<RecordInfo> first_record(const Light& light) {
+  const std::vector<engine::Lowering::Record>& records = light.lowering().records;
+  return records.empty() ? std::nullopt : std::optional(records.front().info);
+}
+
 Signal shared_table(const Light& light, const std::string& key,
                     const std::function<Signal()>& make) {
   Signal& table = light.lowering().shared_tables[key];

@@ -1,5 +1,6 @@
 """What a job may take, and that one past a limit is refused before it takes anything."""
 
+import json
 import os
 import subprocess
 
@@ -10,10 +11,10 @@ MB = 1e6
 
 
 class Limits(ProgramTest):
-    def measured(self, *flags):
+    def measured(self, *flags, command="run"):
         """A run's exit status, its messages and its peak of memory in bytes."""
-        command = [UNDULA, *RUN, *flags]
-        with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE, text=True) as run:
+        words = [UNDULA, command, *RUN[1:], *flags]
+        with subprocess.Popen(words, cwd=self.folder, stderr=subprocess.PIPE, text=True) as run:
             messages = run.stderr.read()
             _, status, usage = os.wait4(run.pid, 0)
         return os.waitstatus_to_exitcode(status), messages, 1024 * usage.ru_maxrss
@@ -46,6 +47,31 @@ class Limits(ProgramTest):
             self.assertEqual((status, self.names()), (2, ["scene.toml"]))
             self.assertIn(words, messages)
             self.assertLess(peak, 150 * MB)
+
+    def test_check_predicts_gradients_and_optimisations(self):
+        with self.file("in.h5", "w") as file:
+            file["phase"] = np.zeros((768, 768), np.float32)
+        phase = '{ file = "in.h5", dataset = "phase" }'
+        parts = [
+            setting(768),
+            step("gaussian_beam", waist=5e-4),
+            step("phase_mask", id='"slm"', vary='"phase"', phase=phase),
+            step("propagate", distance=1e-3),
+            record(quantity='"intensity"'),
+            '[loss]\ntype = "squared_error"\nrecord = "out"\ntarget = 0.5\n',
+        ]
+        self.write_scene(*parts)
+        check = ("check", "scene.toml", "--max-memory")
+        self.assertIn("memory for the gradient", self.undula(*check, "100 MB").stdout)
+        self.write_scene(*parts, "[optimize]\niterations = 12\n")
+        self.assert_fails("the optimisation needs", arguments=(*check, "100 MB"))
+        predicted = json.loads(self.undula(*check, "1 GB", "--json").stdout)
+        self.assertGreater(predicted["gradient_memory"], predicted["memory"])
+        for command, key in [("gradient", "gradient_memory"), ("optimize", "optimization_memory")]:
+            status, _, peak = self.measured(command=command)
+            self.assertEqual(status, 0)
+            self.assertLess(peak, predicted[key] + 100 * MB)
+            self.assertGreater(peak, predicted[key] / 2)
 
     def test_too_many_planes_or_steps_are_refused_before_any_is_planned(self):
         # Planning would stop at the polarizer, which takes no scalar light.

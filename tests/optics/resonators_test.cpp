@@ -2,6 +2,8 @@
 #include "undula/optics/resonators.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <chrono>
+#include <thread>
 
 #include "support/catch.hpp"
 #include "support/fields.hpp"
@@ -269,6 +271,75 @@ TEST_CASE("Warnings are judged on the modes") {
   CHECK_THAT(warnings_of(apodized, {{15, 600_um}, wavelength}), ContainsSubstring("finer pitch"));
 }
 
+TEST_CASE("Modes keep their order where sampling errs by more than their losses differ") {
+  // Light that the iris scatters aliases on this grid, and gives the third order a false gain.
+  const Propagate across{length};
+  const System trip{CircularAperture{1.25_mm}, Mirror{}, across, Mirror{.focal_length = 0.5},
+                    across};
+  const Setting coarse{{49, 90_um}, wavelength};
+  const Modes modes({trip, 2}, coarse);
+  const double gouy = 2 * std::acos(std::sqrt(0.7));
+  for (Index order = 0; order < 2; ++order) {
+    const Complex expected = turn(2 * length / wavelength) * std::polar(1.0, -gouy * (1 + order));
+    CHECK(std::abs(modes.eigenvalue(order) - expected) < 1e-4);
+  }
+  const double waist = std::sqrt(wavelength * length / pi * std::sqrt(0.7 / 0.3));
+  const Array gaussian = testing::sampled(coarse.grid, [&](double x, double y) {
+    return std::sqrt(2 / pi) / waist * std::exp(-(x * x + y * y) / (waist * waist));
+  });
+  CHECK(testing::relative_error(modes.field(0), gaussian) < 1e-3);
+
+  // Without room for a finer grid, the run can only say so.
+  const System system{Eigenmodes{trip}};
+  CHECK_THROWS_WITH(system(coarse, {.strict = true, .max_memory = 3 * system.check(coarse).memory}),
+                    ContainsSubstring("wrong order"));
+}
+
+TEST_CASE("The search for modes counts against the memory limit, and can be stopped") {
+  const System system{Eigenmodes{apodized, 6}};
+  const Index krylov_basis = (56 + 4 * 6) * 41 * 45 * 16;
+  const Index predicted = system.check(setting).memory;
+  CHECK(predicted > krylov_basis);
+  CHECK_THROWS_WITH(system(setting, {.max_memory = krylov_basis}),
+                    ContainsSubstring("the limit is"));
+
+  struct Slow final : Source {
+    Shape shape() const override { return {}; }
+    SampleType type() const override { return SampleType::float64; }
+    std::string name() const override { return "slow"; }
+    void read(const Position&, const Array& into) const override {
+      ++reads;
+      std::this_thread::sleep_for(std::chrono::milliseconds(60));
+      into.assign(Map(1.0).read());
+    }
+    mutable int reads = 0;
+  };
+  // The search reads the map first, and would end with an error of its own.
+  const auto map = std::make_shared<Slow>();
+  const Options impatient{.on_progress = [&](double) {
+    if (map->reads > 0) throw RunError("stopped");
+  }};
+  const System lossless{Eigenmodes{{Mask{Map(map)}}}};
+  CHECK_THROWS_WITH(lossless(setting, impatient), "stopped");
+}
+
+TEST_CASE("The round trip is not planned again for each mode that is read") {
+  struct Counted {
+    Index* count;
+    Light lower(const Light& light) const {
+      ++*count;
+      return light;
+    }
+  };
+  Index planned = 0;
+  Plan plan = System{Eigenmodes{{apodized, Counted{&planned}}, 2, "values"}}.plan(setting);
+  plan();
+  const Index after_first_run = planned;
+  plan.refresh();
+  plan();
+  CHECK(planned == after_first_run);
+}
+
 TEST_CASE("What is no round trip is refused while planning") {
   const auto refuses = [](const System& steps, const std::string& words) {
     CHECK_THROWS_WITH(System{Eigenmodes{steps}}.check(setting), ContainsSubstring(words));
@@ -304,6 +375,10 @@ TEST_CASE("Eigenvalues that are evenly spread round a circle do not converge") {
   const Setting small{{{21, 19}, 100_um}, wavelength};
   CHECK_THROWS_WITH(System{Eigenmodes{{PhaseMask{phases}}}}(small, {.threads = 1}),
                     ContainsSubstring("did not converge"));
+  const System system{Eigenmodes{{PhaseMask{phases}}}};
+  const Index limit = system.check(small).memory + 100'000;
+  CHECK_THROWS_WITH(system(small, {.threads = 1, .max_memory = limit}),
+                    ContainsSubstring("within the memory limit"));
 }
 
 TEST_CASE("A parameter has a gradient behind a resonator, and none within it") {

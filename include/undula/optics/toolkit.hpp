@@ -17,5 +17,6 @@
 #include "undula/optics/toolkit/quadrature.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/spread.hpp"
 #include "undula/optics/toolkit/zernike.hpp"

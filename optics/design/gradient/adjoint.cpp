@@ -1,8 +1,6 @@
 // The adjoint of a linear system, as an element.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "engine/autodiff/backward.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/model/lowered.hpp"
@@ -11,23 +9,6 @@
 namespace undula {
 namespace engine {
 namespace {
-
-/// Whether an active signal is a linear function of its active inputs, over the complex numbers.
-bool is_linear(const Signal& signal, const BackwardPass& pass) {
-  if (is_loop_part(signal, Loop::Part::result)) return true;
-  const std::vector<Signal>& inputs = signal.node().inputs;
-  const auto active =
-      std::ranges::count_if(inputs, [&](const Signal& input) { return pass.is_active(input); });
-  using enum Pointwise::Kind;
-  if (is_pointwise(signal, multiply) || is_pointwise(signal, mix) ||
-      primitive_of<Filter>(signal) != nullptr || primitive_of<Interpolate>(signal) != nullptr) {
-    return active == 1;
-  }
-  const bool is_function = primitive_of<Pointwise>(signal) != nullptr &&
-                           !is_pointwise(signal, add) && !is_pointwise(signal, copy) &&
-                           !is_pointwise(signal, meter);
-  return active == std::ssize(inputs) && !is_function && primitive_of<Draw>(signal) == nullptr;
-}
 
 struct Adjoint {
   System system;
@@ -59,9 +40,7 @@ struct Adjoint {
     };
     BackwardPass pass(light.lowering(), {{output, cotangent}}, is_input,
                       std::numeric_limits<Index>::max());
-    for (const Signal& signal : pass.order()) {
-      if (pass.is_active(signal) && !is_linear(signal, pass)) refuse();
-    }
+    if (!pass.is_linear()) refuse();
     Light result(light.lowering(), input.frame());
     pass.build([&](const Signal&, const Signal& entering) { result.envelope = entering; });
     if (!result.envelope.given()) refuse();

@@ -52,12 +52,13 @@ bool are_within(double distance, const Array& first, const Array& second) {
 }  // namespace
 
 Differentiator::Differentiator(MakeBackend make_backend, System system, System loss, Input input,
-                               Options options)
+                               Options options, bool is_only_checked)
     : make_backend_(std::move(make_backend)),
       system_(std::move(system)),
       loss_(std::move(loss)),
       input_(std::move(input)),
       options_(std::move(options)),
+      is_only_checked_(is_only_checked),
       variables_(System{system_, loss_}),
       planned_(variables_.numbers()) {
   if (options_.vary_input && !std::holds_alternative<Field>(input_)) {
@@ -202,13 +203,17 @@ void Differentiator::set(const std::string& name, const Array& values) {
   drop_plans();
 }
 
-/// The varied values and their gradients lie on the host, beside what a run on the CPU needs.
-void Differentiator::require_room_for_gradients(Index run_bytes) const {
-  if (options_.max_memory == 0 || options_.device != Device::cpu) return;
+Index Differentiator::held_bytes() const {
   Index held = 0;
   for (const Arrays* arrays : {&variables_.values(), &gradients_}) {
     for (const auto& [name, array] : *arrays) held += dense_bytes(array.shape(), array.type());
   }
+  return held;
+}
+
+void Differentiator::require_room_for_gradients(Index run_bytes) const {
+  if (options_.max_memory == 0 || options_.device != Device::cpu) return;
+  const Index held = held_bytes();
   if (run_bytes + held <= options_.max_memory) return;
   throw MemoryRefusal(fmt::format(
       "the gradient needs {} of memory, of which the varied parameters and their gradients take "
@@ -226,7 +231,7 @@ std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
   }
   auto run = std::make_unique<Run>(make_backend_(), std::move(graph), options, true);
   require_room_for_gradients(run->report().memory);
-  run->prepare();
+  if (!is_only_checked_) run->prepare();
   report_ = run->report();
   return run;
 }

@@ -13,8 +13,8 @@ class Differentiator {
  public:
   using MakeBackend = std::function<std::unique_ptr<Backend>()>;
 
-  Differentiator(MakeBackend make_backend, System system, System loss, Input input,
-                 Options options);
+  Differentiator(MakeBackend make_backend, System system, System loss, Input input, Options options,
+                 bool is_only_checked = false);
   Differentiator(const Differentiator&) = delete;
   Differentiator& operator=(const Differentiator&) = delete;
 
@@ -27,6 +27,8 @@ class Differentiator {
 
   const Arrays& gradients() const { return gradients_; }
   const Report& report() const { return report_; }
+  /// Of the varied values and their gradients, which lie on the host.
+  Index held_bytes() const;
 
  private:
   /// What a graph is for.
@@ -63,6 +65,8 @@ class Differentiator {
   System loss_;
   Input input_;
   Options options_;
+  /// Its runs are planned, but get no memory.
+  bool is_only_checked_;
   Variables variables_;
   /// The numbers that plans are made for. Inputs may have moved since, each by up to its leeway.
   Arrays planned_;

@@ -7,9 +7,8 @@
 #include <cmath>
 #include <set>
 
-#include "engine/array/memory.hpp"
-#include "engine/array/text.hpp"
 #include "engine/array/threads.hpp"
+#include "optics/design/optimize/memory.hpp"
 #include "optics/design/optimize/problem.hpp"
 
 namespace undula {
@@ -97,18 +96,6 @@ void check_settings(const Optimization& optimization) {
   if (optimization.method == Optimizer::gerchberg_saxton && !optimization.bounds.empty()) {
     throw InputError("gerchberg_saxton takes no bounds; its phases lie from −π to π");
   }
-}
-
-void require_memory_for(const Problem& problem, Optimizer method, const Options& options) {
-  const bool is_lbfgs = method == Optimizer::lbfgs;
-  const Index vectors = !is_lbfgs ? 10 : problem.is_bounded() ? 80 : 44;
-  const Index of_plan = options.device == Device::cpu ? problem.plan_memory() : 0;
-  const Index needed = vectors * problem.size() * Index{sizeof(double)} + of_plan;
-  const Index limit = options.max_memory > 0 ? options.max_memory : engine::host_memory();
-  if (needed <= limit) return;
-  throw InputError(fmt::format("the optimiser needs {} for {} unknowns, past the limit of {}{}",
-                               engine::bytes_text(needed), problem.size(),
-                               engine::bytes_text(limit), is_lbfgs ? "; adam needs less" : ""));
 }
 
 bool has_settled(const std::vector<double>& history, double tolerance) {

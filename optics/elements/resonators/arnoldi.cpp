@@ -37,6 +37,8 @@ constexpr Index most_doublings = 2;
 /// How many modes beyond those asked for may have the same loss as the last of them.
 constexpr Index most_ties = 24;
 
+Index krylov_dimension(Index count) { return least_dimension + 4 * count; }
+
 VectorXcd orthogonal_part(VectorXcd vector, const Vectors& basis) {
   for (const VectorXcd& unit : basis) vector -= unit.dot(vector) * unit;
   return vector;
@@ -113,7 +115,13 @@ class InvariantSubspace {
     // Spectra divides by this norm, which is rounding alone once no other light comes back.
     if (deflated(start).norm() <= 1e-14 * problem_.apply(start).norm()) return 0;
     for (; doublings_ <= most_doublings; ++doublings_) {
-      const Index dimension = (least_dimension + 4 * problem_.count) << doublings_;
+      const Index dimension = krylov_dimension(problem_.count) << doublings_;
+      if (std::min(dimension, deflated.rows()) - krylov_dimension(problem_.count) >
+          problem_.spare_vectors) {
+        throw InputError(
+            "Arnoldi's method converges too slowly within the memory limit, since many modes have "
+            "nearly the same loss; raise the limit, or make the round trip's aperture smaller");
+      }
       Spectra::GenEigsSolver<DeflatedOperator> solver(deflated, 2 * wanted,
                                                       std::min(dimension, deflated.rows()));
       solver.init(reinterpret_cast<const double*>(start.data()));
@@ -148,7 +156,7 @@ class InvariantSubspace {
     // A vector that adds less than this would magnify its error. A later search finds it again.
     constexpr double least_new_part = 0.1;
     const Index before = std::ssize(basis_);
-    for (const auto& [value, vector] : pairs) {
+    for (const auto& [value, vector, refined_magnitude] : pairs) {
       if (std::abs(value) > level && orthogonal_part(vector, basis_).norm() > least_new_part) {
         extend(basis_, vector);
       }
@@ -181,7 +189,38 @@ double resolution(const Eigenproblem& problem, Complex value) {
   return problem.tolerance * std::abs(value) / 2;
 }
 
-/// The pairs that are asked for, and at least all others that tie with the last of them.
+void refine(std::vector<Eigenpair>& pairs, const Eigenproblem& problem) {
+  for (Eigenpair& pair : pairs) {
+    pair.refined_magnitude =
+        problem.refined_magnitude ? problem.refined_magnitude(pair.vector) : std::abs(pair.value);
+  }
+}
+
+/// The magnitude above which a mode may belong before this one. Only an error far below the spread
+/// of ordinary losses is followed up: a larger one concerns the grid, and not the order alone.
+double rival_level(const Eigenpair& pair) {
+  constexpr double greatest_error = 1e-3;
+  const double own = std::abs(pair.value);
+  return std::clamp(pair.refined_magnitude, own * (1 - greatest_error), own);
+}
+
+/// Whether the finer model puts a mode behind one that follows it. The twins that a square grid
+/// makes of one round mode have no order, and are known by their nearly equal phases.
+bool is_order_doubtful(const std::vector<Eigenpair>& pairs, const Eigenproblem& problem) {
+  constexpr double twin_distance = 0.02;
+  for (auto first = pairs.begin(); first != pairs.begin() + problem.count; ++first) {
+    const auto belongs_before = [&](const Eigenpair& later) {
+      const double level = rival_level(*first) + 2 * resolution(problem, first->value);
+      return std::abs(later.value) > level && later.refined_magnitude > level &&
+             std::abs(later.value - first->value) > twin_distance * std::abs(first->value);
+    };
+    if (std::any_of(first + 1, pairs.end(), belongs_before)) return true;
+  }
+  return false;
+}
+
+/// The pairs that are asked for, and at least all others that tie with the last of them or rival
+/// one.
 std::vector<Eigenpair> search(const Eigenproblem& problem) {
   InvariantSubspace subspace(problem);
   std::vector<Eigenpair> pairs;
@@ -193,10 +232,18 @@ std::vector<Eigenpair> search(const Eigenproblem& problem) {
     wanted = std::clamp(problem.count - std::ssize(pairs), std::min(added, problem.count),
                         problem.count);
     if (std::ssize(pairs) < problem.count) continue;
+    refine(pairs, problem);
     const Complex last = pairs[problem.count - 1].value;
-    level = std::abs(last) - resolution(problem, last);
+    const double tie_level = std::abs(last) - resolution(problem, last);
     const Index past_ties = problem.count + most_ties;
-    if (std::ssize(pairs) > past_ties && std::abs(pairs[past_ties].value) > level) {
+    level = tie_level;
+    // One rival is enough to know, and too many are not worth the search.
+    if (std::ssize(pairs) <= past_ties && !is_order_doubtful(pairs, problem)) {
+      for (const Eigenpair& pair : std::span(pairs).first(problem.count)) {
+        level = std::min(level, rival_level(pair));
+      }
+    }
+    if (std::ssize(pairs) > past_ties && std::abs(pairs[past_ties].value) > tie_level) {
       throw InputError(fmt::format(
           "over {} modes have the same loss, to within tolerance, so none is the lowest; put an "
           "aperture in the round trip or make it smaller",
@@ -251,8 +298,15 @@ void break_ties(std::vector<Eigenpair>& pairs, const Eigenproblem& problem) {
 
 }  // namespace
 
-std::vector<Eigenpair> leading_eigenpairs(const Eigenproblem& problem) {
+Index vectors_kept(Index count) {
+  // Spectra's restarts and eigenvectors take 8 for each mode. The basis and the pairs take the
+  // rest.
+  return krylov_dimension(count) + 14 * count + 12;
+}
+
+Eigensolution leading_eigenpairs(const Eigenproblem& problem) {
   std::vector<Eigenpair> pairs = search(problem);
+  const bool is_doubtful = is_order_doubtful(pairs, problem);
   break_ties(pairs, problem);
   pairs.resize(problem.count);
   for (Eigenpair& pair : pairs) {
@@ -265,7 +319,7 @@ std::vector<Eigenpair> leading_eigenpairs(const Eigenproblem& problem) {
           residual));
     }
   }
-  return pairs;
+  return {std::move(pairs), is_doubtful};
 }
 
 VectorXcd noise_vector(Index size, Index seed) {

@@ -14,6 +14,7 @@ using LinearOperator = std::function<Eigen::VectorXcd(const Eigen::VectorXcd&)>;
 struct Eigenpair {
   Complex value;
   Eigen::VectorXcd vector;  ///< Of unit norm.
+  double refined_magnitude = 0;
 };
 
 struct Eigenproblem {
@@ -24,11 +25,24 @@ struct Eigenproblem {
   Index count = 1;
   /// The greatest residual ‖Au − γu‖, as a share of the greatest |γ|.
   double tolerance = 0;
+  /// The magnitude that a finer model gives to a vector's eigenvalue. It may be left out.
+  std::function<double(const Eigen::VectorXcd&)> refined_magnitude;
+  /// How many vectors a slow search may keep beyond `vectors_kept`.
+  Index spare_vectors = 0;
 };
+
+struct Eigensolution {
+  std::vector<Eigenpair> pairs;
+  /// Whether the finer model would have put other modes first.
+  bool is_order_doubtful = false;
+};
+
+/// How many vectors a search for `count` eigenpairs holds at once.
+Index vectors_kept(Index count);
 
 /// The `count` eigenpairs of greatest magnitude, in falling order, with a degenerate eigenvalue as
 /// often as it occurs. Throws InputError if they cannot be found.
-std::vector<Eigenpair> leading_eigenpairs(const Eigenproblem& problem);
+Eigensolution leading_eigenpairs(const Eigenproblem& problem);
 
 /// White noise of unit norm, which depends on its arguments alone.
 Eigen::VectorXcd noise_vector(Index size, Index seed);

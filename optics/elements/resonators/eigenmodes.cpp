@@ -7,6 +7,7 @@
 #include "undula/optics/resonators.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/solvers.hpp"
 
 namespace undula {
 namespace {
@@ -43,15 +44,14 @@ bool has_periodic_boundary(const System& steps) {
 }
 
 optics::ResonatorModes planned_modes(const Light& light, const Eigenmodes& element) {
-  optics::RoundTrip trip{element.steps, light.frame, element.polarized ? 2 : 1};
-  optics::require_round_trip(trip);
+  const optics::RoundTrip trip{element.steps, light.frame, element.polarized ? 2 : 1};
   const Index samples = light.grid().size.x * light.grid().size.y * trip.components;
   if (element.count >= samples) {
     throw InputError(fmt::format("count is {}, and must be under the {} samples of a mode",
                                  element.count, samples));
   }
   const double usual = light.precision() == Precision::float32 ? 1e-6 : 1e-8;
-  return optics::modes_of(std::move(trip), element.count, element.tolerance.value_or(usual));
+  return optics::modes_of(trip, element.count, element.tolerance.value_or(usual));
 }
 
 /// Nothing in a round trip is varied, so its modes stay while a gradient's parameters move.
@@ -112,12 +112,16 @@ Description Eigenmodes::describe() {
 Light Eigenmodes::lower(const Light& light) const {
   if (optics::has_varied_parameters(light)) refuse_varied(steps);
   const optics::ResonatorModes modes = kept_modes(light, *this);
+  optics::reserve_memory(light, modes.bytes);
   Light result = light;
   result.envelope = modes.fields;
   result = optics::settled(result);
 
   watch_round_trip(result, steps);
   watch_pitch(result);
+  result.warn_if(result.envelope * modes.doubtful_order, 0.5,
+                 "the modes' losses differ by less than the error of sampling, which has put them "
+                 "in the wrong order; use a finer pitch, or a smaller or softer aperture");
   if (!has_periodic_boundary(steps)) watch_window(result, modes.rim_feedback);
   if (!name.empty()) {
     Light measured = result;

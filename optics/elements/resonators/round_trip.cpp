@@ -8,6 +8,9 @@
 #include "optics/elements/resonators/arnoldi.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/solvers.hpp"
+#include "undula/optics/windows.hpp"
 
 namespace undula::optics {
 namespace {
@@ -24,9 +27,19 @@ struct Step {
   std::function<Light(const Light&)> lower;
 };
 
+/// The same, whose steps count as the system's own in messages.
+struct Group {
+  std::function<Light(const Light&)> lower;
+  Description describe() { return {}; }
+};
+
 Shape mode_shape(const RoundTrip& trip) {
   const Pair<Index> size = trip.frame.grid.size;
   return {.x = size.x, .y = size.y, .polarization = trip.components};
+}
+
+Index mode_bytes(const RoundTrip& trip) {
+  return sample_count(mode_shape(trip)) * Index{sizeof(Complex)};
 }
 
 /// A field to plan with, which takes no memory. It is in double precision for every scene, since
@@ -68,32 +81,56 @@ void require_return(const RoundTrip& trip, const Frame& back, const Shape& shape
   }
 }
 
-bool says(const InputError& error, std::string_view words) {
-  return std::string_view(error.what()).find(words) != std::string_view::npos;
+/// Plans the steps without running them. Returns the bytes that their plan takes.
+Index checked_bytes(const RoundTrip& trip) {
+  const auto inspected = [&](const Light& entering) {
+    Light back = trip.steps.lower(entering);
+    require_return(trip, back.frame, back.shape());
+    if (!is_linear(back.envelope, entering.envelope)) {
+      throw InputError(
+          "the round trip is not linear in the field, so it has no eigenmodes; leave out "
+          "saturation and other nonlinear steps, or use repeat");
+    }
+    if (const std::optional<RecordInfo> record = first_record(back)) {
+      throw InputError(
+          fmt::format("the round trip records \"{}\"; record the modes in the steps after this one",
+                      record->name));
+    }
+    return back;
+  };
+  return System{Group{inspected}}.check(blank_field(trip, trip.frame.spectrum)).memory;
 }
 
-/// A plan of the records alone. Steps tell scalar light to get a polarization from its source,
-/// which here has another key for that.
-Plan trial_plan(const System& steps, const Field& entering) {
-  Options options = without_warnings();
-  options.final_field = false;
+/// None if the steps refuse this light or this grid.
+std::optional<Index> bytes_if_accepted(const RoundTrip& trip) {
   try {
-    return steps.plan(entering, options);
-  } catch (const InputError& error) {
-    if (!says(error, "the light is scalar")) throw;
+    return checked_bytes(trip);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+/// Steps tell scalar light to get a polarization from its source, which here has another key.
+Index bytes_of_round_trip(RoundTrip trip) {
+  if (trip.components > 1) return checked_bytes(trip);
+  if (const std::optional<Index> bytes = bytes_if_accepted(trip)) return *bytes;
+  trip.components = 2;
+  if (bytes_if_accepted(trip)) {
     throw InputError("the round trip acts on polarization; set polarized = true");
   }
+  trip.components = 1;
+  return checked_bytes(trip);
 }
 
-void require_linear(const System& steps, const Field& entering, const Field& leaving) {
-  try {
-    steps.adjoint(entering).check(leaving);
-  } catch (const InputError& error) {
-    if (!says(error, "not linear")) throw;
-    throw InputError(
-        "the round trip is not linear in the field, so it has no eigenmodes; leave out saturation "
-        "and other nonlinear steps, or use repeat");
+/// The same at half the pitch. Steps with maps or grids of their own refuse it.
+RoundTrip refined(RoundTrip trip) {
+  Grid& grid = trip.frame.grid;
+  for (const Axis axis : transverse_axes) {
+    if (grid.size[axis] == 1) continue;
+    grid.size[axis] *= 2;
+    grid.pitch[axis] /= 2;
   }
+  return trip;
 }
 
 Spectrum spectrum_at(const RoundTrip& trip, Index wavelength) {
@@ -128,15 +165,37 @@ Plan plan_at(const RoundTrip& trip, Index wavelength) {
                                                             without_warnings());
 }
 
-LinearOperator operator_at(const RoundTrip& trip, Index wavelength) {
-  const Frame frame{trip.frame.grid, spectrum_at(trip, wavelength)};
-  const auto plan = std::make_shared<Plan>(plan_at(trip, wavelength));
-  return [plan, frame, shape = mode_shape(trip)](const VectorXcd& vector) {
+/// The round trip at one wavelength, as an operator on samples in the order of memory.
+class TripOperator {
+ public:
+  TripOperator(const RoundTrip& trip, Index wavelength)
+      : frame_{trip.frame.grid, spectrum_at(trip, wavelength)},
+        shape_(mode_shape(trip)),
+        plan_(plan_at(trip, wavelength)) {}
+
+  VectorXcd operator()(const VectorXcd& vector) {
+    poll_progress();
     VectorXcd image(vector.size());
-    plan->run({Array::view(vector.data(), shape), frame},
-              {Array::view(image.data(), shape), frame});
+    plan_.run(field_of(vector), {Array::view(image.data(), shape_), frame_});
     return image;
-  };
+  }
+
+  Field field_of(const VectorXcd& vector) const {
+    return {Array::view(vector.data(), shape_), frame_};
+  }
+  void refresh() { plan_.refresh(); }
+
+ private:
+  Frame frame_;
+  Shape shape_;
+  Plan plan_;
+};
+
+VectorXcd resampled(const Field& mode, const Grid& grid) {
+  const Field moved =
+      System{Resample{{grid.size, grid.pitch, grid.center}}}(mode, without_warnings());
+  return VectorXcd::Map(moved.samples().data<const Complex>(), sample_count(moved.shape()))
+      .normalized();
 }
 
 /// `function(position)` for each sample of a mode, in the order of memory.
@@ -190,6 +249,7 @@ struct Solution {
   Array fields;
   Array eigenvalues;
   Array rim_feedback;
+  Array doubtful_order;
   /// What the round trip made of a fixed field when these were found.
   VectorXcd response;
 };
@@ -201,26 +261,68 @@ class ModeSolver {
       : trip_(std::move(trip)),
         count_(count),
         tolerance_(tolerance),
-        solutions_(trip_.frame.spectrum.size()) {}
+        operators_(trip_.frame.spectrum.size()),
+        solutions_(trip_.frame.spectrum.size()) {
+    // Each wavelength keeps its plan, its modes and a response.
+    const Index field = mode_bytes(trip_);
+    bytes_ = vectors_kept(count) * field +
+             trip_.frame.spectrum.size() * (bytes_of_round_trip(trip_) + (count + 1) * field);
+    const std::optional<Index> finer_plan = bytes_if_accepted(refined(trip_));
+    can_refine_ = finer_plan.has_value();
+    if (can_refine_) bytes_ += *finer_plan + 3 * mode_bytes(refined(trip_));
+  }
+
+  /// What it takes, unless it has to search further or on a finer grid.
+  Index bytes() const { return bytes_; }
 
   /// The samples of a map in the round trip may change between the runs of a plan. One trip tells
   /// whether they have, and the modes are then found again.
   Array samples(Array Solution::* part, Index wavelength) {
     const std::scoped_lock lock(mutex_);
-    const LinearOperator apply = operator_at(trip_, wavelength);
-    VectorXcd response = apply(noise_vector(sample_count(mode_shape(trip_)), 0));
+    std::optional<TripOperator>& trip = operators_[wavelength];
+    if (!trip) trip.emplace(trip_, wavelength);
+    trip->refresh();
+    VectorXcd response = (*trip)(noise_vector(sample_count(mode_shape(trip_)), 0));
     Solution& kept = solutions_[wavelength];
     if (kept.fields.empty() || (response - kept.response).norm() > 1e-13 * response.norm()) {
-      kept = solution(eigenpairs(apply, wavelength), apply);
+      kept = solution(ordered_eigenpairs(*trip, wavelength), *trip);
       kept.response = std::move(response);
     }
     return kept.*part;
   }
 
  private:
-  std::vector<Eigenpair> eigenpairs(const LinearOperator& apply, Index wavelength) const {
+  /// Where the sampling has changed the order of the modes, a finer grid finds them if that fits.
+  Eigensolution ordered_eigenpairs(TripOperator& apply, Index wavelength) const {
+    Eigensolution found = eigenpairs(trip_, apply, wavelength, spare_memory());
+    const Index spare = spare_memory() - 3 * bytes_;
+    if (!found.is_order_doubtful || spare < 0) return found;
+    const RoundTrip fine = refined(trip_);
+    TripOperator finer(fine, wavelength);
+    found = eigenpairs(fine, finer, wavelength, spare);
+    for (Eigenpair& pair : found.pairs) {
+      pair.vector = resampled(finer.field_of(pair.vector), trip_.frame.grid);
+    }
+    return found;
+  }
+
+  Eigensolution eigenpairs(const RoundTrip& trip, TripOperator& apply, Index wavelength,
+                           Index spare_bytes) const {
+    Eigenproblem problem{.apply = std::ref(apply),
+                         .tie_breaker = skewed_moment(trip),
+                         .count = count_,
+                         .tolerance = tolerance_,
+                         .spare_vectors = spare_bytes / mode_bytes(trip)};
+    const RoundTrip fine = refined(trip);
+    std::optional<TripOperator> finer;
+    if (can_refine_) {
+      finer.emplace(fine, wavelength);
+      problem.refined_magnitude = [&](const VectorXcd& mode) {
+        return (*finer)(resampled(apply.field_of(mode), fine.frame.grid)).norm();
+      };
+    }
     try {
-      return leading_eigenpairs({apply, skewed_moment(trip_), count_, tolerance_});
+      return leading_eigenpairs(problem);
     } catch (const InputError& error) {
       throw InputError(fmt::format("eigenmodes at {}: {}",
                                    length_text(trip_.frame.spectrum.wavelengths[wavelength]),
@@ -228,14 +330,15 @@ class ModeSolver {
     }
   }
 
-  Solution solution(const std::vector<Eigenpair>& pairs, const LinearOperator& apply) const {
+  Solution solution(const Eigensolution& found, TripOperator& apply) const {
     const Shape shape = mode_shape(trip_);
     const Eigen::VectorXd rim = window_rim(shape);
     Solution result{Array(shape.with(Axis::batch, count_), SampleType::complex128),
                     Array({.batch = count_}, SampleType::complex128),
-                    Array({.batch = count_}, SampleType::complex128)};
+                    Array({.batch = count_}, SampleType::complex128),
+                    Map(Complex(found.is_order_doubtful ? 1 : 0)).read()};
     for (Index mode = 0; mode < count_; ++mode) {
-      const auto& [value, vector] = pairs[mode];
+      const auto& [value, vector, refined_magnitude] = found.pairs[mode];
       const VectorXcd field = normalised(vector, trip_.frame.grid);
       result.fields.slice(Axis::batch, mode).assign(Array::view(field.data(), shape));
       result.eigenvalues.set({.batch = mode}, value);
@@ -248,6 +351,9 @@ class ModeSolver {
   RoundTrip trip_;
   Index count_;
   double tolerance_;
+  bool can_refine_ = false;
+  Index bytes_ = 0;
+  std::vector<std::optional<TripOperator>> operators_;
   std::vector<Solution> solutions_;
   std::mutex mutex_;
 };
@@ -278,34 +384,16 @@ class SolutionSource final : public Source {
 
 }  // namespace
 
-void require_round_trip(const RoundTrip& trip) {
-  const Field entering = blank_field(trip, trip.frame.spectrum);
-  RoundTrip returned = trip;
-  Shape shape;
-  const auto inspect = [&](const Light& back) {
-    returned.frame = back.frame;
-    shape = back.shape();
-    return back;
-  };
-  const Plan plan = trial_plan({trip.steps, Step{inspect}}, entering);
-  require_return(trip, returned.frame, shape);
-  if (!plan.records().empty()) {
-    throw InputError(
-        fmt::format("the round trip records \"{}\"; record the modes in the steps after this one",
-                    plan.records().begin()->first));
-  }
-  require_linear(trip.steps, entering, blank_field(returned, trip.frame.spectrum));
-}
-
-ResonatorModes modes_of(RoundTrip trip, Index count, double tolerance) {
-  const Shape numbers{.wavelength = trip.frame.spectrum.size(), .batch = count};
-  const Shape fields = broadcast(mode_shape(trip), numbers);
-  const auto solver = std::make_shared<ModeSolver>(std::move(trip), count, tolerance);
+ResonatorModes modes_of(const RoundTrip& trip, Index count, double tolerance) {
+  const Index colours = trip.frame.spectrum.size();
+  const auto solver = std::make_shared<ModeSolver>(trip, count, tolerance);
   const auto map_of = [&](Array Solution::* part, const Shape& shape) {
     return Map(std::make_shared<const SolutionSource>(solver, part, shape));
   };
-  return {map_of(&Solution::fields, fields), map_of(&Solution::eigenvalues, numbers),
-          map_of(&Solution::rim_feedback, numbers)};
+  const Shape numbers{.wavelength = colours, .batch = count};
+  return {map_of(&Solution::fields, broadcast(mode_shape(trip), numbers)),
+          map_of(&Solution::eigenvalues, numbers), map_of(&Solution::rim_feedback, numbers),
+          map_of(&Solution::doubtful_order, {.wavelength = colours}), solver->bytes()};
 }
 
 }  // namespace undula::optics

@@ -19,6 +19,9 @@ Light darkness(const Light& light);
 /// What an earlier step has recorded under this name, if any has.
 std::optional<RecordInfo> record_named(const Light& light, const std::string& name);
 
+/// The first record that any step has made so far.
+std::optional<RecordInfo> first_record(const Light& light);
+
 /// The table that `make` returns, which all steps with the same key share. The key must hold every
 /// number that the table depends on.
 Signal shared_table(const Light& light, const std::string& key,
