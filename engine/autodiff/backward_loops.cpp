@@ -23,7 +23,7 @@ Signal zeros_like(const Signal& signal, const Shape& planes = {}) {
 }
 
 /// Σ|samples| in each plane. A cotangent may be too faint to be squared.
-Signal size_of(const std::vector<Signal>& signals) {
+Signal absolute_sum(const std::vector<Signal>& signals) {
   Signal size = 0.0;
   for (const Signal& signal : signals) {
     size = size + sum(abs(signal), {Axis::x, Axis::y, Axis::polarization});
@@ -183,8 +183,8 @@ void BackwardPass::reverse_fixed_point(const Signal& end) {
   const double rounding = graph_->precision == Precision::float32
                               ? std::numeric_limits<float>::epsilon()
                               : std::numeric_limits<double>::epsilon();
-  const Signal whole = size_of(starts);
-  const Signal done = size_of(later) <= whole * std::max(*counter.tolerance, rounding);
+  const Signal whole = absolute_sum(starts);
+  const Signal done = absolute_sum(later) <= whole * std::max(*counter.tolerance, rounding);
 
   open_loop_ = &series;
   for (std::size_t number = 0; number < moving.size(); ++number) {
@@ -195,7 +195,7 @@ void BackwardPass::reverse_fixed_point(const Signal& end) {
   }
   close(series, done);
   for (Signal& term : terms) term = series.result(term);
-  unsettled_.push_back(size_of(terms) / whole);
+  unsettled_.push_back(absolute_sum(terms) / whole);
   // What the sweep would hand to a state is the series again, so only its remainder goes on.
   for (std::size_t number = 0; number < moving.size(); ++number) {
     const Signal& initial = moving[number].first.node().inputs[0];

@@ -48,6 +48,7 @@ ForwardCheckpoints::ForwardCheckpoints(const std::vector<Signal>& order, Precisi
   const Segments segments = segments_of(order, precision, budget);
   std::unordered_set<const Node*> crossing;
   for (const Signal& signal : order) {
+    if (is_loop_part(signal, Loop::Part::end)) continue;
     for (const Signal& input : signal.node().inputs) {
       if (segments.at(&input.node()) != segments.at(&signal.node())) crossing.insert(&input.node());
     }

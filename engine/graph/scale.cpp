@@ -74,6 +74,11 @@ std::optional<double> power_of(const Node& node, const std::vector<double>& powe
       node.primitive);
 }
 
+/// One sample for each plane, which is zero only if that is dark.
+Signal size_of(const Signal& mantissa) {
+  return sum(abs(stop_gradient(mantissa)), {Axis::x, Axis::y, Axis::polarization});
+}
+
 /// A product adds its operands' exponents. A sum or a maximum first brings both to the greater.
 std::optional<Signal> on_unlike_scales(Node node) {
   const auto* pointwise = std::get_if<Pointwise>(&node.primitive);
@@ -87,7 +92,9 @@ std::optional<Signal> on_unlike_scales(Node node) {
     input = mantissa_of(input);
     if (!is_product) input = input * exp(exponents.at(number) - exponent);
   }
-  return with_exponent(signal_of(std::move(node)), exponent);
+  const Signal mantissa = signal_of(std::move(node));
+  // A dark plane over a faint sum has an exponent that would make its zeros NaN.
+  return with_exponent(mantissa, is_product ? gate(exponent, size_of(mantissa)) : exponent);
 }
 
 /// 0, 1, 2, … along one axis.
@@ -120,8 +127,7 @@ Signal summed_over_exponents(const Node& node) {
   constexpr double dark = -1e30;
   const Signal mantissa = mantissa_of(node.inputs[0]);
   const Signal exponent = exponent_of(node.inputs[0]);
-  const Signal size = sum(abs(stop_gradient(mantissa)), {Axis::x, Axis::y, Axis::polarization});
-  Signal top = where(size, exponent, dark);
+  Signal top = where(size_of(mantissa), exponent, dark);
   for (const Axis axis : plane_axes) {
     if (node.shape[axis] < top.shape()[axis]) top = greatest(top, axis);
   }

@@ -24,7 +24,7 @@ constexpr Index fewest_looped = 24;
 /// The same for rounds that each have a map of their own. Written out, those maps are tables that
 /// serve all planes and all runs, where a loop reads them again for each block.
 constexpr Index fewest_looped_with_maps = 1024;
-/// The same for a gradient. A loop's adjoint computes its rounds again, unless they are steady.
+/// The same for a gradient. A loop's adjoint computes its rounds again.
 constexpr Index fewest_looped_in_gradients = 128;
 /// A footprint that is still changing after these is forgotten, if very many rounds are to come.
 constexpr Index patient_rounds = 8;
@@ -163,8 +163,7 @@ class Iteration {
       // Loops do not nest, so this one would have to write out those within it.
       const bool is_shorter = lowering_.looped_steps - looped < static_cast<double>(steps_to_come);
       if (!lowering_.may_loop || outer_.loop != nullptr || lowering_.unlooped.contains(place()) ||
-          lowering_.unrepeatable_steps > unrepeatable ||
-          (has_maps && lowering_.is_differentiated)) {
+          lowering_.unrepeatable_steps > unrepeatable) {
         // The first rounds may have more steps than the later ones, but never twice as many.
         lowering_.require_room(steps_to_come / 2);
       } else if (count_ - done_ >= fewest(has_maps) && has_settled && is_shorter) {
@@ -186,9 +185,9 @@ class Iteration {
   Index groups_left() const { return (count_ - done_) / group; }
 
   Index fewest(bool has_maps) const {
+    if (options_.is_steady) return fewest_looped;
     if (has_maps) return fewest_looped_with_maps;
-    const bool is_replayed = lowering_.is_differentiated && !options_.is_steady;
-    return is_replayed ? fewest_looped_in_gradients : fewest_looped;
+    return lowering_.is_differentiated ? fewest_looped_in_gradients : fewest_looped;
   }
 
   void add_round(const Round& round) {
@@ -206,7 +205,11 @@ class Iteration {
     LoopState state = advance_(now_.state, round);
     if (lowering_.inner_steps == steps) lowering_.count_inner_step();
     Carried next{std::move(state), lowering_.arms};
-    if (!options_.is_steady) hold_finished_planes(now_, next);
+    if (!options_.is_steady) {
+      hold_finished_planes(now_, next);
+    } else if (now_.state.done.given() && have_like_samples(now_, next)) {
+      next.state.done = where(now_.state.done, now_.state.done, next.state.done);
+    }
     const Carried before = std::exchange(now_, std::move(next));
     if (options_.keeps_scale && lowering_.may_rescale && count_ > 1) rescale(before.arms);
     // The signals are computed here, and not whenever something first needs them.
@@ -219,7 +222,7 @@ class Iteration {
   void add_group(Round round) {
     Carried before = now_;
     for (Index number = 0; number < group; ++number, ++round.first) add_round(round);
-    // A few more rounds do a steady state no harm, and only the last must then be judged.
+    // A few more rounds do a steady state no harm, so it is held only once for the group.
     if (options_.is_steady) hold_finished_planes(before, now_);
     for (Light* light : now_.lights()) {
       if (forgets_) *light = anywhere(*light);
@@ -326,6 +329,7 @@ Round repetition_of(const Light& light) {
 Map per_round(const Light& light, const Round& round, std::function<Map(Index)> make) {
   ++light.lowering().maps_by_round;
   if (!round.loop) return make(round.first);
+  if (light.lowering().is_differentiated) throw engine::CannotLoop();
   return engine::iterated_map(round.loop,
                               [first = round.first, step = round.step, make = std::move(make)](
                                   Index iteration) { return make(first + step * iteration); });

@@ -202,12 +202,26 @@ TEST_CASE("A ray matrix moves a Gaussian beam as Collins's integral says") {
   const Abcd system{
       {a.x, a.y}, {b.x, b.y}, {(a.x * d.x - 1) / b.x, (a.y * d.y - 1) / b.y}, {d.x, d.y}, 0.12};
   const Field field = run({beam.source(), system}, pupil, Spectrum(633_nm).in_medium(1.5));
+  // Past an image, the root of ib is the one that the next test's real system has.
+  const double branch = a.x < 0 && b.x < 0 ? -1 : 1;
   const Array expected = sampled(field.grid(), [&](double x, double y) {
-    return turn(0.12 / 422_nm) * beam.after(Axis::x, 422_nm, a.x, b.x, d.x, x) *
+    return branch * turn(0.12 / 422_nm) * beam.after(Axis::x, 422_nm, a.x, b.x, d.x, x) *
            beam.after(Axis::y, 422_nm, a.y, b.y, d.y, y);
   });
   INFO("a " << a.x << ", b " << b.x);
   CHECK(relative_error(field.samples(), expected) < 1e-8);
+}
+
+TEST_CASE("A ray matrix is its cylindrical relay on both sides of the image") {
+  const double defocus = GENERATE(-0.2_mm, 0.0, 0.2_mm);
+  const double f = 20_mm;
+  const Beam beam;
+  // Along y it is free space. Each half of the relay is a Fourier transform along x.
+  const Abcd half{{0.0, 1.0}, {f, 2 * f}, {-1 / f, 0.0}, {0.0, 1.0}};
+  const Abcd gap{.b = {defocus, defocus}, .output = exactly(pupil)};
+  const Abcd whole{{-1.0, 1.0}, {-defocus, 4 * f + defocus}, 0.0, {-1.0, 1.0}, 0.0, exactly(pupil)};
+  CHECK(relative_error(run({beam.source(), whole}, pupil, 633_nm).samples(),
+                       run({beam.source(), half, half, gap}, pupil, 633_nm).samples()) < 1e-6);
 }
 
 TEST_CASE("A ray matrix with b = 0 is a scaled image behind a lens") {

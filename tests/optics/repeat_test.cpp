@@ -163,6 +163,61 @@ TEST_CASE("Light that fades or grows past the range of its numbers keeps its sha
   CHECK_THAT(records.at("power").at({}).real(), WithinRel(3.0, 1e-5));
 }
 
+TEST_CASE("One repetition may change the light by many orders") {
+  const Index count = GENERATE(3, 7, 90);
+  const double factor = GENERATE(1e-14, 1e-6, 1e12);
+  CAPTURE(count, factor);
+  const System system{GaussianBeam{.waist = 20_um},
+                      Repeat{count, {Mask{factor}, Record{"inside", Quantity::width}}},
+                      ScaleToPower{3.0}, Record{"power", Quantity::power}};
+  const Records records = system.run(Setting{grid, 500_nm}).records;
+  for (Index z = 0; z < count; ++z) {
+    CHECK_THAT(records.at("inside").at({.z = z}).real(), WithinRel(20_um, 1e-4));
+  }
+  CHECK_THAT(records.at("power").at({}).real(), WithinRel(3.0, 1e-5));
+}
+
+TEST_CASE("A sum over planes of faded light weighs each by its true power") {
+  // The second beam keeps a quarter of the first's power. The third is lost, and the fourth dark.
+  const Index count = 400;
+  const GaussianBeam beams{.waist = 15_um, .center = {batch({-10_um, 20_um, 30_um, 0.0}), 0.0}};
+  const Value kept = batch({0.5, 0.5 * std::pow(0.5, 1.0 / count), 0.1, 1.0});
+  const std::vector all{Axis::wavelength, Axis::batch};
+  const System system{beams,
+                      Mask{batch({1.0, 1.0, 1.0, 0.0})},
+                      Repeat{count, {Mask{kept}}},
+                      Record{"centroid", Quantity::centroid, all},
+                      Record{"strehl", Quantity::strehl, all},
+                      ScaleToPower{5.0, all},
+                      Record{"power", Quantity::power, {Axis::wavelength}}};
+  const Records records = system.run(Setting{grid, setting.spectrum}).records;
+  CHECK_THAT(records.at("centroid").at({}).real(), WithinRel(-4_um, 1e-3));
+  CHECK_THAT(records.at("strehl").at({}).real(), WithinRel(1.0, 1e-5));
+  const std::array powers{4.0, 1.0, 0.0, 0.0};
+  for (Index entry = 0; entry < 4; ++entry) {
+    CHECK_THAT(records.at("power").at({.batch = entry}).real(), WithinRel(powers.at(entry), 1e-4));
+  }
+}
+
+TEST_CASE("Beams that change arms in turn each keep their own z") {
+  const auto lit = [](const char* arm, double z) {
+    return Arm{arm, {PlaneWave{}, Propagate{.distance = z, .boundary = Boundary::periodic}}};
+  };
+  const auto move = [](const char* from, const char* to) { return Arm{to, {Join{from}}}; };
+  const System turn{
+      Arm{"a", {Propagate{.distance = 1_um, .boundary = Boundary::periodic}, Record{"seen"}}},
+      move("a", "spare"), move("b", "a"), move("c", "b"), move("spare", "c")};
+  const System system{PlaneWave{}, lit("a", 10_um), lit("b", 200_um), lit("c", 3000_um),
+                      Repeat{60, turn}};
+  const Field seen = system.run(setting).records.at("seen");
+  const std::array starts{10_um, 200_um, 3000_um};
+  for (Index round = 0; round < 60; ++round) {
+    const Index passes = round / 3 + 1;
+    CHECK_THAT(seen.frame().z.at({.z = round}),
+               WithinRel(starts.at(round % 3) + static_cast<double>(passes) * 1_um, 1e-12));
+  }
+}
+
 TEST_CASE("Light that fades and grows again comes back whole") {
   const System system{beam, Repeat{400, {Mask{0.5}}}, Repeat{400, {Mask{Complex(0, 2)}}}};
   const Setting single{grid, 500_nm};

@@ -73,21 +73,66 @@ struct Driven {
   }
 };
 
-TEST_CASE("An element takes a signal as it takes the same samples, or refuses it") {
+TEST_CASE("An element takes a signal as it takes the same samples") {
   const Setting setting{grid, Spectrum{500_nm, 600_nm}, Precision::float64};
   const Map map = random_array({19, 12}, SampleType::float64, 2) * 20_nm;
+  const Map crystal = components({2.2, 0.1, 0.05, 0.1, 2.4, 0, 0.05, 0, 2.3});
   const std::vector<std::function<Element(const Map&)>> elements{
       [](const Map& m) { return Mask{m}; },
       [](const Map& m) { return PhaseMask{m}; },
       [](const Map& m) { return HeightMap{m, Complex(1.5, 0.1)}; },
       [](const Map& m) { return DeformableMirror{m, batch({5_um, 7_um})}; },
+      [](const Map& m) { return WavePlate{m / 10_nm, m / 30_nm}; },
+      [](const Map& m) { return LinearPolarizer{m / 10_nm}; },
+      [](const Map& m) { return Rotator{m / 10_nm}; },
+      [](const Map& m) { return JonesMatrix{m / 10_nm * components({1, {0, 2}, 3, 4})}; },
+      [&](const Map& m) { return PolarizationMatrix{m / 10_nm * crystal}; },
+      [](const Map& m) { return ThinSample{m / 1_um + Complex(1.3, 0.01), abs(m)}; },
+      [](const Map& m) { return SpatialLightModulator{m / 5_nm, {2_um, 3_um}, 0.8, 0.1, 16}; },
+      [](const Map& m) { return LiquidCrystal{0.2_um, 1.5, 1.7, m / 20_nm, m / 50_nm, m / 90_nm}; },
+      [&](const Map& m) { return BirefringentMultislice{(m / 1_um + 1) * crystal, 0.1_um, 2}; },
+      [](const Map& m) {
+        const Map t = m / 200_nm + 0.5;
+        const Map z = t * Complex(0.6, 0.7);
+        return Mask{sqrt(t) * asin(t) - acos(z) / atan(t) + atan(z) * log10(t) + log(z) * sqrt(-z) +
+                    pow(t, z) + pow(-t, 3) + lerp(t, z, 0.3) * max_by_magnitude(t, 0.5) +
+                    where(equal(min_by_magnitude(t, 0.5), t), conj(z), exp(z))};
+      },
   };
-  for (const auto& element : elements) {
-    CHECK(relative_error(System{PlaneWave{}, Driven{element, map, true}}(setting).samples(),
-                         System{PlaneWave{}, Driven{element, map}}(setting).samples()) < 1e-14);
+  const PlaneWave wave{.polarization = {1, Complex(0.3, 0.4)}};
+  for (std::size_t number = 0; number < elements.size(); ++number) {
+    CAPTURE(number);
+    const auto field = [&](bool as_signal) {
+      return System{wave, Driven{elements[number], map, as_signal}}(setting, quiet()).samples();
+    };
+    CHECK(relative_error(field(true), field(false)) < 1e-14);
   }
-  const Driven sample{[](const Map& m) { return ThinSample{m, 1_um}; }, map, true};
-  CHECK_THROWS_WITH((System{PlaneWave{}, sample}(setting)), ContainsSubstring("is a signal"));
+  const Driven elsewhere{[](const Map& m) { return Mask{placed(m, {.pitch = 1_um})}; }, map, true};
+  CHECK_THROWS_WITH((System{wave, elsewhere}(setting)), ContainsSubstring("is a signal"));
+}
+
+TEST_CASE("A measured intensity can turn a wave plate, and the gradient follows it") {
+  struct Feedback {
+    Light lower(const Light& light) const {
+      const Map angle = as_map(intensity(light.envelope)) * 0.5;
+      return System{HalfWavePlate{angle}, LinearPolarizer{0.0}}.lower(light);
+    }
+  };
+  const System system{PlaneWave{.polarization = {1, 0}}, vary(Mask{0.8}, "level", {"transmission"}),
+                      Feedback{}};
+  GradientPlan plan = system.gradient(Setting{{1, 4_um}, 500_nm, Precision::float64},
+                                      {SquaredError{.target = 0.0}});
+  // By Malus's law the intensity is t²·cos²(t²), and the loss is its square.
+  const double passed = 0.64 * std::pow(std::cos(0.64), 2);
+  CHECK_THAT(plan.run(), WithinRel(passed * passed, 1e-13));
+  CHECK_THAT(
+      plan.gradients().at("level/transmission").at({}).real(),
+      WithinRel(2 * passed * 1.6 * (std::pow(std::cos(0.64), 2) - 0.64 * std::sin(1.28)), 1e-13));
+}
+
+TEST_CASE("A thick plate's phase is reduced in double, in single precision too") {
+  const Field field = System{PlaneWave{}, ThinSample{1.5123, 10_mm}}(grid, 633_nm);
+  CHECK(std::abs(field.at({}) - turn(0.5123 * 10_mm / 633_nm)) < 2e-7);
 }
 
 TEST_CASE("A field adds up, measures itself, and takes compound operators") {
