@@ -1,0 +1,32 @@
+// The grid of the last plane, on which the light of one or more paths is handed to a step.
+#pragma once
+
+#include "optics/grids/planner.hpp"
+
+namespace undula::grids {
+
+struct PlannedPath {
+  const Path* path = nullptr;
+  const PathPlan* plan = nullptr;
+};
+
+/// A grid that gives the demand's detail within `window`. It is `cells` itself if that will do, and
+/// otherwise divides those cells evenly. Its carrier is for the light that leaves the last stage.
+StagePlan goal_grid(const std::vector<PlannedPath>& paths, const optics::Demand& demand,
+                    const Rectangle& window, std::optional<Grid> cells, const Limits& limits);
+
+/// The carrier that leaves the smoothest envelope on a grid, for the paths together.
+PerPlane<Pair<Carrier>> common_carrier(const std::vector<PlannedPath>& paths, const Grid& grid);
+
+/// What is known of the paths' light on a grid and a carrier.
+PerPlane<Pair<Footprint>> footprint_on(const std::vector<PlannedPath>& paths, const Grid& grid,
+                                       const PerPlane<Pair<Carrier>>& carrier);
+
+/// A round grid that shows the light of a record, with what `request` says of it.
+Grid showing(const Grid& holding, const std::optional<Pair<Index>>& size,
+             const std::optional<Pair<double>>& pitch, const std::optional<Pair<double>>& center);
+
+/// The pitch that would show the bright light of a path, if that of `grid` is far too coarse.
+std::optional<double> pitch_to_show(const PathPlan& plan, const Grid& grid);
+
+}  // namespace undula::grids

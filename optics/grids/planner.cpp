@@ -1,0 +1,493 @@
+// Each sweep uses what the one before it found: the windows, in which smooth phases are looked at,
+// and the frequencies for which free space is made linear. The first sweep knows no goal.
+#include "optics/grids/planner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "optics/grids/stage_grid.hpp"
+#include "optics/grids/window.hpp"
+
+namespace undula::grids {
+namespace {
+
+using optics::Transport;
+
+bool is_free_space(const Stage& stage) {
+  return stage.arrival.given() && stage.arrival.values().front().wavelength > 0;
+}
+
+bool has_edges(const Stage& stage) {
+  return std::ranges::any_of(stage.actions,
+                             [](const auto& of) { return of.values().front().edges.has_value(); });
+}
+
+Rectangle support_of(const Stage& stage, const Position& plane) {
+  Rectangle support = stage.factor ? stage.factor->window : optics::everywhere;
+  for (const auto& actions : stage.actions) {
+    for (const Axis axis : transverse_axes)
+      support[axis] = support[axis] & actions.at(plane).support[axis];
+  }
+  return support;
+}
+
+Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection) {
+  const auto along = [&](Axis axis) {
+    return RayMap{
+        {.c = carrier[axis].curvature}, {0, carrier[axis].frequency}, {0, deflection[axis]}};
+  };
+  return {along(Axis::x), along(Axis::y)};
+}
+
+class Sweeps {
+ public:
+  Sweeps(const Path& path, const Goal& goal, const Limits& limits, double tails)
+      : path_(path), goal_(goal), limits_(limits), tails_(tails), known_(path.stages.size()) {
+    Shape shape = path.footprint.shape();
+    for (std::size_t number = 0; number < known_.size(); ++number) {
+      const Stage& stage = path.stages[number];
+      shape = broadcast(broadcast(shape, stage.carrier.shape()), stage.arrival.shape());
+      for (const auto& actions : stage.actions) shape = broadcast(shape, actions.shape());
+      known_[number].shape = shape;
+    }
+  }
+
+  /// Without an outlook, it only asks whether the stated grids will do.
+  PathPlan forward(double edge_samples = 0) {
+    PathPlan plan{.is_plain = true, .is_smooth = true, .is_unknown = starts_unknown()};
+    plan.is_smooth = !plan.is_unknown && path_.skirt == 0;
+    PerPlane<Bundle> leaving = start();
+    for (std::size_t number = 0; number < known_.size(); ++number) {
+      const PerPlane<Bundle> arriving =
+          number == 0 ? leaving : transported(number, leaving, plan.is_unknown);
+      const PerPlane<Bundle> passed = through_elements(number, arriving);
+      const StageLight light = light_at(number, arriving, passed, plan);
+      const PerPlane<Bundle> before = std::move(leaving);
+      leaving = number + 1 < known_.size() ? plan_stage(number, light, plan, edge_samples)
+                                           : arrive(light, plan);
+      if (number > 0 && has_outlook_) refit(number, before);
+    }
+    plan.light = std::move(leaving);
+    return plan;
+  }
+
+  void backward() {
+    const Shape planes = known_.back().shape;
+    Outlook outlook{
+        for_planes(planes, [&](const Position&) { return Acceptances{Acceptance(goal_.window)}; }),
+        goal_};
+    for (std::size_t number = known_.size() - 1; number > 0; --number) {
+      if (path_.stages[number].factor && number + 1 < known_.size()) {
+        outlook.goal = {.takes_samples = true};
+      }
+      outlook.accepted = for_planes(planes, [&](const Position& plane) {
+        return before_stage(number, plane, outlook.accepted.at(plane));
+      });
+      known_[number - 1].outlook = outlook;
+    }
+    has_outlook_ = true;
+  }
+
+  /// Whether another pair of sweeps could find something else.
+  bool is_settled() const { return is_settled_; }
+
+ private:
+  struct Known {
+    Shape shape;
+    /// Of the free space that leads here.
+    PerPlane<Rectangle> frequencies;
+    PerPlane<Pair<double>> deflection;
+    Rectangle window = optics::everywhere;
+    Outlook outlook;
+  };
+
+  bool starts_unknown() const {
+    return path_.samples &&
+           std::ranges::any_of(path_.footprint.values(), [&](const auto& footprint) {
+             return std::ranges::any_of(transverse_axes, [&](Axis axis) {
+               return footprint[axis].has_edges ||
+                      footprint[axis].band.at(limits_.accuracy) >= path_.samples->nyquist(axis);
+             });
+           });
+  }
+
+  PerPlane<Bundle> start() const {
+    const bool is_unknown = starts_unknown();
+    return for_planes(known_.front().shape, [&](const Position& plane) {
+      Bundle bundle{{}, {Rays()}};
+      Rays skirt;
+      for (const Axis axis : transverse_axes) {
+        const Footprint& footprint = path_.footprint.at(plane)[axis];
+        bundle.bright[axis] = first_rays(footprint, axis, 1, is_unknown);
+        bundle.parts.front()[axis] = first_rays(footprint, axis, tails_, is_unknown);
+        const double share =
+            goal_.pixel > 0 ? limits_.accuracy / 3 : 1.5 * std::pow(limits_.accuracy, 2);
+        skirt[axis] = Polygon(around(footprint.center, path_.skirt / share),
+                              bundle.core()[axis].frequencies());
+      }
+      if (path_.skirt > 0 && has_outlook_) bundle.add_edge_waves(skirt);
+      return bundle;
+    });
+  }
+
+  Polygon first_rays(Footprint footprint, Axis axis, double tails, bool is_unknown) const {
+    if (!path_.samples) return {footprint, tails};
+    const GridAxis samples(*path_.samples, axis);
+    if (is_unknown) {
+      const double half = footprint.extent.core + tails_ * footprint.extent.tail;
+      return {around(footprint.center, half) & samples.window(), around(0, samples.nyquist())};
+    }
+    return Polygon(footprint, tails)
+        .within(samples.window())
+        .within({0, 1, 0, around(0, samples.nyquist())});
+  }
+
+  Pair<RayMap> map_to(std::size_t number, const Position& plane) const {
+    return linearised(path_.stages[number].arrival.at(plane), known_[number].frequencies.at(plane));
+  }
+
+  PerPlane<Bundle> transported(std::size_t number, const PerPlane<Bundle>& leaving,
+                               bool is_unknown) {
+    Known& known = known_[number];
+    if (!known.frequencies.given()) {
+      known.frequencies = for_planes(known.shape, [&](const Position& plane) {
+        const Rays& core = leaving.at(plane).core();
+        return core.is_empty() ? Rectangle()
+                               : Rectangle(core.x.frequencies(), core.y.frequencies());
+      });
+    }
+    return for_planes(known.shape, [&](const Position& plane) {
+      Pair<RayMap> map = map_to(number, plane);
+      const Transport& transport = path_.stages[number].arrival.at(plane);
+      for (const Axis axis : transverse_axes) {
+        // The sharp end of a band spreads past its rays.
+        if (is_unknown)
+          map[axis].miss.position +=
+              2 * std::sqrt(std::abs(transport.wavelength * transport.distance));
+      }
+      return leaving.at(plane).changed([&](const Rays& rays) { return rays.mapped(map); });
+    });
+  }
+
+  /// Notes the frequencies of the rays that land in a stage's window.
+  void refit(std::size_t number, const PerPlane<Bundle>& leaving) {
+    Known& known = known_[number];
+    if (!is_free_space(path_.stages[number])) return;
+    known.frequencies = for_planes(known.shape, [&](const Position& plane) {
+      const Transport& transport = path_.stages[number].arrival.at(plane);
+      const Pair<RayMap> map = map_to(number, plane);
+      Acceptance landing(known.window);
+      landing.pull_back(map);
+      Rays landed;
+      for (const Rays& part : leaving.at(plane).parts) landed.include(landing.among(part));
+      Rectangle fitted = known.frequencies.at(plane);
+      if (landed.is_empty()) return fitted;
+      for (const Axis axis : transverse_axes) {
+        const double sideways = (known.window[axis] - landed[axis].positions()).farthest();
+        const Interval possible =
+            around(0, sideways / std::hypot(sideways, transport.distance) / transport.wavelength);
+        const Interval found =
+            true_frequencies(transport, map[axis], fitted[axis], landed[axis].frequencies());
+        fitted[axis] = (found & possible).is_empty() ? found : found & possible;
+        constexpr double paraxial = 0.02;
+        is_settled_ = is_settled_ && fitted[axis].farthest() * transport.wavelength < paraxial;
+      }
+      return fitted;
+    });
+  }
+
+  /// Where a stage's smooth phases matter.
+  Rectangle region_for(std::size_t number, Rectangle lit) const {
+    const std::optional<Grid>& stated = path_.stages[number].stated;
+    for (const Axis axis : transverse_axes) {
+      const Interval& window =
+          number + 1 < known_.size() ? known_[number].window[axis] : goal_.window[axis];
+      if (!(lit[axis] & window).is_empty()) lit[axis] = lit[axis] & window;
+      if (!is_bounded(lit[axis]))
+        lit[axis] = stated ? GridAxis(*stated, axis).window() : Interval{};
+    }
+    return lit;
+  }
+
+  PerPlane<Bundle> through_elements(std::size_t number, const PerPlane<Bundle>& arriving) {
+    const Stage& stage = path_.stages[number];
+    const bool needs_phase = number + 1 < known_.size() || goal_.needs_phase;
+    std::vector<Pair<double>> deflections;
+    PerPlane<Bundle> passed = for_planes(arriving.shape(), [&](const Position& plane) {
+      const Rectangle support = support_of(stage, plane);
+      Bundle bundle =
+          arriving.at(plane).changed([&](const Rays& rays) { return rays.within(support); });
+      const Rectangle lit = bundle.positions();
+      Pair<double> all;
+      Pair<double> of_bright;
+      for (const auto& actions : stage.actions) {
+        const optics::ThinAction& action = actions.at(plane);
+        bundle.bright = bundle.bright.within(action.clear);
+        if (!action.deflection || !needs_phase || lit.x.is_empty()) continue;
+        is_settled_ = false;
+        const Pair<double> own = action.deflection(region_for(number, lit));
+        all = {all.x + own.x, all.y + own.y};
+        of_bright = {of_bright.x + own.x / tails_, of_bright.y + own.y / tails_};
+      }
+      deflections.push_back(all);
+      bundle.bright = bundle.bright.mapped(thin_map(stage.carrier.at(plane), of_bright));
+      for (Rays& part : bundle.parts) part = part.mapped(thin_map(stage.carrier.at(plane), all));
+      return bundle;
+    });
+    known_[number].deflection = {arriving.shape(), std::move(deflections)};
+    return passed;
+  }
+
+  StageLight light_at(std::size_t number, const PerPlane<Bundle>& arriving,
+                      const PerPlane<Bundle>& passed, const PathPlan& so_far) const {
+    Pair<double> deflection;
+    for (const Pair<double>& own : known_[number].deflection.values()) {
+      deflection = {std::max(deflection.x, own.x), std::max(deflection.y, own.y)};
+    }
+    const Stage& stage = path_.stages[number];
+    const Stage& next = path_.stages[std::min(number + 1, known_.size() - 1)];
+    const auto keeps_pitch = [](const Stage& of) {
+      return of.arrival.given() && of.arrival.values().front().matrix.x.b == 0;
+    };
+    const Grid before = so_far.stages.empty() ? Grid{} : so_far.stages.back().working.grid;
+    return {
+        stage,
+        arriving,
+        passed,
+        deflection,
+        number == 0 ? path_.samples : std::nullopt,
+        number > 0,
+        so_far.is_smooth,
+        so_far.is_unknown,
+        &next != &stage && next.arrival.values().front().needs_plane_waves,
+        keeps_pitch(stage) || keeps_pitch(next),
+        before.size.x > 0 ? Pair<double>(before.nyquist(Axis::x), before.nyquist(Axis::y)) : 0.0};
+  }
+
+  Onward onward_from(std::size_t number) const {
+    if (!is_free_space(path_.stages[number + 1])) return {};
+    const Known& next = known_[number + 1];
+    Onward onward{next.window};
+    for (Index plane = 0; plane < plane_count(next.shape); ++plane) {
+      const Pair<RayMap> map = map_to(number + 1, plane_at(next.shape, plane));
+      onward.miss = {std::max(onward.miss.x, map.x.miss.position),
+                     std::max(onward.miss.y, map.y.miss.position)};
+    }
+    return onward;
+  }
+
+  PerPlane<Bundle> plan_stage(std::size_t number, const StageLight& light, PathPlan& plan,
+                              double edge_samples) {
+    const bool is_diffracted = !light.stage.factor && meets_edges(light, limits_.accuracy);
+    std::optional<StagePlan> own = light.stage.factor ? sample_by_sample(light, limits_)
+                                   : plan.is_plain && !is_diffracted ? on_own_grid(light)
+                                                                     : std::nullopt;
+    if (!own && has_outlook_) {
+      own = fitted_grid(light, known_[number].outlook, onward_from(number), limits_, edge_samples);
+    }
+    plan.is_smooth = plan.is_smooth && !is_diffracted && !light.stage.factor;
+    plan.is_unknown = plan.is_unknown || light.stage.factor;
+    const Rectangle lit = lit_positions(light.passed);
+    is_settled_ = is_settled_ && is_bounded(lit.x) && is_bounded(lit.y);
+    if (!own || own->window.x.is_empty()) {
+      plan.is_plain = false;
+      plan.is_dark = has_outlook_;
+      plan.stages.emplace_back();
+      known_[number].window = lit;
+      return with_main_lobes(light);
+    }
+    WorkingGrid& working = own->working;
+    plan.is_plain = plan.is_plain && working.grid == light.own_grid() &&
+                    working.edges == optics::EdgeModel::area && working.taper == Pair<Taper>{};
+    if (!plan.is_plain || number > 0) describe_light(*own, light, limits_);
+    if (plan.is_plain) {
+      own->spare_carrier = std::exchange(working.carrier, {});
+      working.footprint = {};
+    }
+    plan.has_failed =
+        plan.has_failed || own->error == 1 || (light.stage.factor && own->wanted_samples > 0);
+    plan.cost +=
+        samples_in(working.grid) * static_cast<double>(plane_count(known_[number + 1].shape));
+    known_[number].window = optics::window_of(working.grid);
+    plan.stages.push_back(*own);
+    return light_leaving(light, working, limits_);
+  }
+
+  PerPlane<Bundle> arrive(const StageLight& light, PathPlan& plan) {
+    plan.is_smooth = plan.is_smooth && !light.stage.factor && !meets_edges(light, limits_.accuracy);
+    const Rectangle lit = lit_positions(light.passed);
+    known_.back().window = {lit.x & goal_.window.x, lit.y & goal_.window.y};
+    return light.passed;
+  }
+
+  /// The rays that are accepted as they leave the stage before this one.
+  Acceptances before_stage(std::size_t number, const Position& plane, Acceptances accepted) const {
+    const Stage& stage = path_.stages[number];
+    const Known& known = known_[number];
+    if (stage.factor && number + 1 < known_.size()) {
+      accepted = {Acceptance(stage.factor->window == optics::everywhere ? known.window
+                                                                        : stage.factor->window)};
+    } else if (number + 1 < known_.size()) {
+      for (const auto& actions : stage.actions) {
+        const std::optional<optics::Edges>& edges = actions.at(plane).edges;
+        if (!edges || is_hidden(*edges, stage, plane)) continue;
+        Rectangle bounds = edges->bounds;
+        for (const Axis axis : transverse_axes) {
+          if (!is_bounded(bounds[axis])) bounds[axis] = known.window[axis];
+        }
+        add_edges(accepted, *edges, bounds);
+      }
+    }
+    const Rectangle support = support_of(stage, plane);
+    const Transport& transport = stage.arrival.at(plane);
+    const Pair<RayMap> map = map_to(number, plane);
+    for (Acceptance& acceptance : accepted) {
+      acceptance.pull_back(thin_map(stage.carrier.at(plane), known.deflection.at(plane)));
+      for (const Axis axis : transverse_axes) acceptance.add(axis, {.range = support[axis]});
+      acceptance.pull_back(map);
+      if (transport.wavelength == 0 || transport.distance == 0 || !has_outlook_) continue;
+      // Past this, evanescent waves have died away.
+      const Interval travelling =
+          around(0, 1 / transport.wavelength + 1.5 / std::abs(transport.distance));
+      for (const Axis axis : transverse_axes) acceptance.add(axis, {0, 1, 0, travelling});
+    }
+    return accepted;
+  }
+
+  const Path& path_;
+  const Goal& goal_;
+  const Limits& limits_;
+  double tails_;
+  std::vector<Known> known_;
+  bool has_outlook_ = false;
+  bool is_settled_ = true;
+};
+
+/// The path with edges that are imaged on the goal's points made a sampled factor, on the image of
+/// those points. Each pixel of the record then shows its share of area, as in the edges' own plane.
+std::optional<Path> with_imaged_edges(const Path& path) {
+  const std::optional<Grid>& points = path.stages.back().stated;
+  Acceptance image(optics::everywhere);
+  Pair<double> scale;
+  std::size_t number = path.stages.size() - 1;
+  for (; number > 0 && points; --number) {
+    const Stage& stage = path.stages[number];
+    const bool is_last = number + 1 == path.stages.size();
+    if (!is_last && (stage.factor || !stage.actions.empty())) break;
+    const Transport& transport = stage.arrival.values().front();
+    if (std::ranges::any_of(stage.arrival.values(), &Transport::distance)) return std::nullopt;
+    image.pull_back(thin_map(stage.carrier.values().front(), {}));
+    image.pull_back(linearised(transport, {}));
+    for (const Axis axis : transverse_axes)
+      scale[axis] = std::max(scale[axis], std::abs(transport.matrix[axis].b));
+  }
+  const Stage& stage = path.stages[number];
+  if (!points || number + 1 == path.stages.size() || stage.factor || !has_edges(stage))
+    return std::nullopt;
+  Grid lattice = *points;
+  for (const Axis axis : transverse_axes) {
+    const Slab& slab = image.slabs[axis].front();
+    if (std::abs(slab.b) > 1e-9 * scale[axis]) return std::nullopt;
+    lattice.pitch[axis] /= std::abs(slab.a);
+    lattice.center[axis] = (lattice.center[axis] - slab.offset) / slab.a + 0.0;
+    const bool is_stated =
+        stage.stated && std::abs(lattice.pitch[axis] / stage.stated->pitch[axis] - 1) < 1e-9;
+    if (is_stated) lattice.pitch[axis] = stage.stated->pitch[axis];
+  }
+  Path imaged = path;
+  imaged.stages[number].factor.emplace();
+  if (number > 0 || !path.samples) imaged.stages[number].factor->lattice = lattice;
+  return imaged;
+}
+
+PathPlan swept(const Path& path, const Goal& goal, const Limits& limits, double level,
+               double edge_samples) {
+  Sweeps sweeps(path, goal, limits, std::sqrt(-std::log(level)));
+  PathPlan plan = sweeps.forward();
+  if (plan.is_plain && path.skirt == 0) return plan;
+  for (int pass = 0; pass < 3 && (pass == 0 || !sweeps.is_settled()); ++pass) {
+    sweeps.backward();
+    plan = sweeps.forward(edge_samples);
+  }
+  return plan;
+}
+
+/// Smooth light that its stated grids may well hold and resolve keeps the steps' tolerance, since
+/// the bounds that say otherwise are loose.
+PathPlan with_full_tolerance(const PathPlan& plan, const Path& path, const Goal& goal,
+                             Limits limits) {
+  const auto is_near_stated = [&](const StagePlan& stage) {
+    const std::optional<Grid>& stated = path.stages[&stage - plan.stages.data()].stated;
+    if (!stated || stage.working.edges != optics::EdgeModel::area) return false;
+    return std::ranges::all_of(transverse_axes, [&](Axis axis) {
+      const Interval window = GridAxis(*stated, axis).window();
+      return stage.band[axis] < 3 * stated->nyquist(axis) &&
+             around(window.middle(), window.width()).contains(stage.window[axis]);
+    });
+  };
+  if (plan.is_plain || plan.is_dark || plan.is_unknown ||
+      !std::ranges::all_of(plan.stages, is_near_stated))
+    return plan;
+  limits.keeps_tolerance = true;
+  const PathPlan finer = swept(path, goal, limits, limits.tolerance / 10, limits.most_samples);
+  return finer.has_failed || finer.cost > 16 * plan.cost ? plan : finer;
+}
+
+}  // namespace
+
+double PathPlan::error() const {
+  double total = has_failed ? 1 : 0;
+  for (const StagePlan& stage : stages) total = std::hypot(total, stage.error);
+  return std::min(total, 1.0);
+}
+
+PathPlan trace_path(const Path& path, const Limits& limits) {
+  return Sweeps(path, {}, limits, std::sqrt(std::log(100 / limits.accuracy))).forward();
+}
+
+PathPlan plan_path(const Path& path, const Goal& goal, const Limits& limits) {
+  const bool wants_points = goal.pixel == 0 && goal.window != optics::everywhere;
+  const std::optional<Path> imaged = wants_points ? with_imaged_edges(path) : std::nullopt;
+  const Path& taken = imaged ? *imaged : path;
+  // If a stage does not fit, the edges before it get fewer samples, and then the beam shorter
+  // tails.
+  const PathPlan first = swept(taken, goal, limits, limits.accuracy / 100, limits.most_samples);
+  if (!first.has_failed) return with_full_tolerance(first, taken, goal, limits);
+  for (const double level : {limits.accuracy / 100, limits.accuracy / 2}) {
+    for (const double share : {1.0, 0.25, 0.05, 0.01}) {
+      PathPlan plan = swept(taken, goal, limits, level, share * limits.most_samples);
+      if (!plan.has_failed) return plan;
+      if (plan.is_smooth) break;
+    }
+  }
+  return first;
+}
+
+bool can_keep(const StagePlan& kept, const StagePlan& fresh) {
+  const WorkingGrid& old = kept.working;
+  if (old.edges != fresh.working.edges || old.carrier.shape() != fresh.working.carrier.shape() ||
+      old.carrier.given() != fresh.working.carrier.given() ||
+      old.footprint.given() != fresh.working.footprint.given() || fresh.window.x.is_empty()) {
+    return false;
+  }
+  if (!old.footprint.given() && !old.carrier.given()) return old.grid == fresh.working.grid;
+  return std::ranges::all_of(transverse_axes, [&](Axis axis) {
+    const GridAxis samples(old.grid, axis);
+    const Interval& window = fresh.window[axis];
+    const Interval spare = around(0, window.width() / 20);
+    double drift = 0;
+    for (std::size_t plane = 0; plane < old.carrier.values().size(); ++plane) {
+      for (const double end : {window.low, window.high}) {
+        drift = std::max(drift,
+                         std::abs(old.carrier.values()[plane][axis].frequency_at(end) -
+                                  fresh.working.carrier.values()[plane][axis].frequency_at(end)));
+      }
+    }
+    return (samples.window() + spare).contains(window) &&
+           (old.taper[axis].flat + spare).contains(fresh.working.taper[axis].flat & window) &&
+           fresh.band[axis] + drift <=
+               std::max(1.1 * kept.band[axis], optics::edge_passband * samples.nyquist());
+  });
+}
+
+}  // namespace undula::grids
