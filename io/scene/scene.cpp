@@ -12,13 +12,14 @@
 #include "io/scene/spectrum.hpp"
 #include "io/scene/step.hpp"
 #include "io/scene/values.hpp"
+#include "optics/model/sampler.hpp"
 #include "undula/engine/placement.hpp"
 
 namespace undula {
 namespace io {
 namespace {
 
-const Names setting_keys{"wavelength", "weights", "index", "precision"};
+const Names setting_keys{"wavelength", "weights", "index", "precision", "sampling", "accuracy", "grid_limit"};
 
 /// The scene in a TOML file, or in a result file.
 Provenance read_source(const std::filesystem::path& path) {
@@ -56,6 +57,15 @@ Setting read_setting(const Entry& root) {
   Setting setting{.spectrum = read_spectrum(root)};
   if (const auto precision = root.find("precision")) {
     setting.precision = static_cast<Precision>(read_choice(*precision, {"single", "double"}));
+  }
+  if (const auto sampling = root.find("sampling")) {
+    setting.sampling = static_cast<Sampling>(read_choice(*sampling, {"auto", "grid"}));
+  }
+  if (const auto accuracy = root.find("accuracy")) {
+    setting.accuracy = read_quantity(*accuracy, Unit::none, engine::accuracies);
+  }
+  if (const auto limit = root.find("grid_limit")) {
+    setting.grid_limit = read_whole_number(*limit, engine::grid_limits);
   }
   if (const auto grid = root.find("grid")) {
     refuse_misplaced_setting(*grid, {});

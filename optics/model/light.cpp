@@ -12,6 +12,7 @@
 #include "optics/model/lowering.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -240,7 +241,7 @@ void Light::record(const std::string& name, std::string_view quantity, const Sig
 }
 
 Signal Light::recorded(const std::string& name) const {
-  if (name.empty()) return field();
+  if (name.empty()) return optics::sampled(*this, {.needs_phase = true}).field();
   std::string names;
   for (const Lowering::Record& record : lowering_->records) {
     names += " " + record.info.name;
@@ -270,7 +271,8 @@ void Light::add_loss(const Signal& terms) const {
 }
 
 void Light::report(MethodReport method) const {
-  std::vector<MethodReport>& methods = lowering_->report.steps.back().methods;
+  if (optics::is_sketch(*this)) return;
+  std::vector<MethodReport>& methods = lowering_->report.steps[lowering_->step].methods;
   const auto is_same = [&](const MethodReport& other) {
     return other.name == method.name && other.reason == method.reason &&
            other.padded == method.padded && other.planes == method.planes;
@@ -281,9 +283,10 @@ void Light::report(MethodReport method) const {
 void Light::warn(const std::string& text) const { lowering_->warn(text); }
 
 void Light::warn_if(const Signal& part, double share, const std::string& text) const {
+  if (optics::is_sketch(*this)) return;
   lowering_->watch({part, envelope, share, lowering_->located(text)});
   if (lowering_->report.steps.empty()) return;
-  std::vector<std::string>& listed = lowering_->report.steps.back().watches;
+  std::vector<std::string>& listed = lowering_->report.steps[lowering_->step].watches;
   if (std::ranges::count(listed, text) == 0) listed.push_back(text);
 }
 

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/array/frame.hpp"
 #include "engine/array/threads.hpp"
 #include "engine/graph/primitives.hpp"
 #include "optics/model/limits.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::engine {
 namespace {
@@ -56,12 +59,41 @@ std::shared_ptr<Destination> merged(const std::shared_ptr<Destination>& destinat
   return destination;
 }
 
+Sampler sampler_for(const Input& input, const Options& options) {
+  const auto* given = std::get_if<Setting>(&input);
+  const Setting usual;
+  const Setting& setting = given != nullptr ? *given : usual;
+  Sampler sampler{options.sampling.value_or(setting.sampling), options.accuracy.value_or(setting.accuracy),
+                  options.grid_limit.value_or(setting.grid_limit), options.max_memory};
+  check({.name = "accuracy", .slot = &sampler.accuracy, .range = accuracies});
+  check({.name = "grid_limit", .slot = &sampler.grid_limit, .range = grid_limits});
+  sampler.defers = sampler.sampling == Sampling::automatic;
+  return sampler;
+}
+
+/// The samples of the light that leaves the system.
+Light at_the_end(const Light& light, const optics::Demand& demand) {
+  try {
+    return optics::sampled(light, demand);
+  } catch (const InputError& error) {
+    throw InputError(light.lowering().located(error.what()));
+  }
+}
+
+/// Whether the last step that changes the light comes after the last record.
+bool has_idle_steps(const Lowering& lowering) {
+  const auto last = std::ranges::find(lowering.step_meters.rbegin(), lowering.step_meters.rend(), false, &Lowering::Meter::is_unchanged);
+  const Index changes = lowering.step_meters.rend() - last - 1;
+  return lowering.records.empty() || lowering.records.back().step < changes;
+}
+
 Lowered lower_once(const System& system, const Input& input, const std::vector<Output>& outputs,
                    const Options& options, Lowering start) {
   Lowered lowered{std::move(start)};
   Lowering& lowering = lowered.lowering;
   lowering.measure_power = options.measure_power;
   lowering.progress = Progress(options.on_progress);
+  lowering.sampler = sampler_for(input, options);
   const Light light = system.lower(enter(lowered, input));
 
   std::shared_ptr<Destination> for_own_records;
@@ -77,8 +109,11 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
     lowered.destinations.resize(lowering.records.size(), merged(output.destination, outputs));
   }
   if (options.final_field) {
-    light.record("", "field", light.field());
+    const Light last = at_the_end(light, {.needs_phase = true});
+    last.record("", "field", last.field());
     lowered.destinations.emplace_back();
+  } else if (options.measure_power && light.deferred && has_idle_steps(lowering)) {
+    at_the_end(light, {.detail = optics::Demand::Detail::power});
   }
   return lowered;
 }

@@ -11,6 +11,8 @@
 #include "engine/graph/graph.hpp"
 #include "engine/graph/loop.hpp"
 #include "optics/model/record_series.hpp"
+#include "optics/model/sampler.hpp"
+#include "optics/model/scoped.hpp"
 #include "undula/engine/element.hpp"
 #include "undula/engine/output.hpp"
 
@@ -58,6 +60,18 @@ class Lowering : public Graph {
     bool makes_records = true;
   };
 
+  /// All that tells a step from the others.
+  struct Place {
+    Index step = 0;
+    std::string within;
+    Rounds rounds;
+  };
+  Place place() const { return {step, within, rounds}; }
+
+  Sampler sampler;
+  /// A working grid of an earlier lowering was no longer enough.
+  bool has_new_grids = false;
+
   bool measure_power = false;
 
   /// Whether this is only a part of the job: see trial.hpp.
@@ -98,9 +112,17 @@ class Lowering : public Graph {
   Index unrepeatable_steps = 0;
   Index maps_by_round = 0;
 
-  /// With `measure_power`: the meter of the input, if there is one, and of each step.
+  struct Meter {
+    Signal signal;
+    Grid grid;
+    /// The step leaves the light as it is, so it has the reading of the step before.
+    bool is_unchanged = false;
+  };
+  /// With `measure_power`: the meter of the input, if there is one, and of each step that has one.
   Signal input_meter;
-  std::vector<Signal> step_meters;
+  std::vector<Meter> step_meters;
+  /// The light through a meter for that step, if powers are measured and it has none yet.
+  Light with_meter(Light light, Index number);
   /// By step: memory on the CPU that its sources take by themselves.
   std::map<Index, Index> reserved_bytes;
   /// Tables that equal steps share, by a key of the element's own making.
@@ -142,14 +164,27 @@ class Lowering : public Graph {
   void require_room(Index steps) const;
   void count_inner_step();
 
-  /// `text`, after the place and the name of the latest step.
+  /// `text`, after the place and the name of the step that is being lowered.
   std::string located(const std::string& text) const;
   void warn(const std::string& text);
+  void note(const std::string& text);
 
  private:
   std::map<std::string, Index> recalled_;
   /// `part` is the state that keeps the greatest share so far.
   std::vector<Watch> watches_in_loop_;
+};
+
+/// Puts the lowering back at an earlier step, until the end of a scope.
+class AtPlace {
+ public:
+  AtPlace(Lowering& lowering, const Lowering::Place& place)
+      : step_(lowering.step, place.step), within_(lowering.within, place.within), rounds_(lowering.rounds, place.rounds) {}
+
+ private:
+  Scoped<Index> step_;
+  Scoped<std::string> within_;
+  Scoped<Lowering::Rounds> rounds_;
 };
 
 // The toolkit offers these two, and states what they do.

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/array/interpolated_map.hpp"
-#include "optics/model/lowering.hpp"
+#include "optics/model/continuous/link.hpp"
 #include "undula/error.hpp"
 
 namespace undula {
@@ -58,10 +58,54 @@ bool lies_elsewhere(const Map& map, const Grid& grid) {
   });
 }
 
+/// A map without a pitch lies on the stated grid, whatever grid the light is carried on.
+Placement on_stated_grid(const Shape& shape, const std::optional<Placement>& own, const Grid& stated) {
+  Placement place = own.value_or(Placement{});
+  for (const Axis axis : transverse_axes) {
+    if (place.pitch[axis] > 0 || shape[axis] != stated.size[axis]) continue;
+    place.pitch[axis] = stated.pitch[axis];
+    place.center[axis] = stated.center[axis];
+  }
+  return place;
+}
+
+/// A map is taken on the stated grid, or on its own where that is finer. Without a place of its
+/// own, it ends the light at the window.
+grids::SampledFactor factor_of(const Shape& shape, const std::optional<Placement>& own, const std::optional<Grid>& stated) {
+  if (!own) return {stated, optics::window_of(*stated)};
+  Grid lattice = stated.value_or(Grid{1, optics::endless});
+  for (const Axis axis : transverse_axes) {
+    if (shape[axis] == 1 || own->pitch[axis] == 0) continue;
+    const optics::GridAxis of_map(shape[axis], own->pitch[axis], own->center[axis]);
+    if (of_map.pitch < 0.99 * lattice.pitch[axis]) {
+      lattice.size[axis] = of_map.size;
+      lattice.pitch[axis] = of_map.pitch;
+      lattice.center[axis] = of_map.center;
+    } else {
+      const double half = (of_map.window() - lattice.center[axis]).farthest() / lattice.pitch[axis];
+      if (half > 0.5 * static_cast<double>(lattice.size[axis]) + 1 && half < 1e5) lattice.size[axis] = 2 * std::lround(std::ceil(half));
+    }
+  }
+  if (lattice.pitch.x == optics::endless) lattice.pitch.x = lattice.pitch.y;
+  if (lattice.pitch.y == optics::endless) lattice.pitch.y = lattice.pitch.x;
+  return {lattice};
+}
+
 }  // namespace
 
 Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const {
-  const std::optional<Placement> own = placement_of(map);
+  std::optional<Placement> own = placement_of(map);
+  if (map.shape().x > 1 || map.shape().y > 1) {
+    const std::optional<Grid> stated = optics::stated_grid(*this);
+    if (!stated && (!own || own->pitch.x == 0 || own->pitch.y == 0)) {
+      throw InputError(fmt::format("{} ({}) has no pitch of its own, so the scene needs a grid", key, map.source().name()));
+    }
+    if (engine::Sketch* sketch = lowering().sampler.sketch) {
+      sketch->after.add(factor_of(map.shape(), own, stated));
+    } else if (stated && *stated != grid() && lowering().sampler.working == grid()) {
+      own = on_stated_grid(map.shape(), own, *stated);
+    }
+  }
   if (!own) {
     if (!lies_elsewhere(map, grid())) return map;
     throw InputError(fmt::format(

@@ -9,11 +9,16 @@ namespace {
 
 std::string step_text(const StepReport& step, std::size_t number) {
   std::string text =
-      fmt::format("step {}: {}\n  grid     {}", number, step.type, to_string(step.grid));
+      fmt::format("step {}: {}\n  grid     {}", number, step.type, step.grid == Grid{} ? "none" : to_string(step.grid));
   for (const Axis axis : {Axis::z, Axis::polarization, Axis::wavelength, Axis::batch}) {
     if (step.shape[axis] > 1) text += fmt::format(", {} {}", name_of(axis), step.shape[axis]);
   }
   text += '\n';
+  if (step.working_grid != Grid{} && step.working_grid != step.grid) {
+    text += fmt::format("  working  {}\n", to_string(step.working_grid));
+  }
+  if (step.error > 0) text += fmt::format("  error    about {:.2g} %\n", 100 * step.error);
+  for (const std::string& note : step.notes) text += fmt::format("  note     {}\n", note);
   for (const MethodReport& method : step.methods) {
     const std::string share =
         step.methods.size() > 1 ? fmt::format(" ({} of the planes)", method.planes) : "";

@@ -308,8 +308,9 @@ void Run::read_meters() {
   for (std::size_t number = 0; number < lowering.step_meters.size(); ++number) {
     StepReport& step = lowering.report.steps[number];
     step.power_in = entering;
-    step.power_out =
-        power_of(executor_->tally(lowering.step_meters[number]), step.grid, step.shape);
+    const Lowering::Meter& meter = lowering.step_meters[number];
+    step.power_out = meter.is_unchanged ? entering : Value();
+    if (meter.signal.given()) step.power_out = power_of(executor_->tally(meter.signal), meter.grid, step.shape);
     entering = step.power_out;
   }
 }
@@ -340,7 +341,9 @@ std::optional<Index> Run::overflowing_step() const {
                              : std::numeric_limits<double>::max();
   for (Index number = 0; number < std::ssize(lowering.step_meters); ++number) {
     const StepReport& step = report().steps[number];
-    const double limit = largest * step.grid.pitch.x * step.grid.pitch.y;
+    const Lowering::Meter& meter = lowering.step_meters[number];
+    if (!meter.signal.given()) continue;
+    const double limit = largest * meter.grid.pitch.x * meter.grid.pitch.y;
     const auto fits = [&](double power) { return std::isfinite(power) && power <= limit; };
     if (!std::ranges::all_of(step.power_out.values(), fits)) return number;
   }

@@ -1,6 +1,7 @@
 #include "undula/engine/system.hpp"
 
 #include "engine/array/threads.hpp"
+#include "optics/model/continuous/link.hpp"
 #include "optics/model/plan_on.hpp"
 #include "optics/model/run.hpp"
 #include "optics/model/trial.hpp"
@@ -73,9 +74,12 @@ Report System::check(const Input& input, const Options& options) const {
 }
 
 Light System::lower(const Light& light) const {
-  Light result = light;
-  for (const Element& element : elements_) result = element.lower(result);
-  return result;
+  const auto through_steps = [&] {
+    Light result = light;
+    for (const Element& element : elements_) result = element.lower(result);
+    return result;
+  };
+  return engine::with_working_grids(light, through_steps);
 }
 
 Plan engine::plan_on(std::unique_ptr<Backend> backend, const System& system, const Input& input,

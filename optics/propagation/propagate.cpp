@@ -5,6 +5,7 @@
 #include "optics/propagation/request.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
@@ -35,6 +36,11 @@ Description Propagate::describe() {
             "1e-4 in single precision, 1e-8 in double"}}};
 }
 
+Role Propagate::role() const {
+  const bool is_free = method == Method::automatic && boundary == Boundary::open && !padding;
+  return is_free ? Role::continuous : Role::discrete;
+}
+
 Light Propagate::lower(const Light& light) const {
   const Index planes = light.shape().z;
   if (distance.shape().z > 1 && planes > 1) {
@@ -42,16 +48,24 @@ Light Propagate::lower(const Light& light) const {
         "several distances need a field of one plane, and this one already has {} along z",
         planes));
   }
-  const optics::Request request{distance, output.or_else(light.grid()),
-                                tolerance.value_or(optics::default_tolerance(light.precision())),
-                                padding};
+  const double allowed = tolerance.value_or(optics::default_tolerance(light.precision()));
   const bool is_single = light.precision() == Precision::float32;
-  if (request.tolerance < (is_single ? 1e-6 : 1e-13)) {
+  if (allowed < (is_single ? 1e-6 : 1e-13)) {
     light.warn(fmt::format("a tolerance of {:g} is below the rounding of the samples; use {}",
-                           request.tolerance,
-                           is_single ? "precision = \"double\"" : "1e-13 or more"));
+                           allowed, is_single ? "precision = \"double\"" : "1e-13 or more"));
   }
 
+  if (role() == Role::continuous) {
+    const auto rays = light.per_plane([&](const Plane& plane) {
+      return optics::Transport{.wavelength = plane.wavelength(), .distance = plane(distance)};
+    });
+    return optics::transported(light, {rays, distance, output},
+                               [&](const Light& given, const Grid& grid, const Value& length) {
+                                 return optics::through_open_space(given, {length, grid, allowed},
+                                                                   method);
+                               });
+  }
+  const optics::Request request{distance, output.or_else(light.grid()), allowed, padding};
   if (boundary == Boundary::periodic) {
     if (method != Method::automatic && method != Method::angular_spectrum) {
       throw InputError("a periodic boundary needs the method auto or angular_spectrum");

@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -263,7 +264,7 @@ Description TiltedPlane::describe() {
 Light TiltedPlane::lower(const Light& light) const {
   optics::require_free_z_axis(light, distance, "distance");
   const Light waves = optics::with_tilt_alone(light);
-  const Grid grid = output.or_else(light.grid());
+  const Grid grid = output.or_else(optics::stated_grid(light).value_or(light.grid()));
   const auto boxes = optics::boxes_of(waves, optics::default_tolerance(light.precision()));
   PerPlane<Crossing> crossings = light.per_plane([&](const Plane& plane) {
     Crossing crossing{Axes(plane(tilt)), plane(distance), 1 / plane.wavelength(), plane(boxes)};

@@ -215,6 +215,17 @@ Signal apply(const Signal& envelope, Axis axis, const PerPlane<CollinsIntegral>&
   return choose(branches, ways);
 }
 
+Light through_lens(const Light& light, const PerPlane<Pair<RayMatrix>>& matrices,
+                   const GridRequest& output, const Grid& natural, const Value& cycles,
+                   const Value& distance, const std::string& name) {
+  const auto rays = each(matrices, [](const Pair<RayMatrix>& matrix) { return Transport{matrix}; });
+  return transported(light, {rays, distance, output, natural},
+                     [&](const Light& given, const Grid& grid, const Value&) {
+                       return through_matrices(given, matrices, grid, cycles, distance, name,
+                                               default_tolerance(light.precision()));
+                     });
+}
+
 Light through_matrices(const Light& light, const PerPlane<Pair<RayMatrix>>& matrices,
                        const Grid& output, const Value& cycles, const Value& distance,
                        const std::string& name, double tolerance) {

@@ -6,6 +6,7 @@
 
 #include "engine/array/text.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -124,54 +125,24 @@ std::vector<Point> side_normals(Index sides, double angle) {
   return normals;
 }
 
-Patch Pose::pixel(double x, double y) const {
-  const double right = pitch_.x / 2;
-  const double up = pitch_.y / 2;
+Patch Pose::cell(Point at, Point size) const {
+  const auto [x, y] = at;
+  const double right = size.x / 2;
+  const double up = size.y / 2;
   return {local(x - right, y - up), local(x + right, y - up), local(x + right, y + up),
           local(x - right, y + up)};
 }
 
 Point Pose::bounds(Point half_widths) const {
-  const Point along(std::abs(along_.x), std::abs(along_.y));
+  // At a right angle, the rounding of a cosine must not make an endless side count.
+  const auto share = [](double cosine) { return std::abs(cosine) < 1e-12 ? 0 : std::abs(cosine); };
+  const Point along(share(along_.x), share(along_.y));
   return {dot(along, half_widths), dot({along.y, along.x}, half_widths)};
-}
-
-Opening opening_of(const Pose& pose, Point half_widths, std::function<double(const Patch&)> area) {
-  return {pose, half_widths, [pose, area = std::move(area)](double x, double y) {
-            const Patch pixel = pose.pixel(x, y);
-            return std::clamp(area(pixel) / pixel.area(), 0.0, 1.0);
-          }};
-}
-
-Light through(const Light& light, const PerPlane<Opening>& openings, bool stop) {
-  const Light passed =
-      light.clipped(sample_real(light.grid(), light.per_plane([&](const Plane& plane) {
-        const RealPattern& share = plane(openings).share;
-        return stop ? RealPattern([share](double x, double y) { return 1 - share(x, y); }) : share;
-      })));
-  return stop ? passed : confined(passed, openings);
-}
-
-Light confined(const Light& light, const PerPlane<Opening>& openings) {
-  Light result = light;
-  result.footprint = light.per_plane([&](const Plane& plane) {
-    const Opening& opening = plane(openings);
-    const Point bounds = opening.pose.bounds(opening.half_widths);
-    Pair<Footprint> footprint = plane(light.footprint);
-    for (const Axis axis : transverse_axes) {
-      const Reach reach{bounds[axis] + light.grid().pitch[axis]};
-      if (reach.core > std::min(footprint[axis].extent.at(1e-6), light.grid().width(axis)))
-        continue;
-      footprint[axis].center = opening.pose.center()[axis];
-      footprint[axis].extent = reach;
-    }
-    return footprint;
-  });
-  return result;
 }
 
 void require_resolved(const Light& light, std::string_view key, const Value& period,
                       const Value& angle) {
+  if (!may_alias(light)) return;
   constexpr double most_in_a_pixel = 16;
   const Point pitch = light.grid().pitch;
   const Value cycles_a_pixel = light.per_plane([&](const Plane& plane) {

@@ -12,6 +12,7 @@
 #include "engine/graph/scale.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -40,7 +41,7 @@ struct Carried {
     std::vector<Light*> all;
     if (state.light.envelope.given()) all.push_back(&state.light);
     for (auto& [name, light] : arms) {
-      if (light && light->envelope.given()) all.push_back(&*light);
+      if (light && light->envelope.given() && !light->deferred) all.push_back(&*light);
     }
     return all;
   }
@@ -231,10 +232,17 @@ class Iteration {
 
   /// Arms that the rounds do not touch are left alone.
   void rescale(const Arms& arms_before) {
+    if (now_.state.light.deferred) {
+      now_.state.light = continued(now_.state.light, [](Light light) {
+        light.envelope = engine::rescaled(light.envelope);
+        return light;
+      });
+      return;
+    }
     Signal& envelope = now_.state.light.envelope;
     if (envelope.given()) envelope = engine::rescaled(envelope);
     for (auto& [name, light] : now_.arms) {
-      if (!light || !light->envelope.given()) continue;
+      if (!light || !light->envelope.given() || light->deferred) continue;
       const auto earlier = arms_before.find(name);
       const bool was_lit = earlier != arms_before.end() && earlier->second->envelope.given();
       if (was_lit && &earlier->second->envelope.node() == &light->envelope.node()) continue;

@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "optics/model/lowering.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 
 Arms& arms_of(const Light& light) { return light.lowering().arms; }
 
-Light darkness(const Light& light) { return {light.lowering(), {light.grid(), light.spectrum()}}; }
+Light darkness(const Light& light) {
+  return {light.lowering(), {stated_grid(light).value_or(Grid{}), light.spectrum()}};
+}
 
 std::optional<RecordInfo> record_named(const Light& light, const std::string& name) {
   for (const engine::Lowering::Record& record : light.lowering().records) {
@@ -37,12 +40,6 @@ bool has_varied_parameters(const Light& light) { return !light.lowering().varied
 
 std::any& detail::next_choice(const Light& light, const std::string& kind) {
   return light.lowering().next_choice(kind);
-}
-
-Grid kept_grid(const Light& light, const Grid& grid) {
-  std::optional<Grid>& kept = kept_choice<Grid>(light, "grid");
-  if (!kept) kept = grid;
-  return *kept;
 }
 
 Index kept_padding(const Light& light, Index needed) {

@@ -1,5 +1,7 @@
 #include "undula/optics/toolkit/smooth_phase.hpp"
 
+#include "undula/optics/toolkit/working_grids.hpp"
+
 namespace undula::optics {
 namespace {
 
@@ -25,7 +27,7 @@ bool nears_limit(const RealPattern& cycles, const Grid& grid, const Region& regi
   return false;
 }
 
-Region window_of(const Grid& grid) {
+Region region_of(const Grid& grid) {
   Region window;
   for (const Axis axis : transverse_axes) {
     window.half_widths[axis] = (grid.width(axis) - grid.pitch[axis]) / 2;
@@ -36,8 +38,36 @@ Region window_of(const Grid& grid) {
 
 }  // namespace
 
+Pair<double> steepest_slope(const RealPattern& cycles, const Rectangle& region) {
+  constexpr int intervals = 12;
+  const Pair<double> step{region.x.width() / 1024, region.y.width() / 1024};
+  Pair<double> steepest;
+  for (int row = 0; row <= intervals; ++row) {
+    for (int column = 0; column <= intervals; ++column) {
+      const double x = region.x.low + region.x.width() * column / intervals;
+      const double y = region.y.low + region.y.width() * row / intervals;
+      const double here = cycles(x, y);
+      // A slope that is NaN does not count.
+      steepest = {std::max(steepest.x, std::abs(cycles(x + step.x, y) - here) / step.x),
+                  std::max(steepest.y, std::abs(cycles(x, y + step.y) - here) / step.y)};
+    }
+  }
+  return steepest;
+}
+
 Light with_smooth_phase(const Light& light, const PerPlane<RealPattern>& cycles,
                         const PerPlane<Region>& regions) {
+  declare(light, [&](const Plane& plane) {
+    const auto own = regions.given() ? std::optional(plane(regions)) : std::nullopt;
+    return ThinAction{.deflection = [phase = plane(cycles), own](const Rectangle& lit) {
+      // The window may yet grow a little, and the steepest place lie between those that are tried.
+      const auto wider = [&](Axis axis) { return lit[axis] + around(0, lit[axis].width() / 40); };
+      const Pair<double> slope =
+          steepest_slope(phase, own ? around(own->center, own->half_widths)
+                                    : Rectangle(wider(Axis::x), wider(Axis::y)));
+      return Pair<double>(1.1 * slope.x, 1.1 * slope.y);
+    }};
+  });
   warn_if_aliased(light, cycles, regions);
   return light.times(light.sample([&](const Plane& plane) {
     return [phase = plane(cycles)](double x, double y) { return turn(phase(x, y)); };
@@ -46,15 +76,16 @@ Light with_smooth_phase(const Light& light, const PerPlane<RealPattern>& cycles,
 
 void warn_if_aliased(const Light& light, const PerPlane<RealPattern>& cycles,
                      const PerPlane<Region>& regions) {
+  if (!may_alias(light)) return;
   const Grid grid = light.grid();
-  bool may_alias = false;
+  bool may_show = false;
   light.per_plane([&](const Plane& plane) {
-    const Region region = regions.given() ? plane(regions) : window_of(grid);
+    const Region region = regions.given() ? plane(regions) : region_of(grid);
     const RealPattern& phase = plane(cycles);
-    may_alias = may_alias || nears_limit(phase, grid, region);
+    may_show = may_show || nears_limit(phase, grid, region);
     return 0;
   });
-  if (!may_alias) return;
+  if (!may_show) return;
 
   const Signal too_steep = sample_real(grid, light.per_plane([&](const Plane& plane) {
     return RealPattern([phase = plane(cycles), grid](double x, double y) {

@@ -41,11 +41,12 @@ struct Piece {
 class ZernikeBasis final : public Basis {
  public:
   ZernikeBasis(std::shared_ptr<const ZernikeSeries> series, const Grid& grid, const Pose& place,
-               double radius)
+               double radius, double reach)
       : series_(std::move(series)),
         grid_(grid),
         place_(place),
         radius_(radius),
+        reach_(reach),
         nodes_(series_->degree() + 1) {
     for (Index node = 0; node < nodes_; ++node) {
       const double angle = std::numbers::pi * (node + 0.5) / nodes_;
@@ -110,7 +111,7 @@ class ZernikeBasis final : public Basis {
 
   Run chord_of(Index row) const {
     const double height = (grid_.coordinate(Axis::y, row) - place_.center().y) / radius_;
-    const double square = 1 + 1e-12 - height * height;
+    const double square = reach_ * reach_ + 1e-12 - height * height;
     if (square < 0) return {};
     const double half = radius_ * std::sqrt(square) / grid_.pitch.x;
     const double middle = (place_.center().x - grid_.coordinate(Axis::x, 0)) / grid_.pitch.x;
@@ -167,6 +168,7 @@ class ZernikeBasis final : public Basis {
   Grid grid_;
   Pose place_;
   double radius_;
+  double reach_;
   Index nodes_;
   std::vector<double> shares_;  ///< How far along a chord each node lies.
   std::vector<double> cosines_;
@@ -243,8 +245,9 @@ double ZernikeSeries::operator()(Point at) const {
 }
 
 std::shared_ptr<const Basis> zernike_basis(std::shared_ptr<const ZernikeSeries> series,
-                                           const Grid& grid, const Pose& place, double radius) {
-  return std::make_shared<const ZernikeBasis>(std::move(series), grid, place, radius);
+                                           const Grid& grid, const Pose& place, double radius,
+                                           double reach) {
+  return std::make_shared<const ZernikeBasis>(std::move(series), grid, place, radius, reach);
 }
 
 }  // namespace undula::optics

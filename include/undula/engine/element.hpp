@@ -7,6 +7,7 @@
 
 #include "undula/engine/light.hpp"
 #include "undula/engine/parameters.hpp"
+#include "undula/engine/sampling.hpp"
 
 namespace undula {
 /// Never defined. Argument-dependent lookup finds it for the types of this namespace alone.
@@ -91,6 +92,7 @@ class Element {
     virtual std::unique_ptr<Concept> copy() const = 0;
     virtual Description describe() = 0;
     virtual bool is_repeatable() const = 0;
+    virtual Role role() const = 0;
     virtual Light lower(const Light& light) const = 0;
   };
 
@@ -106,10 +108,23 @@ class Element {
       }
     }
     bool is_repeatable() const override { return Repeatable<T>; }
+    Role role() const override {
+      if constexpr (requires { { element.role() } -> std::same_as<Role>; }) {
+        return element.role();
+      } else if constexpr (requires { { T::role } -> std::same_as<const Role&>; }) {
+        return T::role;
+      } else {
+        return Role::opaque;
+      }
+    }
     Light lower(const Light& light) const override { return element.lower(light); }
 
     T element;
   };
+
+  /// Lowers the element itself, on the light as it is given.
+  Light lower_checked(const Description& description, const Light& light) const;
+  Light lower_in_role(const Description& description, const Light& light) const;
 
   std::unique_ptr<Concept> held_;
   Labels labels_;

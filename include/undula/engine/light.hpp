@@ -82,7 +82,8 @@ Map sampled_map(const Grid& grid, PerPlane<Pattern> patterns);
 
 namespace engine {
 class Lowering;
-}
+struct Deferred;
+}  // namespace engine
 
 /// The light between two steps: samples still to be computed, and what is known of them.
 /// An element takes one and returns another.
@@ -95,6 +96,9 @@ class Light {
   PerPlane<Pair<Footprint>> footprint = Pair<Footprint>{};
   /// Whether z counts on from the input field's, which may differ between the runs of a plan.
   bool z_follows_input = false;
+  /// Given while no step has asked for samples. The envelope then has only a shape, and the grid is
+  /// the stated one. Only an element whose role is `routing` meets such light.
+  std::shared_ptr<const engine::Deferred> deferred;
 
   Light(engine::Lowering& lowering, Frame start) : frame(std::move(start)), lowering_(&lowering) {}
 

@@ -3,10 +3,12 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "undula/engine/output.hpp"
+#include "undula/engine/sampling.hpp"
 
 namespace undula {
 
@@ -38,13 +40,21 @@ struct Options {
   std::function<void(double)> on_progress = {};
   /// The processes that share a run. Only the program sets it.
   std::shared_ptr<engine::Team> team = {};
+  /// These replace the Setting's, or the defaults if the input is a field.
+  std::optional<Sampling> sampling = {};
+  std::optional<double> accuracy = {};
+  std::optional<Index> grid_limit = {};
 };
 
 /// What a system that starts with a source needs to know. A `Load` can supply what is left out.
+/// Without a grid, each record gets one that holds and resolves its light.
 struct Setting {
   Grid grid;
   Spectrum spectrum;
   Precision precision = Precision::float32;
+  Sampling sampling = Sampling::automatic;
+  double accuracy = default_accuracy;
+  Index grid_limit = default_grid_limit;
 };
 
 using Records = std::map<std::string, Field>;

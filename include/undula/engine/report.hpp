@@ -25,8 +25,16 @@ struct StepReport {
   Index memory = 0;                  ///< Bytes that it uses; steps share much of them.
   std::vector<std::string> watches;  ///< What only a run can tell.
   /// The power in each plane, after a run with `measure_power`. A source has no `power_in`.
+  /// It is not given where the working grid carries only the part of the light that a record needs.
   Value power_in;
   Value power_out;
+  /// The largest grid that the light is carried on as it leaves. It has no samples if no record
+  /// needs the step.
+  Grid working_grid = {};
+  /// An estimate of the relative L2 error that this grid leaves in a record.
+  double error = 0;
+  /// What the engine has taken the scene to mean.
+  std::vector<std::string> notes = {};
 };
 
 struct Report {

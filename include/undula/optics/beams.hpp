@@ -15,6 +15,7 @@ struct HermiteGaussBeam {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -33,6 +34,7 @@ struct LaguerreGaussBeam {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -51,6 +53,7 @@ struct BesselGaussBeam {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -68,6 +71,7 @@ struct AiryBeam {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -89,6 +93,7 @@ struct FiberMode {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -109,6 +114,7 @@ struct VectorBeam {
   Pair<Value> tilt = 0.0;
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,

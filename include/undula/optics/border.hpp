@@ -8,6 +8,7 @@ namespace undula {
 struct AbsorbingBorder {
   Pair<Value> width = {};
 
+  static constexpr Role role = Role::discrete;
   Description describe();
   Light lower(const Light& light) const;
 };

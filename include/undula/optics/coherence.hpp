@@ -22,6 +22,7 @@ struct ExtendedSource {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -41,6 +42,7 @@ struct GaussianSchellBeam {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,

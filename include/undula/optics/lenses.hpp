@@ -10,6 +10,7 @@ struct FourierLens {
   Value focal_length = {};
   GridRequest output = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -23,6 +24,7 @@ struct Abcd {
   Value length = 0.0;
   GridRequest output = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -40,6 +42,7 @@ struct HighNaFocus {
   Material design_cover_index = {};
   Value design_cover_thickness = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -12,6 +12,7 @@ struct CircularAperture {
   Pair<Value> center = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -22,6 +23,7 @@ struct AnnularAperture {
   Pair<Value> center = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -32,6 +34,7 @@ struct EllipticalAperture {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -42,6 +45,7 @@ struct RectangularAperture {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -55,6 +59,7 @@ struct Slit {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -65,6 +70,7 @@ struct PolygonAperture {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -76,6 +82,7 @@ struct RegularAperture {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -86,6 +93,7 @@ struct Spider {
   Pair<Value> center = 0.0;
   Value angle = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -101,6 +109,7 @@ struct SegmentedAperture {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -112,6 +121,7 @@ struct GaussianApodizer {
   Value order = 1.0;
   Pair<Value> center = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -121,6 +131,7 @@ struct TukeyApodizer {
   Value taper = 0.5;
   Pair<Value> center = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -132,6 +143,7 @@ struct SiemensStar {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -142,6 +154,7 @@ struct BarTarget {
   Value angle = 0.0;
   bool stop = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -157,6 +170,7 @@ struct ThinLens {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -168,6 +182,7 @@ struct CylindricalLens {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -179,6 +194,7 @@ struct ThickLens {
   Value back_radius = {};
   GridRequest output = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -195,6 +211,7 @@ struct MicrolensArray {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -204,6 +221,7 @@ struct Prism {
   Material index = {};
   Value angle = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -213,6 +231,7 @@ struct Axicon {
   Material index = {};
   Pair<Value> center = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -226,6 +245,7 @@ struct SpiralPlate {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -239,6 +259,7 @@ struct ZonePlate {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -253,6 +274,7 @@ struct AmplitudeGrating {
   Pair<Value> center = 0.0;
   Value angle = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -267,6 +289,7 @@ struct PhaseGrating {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -276,6 +299,7 @@ struct PhaseGrating {
 struct Mask {
   Map transmission = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -285,6 +309,7 @@ struct PhaseMask {
   Value design_wavelength = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -293,6 +318,7 @@ struct HeightMap {
   Map height = {};
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -306,6 +332,7 @@ struct SpatialLightModulator {
   Pair<Value> center = 0.0;
   Value design_wavelength = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -316,6 +343,7 @@ struct DeformableMirror {
   Value coupling = 0.15;
   Pair<Value> center = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -335,6 +363,7 @@ struct Zernike {
   Pair<Value> center = 0.0;
   Value angle = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -350,6 +379,7 @@ struct Seidel {
   Pair<Value> field = {1.0, 0.0};
   Pair<Value> center = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -362,6 +392,7 @@ struct Diffuser {
   Value seed = 0.0;
   Pair<Value> center = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -377,6 +408,7 @@ struct Turbulence {
   Index waves_per_octave = 32;
   Value time_step = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -13,6 +13,7 @@ struct BeamSplitter {
   std::string arm = {};
   Value reflectance = 0.5;
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -22,6 +23,7 @@ struct PolarizingBeamSplitter {
   std::string arm = {};
   Value angle = 0.0;
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -31,6 +33,7 @@ struct Arm {
   std::string arm = {};
   System steps = {};
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -39,6 +42,7 @@ struct Arm {
 struct Join {
   std::string arm = {};
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -50,6 +54,7 @@ struct Mirror {
   Pair<Value> tilt = 0.0;
   bool flip = true;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -59,6 +64,7 @@ struct Repeat {
   Index count = 1;
   System steps = {};
 
+  Role role() const;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -9,6 +9,7 @@ namespace undula {
 struct LinearPolarizer {
   Map angle = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -19,6 +20,7 @@ enum class Handedness { counterclockwise, clockwise };
 struct CircularPolarizer {
   Handedness handedness = Handedness::counterclockwise;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -28,6 +30,7 @@ struct Diattenuator {
   Value transmittance_along = 1.0;
   Value transmittance_across = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -35,6 +38,7 @@ struct Diattenuator {
 struct Rotator {
   Map angle = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -44,6 +48,7 @@ struct WavePlate {
   Map angle = {};
   Value design_wavelength = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -52,6 +57,7 @@ struct HalfWavePlate {
   Map angle = {};
   Value design_wavelength = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -60,6 +66,7 @@ struct QuarterWavePlate {
   Map angle = {};
   Value design_wavelength = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -72,6 +79,7 @@ struct VortexRetarder {
   Value retardance = std::numbers::pi;
   Value design_wavelength = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -83,6 +91,7 @@ struct GeometricPhaseLens {
   Value retardance = std::numbers::pi;
   Value design_wavelength = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -96,6 +105,7 @@ struct LiquidCrystal {
   Map elevation = 0.0;
   Map twist = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -104,6 +114,7 @@ struct JonesMatrix {
   /// Four entries on the polarization axis, row by row: `components({a, b, c, d})`.
   Map matrix = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -113,6 +124,7 @@ struct PolarizationMatrix {
   /// Nine entries on the polarization axis, row by row.
   Map matrix = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -124,6 +136,7 @@ struct MuellerMatrix {
   System steps = {};
   std::vector<Axis> sum = {};
 
+  static constexpr Role role = Role::discrete;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -26,6 +26,7 @@ struct Propagate {
   GridRequest output = {};
   std::optional<double> tolerance = {};
 
+  Role role() const;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -48,6 +48,7 @@ struct Record {
 
   Index every = 1;
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -78,6 +79,7 @@ struct Camera {
   Index seed = 0;
   Index every = 1;
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -10,6 +10,7 @@ struct ThinSample {
   Map index = {};
   Map thickness = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -21,6 +22,7 @@ struct Multislice {
   Index slices = 1;
   Boundary boundary = Boundary::open;
 
+  Role role() const;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -34,6 +36,7 @@ struct BirefringentMultislice {
   Boundary boundary = Boundary::open;
   bool walk_off = true;
 
+  Role role() const;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -49,6 +52,7 @@ struct Bead {
   Index slices = 32;
   Boundary boundary = Boundary::open;
 
+  Role role() const;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -22,6 +22,7 @@ struct PlaneWave {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -38,6 +39,7 @@ struct GaussianBeam {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -55,6 +57,7 @@ struct PointSource {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -71,6 +74,7 @@ struct SphericalWave {
   Value degree_of_polarization = {};
   bool transverse = false;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -86,6 +90,7 @@ struct Dipole {
   Value polar_angle = std::numbers::pi / 2;
   Value angle = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -104,6 +109,7 @@ struct ObjectivePoint {
   Polarization polarization = {};
   Value degree_of_polarization = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -122,6 +128,7 @@ struct ObjectiveDipole {
   Value polar_angle = std::numbers::pi / 2;
   Value angle = 0.0;
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
   Field operator()(const Grid& grid, const Spectrum& spectrum,
@@ -144,6 +151,7 @@ struct ScaleToPower {
   Value power = 1.0;
   std::vector<Axis> sum = {};
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -19,6 +19,7 @@ struct TiltedPlane {
 
 /// Adds the Ez that makes each plane wave transverse.
 struct LongitudinalField {
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -27,6 +28,7 @@ struct LongitudinalField {
 struct Interface {
   Material index = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -42,6 +44,7 @@ struct TransferFunction {
   /// For `function`: the padded window, in sizes of the input's. 1 makes the boundary periodic.
   double padding = 2;
 
+  Role role() const;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -1,6 +1,7 @@
 // What the built-in elements are written with, beside Light and Signal. See docs/extending.md.
 #pragma once
 
+#include "undula/optics/toolkit/band_limited.hpp"
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/derived.hpp"
@@ -10,6 +11,7 @@
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
 #include "undula/optics/toolkit/noise.hpp"
+#include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -19,4 +21,6 @@
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/spread.hpp"
+#include "undula/optics/toolkit/vortex.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/toolkit/zernike.hpp"

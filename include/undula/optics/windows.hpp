@@ -8,6 +8,7 @@ namespace undula {
 struct Pad {
   Pair<Index> size = {};
 
+  static constexpr Role role = Role::discrete;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -16,6 +17,7 @@ struct Crop {
   Pair<Index> size = {};
   Pair<Value> center = {};
 
+  static constexpr Role role = Role::discrete;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -24,6 +26,7 @@ struct Crop {
 struct Shift {
   Pair<Value> offset = {};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -32,6 +35,7 @@ struct Shift {
 struct Flip {
   std::vector<Axis> axes = {Axis::x};
 
+  static constexpr Role role = Role::continuous;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -40,6 +44,7 @@ struct Flip {
 struct Resample {
   GridRequest output = {};
 
+  static constexpr Role role = Role::discrete;
   Description describe();
   Light lower(const Light& light) const;
 };

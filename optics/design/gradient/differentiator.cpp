@@ -15,6 +15,7 @@
 #include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/sink.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::engine {
 namespace {
@@ -25,6 +26,12 @@ void drop_records(Lowered& lowered) {
   std::erase_if(lowered.lowering.roots,
                 [](const Lowering::Root& root) { return root.use == Lowering::Root::Use::record; });
 }
+
+/// Hands the losses the light as a record would show it. It has no type, so it is no step.
+struct AsRecorded {
+  static Description describe() { return {}; }
+  static Light lower(const Light& light) { return optics::sampled(light, {.needs_phase = true}); }
+};
 
 SampleType type_like(SampleType type, Precision precision) {
   return is_complex(type) ? complex_type(precision) : real_type(precision);
@@ -74,9 +81,7 @@ Differentiator::Differentiator(MakeBackend make_backend, System system, System l
   };
 
   const bool has_loss = !loss_.elements().empty();
-  Linearised graph = linearised_for(has_loss               ? Goal::loss
-                                    : options_.final_field ? Goal::records_and_field
-                                                           : Goal::records);
+  Linearised graph = linearised_for(widest_goal());
   if (results_of(graph.lowered.lowering).empty()) {
     throw InputError(has_loss ? "the loss has no terms" : "nothing is recorded");
   }
@@ -115,7 +120,7 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices&
   }
   Options options = options_;
   options.final_field = goal == Goal::records_and_field;
-  const System whole = goal == Goal::loss ? System{system_, loss_} : system_;
+  const System whole = goal == Goal::loss ? System{system_, AsRecorded{}, loss_} : system_;
   Lowered result =
       lower(variables_.assigned(whole, numbers), input_, {}, options, std::move(start));
   for (const auto& [name, variable] : variables_.all()) {
@@ -136,6 +141,11 @@ Lowered Differentiator::lowered(Goal goal, const Arrays& numbers, const Choices&
   });
   if (goal == Goal::loss) drop_records(result);
   return result;
+}
+
+Differentiator::Goal Differentiator::widest_goal() const {
+  if (!loss_.elements().empty()) return Goal::loss;
+  return options_.final_field ? Goal::records_and_field : Goal::records;
 }
 
 Linearised Differentiator::linearised_for(Goal goal) {
@@ -160,8 +170,9 @@ bool Differentiator::are_plans_in_range(const std::string& name) {
       !are_within(leeway->second, variables_.values().at(name), planned_.at(name))) {
     return false;
   }
-  lowered(Goal::records, variables_.numbers(), choices_);
-  return !has_watched_inputs_;
+  const bool has_new_grids =
+      lowered(widest_goal(), variables_.numbers(), choices_).lowering.has_new_grids;
+  return !has_watched_inputs_ && !has_new_grids;
 }
 
 /// Gives the plans a parameter's new values, if those change only the distances of free space. The

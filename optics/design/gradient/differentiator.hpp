@@ -45,6 +45,8 @@ class Differentiator {
 
   Lowered lowered(Goal goal, const Arrays& numbers, const Choices& choices,
                   std::set<std::string> differenced = {});
+  /// The goal that needs the most of the system.
+  Goal widest_goal() const;
   Linearised linearised_for(Goal goal);
   bool are_plans_in_range(const std::string& name);
   bool move_distances(const std::string& name);

@@ -7,11 +7,10 @@
 #include "undula/error.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/toolkit/collins.hpp"
-#include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
-#include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
 namespace {
@@ -26,7 +25,10 @@ struct Objective {
   double cover = 1;
   double sample = 1;
   Pair<double> pitch;
+  /// How many samples past the rim its edge is blurred.
+  double blur = 1;
 
+  bool is_dark(double rho) const { return rho > radius() + blur * coarser_pitch(); }
   double radius() const { return focal_length * na; }
   double coarser_pitch() const { return std::max(pitch.x, pitch.y); }
 
@@ -36,15 +38,14 @@ struct Objective {
     return std::min(rho / focal_length, std::max(short_of_grazing, immersion / 2));
   }
 
-  /// The 3 × 2 matrix from the pupil's field to its plane wave's, with the rim and the apodization.
+  /// The 3 × 2 matrix from the pupil's field to its plane wave's, with the apodization.
   std::array<Complex, 9> operator()(double x, double y) const {
-    const double coverage = optics::disc_coverage(radius(), {x, y}, pitch);
-    if (coverage == 0) return {};
     const double rho = std::hypot(x, y);
+    if (is_dark(rho)) return {};
     const double cosine = rho > 0 ? x / rho : 1;
     const double sine = rho > 0 ? y / rho : 0;
-    const double slant = sideways(rho);
-    const double weight = coverage / std::sqrt(axial_index(immersion, slant).real() / immersion);
+    const double slant = sideways(blur > 1 ? std::min(rho, radius()) : rho);
+    const double weight = 1 / std::sqrt(axial_index(immersion, slant).real() / immersion);
     const optics::Transmission first = optics::transmission(immersion, cover, slant);
     const optics::Transmission second = optics::transmission(cover, sample, slant);
     const Complex azimuthal = weight * first.s * second.s;
@@ -80,8 +81,13 @@ struct Path {
 
   Complex operator()(double x, double y) const {
     const double rho = std::hypot(x, y);
-    if (rho > objective.radius() + objective.coarser_pitch()) return 0;
-    const Complex total = cycles(rho);
+    if (objective.is_dark(rho)) return 0;
+    // Within a blurred rim, the phase goes on with its last slope.
+    const double beyond = objective.blur > 1 ? std::max(rho - objective.radius(), 0.0) : 0;
+    Complex total = cycles(rho - beyond);
+    if (beyond > 0)
+      total += (total - cycles(objective.radius() - objective.coarser_pitch())).real() * beyond /
+               objective.coarser_pitch();
     return turn(total.real()) * std::exp(-2 * std::numbers::pi * std::max(total.imag(), 0.0));
   }
 
@@ -89,6 +95,17 @@ struct Path {
   double change(double from_rho, double to_rho) const {
     const double rim = objective.radius();
     return std::abs((cycles(std::min(from_rho, rim)) - cycles(std::min(to_rho, rim))).real());
+  }
+
+  /// The steepest slope of the phase, in cycles a metre. A square root's is taken over a finite
+  /// step.
+  double steepest() const {
+    constexpr int intervals = 128;
+    const double step = objective.radius() / intervals;
+    double most = 0;
+    for (int number = 0; number < intervals; ++number)
+      most = std::max(most, change(number * step, (number + 1) * step));
+    return most / step;
   }
 
   bool aliases_at(double x, double y) const {
@@ -125,21 +142,26 @@ void require_index_over_na(double index, double na, std::string_view whose) {
   throw InputError(fmt::format("na is {}, and cannot be above {}, {}", na, whose, index));
 }
 
-Objective objective_of(const HighNaFocus& focus, const Plane& plane, const Grid& grid) {
+Objective objective_of(const HighNaFocus& focus, const Plane& plane, const Light& light) {
+  const bool is_blurred = optics::edge_model(light) == optics::EdgeModel::band_limited;
   const double immersion = plane.index();
-  const Objective objective{plane(focus.focal_length),
-                            plane(focus.na),
-                            immersion,
-                            index_or(plane, focus.cover_index, "cover_index", immersion),
-                            index_or(plane, focus.sample_index, "sample_index", immersion),
-                            grid.pitch};
+  const Objective objective{
+      plane(focus.focal_length),
+      plane(focus.na),
+      immersion,
+      index_or(plane, focus.cover_index, "cover_index", immersion),
+      index_or(plane, focus.sample_index, "sample_index", immersion),
+      optics::is_sketch(light) ? Pair<double>(1e-6 * plane(focus.focal_length))
+                               : light.grid().pitch,
+      is_blurred ? std::numbers::sqrt2 * optics::LowPass::reach_for(optics::edge_passband, 1e-6)
+                 : 1};
   require_index_over_na(immersion, objective.na, "the index of the medium");
   require_index_over_na(objective.cover, objective.na, "cover_index");
   return objective;
 }
 
-Path path_of(const HighNaFocus& focus, const Plane& plane, const Grid& grid) {
-  const Objective objective = objective_of(focus, plane, grid);
+Path path_of(const HighNaFocus& focus, const Plane& plane, const Light& light) {
+  const Objective objective = objective_of(focus, plane, light);
   const double cover = plane(focus.cover_thickness);
   const double design = value_or(plane, focus.design_cover_thickness, cover);
   const double design_index =
@@ -170,12 +192,15 @@ Path path_of(const HighNaFocus& focus, const Plane& plane, const Grid& grid) {
 Light refracted(const Light& light, const PerPlane<Objective>& objectives) {
   const auto matrices = optics::each(
       objectives, [](const Objective& objective) { return optics::MatrixPattern(objective); });
-  Light result = light;
+  const auto discs = optics::each(objectives, [&](const Objective& objective) {
+    return optics::ring({light.grid(), {}}, objective.radius());
+  });
+  Light result = optics::through(light, discs, false);
   result.envelope =
-      mix(optics::sample_matrix(light.grid(), matrices, 6), optics::transverse_part(light));
+      mix(optics::sample_matrix(light.grid(), matrices, 6), optics::transverse_part(result));
   result.footprint = light.per_plane([&](const Plane& plane) {
     const Objective& objective = plane(objectives);
-    if (objective.radius() < 4 * objective.coarser_pitch()) {
+    if (optics::may_alias(light) && objective.radius() < 4 * objective.coarser_pitch()) {
       light.warn(
           "the pupil's radius, focal_length·na, is under 4 samples; give the light a finer pitch");
     }
@@ -193,7 +218,7 @@ Light refracted(const Light& light, const PerPlane<Objective>& objectives) {
 }
 
 void watch_for_aliasing(const Light& pupil, const PerPlane<Path>& paths) {
-  if (std::ranges::none_of(paths.values(), &Path::may_alias)) return;
+  if (!optics::may_alias(pupil) || std::ranges::none_of(paths.values(), &Path::may_alias)) return;
   const auto too_steep = optics::each(paths, [](const Path& path) {
     return RealPattern([path](double x, double y) { return path.aliases_at(x, y) ? 1.0 : 0.0; });
   });
@@ -250,11 +275,17 @@ Description HighNaFocus::describe() {
 Light HighNaFocus::lower(const Light& light) const {
   optics::require_free_z_axis(light, defocus, "defocus");
   optics::watch_sampling(light);
-  const Grid& grid = light.grid();
-  Light pupil = refracted(
-      light, light.per_plane([&](const Plane& plane) { return objective_of(*this, plane, grid); }));
+  Light pupil = refracted(light, light.per_plane([&](const Plane& plane) {
+    return objective_of(*this, plane, light);
+  }));
   const auto paths =
-      light.per_plane([&](const Plane& plane) { return path_of(*this, plane, grid); });
+      light.per_plane([&](const Plane& plane) { return path_of(*this, plane, light); });
+  optics::declare(light, [&](const Plane& plane) {
+    // The apodization and the turn of the field are smooth on a small part of the radius.
+    const double band = 1.1 * plane(paths).steepest() + 24 / plane(paths).objective.radius();
+    return optics::ThinAction{
+        .deflection = [band](const optics::Rectangle&) { return Pair<double>(band); }};
+  });
   watch_for_aliasing(pupil, paths);
   pupil.envelope = pupil.envelope * pupil.sample([&](const Plane& plane) { return plane(paths); });
 
@@ -270,9 +301,8 @@ Light HighNaFocus::lower(const Light& light) const {
   const Value distance = light.per_plane([&](const Plane& plane) {
     return 2 * light.spectrum().index.front() * plane(focal_length) + plane(defocus);
   });
-  Light focused = optics::through_matrices(
-      pupil, matrices, output.or_else(optics::kept_grid(light, natural_grid(light, *this))), cycles,
-      distance, "debye_wolf", optics::default_tolerance(light.precision()));
+  Light focused = optics::through_lens(pupil, matrices, output, natural_grid(light, *this), cycles,
+                                       distance, "debye_wolf");
   if (sample_index.given()) focused.frame.spectrum = light.spectrum().in_medium(sample_index);
   return focused;
 }

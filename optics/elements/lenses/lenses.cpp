@@ -5,7 +5,6 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/planes.hpp"
-#include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
 namespace {
@@ -38,10 +37,8 @@ Light through(const Light& light, const Matrices& matrices, const GridRequest& o
     return std::fmod(plane(length) / plane.wavelength(), 1) + sign(plane(matrices).x) -
            sign(plane(matrices).y);
   });
-  return optics::through_matrices(
-      light, matrices,
-      output.or_else(optics::kept_grid(light, natural_grid(light.grid(), matrices))), cycles,
-      length, method, optics::default_tolerance(light.precision()));
+  return optics::through_lens(light, matrices, output, natural_grid(light.grid(), matrices), cycles,
+                              length, method);
 }
 
 }  // namespace

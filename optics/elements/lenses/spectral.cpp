@@ -8,6 +8,8 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+#include "undula/optics/windows.hpp"
 
 namespace undula {
 namespace {
@@ -97,15 +99,7 @@ Light through_map(const Light& light, const Map& map, bool is_matrix) {
                           optics::from_spectrum(waves.jones(factor).envelope, light.grid().size));
 }
 
-}  // namespace
-
-Description LongitudinalField::describe() {
-  return {"longitudinal_field",
-          "Gives the light the Ez that makes each plane wave transverse: −(fx·Ex + fy·Ey)/w.",
-          {}};
-}
-
-Light LongitudinalField::lower(const Light& light) const {
+Light with_longitudinal_field(const Light& light) {
   const Light waves = optics::with_tilt_alone(light);
   const Signal transverse = optics::transverse_part(waves);
   watch_grazing_waves(waves);
@@ -127,19 +121,10 @@ Light LongitudinalField::lower(const Light& light) const {
       waves, mix(components({1, 0, 0, 1, 0, 0}), transverse) + ez * components({0, 0, 1}));
 }
 
-Description Interface::describe() {
-  return {"interface",
-          "A flat boundary to another medium. Each plane wave passes with its Fresnel coefficients "
-          "times √(n₂/n₁). Scalar light takes that of s polarization.",
-          {{"index", &index, "Of the medium beyond, which must not absorb."}}};
-}
-
-Light Interface::lower(const Light& light) const {
-  const Spectrum beyond = light.spectrum().in_medium(index);
+Light transmitted(const Light& light, const Material& index) {
   const auto index_beyond = [&](const Plane& plane) {
     return index.index(plane.vacuum_wavelength()).real();
   };
-  if (beyond == light.spectrum()) return light;
   const Light waves = optics::with_tilt_alone(light);
   const Pair<Index> padded = optics::doubled(light.grid());
   report(light, "fresnel_coefficients", "for each plane wave", padded);
@@ -159,7 +144,44 @@ Light Interface::lower(const Light& light) const {
     });
     envelope = optics::mix_plane_waves(waves, waves.envelope, matrices, light.components(), padded);
   }
-  Light result = optics::filtered(waves, envelope);
+  return optics::filtered(waves, envelope);
+}
+
+/// A step that changes each plane wave and moves none.
+Light wave_by_wave(const Light& light, const std::function<Light(const Light&)>& change) {
+  return optics::transported(
+      light, {optics::Transport{.needs_plane_waves = true}},
+      [&](const Light& given, const Grid& grid, const Value&) {
+        return Resample{{grid.size, grid.pitch, grid.center}}.lower(change(given));
+      });
+}
+
+}  // namespace
+
+Description LongitudinalField::describe() {
+  return {"longitudinal_field",
+          "Gives the light the Ez that makes each plane wave transverse: −(fx·Ex + fy·Ey)/w.",
+          {}};
+}
+
+Light LongitudinalField::lower(const Light& light) const {
+  Light result = wave_by_wave(light, with_longitudinal_field);
+  if (optics::is_sketch(light))
+    result.envelope = mix(components({1, 0, 0, 1, 0, 0}), optics::transverse_part(result));
+  return result;
+}
+
+Description Interface::describe() {
+  return {"interface",
+          "A flat boundary to another medium. Each plane wave passes with its Fresnel coefficients "
+          "times √(n₂/n₁). Scalar light takes that of s polarization.",
+          {{"index", &index, "Of the medium beyond, which must not absorb."}}};
+}
+
+Light Interface::lower(const Light& light) const {
+  const Spectrum beyond = light.spectrum().in_medium(index);
+  if (beyond == light.spectrum()) return light;
+  Light result = wave_by_wave(light, [&](const Light& given) { return transmitted(given, index); });
   result.frame.spectrum = beyond;
   return result;
 }
@@ -175,6 +197,8 @@ Description TransferFunction::describe() {
             "A Jones matrix for each frequency: a map of shape (2, 2, ny, nx).", Unit::none,
             allow::any, "transfer is needed"}}};
 }
+
+Role TransferFunction::role() const { return function ? Role::opaque : Role::discrete; }
 
 Light TransferFunction::lower(const Light& light) const {
   if (int{transfer.given()} + int{matrix.given()} + int{function != nullptr} != 1) {

@@ -8,6 +8,7 @@
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/toolkit/zernike.hpp"
 
 namespace undula {
@@ -21,16 +22,80 @@ struct Wavefront {
   Pose place;
   double radius;
   RealPattern path;  ///< Of a point in units of the radius.
+  int degree = 4;
+  /// The path goes on to this many radii.
+  double reach = 1;
 
   double at(double x, double y, double outside) const {
     const Point local = place.local(x, y);
     const Point scaled(local.x / radius, local.y / radius);
     // A sample on the rim is inside, however its coordinates were rounded.
-    return dot(scaled, scaled) <= 1 + 1e-12 ? path(scaled.x, scaled.y) : outside;
+    return dot(scaled, scaled) <= reach * reach + 1e-12 ? path(scaled.x, scaled.y) : outside;
   }
 };
 
+/// Behind an aperture, the path goes on for as far as that aperture's edge is blurred, unless a
+/// polynomial of this degree would grow too fast there.
+double reach_of(const Light& light, double radius, int degree) {
+  if (!hides_rims(light)) return 1;
+  const double samples = edge_model(light) == EdgeModel::band_limited ? 12 : 1;
+  const double blur = samples * std::max(light.grid().pitch.x, light.grid().pitch.y);
+  return 1 + std::min(blur / radius, 8.0 / std::max(degree * degree, 16));
+}
+
+/// The steepest slope of the path within the disc and the lit part of the plane.
+Point steepest_slope(const Wavefront& front, const Rectangle& lit) {
+  const auto on_disc = [&](Axis axis) {
+    return lit[axis] & around(front.place.center()[axis], front.radius);
+  };
+  if (on_disc(Axis::x).is_empty() || on_disc(Axis::y).is_empty()) return {};
+  const double step = front.radius * 1e-5;
+  const int spokes = 4 * front.degree + 4;
+  const int rings = front.degree / 2 + 2;
+  Point steepest;
+  for (int ring = 1; ring <= rings; ++ring) {
+    const double share = std::sin(std::numbers::pi / 2 * ring / rings) * (1 - 2e-5);
+    for (int spoke = 0; spoke < spokes; ++spoke) {
+      const Point way = direction(full_turn * spoke / spokes);
+      const auto near = [&](Axis axis) {
+        return std::clamp(front.place.center()[axis] + share * front.radius * way[axis],
+                          on_disc(axis).low, on_disc(axis).high);
+      };
+      const auto at = [&](double x, double y) {
+        return front.at(near(Axis::x) + x, near(Axis::y) + y, NAN);
+      };
+      const double here = at(0, 0);
+      steepest = {std::max(steepest.x, std::abs(at(step, 0) - here) / step),
+                  std::max(steepest.y, std::abs(at(0, step) - here) / step)};
+    }
+  }
+  return steepest;
+}
+
+ThinAction action_of(const Wavefront& front, double wavelength) {
+  const Point center = front.place.center();
+  const auto deflection = [front, wavelength](const Rectangle& lit) {
+    const Point slope = steepest_slope(front, lit);
+    // A weak phase adds its own frequencies, however gentle its slopes.
+    const double own = front.degree / (2 * front.radius);
+    return Point(1.15 * slope.x / wavelength + own, 1.15 * slope.y / wavelength + own);
+  };
+  return {.deflection = deflection,
+          .edges = Edges{.center = center,
+                         .inner = front.radius,
+                         .outer = front.radius,
+                         .bounds = around(center, Point(front.radius)),
+                         .perimeter = 2 * full_turn * front.radius,
+                         .crossings = full_turn,
+                         .end_a_phase = true,
+                         .are_area_weighted = true}};
+}
+
+/// Tells a sketch of the wavefronts, or else watches whether the grid resolves them.
 void watch_steepness(const Light& light, const PerPlane<Wavefront>& wavefronts) {
+  declare(light, [&](const Plane& plane) {
+    return action_of(plane(wavefronts), plane.vacuum_wavelength());
+  });
   const auto cycles = [&](const Plane& plane) {
     return RealPattern(
         [front = plane(wavefronts), wavelength = plane.vacuum_wavelength()](double x, double y) {
@@ -124,10 +189,11 @@ Light Zernike::lower(const Light& light) const {
       terms->evaluate({x, y}, values);
       return std::transform_reduce(values.begin(), values.end(), weights.begin(), 0.0);
     };
-    return Wavefront{pose(plane), plane(radius), path};
+    return Wavefront{pose(plane), plane(radius), path, plane(series)->degree()};
   }));
   const Bases bases = light.per_plane([&](const Plane& plane) {
-    return zernike_basis(plane(series), light.grid(), pose(plane), plane(radius));
+    return zernike_basis(plane(series), light.grid(), pose(plane), plane(radius),
+                         reach_of(light, plane(radius), plane(series)->degree()));
   });
   const Map weights = as_input(light, coefficients, std::ssize(coefficients.values().front()));
   return light.times(phasor(combination(light.grid(), weights, bases), vacuum_wavenumber(light)));
@@ -159,7 +225,8 @@ Light Seidel::lower(const Light& light) const {
       const double along = dot(height, {x, y});
       return square * (focus + w040 * square + w131 * along) + along * (tilt + w222 * along);
     };
-    return Wavefront{{light.grid(), plane(center)}, plane(radius), path};
+    return Wavefront{
+        {light.grid(), plane(center)}, plane(radius), path, 4, reach_of(light, plane(radius), 4)};
   });
   watch_steepness(light, wavefronts);
   return light.times(phasor(path_of(light, wavefronts), vacuum_wavenumber(light)));

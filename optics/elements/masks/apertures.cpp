@@ -5,8 +5,8 @@
 
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/toolkit/coverage.hpp"
-#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/openings.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
@@ -15,14 +15,6 @@ using namespace optics;
 namespace {
 
 constexpr std::size_t most_vertices = 1000;
-
-Opening ring(const Pose& place, double outer, double inner) {
-  return {place, outer, [=](double x, double y) {
-            const Point at = place.local(x, y);
-            return disc_coverage(outer, at, place.pitch()) -
-                   (inner > 0 ? disc_coverage(inner, at, place.pitch()) : 0);
-          }};
-}
 
 /// Adds up the parts of the pixel under each edge, signed by the way that the edge runs.
 double area_in_polygon(const Patch& pixel, const std::vector<Point>& vertices) {
@@ -41,6 +33,33 @@ double area_in_polygon(const Patch& pixel, const std::vector<Point>& vertices) {
     from = to;
   }
   return std::abs(total);
+}
+
+Outline outline_of(const std::vector<Point>& vertices) {
+  Outline outline{.perimeter = 0, .inner = endless, .outer = 0};
+  double area = 0;
+  Point from = vertices.back();
+  for (const Point to : vertices) {
+    const Point side = minus(to, from);
+    const double along =
+        dot(side, side) > 0 ? std::clamp(-dot(from, side) / dot(side, side), 0.0, 1.0) : 0;
+    outline.inner =
+        std::min(outline.inner, std::hypot(from.x + along * side.x, from.y + along * side.y));
+    outline.outer = std::max(outline.outer, std::hypot(to.x, to.y));
+    outline.perimeter += std::hypot(side.x, side.y);
+    area += cross(from, to) / 2;
+    from = to;
+  }
+  if (area != 0) outline.grain = 2 * std::abs(area) / outline.perimeter;
+  if (outline.outer > 0) outline.crossings = outline.perimeter / (2 * outline.outer);
+  return outline;
+}
+
+/// What an apodizer does that passes nearly nothing past `reach`, and adds frequencies up to
+/// `band`.
+ThinAction apodizing(Point center, double radius, double reach, double band) {
+  return {around(center, Point(reach)), around(center, Point(radius)),
+          [band](const Rectangle&) { return Point(band); }};
 }
 
 void require_simple_outline(const std::vector<Point>& vertices) {
@@ -87,7 +106,7 @@ Description CircularAperture::describe() {
 
 Light CircularAperture::lower(const Light& light) const {
   const auto opening = [&](const Plane& plane) {
-    return ring({light.grid(), plane(center)}, plane(radius), 0);
+    return ring({light.grid(), plane(center)}, plane(radius));
   };
   return through(light, light.per_plane(opening), stop);
 }
@@ -125,7 +144,9 @@ Description EllipticalAperture::describe() {
 Light EllipticalAperture::lower(const Light& light) const {
   const auto opening = [&](const Plane& plane) {
     const Point radii = plane(radius);
-    return opening_of({light.grid(), plane(center), plane(angle)}, radii,
+    const auto [least, most] = std::minmax(radii.x, radii.y);
+    const Outline outline{least, full_turn * most, std::numbers::pi, least, most};
+    return opening_of({light.grid(), plane(center), plane(angle)}, radii, outline,
                       [radii](const Patch& pixel) { return pixel.area_in_ellipse(radii); });
   };
   return through(light, light.per_plane(opening), stop);
@@ -179,7 +200,14 @@ Light Slit::lower(const Light& light) const {
       }
       return total;
     };
-    return opening_of({light.grid(), plane(center), plane(angle)}, half, area);
+    const double slits = static_cast<double>(count);
+    const Outline outline{
+        .grain = across / (1 + across / (2 * half.y)),
+        .perimeter = slits * (2 * across + 4 * half.y),
+        .crossings = 2 * slits + 1,
+        .inner = count % 2 == 1 ? std::min(across / 2, half.y) : (step - across) / 2,
+        .finest = step > across ? step - across : endless};
+    return opening_of({light.grid(), plane(center), plane(angle)}, half, outline, area);
   };
   return through(light, light.per_plane(opening), stop);
 }
@@ -202,7 +230,7 @@ Light PolygonAperture::lower(const Light& light) const {
       half = {std::max(half.x, std::abs(vertex.x)), std::max(half.y, std::abs(vertex.y))};
     }
     const auto outline = std::make_shared<const std::vector<Point>>(plane(vertices));
-    return opening_of({light.grid(), plane(center), plane(angle)}, half,
+    return opening_of({light.grid(), plane(center), plane(angle)}, half, outline_of(*outline),
                       [outline](const Patch& pixel) { return area_in_polygon(pixel, *outline); });
   };
   return through(light, light.per_plane(opening), stop);
@@ -227,6 +255,7 @@ Light RegularAperture::lower(const Light& light) const {
     std::vector<Point> outline = side_normals(sides, 0);
     for (Point& corner : outline) corner = {corner.x * plane(radius), corner.y * plane(radius)};
     return opening_of({light.grid(), plane(center), plane(angle)}, plane(radius),
+                      outline_of(outline),
                       [outline](const Patch& pixel) { return area_in_polygon(pixel, outline); });
   };
   return through(light, light.per_plane(opening), stop);
@@ -241,6 +270,15 @@ Description GaussianApodizer::describe() {
 }
 
 Light GaussianApodizer::lower(const Light& light) const {
+  declare(light, [&](const Plane& plane) {
+    // A Gaussian falls below the steps' tolerance within so many of its radii.
+    const double tails = light.precision() == Precision::float32 ? 3.4 : 4.6;
+    const double steepness =
+        plane(order) == 1 ? 1 : std::max(2 * plane(order), 4 / std::pow(plane(order), 2));
+    return apodizing(plane(center), plane(radius),
+                     plane(radius) * std::pow(tails, 1 / plane(order)),
+                     tails * steepness / (std::numbers::pi * plane(radius)));
+  });
   return apodized(light, center, [&](const Plane& plane) {
     return [size = plane(radius), power = 2 * plane(order)](double distance) {
       return std::exp(-std::pow(distance / size, power));
@@ -261,6 +299,11 @@ Description TukeyApodizer::describe() {
 }
 
 Light TukeyApodizer::lower(const Light& light) const {
+  declare(light, [&](const Plane& plane) {
+    // Past this band, the spectrum of a raised cosine holds under 1e-6 of the power.
+    return apodizing(plane(center), plane(radius), plane(radius),
+                     6 / (plane(taper) * plane(radius)));
+  });
   return apodized(light, center, [&](const Plane& plane) {
     return [size = plane(radius), share = plane(taper)](double distance) {
       const double inwards = std::clamp((1 - distance / size) / share, 0.0, 1.0);

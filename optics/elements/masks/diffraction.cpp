@@ -1,4 +1,4 @@
-// Gratings, zone plates and spiral plates. A pixel that holds a step takes the mean of its parts.
+// Zone plates and spiral plates. A pixel that holds a step takes the mean of its parts.
 #include <algorithm>
 
 #include "optics/elements/masks/dispersion.hpp"
@@ -6,62 +6,14 @@
 #include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/vortex.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
 using namespace optics;
 
 namespace {
-
-/// A grating's grooves, as a level from 0 to 1.
-struct Grooves {
-  Pose place;
-  GratingProfile profile;
-  double period;
-  double duty_cycle;
-
-  /// The mean of `transmission(level)` over the pixel about (x, y).
-  template <class Function>
-  Complex mean(double x, double y, const Function& transmission) const {
-    const double periods = place.local(x, y).x / period;
-    if (profile == GratingProfile::sinusoidal) return transmission((1 + turn(periods).real()) / 2);
-    const Patch pixel = place.pixel(x, y);
-    const Run near = whole_numbers_between(pixel.lowest(Axis::x) / period - 0.5,
-                                           pixel.highest(Axis::x) / period + 0.5);
-    const double half = profile == GratingProfile::binary ? duty_cycle / 2 : 0.5;
-    Complex total = 0;
-    double covered = 0;
-    for (Index tooth = near.first; tooth <= near.last; ++tooth) {
-      const double share =
-          pixel.between(Axis::x, (tooth - half) * period, (tooth + half) * period).area() /
-          pixel.area();
-      // A ramp is continued to the pixel's centre, so that ramps of a whole turn join exactly.
-      total += share * transmission(profile == GratingProfile::binary ? 1 : periods - tooth + 0.5);
-      covered += share;
-    }
-    return total + (1 - covered) * transmission(0);
-  }
-};
-
-template <class Grating>
-Grooves grooves_of(const Grating& grating, const Light& light, const Plane& plane) {
-  return {{light.grid(), plane(grating.center), plane(grating.angle)},
-          grating.profile,
-          plane(grating.period),
-          plane(grating.duty_cycle)};
-}
-
-template <class Grating>
-std::vector<Parameter> grating_rows(Grating& grating, const Parameter& depth) {
-  return {{"period", &grating.period, "Along x.", Unit::length, allow::positive},
-          {"profile", Choice(&grating.profile, {"binary", "sinusoidal", "blazed"}),
-           "A crest lies on the centre, or the middle of a ramp that rises towards +x."},
-          depth,
-          {"duty_cycle", &grating.duty_cycle, "The share of a binary period that is high.",
-           Unit::none, allow::fraction},
-          center_row(grating.center),
-          angle_row(grating.angle)};
-}
 
 /// The rings at which the path to a focus has grown by each further half wave.
 struct FresnelZones {
@@ -94,6 +46,63 @@ struct FresnelZones {
     return share;
   }
 };
+
+/// The odd zones after a filter, as a table over the radius.
+class FilteredZones {
+ public:
+  FilteredZones(const FresnelZones& zones, const Grid& grid, const LowPass& filter)
+      : center_(zones.place.center()),
+        step_(std::max(grid.pitch.x, grid.pitch.y) / entries_a_sample) {
+    const Rectangle window = window_of(grid);
+    const double farthest =
+        std::hypot((window.x - center_.x).farthest(), (window.y - center_.y).farthest());
+    table_.resize(std::lround(farthest / step_) + 2);
+    const double pitch = entries_a_sample * step_;
+    const double reach = static_cast<double>(filter.reach()) * pitch;
+    for (std::size_t entry = 0; entry < table_.size(); ++entry) {
+      const double radius = static_cast<double>(entry) * step_;
+      const double within = std::floor(2 * zones.cycles_at(std::max(radius - reach, 0.0)));
+      const Run edges = whole_numbers_between(within + 1, 2 * zones.cycles_at(radius + reach));
+      constexpr Index most_edges = 200;
+      if (edges.last - edges.first > most_edges) {
+        table_[entry] = 0.5;
+        continue;
+      }
+      table_[entry] = std::fmod(within, 2) == 0 ? 1 : 0;
+      for (Index edge = edges.first; edge <= edges.last; ++edge) {
+        table_[entry] +=
+            (edge % 2 == 1 ? -1 : 1) * filter.step((radius - zones.radius_of(edge)) / pitch);
+      }
+    }
+  }
+
+  double operator()(double x, double y) const {
+    const double place = std::hypot(x - center_.x, y - center_.y) / step_;
+    const auto entry = std::min(static_cast<std::size_t>(place), table_.size() - 2);
+    return std::lerp(table_[entry], table_[entry + 1], place - static_cast<double>(entry));
+  }
+
+ private:
+  static constexpr double entries_a_sample = 48;
+  Point center_;
+  double step_;
+  std::vector<double> table_;
+};
+
+/// The first order counts as a deflection too, which leaves room for the diagonals that the filter
+/// over the radius cuts sooner than one along x and y would.
+ThinAction action_of(const FresnelZones& zones) {
+  const auto first_order = [zones](const Rectangle& lit) {
+    const auto along = [&](Axis axis) {
+      const double offset = (lit[axis] - zones.place.center()[axis]).farthest();
+      return offset / (std::hypot(offset, zones.focal_length) * zones.wavelength);
+    };
+    return Point(along(Axis::x), along(Axis::y));
+  };
+  const double central = zones.radius_of(1);
+  return {.deflection = first_order,
+          .edges = Edges{.center = zones.place.center(), .inner = central, .grain = central / 8}};
+}
 
 struct Spiral {
   Pose place;
@@ -147,8 +156,16 @@ Description SpiralPlate::describe() {
 
 Light SpiralPlate::lower(const Light& light) const {
   const Value ratio = phase_ratio(light, design_wavelength, index);
-  return light.times(light.sample([&](const Plane& plane) {
-    return Spiral{{light.grid(), plane(center), plane(angle)}, plane(charge) * plane(ratio)};
+  const auto vortices = light.per_plane([&](const Plane& plane) {
+    return Vortex{plane(center), plane(charge) * plane(ratio), plane(angle)};
+  });
+  declare(light, [&](const Plane& plane) { return action_of(plane(vortices)); });
+  return light.times(light.sample([&](const Plane& plane) -> Pattern {
+    const Vortex& vortex = plane(vortices);
+    const Spiral spiral{{light.grid(), vortex.center, vortex.cut}, vortex.charge};
+    const Pattern points = [spiral](double x, double y) { return spiral.at_point(x, y); };
+    if (edge_model(light) == EdgeModel::area) return spiral;
+    return on_grid_of(light, vortex, points);
   }));
 }
 
@@ -170,65 +187,26 @@ Light ZonePlate::lower(const Light& light) const {
                         plane(focal_length),
                         design_wavelength_in_medium(light, plane, design_wavelength)};
   });
+  declare(light, [&](const Plane& plane) { return action_of(plane(rings)); });
   warn_if_aliased(light, light.per_plane([&](const Plane& plane) {
     return RealPattern([plate = plane(rings)](double x, double y) {
       const Point at = plate.place.local(x, y);
       return plate.cycles_at(std::hypot(at.x, at.y));
     });
   }));
-  return light.times(light.sample([&](const Plane& plane) {
+  const EdgeModel model = edge_model(light);
+  return light.times(light.sample([&](const Plane& plane) -> Pattern {
     const Complex even = zones == Zones::phase ? turn(plane(ratio) / 2) : 0;
-    return [plate = plane(rings), even](double x, double y) {
-      return even + (1.0 - even) * plate.odd_share(x, y);
-    };
-  }));
-}
-
-Description AmplitudeGrating::describe() {
-  return {"amplitude_grating", "A grating of lines along y that absorb.",
-          grating_rows(*this, {"depth", &depth, "The amplitude runs from 1 − depth to 1.",
-                               Unit::none, allow::fraction})};
-}
-
-Light AmplitudeGrating::lower(const Light& light) const {
-  require_resolved(light, "period", period, angle);
-  return light.times(sample_real(light.grid(), light.per_plane([&](const Plane& plane) {
-    return RealPattern(
-        [grooves = grooves_of(*this, light, plane), dip = plane(depth)](double x, double y) {
-          const auto amplitude = [&](double level) { return 1 - dip * (1 - level); };
-          return std::clamp(grooves.mean(x, y, amplitude).real(), 1 - dip, 1.0);
-        });
-  })));
-}
-
-Description PhaseGrating::describe() {
-  std::vector<Parameter> rows =
-      grating_rows(*this, {"depth", &depth, "The phase runs from 0 to this.", Unit::angle,
-                           allow::any, "180°, or 360° if blazed"});
-  rows.push_back(design_wavelength_row(design_wavelength));
-  rows.push_back(relief_index_row(index));
-  return {"phase_grating", "A grating of lines along y that delay.", rows};
-}
-
-Light PhaseGrating::lower(const Light& light) const {
-  require_resolved(light, "period", period, angle);
-  const Value ratio = phase_ratio(light, design_wavelength, index);
-  const double usual = profile == GratingProfile::blazed ? 1 : 0.5;
-  const Value turns = light.per_plane([&](const Plane& plane) {
-    return plane(ratio) * (depth.given() ? plane(depth) / full_turn : usual);
-  });
-  if (profile != GratingProfile::binary) {
-    // The steepest part of the profile, continued as a plane.
-    const double slope = profile == GratingProfile::blazed ? 1 : std::numbers::pi;
-    warn_if_aliased(light, light.per_plane([&](const Plane& plane) {
-      return RealPattern(
-          [way = direction(plane(angle)), frequency = slope * plane(turns) / plane(period)](
-              double x, double y) { return frequency * dot(way, {x, y}); });
-    }));
-  }
-  return light.times(light.sample([&](const Plane& plane) {
-    return [grooves = grooves_of(*this, light, plane), cycles = plane(turns)](double x, double y) {
-      return grooves.mean(x, y, [&](double level) { return turn(cycles * level); });
+    if (model == EdgeModel::band_limited) {
+      const auto odd =
+          std::make_shared<const FilteredZones>(plane(rings), light.grid(), edge_filter(light));
+      return [odd, even](double x, double y) { return even + (1.0 - even) * (*odd)(x, y); };
+    }
+    return [plate = plane(rings), even, model](double x, double y) -> Complex {
+      const double odd = plate.odd_share(x, y);
+      if (model == EdgeModel::power)
+        return std::sqrt(std::max(std::lerp(std::norm(even), 1, odd), 0.0));
+      return even + (1.0 - even) * odd;
     };
   }));
 }

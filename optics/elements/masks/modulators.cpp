@@ -9,8 +9,10 @@
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/spread.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
@@ -88,6 +90,27 @@ Influence strip(double width, double pixel) {
           }};
 }
 
+/// The same as the light's grid is to show it.
+Influence strip(const Light& light, Axis axis, double width) {
+  const double pixel = light.grid().pitch[axis];
+  if (edge_model(light) != EdgeModel::band_limited) return strip(width, pixel);
+  const LowPass filter = edge_filter(light);
+  return {width / 2 + static_cast<double>(filter.reach()) * pixel,
+          [=](double offset) { return filter.strip(offset / pixel, width / pixel); }};
+}
+
+/// A panel ends the light, and each of its pixels has edges.
+ThinAction action_of(const Grid& panel, double fill_factor) {
+  const Rectangle window = window_of(panel);
+  return {.support = window,
+          .edges = Edges{.center = {window.x.middle(), window.y.middle()},
+                         .outer = std::hypot(window.x.width(), window.y.width()) / 2,
+                         .bounds = window,
+                         .grain = std::sqrt(std::max(fill_factor, 0.01)) *
+                                  std::min(panel.pitch.x, panel.pitch.y) / 2,
+                         .main_band = {panel.nyquist(Axis::x), panel.nyquist(Axis::y)}}};
+}
+
 /// An actuator's Gaussian, which is `coupling` at its neighbours.
 Influence bump(double pitch, double coupling) {
   constexpr double negligible = 1e-12;
@@ -142,26 +165,37 @@ Light SpatialLightModulator::lower(const Light& light) const {
   const auto is_finer = [&](Axis axis) {
     return std::ranges::min(pitch[axis].values()) < pixel[axis] * (1 - 1e-9);
   };
-  if (std::ranges::any_of(transverse_axes, is_finer)) {
+  const auto own_grid = [&](const Plane& plane) {
+    return Grid{{cells.shape.x, cells.shape.y}, plane(pitch), plane(center)};
+  };
+  declare(light,
+          [&](const Plane& plane) { return action_of(own_grid(plane), plane(fill_factor)); });
+  if (may_alias(light) && std::ranges::any_of(transverse_axes, is_finer)) {
     light.warn(
         "the modulator's pixels are smaller than the grid's, which average them; use a finer grid");
   }
+  const bool keeps_power = edge_model(light) == EdgeModel::power;
+  const Map gap = each(gap_transmission, [&](double amplitude) {
+    return keeps_power ? amplitude * amplitude : amplitude;
+  });
   const Map over_gaps = derived({phase}, [&](const std::vector<Signal>& given) {
     const Map ratio = phase_ratio(light, design_wavelength);
-    return exp(shown(given[0], levels) * ratio * Complex(0, 1)) - Map(gap_transmission);
+    const Signal delay = exp(shown(given[0], levels) * ratio * Complex(0, 1));
+    return (keeps_power ? intensity(delay) : delay) - gap;
   });
   const Map active = spread(over_gaps, cells.bands(light, [&](const Plane& plane, Axis axis) {
-    return strip(std::sqrt(plane(fill_factor)) * plane(pitch[axis]), pixel[axis]);
+    return strip(light, axis, std::sqrt(plane(fill_factor)) * plane(pitch[axis]));
   }));
   const auto panel = [&](const Plane& plane, Axis axis) {
-    const Grid own{{cells.shape.x, cells.shape.y}, plane(pitch), plane(center)};
+    const Grid own = own_grid(plane);
     const double middle = own.coordinate(axis, 0) + (own.width(axis) - own.pitch[axis]) / 2;
-    return [middle, share = strip(own.width(axis), pixel[axis]).weight](double position) {
+    return [middle, share = strip(light, axis, own.width(axis)).weight](double position) {
       return share(position - middle);
     };
   };
-  return light.times(Signal(active) + light.sample(Axis::x, panel) * Map(gap_transmission) *
-                                          light.sample(Axis::y, panel));
+  const Signal passed =
+      Signal(active) + light.sample(Axis::x, panel) * gap * light.sample(Axis::y, panel);
+  return light.times(keeps_power ? sqrt(passed) : passed);
 }
 
 Description DeformableMirror::describe() {
@@ -181,6 +215,9 @@ Description DeformableMirror::describe() {
 
 Light DeformableMirror::lower(const Light& light) const {
   const Cells cells = cells_of(light, displacement, "displacement", pitch, center);
+  // Two samples to an actuator hold its Gaussian.
+  declare_screen(
+      light, std::min(std::ranges::min(pitch.x.values()), std::ranges::min(pitch.y.values())) / 2);
   const auto influence = [&](const Plane& plane, Axis axis) {
     return bump(plane(pitch[axis]), plane(coupling));
   };

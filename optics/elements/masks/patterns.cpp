@@ -3,7 +3,7 @@
 
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/openings.hpp"
 
 namespace undula {
 
@@ -42,7 +42,8 @@ Light Spider::lower(const Light& light) const {
       }
       return total;
     };
-    return opening_of({light.grid(), plane(center), plane(angle)}, endless, area);
+    return opening_of({light.grid(), plane(center), plane(angle)}, endless,
+                      {.grain = plane(width), .crossings = static_cast<double>(count)}, area);
   };
   return through(light, light.per_plane(opening), true);
 }
@@ -71,7 +72,12 @@ Light SiemensStar::lower(const Light& light) const {
       }
       return total;
     };
-    return opening_of({light.grid(), plane(center), plane(angle)}, plane(radius), area);
+    const double spokes = static_cast<double>(count);
+    const Outline outline{.grain = 2 * half_spoke * plane(radius) / (2 + 2 * half_spoke),
+                          .perimeter = (2 * spokes + std::numbers::pi) * plane(radius),
+                          .crossings = spokes + 2,
+                          .outer = plane(radius)};
+    return opening_of({light.grid(), plane(center), plane(angle)}, plane(radius), outline, area);
   };
   return through(light, light.per_plane(opening), stop);
 }
@@ -100,7 +106,8 @@ Light BarTarget::lower(const Light& light) const {
         total += box(-6, step - 2.5, 5, 1) + box(1 + step, -2.5, 1, 5);
       return total;
     };
-    return opening_of({light.grid(), plane(center), plane(angle)}, {6 * unit, 2.5 * unit}, area);
+    return opening_of({light.grid(), plane(center), plane(angle)}, {6 * unit, 2.5 * unit},
+                      {.grain = unit * 5 / 6, .perimeter = 72 * unit, .crossings = 6}, area);
   };
   return through(light, light.per_plane(opening), stop);
 }

@@ -5,8 +5,9 @@
 #include "undula/error.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
@@ -169,13 +170,17 @@ Light ThickLens::lower(const Light& light) const {
     return power(plane, back_radius) * a(plane) - power(plane, front_radius);
   };
   const auto d = [&](const Plane& plane) { return 1 + reduced(plane) * power(plane, back_radius); };
-  const Grid grid = output.or_else(light.grid());
+  GridRequest behind = output;
+  if (const std::optional<Grid> stated = stated_grid(light)) {
+    const Grid grid = output.or_else(*stated);
+    behind = {grid.size, grid.pitch, grid.center};
+  }
   const Abcd rays{.a = light.per_plane(a),
                   .b = light.per_plane(reduced),
                   .c = light.per_plane(c),
                   .d = light.per_plane(d),
                   .length = thickness,
-                  .output = {grid.size, grid.pitch, grid.center}};
+                  .output = behind};
   return rays.lower(light).times(Map(light.per_plane([&](const Plane& plane) {
     return turn(index_step(index, plane) * plane(thickness) / plane.vacuum_wavelength());
   })));
@@ -207,7 +212,7 @@ Light MicrolensArray::lower(const Light& light) const {
   const auto openings = [&](const Plane& plane) {
     if (2 * plane(radius) > plane(pitch)) throw InputError("radius must be at most half the pitch");
     return opening_of(
-        {light.grid(), plane(center), plane(angle)}, endless,
+        {light.grid(), plane(center), plane(angle)}, endless, {.grain = plane(radius)},
         [size = plane(radius), step = plane(pitch), packing = lattice](const Patch& pixel) {
           return area_in_discs(pixel, size, step, packing);
         });
@@ -221,6 +226,13 @@ Light MicrolensArray::lower(const Light& light) const {
         });
   });
   const auto lenslet = [&](const Plane& plane) { return Region{plane(center), plane(pitch) / 2}; };
+  // The kinks between the lenslets send light past their steepest rays.
+  declare(light, [&](const Plane& plane) {
+    const double steepest = plane(pitch) / (2 * std::abs(plane(wavelengths) * plane(focal_length)));
+    return ThinAction{.deflection = [band = 1.5 * steepest + 6 / plane(pitch)](const Rectangle&) {
+      return Point(band);
+    }};
+  });
   const Light passed = radius.given() ? through(light, light.per_plane(openings), false) : light;
   return with_smooth_phase(passed, cycles, light.per_plane(lenslet));
 }
@@ -253,6 +265,16 @@ Description Axicon::describe() {
 }
 
 Light Axicon::lower(const Light& light) const {
+  // The tip sends a little light past the cone of rays.
+  declare(light, [&](const Plane& plane) {
+    const double frequency =
+        index_step(index, plane) * std::tan(plane(base_angle)) / plane.vacuum_wavelength();
+    return ThinAction{.deflection = [frequency](const Rectangle& lit) {
+      const double across = std::min(lit.x.width(), lit.y.width());
+      return Point(std::min(std::abs(frequency) / 2, 8 * std::sqrt(std::abs(frequency) / across)) +
+                   std::min(16 / across, 16 * std::abs(frequency)));
+    }};
+  });
   return with_smooth_phase(light, light.per_plane([&](const Plane& plane) {
     const double frequency =
         index_step(index, plane) * std::tan(plane(base_angle)) / plane.vacuum_wavelength();

@@ -10,6 +10,7 @@
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/noise.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
@@ -183,16 +184,11 @@ struct VonKarman {
   }
 };
 
-Painter painter_of(const Diffuser& diffuser, const Plane& plane, Point pitch, Index repetition) {
+Painter painter_of(const Diffuser& diffuser, const Plane& plane, Index repetition) {
   const RandomStream random = stream_of(plane(diffuser.seed), 0xD1FF).in_repetition(repetition);
   const double length = plane(diffuser.correlation_length);
   const Point middle = plane(diffuser.center);
-  if (length >= std::max(pitch.x, pitch.y)) return GaussianRelief{random, middle, length};
-  if (length > 0) {
-    throw InputError(
-        fmt::format("correlation_length is {}, and must be 0 or at least the pitch of {}",
-                    length_text(length), length_text(std::max(pitch.x, pitch.y))));
-  }
+  if (length > 0) return GaussianRelief{random, middle, length};
   return [random, middle](const Grid& grid, double* samples) {
     const auto first = [&](Axis axis) {
       return std::llround((grid.center[axis] - middle[axis]) / grid.pitch[axis]) -
@@ -206,7 +202,7 @@ Painter painter_of(const Diffuser& diffuser, const Plane& plane, Point pitch, In
   };
 }
 
-Painter painter_of(const Turbulence& layer, const Plane& plane, Point, Index repetition) {
+Painter painter_of(const Turbulence& layer, const Plane& plane, Index repetition) {
   const bool is_frozen = layer.time_step.given();
   const double time = plane(layer.time) +
                       (is_frozen ? static_cast<double>(repetition) * plane(layer.time_step) : 0);
@@ -223,7 +219,7 @@ template <class Screen>
 Map screen_of(const Screen& screen, const Light& light) {
   return per_round(light, repetition_of(light), [screen, frame = light.frame](Index repetition) {
     return painted(frame.grid, per_plane(frame.spectrum, [&](const Plane& plane) {
-                     return painter_of(screen, plane, frame.grid.pitch, repetition);
+                     return painter_of(screen, plane, repetition);
                    }));
   });
 }
@@ -235,8 +231,7 @@ Description Diffuser::describe() {
           "Adds a random optical path with a normal law and a Gaussian correlation.",
           {{"path", &path, "The r.m.s. optical path.", Unit::length, allow::nonnegative},
            {"correlation_length", &correlation_length,
-            "Where the correlation has fallen to 1/e. At least a pixel, or else 0 for pixels that "
-            "are independent.",
+            "Where the correlation has fallen to 1/e. With 0, the pixels are independent.",
             Unit::length, allow::nonnegative},
            seed_row(seed),
            center_row(center)}};
@@ -246,13 +241,30 @@ Light Diffuser::lower(const Light& light) const {
   const Point pitch = light.grid().pitch;
   const Value phase = light.per_plane(
       [&](const Plane& plane) { return full_turn * plane(path) / plane.vacuum_wavelength(); });
+  for (const double length :
+       is_sketch(light) ? std::vector<double>{} : correlation_length.values()) {
+    // A record may take single points of a relief that is finer than its grid, within reason.
+    const double finest = std::max(pitch.x, pitch.y) / (may_alias(light) ? 1 : 32);
+    if (length == 0 || length >= finest) continue;
+    throw InputError(
+        fmt::format("correlation_length is {}, and must be 0 or at least {} on this grid",
+                    length_text(length), length_text(finest)));
+  }
+  if (std::ranges::min(correlation_length.values()) > 0) {
+    declare(light, [&](const Plane& plane) {
+      // The slopes have a normal law, and a weak screen adds its own frequencies.
+      const double band =
+          (4.5 * std::numbers::sqrt2 * plane(phase) / full_turn + 1.2) / plane(correlation_length);
+      return ThinAction{.deflection = [band](const Rectangle&) { return Point(band); }};
+    });
+  }
   // The r.m.s. slope is √2·phase/length. Past a quarter turn a pixel, 5 % of the slopes alias.
   const Value steps = light.per_plane([&](const Plane& plane) {
     const double length = plane(correlation_length);
     return length > 0 ? std::numbers::sqrt2 * plane(phase) * std::max(pitch.x, pitch.y) / length
                       : 0.0;
   });
-  if (std::ranges::max(steps.values()) > full_turn / 4) {
+  if (may_alias(light) && std::ranges::max(steps.values()) > full_turn / 4) {
     light.warn(
         "the diffuser's phase is finer than the grid, so the samples alias it; use a finer pitch");
   }
@@ -285,8 +297,9 @@ Light Turbulence::lower(const Light& light) const {
   const Value ratio = phase_ratio(light, design_wavelength);
   const Value finest = light.per_plane(
       [&](const Plane& plane) { return plane(fried_parameter) * std::pow(plane(ratio), -1.2); });
-  if (std::ranges::min(finest.values()) <
-      2 * std::max(light.grid().pitch.x, light.grid().pitch.y)) {
+  declare_screen(light, std::ranges::min(finest.values()) / 2);
+  if (may_alias(light) && std::ranges::min(finest.values()) <
+                              2 * std::max(light.grid().pitch.x, light.grid().pitch.y)) {
     light.warn("r₀ is under two pixels, so the samples alias the screen; use a finer pitch");
   }
   return light.times(phasor(screen_of(*this, light), ratio));

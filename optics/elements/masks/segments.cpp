@@ -7,8 +7,9 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
+#include "undula/optics/toolkit/openings.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
@@ -165,15 +166,21 @@ void check_settings(const List<T>& lists, std::string_view key, Index segments, 
   }
 }
 
+/// The greatest sine.
+double steepest(const std::vector<Point>& tilts) {
+  double most = 0;
+  for (const Point tilt : tilts)
+    most = std::max(most, std::hypot(std::sin(tilt.x), std::sin(tilt.y)));
+  return most;
+}
+
 void warn_of_steep_segments(const Light& light, const std::vector<Point>& tilts) {
+  if (!may_alias(light)) return;
   const Grid& grid = light.grid();
-  double steepest = 0;
-  for (const Point tilt : tilts) {
-    steepest = std::max(steepest, std::hypot(std::sin(tilt.x), std::sin(tilt.y)));
-  }
   for (Index number = 0; number < light.spectrum().size(); ++number) {
     const double wavelength = light.spectrum().wavelengths[number] / light.spectrum().index[number];
-    if (steepest / wavelength <= std::min(grid.nyquist(Axis::x), grid.nyquist(Axis::y))) continue;
+    if (steepest(tilts) / wavelength <= std::min(grid.nyquist(Axis::x), grid.nyquist(Axis::y)))
+      continue;
     light.warn(
         "a segment's tilt is finer than the grid, so the samples alias it; use a finer pitch");
     return;
@@ -208,15 +215,32 @@ Light SegmentedAperture::lower(const Light& light) const {
     const Pose place(light.grid(), plane(center), plane(angle));
     const double across = plane(width);
     const double spacing = across + plane(gap);
-    return Opening{place, rings * spacing + across / 2, [=](double x, double y) {
-                     double total = 0;
-                     cells->cover(place.pixel(x, y), across, spacing,
-                                  [&](Index, Point, double share) { total += share; });
-                     return total;
-                   }};
+    const auto share = [=](Point at, Point size) {
+      double total = 0;
+      cells->cover(place.cell(at, size), across, spacing,
+                   [&](Index, Point, double own) { total += own; });
+      return total;
+    };
+    const double to_side = static_cast<double>(rings) * spacing + across / 2;
+    const bool is_divided = plane(gap) > 0 || !pistons.empty() || !tilts.empty();
+    const Outline outline{
+        .grain = is_divided ? across / 2 : to_side / 2,
+        .perimeter = static_cast<double>(cells->size()) * 2 * std::numbers::sqrt3 * across,
+        .crossings = 4 * static_cast<double>(rings) + 2,
+        .outer = std::hypot(to_side, across / std::sqrt(12)),
+        .finest = plane(gap) > 0 ? plane(gap) : endless};
+    return Opening{place, to_side, share, outline};
   });
   if (pistons.empty() && tilts.empty()) return through(light, openings, stop);
 
+  declare(light, [&](const Plane& plane) {
+    ThinAction action = action_of(plane(openings));
+    action.edges->are_area_weighted = true;
+    action.deflection = [band = steepest(plane(tilts)) / plane.wavelength()](const Rectangle&) {
+      return Point(band);
+    };
+    return action;
+  });
   for (const std::vector<Point>& list : tilts.values()) warn_of_steep_segments(light, list);
   const auto layouts = light.per_plane([&](const Plane& plane) {
     return std::make_shared<const Layout>(cells, light.grid(), plane(openings), plane(width),

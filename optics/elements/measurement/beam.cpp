@@ -5,7 +5,7 @@
 
 #include "optics/elements/measurement/measures.hpp"
 #include "undula/error.hpp"
-#include "undula/optics/toolkit/coverage.hpp"
+#include "undula/optics/toolkit/openings.hpp"
 
 namespace undula::optics {
 namespace {
@@ -17,12 +17,15 @@ Signal distribution(const Light& light, const Record& record) {
 }
 
 /// Counts samples from the centre sample, times `step`.
-Signal ramp(const Light& light, Axis axis, double step = 1) {
-  const Index size = light.grid().size[axis];
+Signal ramp(Index size, Axis axis, double step) {
   const Index middle = size / 2;
   std::vector<double> values(size);
   for (Index n = 0; n < size; ++n) values[n] = static_cast<double>(n - middle) * step;
   return line_of(axis, values);
+}
+
+Signal ramp(const Light& light, Axis axis, double step = 1) {
+  return ramp(light.grid().size[axis], axis, step);
 }
 
 /// In samples from the centre sample, so that neither a fine pitch nor a far centre costs digits.
@@ -80,20 +83,28 @@ std::pair<Index, Index> touched(const Grid& grid, Axis axis, const Value& center
 /// The sum of `shares` over a disc of `scale` times the record's radius.
 Signal encircled(Signal shares, const Light& light, const Record& record, double scale) {
   Grid part = light.grid();
+  const bool is_smooth = resolves_intensity(light);
+  const LowPass filter = edge_filter(light);
   for (const Axis axis : transverse_axes) {
-    const double widest = scale * std::ranges::max(record.radius.values());
+    const double blur = is_smooth ? static_cast<double>(filter.reach()) * part.pitch[axis] : 0;
+    const double widest = scale * std::ranges::max(record.radius.values()) + blur;
     const auto [first, count] = touched(light.grid(), axis, record.center[axis], widest);
     shares = window(shares, axis, first, count);
     part.size[axis] = count;
     part.center[axis] = light.grid().coordinate(axis, first + count / 2);
   }
-  const auto discs = light.per_plane([&](const Plane& plane) {
-    return RealPattern([radius = scale * plane(record.radius), center = plane(record.center),
-                        pitch = part.pitch](double x, double y) {
-      return disc_coverage(radius, {x - center.x, y - center.y}, pitch);
-    });
-  });
-  return total(shares * sample_real(part, discs));
+  const auto disc = [&](const Plane& plane) {
+    return ring({part, plane(record.center)}, scale * plane(record.radius));
+  };
+  if (is_smooth) {
+    return total(shares * painted(part, light.per_plane([&](const Plane& plane) {
+                   return band_limited(disc(plane).share, disc(plane).outline.grain, filter);
+                 })));
+  }
+  return total(shares * sample_real(part, light.per_plane([&](const Plane& plane) {
+                 return RealPattern([share = disc(plane).share, pitch = part.pitch](
+                                        double x, double y) { return share({x, y}, pitch); });
+               })));
 }
 
 Signal mode_of(const Light& light, const Record& record) {
@@ -178,12 +189,18 @@ Measurement encircled_energy(const Light& light, const Record& record) {
   return result;
 }
 
-Measurement mtf(const Light& light, const Record& record) {
+Measurement mtf(const Light& given, const Record& record) {
+  const Light light = sampled(given, {Demand::Detail::intensity, Demand::Extent::all});
   Measurement result(distribution(light, record), light, "1");
-  Grid& grid = result.frame.grid;
+  Grid& grid = result.frame.grid = stated_grid(given).value_or(light.grid());
   for (const Axis axis : transverse_axes) {
-    result.samples = scaled_transform(result.samples, axis, grid.size[axis],
-                                      -1.0 / static_cast<double>(grid.size[axis]));
+    const Index size = grid.size[axis];
+    const double step = light.grid().pitch[axis] / grid.pitch[axis] / static_cast<double>(size);
+    result.samples = scaled_transform(result.samples, axis, size, -step);
+    // Past the Nyquist frequency of coarser samples, their transform only repeats itself.
+    if (step * static_cast<double>(size) > 1 + 1e-9) {
+      result.samples = result.samples * (abs(ramp(size, axis, step)) <= 0.5);
+    }
     grid.pitch[axis] = 1 / grid.width(axis);
     grid.center[axis] = 0;
   }
@@ -204,12 +221,29 @@ Measurement strehl(const Light& light, const Record& record) {
   return {ratio(peak(light.resolved().envelope), perfect, light.precision()), light, "1"};
 }
 
-Measurement overlap(const Light& light, const Record& record) {
+Measurement overlap(const Light& given, const Record& record) {
+  // A Gaussian mode is known everywhere, and a map only at the stated grid's points.
+  const double band = record.waist.given() ? 1 / std::ranges::min(record.waist.values()) : 0;
+  const Light all = sampled(
+      given, {.detail = record.waist.given() ? Demand::Detail::field : Demand::Detail::power,
+              .extent = Demand::Extent::all,
+              .band = band});
+  const Light light =
+      record.waist.given()
+          ? all
+          : sampled(given, {.detail = Demand::Detail::samples, .needs_phase = true});
+  const auto area = [](const Light& of) { return of.grid().pitch.x * of.grid().pitch.y; };
   const Signal mode = mode_of(light, record);
+  const Signal of_mode =
+      record.waist.given() && is_continuous(light) ? Map(light.per_plane([&](const Plane& plane) {
+        return std::numbers::pi / 2 * plane(record.waist) * plane(record.waist) / area(light);
+      }))
+                                                   : total(intensity(mode));
   Signal amplitude = total(light.resolved().envelope * conj(mode));
   if (mode.shape().polarization > 1) amplitude = sum(amplitude, {Axis::polarization});
-  const Signal coupled = ratio(intensity(amplitude), total(intensity(mode)), light.precision());
-  const Signal power = broadcast_to(total(intensity(light.envelope)), coupled.shape());
+  const Signal coupled = ratio(intensity(amplitude), of_mode, light.precision());
+  const Signal power =
+      broadcast_to(total(intensity(all.envelope)) * (area(all) / area(light)), coupled.shape());
   return {ratio(summed(coupled, light, record.sum), summed(power, light, record.sum),
                 light.precision()),
           light, "1"};

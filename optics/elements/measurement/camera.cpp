@@ -49,6 +49,38 @@ BandedMatrix integration(Axis axis, const Grid& light, const Grid& pixels, doubl
   return band;
 }
 
+/// The same for the band-limited intensity that the samples stand for.
+BandedMatrix smooth_integration(Axis axis, const Light& light, const Grid& pixels,
+                                double fill_factor) {
+  const Grid& grid = light.grid();
+  const double cells_a_pixel = pixels.pitch[axis] / grid.pitch[axis];
+  // With two cells to a pixel the margin holds a longer filter, which speckle needs.
+  const optics::LowPass filter(cells_a_pixel > 1.9 ? 0.9 : optics::edge_passband, default_accuracy);
+  const double span = std::sqrt(fill_factor) * cells_a_pixel;
+  const double reach = span / 2 + static_cast<double>(filter.reach());
+  const auto cells = static_cast<double>(grid.size[axis]);
+  BandedMatrix band{.axis = axis, .width = std::lround(std::min(std::ceil(2 * reach) + 1, cells))};
+  for (Index pixel = 0; pixel < pixels.size[axis]; ++pixel) {
+    const double middle =
+        (pixels.coordinate(axis, pixel) - grid.coordinate(axis, 0)) / grid.pitch[axis];
+    band.first.push_back(std::lround(std::clamp(std::ceil(middle - reach), 0.0, cells)));
+    for (Index tap = 0; tap < band.width; ++tap) {
+      band.weights.push_back(
+          filter.strip(static_cast<double>(band.first.back() + tap) - middle, span));
+    }
+  }
+  return band;
+}
+
+/// The light on the sensor, and in a margin from which it is interpolated.
+Light on_sensor(const Light& light, Grid pixels, double fill_factor) {
+  constexpr Index margin = 24;
+  const double side = std::sqrt(fill_factor) * std::min(pixels.pitch.x, pixels.pitch.y);
+  pixels.size = {pixels.size.x + 2 * margin, pixels.size.y + 2 * margin};
+  return optics::sampled(
+      light, {.detail = optics::Demand::Detail::intensity, .grid = pixels, .pixel = side});
+}
+
 /// The light with weights that turn the intensity of one sample into electrons a second.
 Light weighted_as_electrons(Light light, const std::vector<double>& efficiencies) {
   Spectrum& spectrum = light.frame.spectrum;
@@ -129,30 +161,39 @@ Description Camera::describe() {
            optics::every_parameter(&every)}};
 }
 
-Light Camera::lower(const Light& light) const {
-  if (!optics::makes_records(light)) return light;
+Light Camera::lower(const Light& given) const {
+  if (!optics::makes_records(given)) return given;
   optics::require_plane_axes(sum);
   if (focal_stack && !object.given()) throw InputError("focal_stack needs an object");
   std::vector<Axis> summed_axes = sum;
   if (!optics::has_axis(sum, Axis::wavelength)) summed_axes.push_back(Axis::wavelength);
 
+  Grid stated = optics::stated_grid(given).value_or(output.or_else({}));
+  if (stated.size == Pair<Index>{} || stated.pitch == Pair<double>{})
+    stated = optics::sampled(given).grid();
+  const Light light = object.given() ? optics::sampled(given)
+                                     : on_sensor(given, pixels_of(output, stated), fill_factor);
+  const bool is_smooth = !object.given() && optics::resolves_intensity(light);
   const Light detected = weighted_as_electrons(light, quantum_efficiency);
   const optics::Measurement rate =
       object.given() ? optics::image_of(detected, object, focal_stack, summed_axes)
                      : optics::Measurement(
                            optics::summed(intensity(light.envelope), detected, summed_axes), light);
-  const Grid pixels = pixels_of(output, rate.frame.grid);
+  const Grid pixels = pixels_of(output, object.given() ? rate.frame.grid : stated);
   Signal collected = rate.samples;
   for (const Axis axis : transverse_axes) {
-    collected = resample(collected, integration(axis, rate.frame.grid, pixels, fill_factor));
+    collected =
+        resample(collected, is_smooth ? smooth_integration(axis, light, pixels, fill_factor)
+                                      : integration(axis, rate.frame.grid, pixels, fill_factor));
   }
+  if (is_smooth) collected = max(collected, 0.0);
   Shape frames{.z = light.shape().z, .batch = light.shape().batch};
   for (const Axis axis : summed_axes) frames[axis] = 1;
 
   optics::Measurement picture(counts_of(*this, light, collected, frames), light, "1");
   picture.frame.grid = pixels;
   picture.keep(light, name, "counts", summed_axes, every);
-  return light;
+  return given;
 }
 
 }  // namespace undula

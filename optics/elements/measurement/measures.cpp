@@ -81,6 +81,16 @@ Signal summed(const Signal& quantity, const Light& light, const std::vector<Axis
   return sum(samples, axes);
 }
 
+bool resolves_intensity(const Light& light) {
+  return is_continuous(light) &&
+         std::ranges::all_of(light.footprint.values(), [&](const Pair<Footprint>& footprint) {
+           return std::ranges::all_of(transverse_axes, [&](Axis axis) {
+             return !footprint[axis].has_edges &&
+                    1.49 * footprint[axis].band.at(1e-4) <= light.grid().nyquist(axis);
+           });
+         });
+}
+
 Signal total(const Signal& signal) { return sum(signal, {Axis::x, Axis::y}); }
 
 Signal ratio(const Signal& part, const Signal& whole, Precision precision) {

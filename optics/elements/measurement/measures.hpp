@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/optics/record.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 
@@ -30,6 +31,8 @@ void require_constant(const Shape& shape, const std::vector<Axis>& summed_axes,
 
 /// Adds a real quantity over the light's planes, with the weights of the wavelengths.
 Signal summed(const Signal& quantity, const Light& light, const std::vector<Axis>& axes);
+/// Whether the intensity can be interpolated between the light's samples, and should be.
+bool resolves_intensity(const Light& light);
 /// The sum over x and y.
 Signal total(const Signal& signal);
 /// Zero, not NaN, where both are zero. `whole` is real and not negative.

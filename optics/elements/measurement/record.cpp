@@ -27,7 +27,11 @@ Measurement summed_stokes(const Light& light, const Record& record) {
   return {summed(stokes(light.envelope), light, record.sum), light};
 }
 
-Measurement power(const Light& light, const Record& record) {
+Measurement power(const Light& given, const Record& record) {
+  const Grid window = stated_grid(given).value_or(Grid{});
+  const Light light =
+      sampled(given, {.detail = Demand::Detail::power,
+                      .pixel = std::min(window.width(Axis::x), window.width(Axis::y))});
   const double area = light.grid().pitch.x * light.grid().pitch.y;
   return {summed(total(intensity(light.envelope)) * area, light, record.sum), light};
 }
@@ -52,20 +56,26 @@ Measurement degree_of_polarization(const Light& light, const Record& record) {
 }
 
 /// The intensity where the coordinate along `across` is that of `center`.
-Measurement section(const Light& light, const Record& record, Axis across) {
+Measurement section(const Light& given, const Record& record, Axis across) {
   const Value& position = record.center[across];
   if (position.values().size() > 1) throw InputError("the center of a section is a single point");
-  const GridAxis rows(light.grid(), across);
+  Grid line = stated_grid(given).value_or(Grid{});
+  if (line == Grid{}) line = sampled(given).grid();
+  const GridAxis rows(line, across);
   const GridAxis cut(1, rows.pitch, position.values().front());
-  if (std::abs(cut.center - rows.span().middle()) > light.grid().width(across) / 2) {
+  if (std::abs(cut.center - rows.span().middle()) > line.width(across) / 2) {
     throw InputError(
         fmt::format("the section at {} = {:g} m misses the window, from {:g} to {:g} m; set center",
                     name_of(across), cut.center, rows.span().low, rows.span().high));
   }
+  line.size[across] = 1;
+  line.center[across] = cut.center;
+  const Light light = sampled(given, {.grid = line});
   // The envelope is smoother than the intensity, so it is the one to interpolate.
-  const Signal line = resample(
-      light.envelope, interpolation(across, rows, cut, default_tolerance(light.precision())));
-  Measurement result(summed(intensity(line), light, record.sum), light);
+  const Signal on_line = resample(
+      light.envelope,
+      interpolation(across, {light.grid(), across}, cut, default_tolerance(light.precision())));
+  Measurement result(summed(intensity(on_line), light, record.sum), light);
   result.frame.grid.size[across] = 1;
   result.frame.grid.center[across] = cut.center;
   return result;
@@ -86,32 +96,45 @@ Measurement image(const Light& light, const Record& record) {
 struct Definition {
   std::string_view name;
   Measure* measure;
+  /// What it needs of the light. Without, it asks for itself.
+  std::optional<Demand> demand;
   bool can_sum = true;
   /// The keys that it takes beyond name, quantity and sum.
   std::array<std::string_view, 3> keys = {};
 };
 
+using Detail = Demand::Detail;
+using Extent = Demand::Extent;
+constexpr Demand points{};
+constexpr Demand phases{.needs_phase = true};
+constexpr Demand moments{Detail::power, Extent::all_if_smooth};
+
 /// In the order of Quantity.
 constexpr std::array<Definition, 19> definitions{{
-    {"field", field, false},
-    {"intensity", summed_intensity},
-    {"stokes", summed_stokes},
-    {"power", power},
-    {"amplitude", amplitude, false},
-    {"phase", phase, false},
-    {"ellipse", ellipse},
-    {"degree_of_polarization", degree_of_polarization},
-    {"xz_section", xz_section, true, {"center"}},
-    {"yz_section", yz_section, true, {"center"}},
-    {"centroid", centroid},
-    {"width", width},
-    {"m_squared", m_squared},
-    {"encircled_energy", encircled_energy, true, {"center", "radius", "rings"}},
-    {"mtf", mtf},
-    {"image", image, true, {"object", "focal_stack"}},
-    {"strehl", strehl},
-    {"overlap", overlap, true, {"center", "waist", "mode"}},
-    {"zernike", zernike_fit, false, {"center", "radius", "last_noll"}},
+    {"field", field, phases, false},
+    {"intensity", summed_intensity, points},
+    {"stokes", summed_stokes, points},
+    {"power", power, {}},
+    {"amplitude", amplitude, points, false},
+    {"phase", phase, phases, false},
+    {"ellipse", ellipse, points},
+    {"degree_of_polarization", degree_of_polarization, points},
+    {"xz_section", xz_section, {}, true, {"center"}},
+    {"yz_section", yz_section, {}, true, {"center"}},
+    {"centroid", centroid, moments},
+    {"width", width, moments},
+    {"m_squared", m_squared,
+     Demand{.detail = Detail::power, .extent = Extent::all_if_smooth, .needs_phase = true}},
+    {"encircled_energy",
+     encircled_energy,
+     Demand{Detail::intensity, Extent::all},
+     true,
+     {"center", "radius", "rings"}},
+    {"mtf", mtf, {}},
+    {"image", image, points, true, {"object", "focal_stack"}},
+    {"strehl", strehl, Demand{Detail::field, Extent::all}},
+    {"overlap", overlap, {}, true, {"center", "waist", "mode"}},
+    {"zernike", zernike_fit, phases, false, {"center", "radius", "last_noll"}},
 }};
 
 void refuse_idle_keys(const Record& record, const Definition& definition) {
@@ -179,7 +202,15 @@ Light Record::lower(const Light& light) const {
   }
   optics::require_plane_axes(sum);
   optics::refuse_idle_keys(*this, definition);
-  definition.measure(light, *this).keep(light, name, definition.name, sum, every);
+  const Light seen = definition.demand ? optics::sampled(light, *definition.demand) : light;
+  optics::Measurement result = definition.measure(seen, *this);
+  const bool is_one_number = result.samples.shape().x * result.samples.shape().y == 1;
+  if (is_one_number && result.frame.legend.axes == Legend{}.axes &&
+      quantity != Quantity::xz_section && quantity != Quantity::yz_section) {
+    // It belongs to no working grid, which may differ between the points of a sweep.
+    result.frame.grid = optics::stated_grid(light).value_or(Grid{1, 1.0});
+  }
+  result.keep(light, name, definition.name, sum, every);
   return light;
 }
 

@@ -11,6 +11,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
 namespace undula {
@@ -28,7 +29,7 @@ Light take(const Light& light, const std::string& arm) {
   if (!held) throw InputError(fmt::format("the arm \"{}\" is named among its own steps", arm));
   const Light waiting = *held;
   held.reset();
-  return is_dark(waiting) ? dark : waiting;
+  return is_dark(waiting) ? dark : optics::at_hand(waiting);
 }
 
 void put(const Light& light, const std::string& arm) {
@@ -40,12 +41,13 @@ using Effect = std::function<Light(const Light&)>;
 /// A symmetric four-port between the light and an arm. Returns what goes on.
 Light split(const Light& light, const std::string& arm, const Effect& transmit,
             const Effect& reflect) {
+  if (arm.empty() && !is_dark(light)) return optics::continued(light, transmit);
   if (arm.empty()) return transmit(light);
   const Light other = take(light, arm);
   if (is_dark(light) && is_dark(other)) return transmit(light);  // Which refuses it.
   const auto leaving = [&](const Light& ahead, const Light& beside) {
-    return added(is_dark(ahead) ? ahead : transmit(ahead),
-                 is_dark(beside) ? beside : reflect(beside));
+    return added(is_dark(ahead) ? ahead : optics::continued(ahead, transmit),
+                 is_dark(beside) ? beside : optics::continued(beside, reflect));
   };
   put(leaving(other, light), arm);
   return leaving(light, other);
@@ -77,8 +79,8 @@ Light BeamSplitter::lower(const Light& light) const {
   const auto [least, most] = std::ranges::minmax(reflectance.values());
   const Map share = optics::as_input(light, reflectance, std::min(least, 1 - most) / 2);
   return split(
-      light, arm, [&](const Light& port) { return port.times(sqrt(1 - share)); },
-      [&](const Light& port) { return port.times(sqrt(share) * i); });
+      light, arm, [=](const Light& port) { return port.times(sqrt(1 - share)); },
+      [=](const Light& port) { return port.times(sqrt(share) * i); });
 }
 
 Description PolarizingBeamSplitter::describe() {
@@ -92,8 +94,8 @@ Description PolarizingBeamSplitter::describe() {
 Light PolarizingBeamSplitter::lower(const Light& light) const {
   const Signal along = optics::projector(optics::as_input(light, angle));
   return split(
-      light, arm, [&](const Light& port) { return port.jones(along); },
-      [&](const Light& port) { return port.jones((components({1, 0, 0, 1}) - along) * i); });
+      light, arm, [=](const Light& port) { return port.jones(along); },
+      [=](const Light& port) { return port.jones((components({1, 0, 0, 1}) - along) * i); });
 }
 
 Description Arm::describe() {

@@ -22,7 +22,7 @@ Signal power_of(const Signal& field) { return sum(intensity(field), {Axis::x, Ax
 std::map<std::string, Light> all_light(const Light& light) {
   std::map<std::string, Light> all{{"", light}};
   for (const auto& [name, waiting] : optics::arms_of(light)) {
-    if (waiting && !optics::is_dark(*waiting)) all.emplace(name, *waiting);
+    if (waiting && !optics::is_dark(*waiting) && !waiting->deferred) all.emplace(name, *waiting);
   }
   return all;
 }
@@ -61,6 +61,11 @@ Description Repeat::describe() {
       "Runs a group of steps several times. Each repetition draws new random screens and noise.",
       {{"count", &count, "How many times.", Unit::none, {0, most_rounds}, {}, Counts::rounds},
        {"steps", &steps, "The group. A record in it keeps the repetitions along z."}}};
+}
+
+// A few repetitions are like their steps written out. More share one grid between them.
+Role Repeat::role() const {
+  return count < optics::fewest_sampled_rounds ? Role::routing : Role::opaque;
 }
 
 Light Repeat::lower(const Light& light) const {

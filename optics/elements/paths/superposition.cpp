@@ -4,6 +4,7 @@
 
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
 namespace undula::optics {
@@ -34,15 +35,25 @@ void require_alike(const Light& light, const Light& other) {
   }
 }
 
+/// A sum has the z of its first part, unless the second has more planes.
+Light with_longer_stack(Light light, const Light& other) {
+  if (light.frame.z.shape().z < other.frame.z.shape().z) {
+    light.frame.z = other.frame.z;
+    light.z_follows_input = other.z_follows_input;
+  }
+  return light;
+}
+
 }  // namespace
 
 Light added(Light light, Light other) {
   if (is_dark(light) || is_dark(other)) return is_dark(light) ? other : light;
   require_alike(light, other);
   if (light.components() != other.components()) {
-    light = with_components(light, 3);
-    other = with_components(other, 3);
+    for (Light* one : {&light, &other})
+      *one = continued(*one, [](const Light& given) { return with_components(given, 3); });
   }
+  if (std::optional<Light> sum = deferred_sum(light, other)) return with_longer_stack(*sum, other);
   const Grid& grid = light.grid();
   other = Resample{{grid.size, grid.pitch, grid.center}}.lower(other);
   other = other
@@ -59,11 +70,7 @@ Light added(Light light, Light other) {
     const Pair<Footprint>& second = plane(other.footprint);
     return Pair<Footprint>{united(first.x, second.x), united(first.y, second.y)};
   });
-  if (light.frame.z.shape().z < other.frame.z.shape().z) {
-    light.frame.z = other.frame.z;
-    light.z_follows_input = other.z_follows_input;
-  }
-  return light;
+  return with_longer_stack(light, other);
 }
 
 }  // namespace undula::optics

@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -111,7 +112,8 @@ void watch_coarsening(const Light& light, const Grid& grid) {
 }
 
 /// The envelope moved along one axis, by an offset that may differ from plane to plane.
-Signal moved(const Light& light, const Signal& samples, Axis axis, const Value& offsets) {
+Signal moved(const Light& light, const Signal& samples, Axis axis, const Value& offsets,
+             const GridAxis& to) {
   const GridAxis sampling(light.grid(), axis);
   std::vector<double> distinct;
   std::vector<Signal> results;
@@ -119,8 +121,7 @@ Signal moved(const Light& light, const Signal& samples, Axis axis, const Value& 
     const Index place = std::ranges::find(distinct, offset) - distinct.begin();
     if (place == std::ssize(distinct)) {
       distinct.push_back(offset);
-      results.push_back(taken(samples, axis, sampling,
-                              {sampling.size, sampling.pitch, sampling.center - offset},
+      results.push_back(taken(samples, axis, sampling, {to.size, to.pitch, to.center - offset},
                               tolerance_of(light)));
     }
     return place;
@@ -143,23 +144,28 @@ Profile unaliased_share(const BandedMatrix& halfway) {
 
 /// What `moved` does, for offsets that are inputs and at most `farthest`.
 Signal moved_in_spectrum(const Light& light, const Signal& samples, Axis axis, const Map& offsets,
-                         double farthest) {
+                         double farthest, const GridAxis& to) {
   const GridAxis sampling(light.grid(), axis);
+  const double overhang = (to.span() - sampling.center).farthest() - sampling.span().width() / 2;
   const BandedMatrix halfway =
       optics::interpolation(axis, {1, 1, 0}, {1, 1, 0.5}, tolerance_of(light));
   const Index widened = sampling.size + optics::interpolation_reach(tolerance_of(light));
   const Index padded =
-      optics::padded_size(static_cast<double>(widened) + farthest / sampling.pitch);
+      optics::padded_size(static_cast<double>(widened) + (farthest + (to == sampling ? 0 : std::max(overhang, 0.0))) / sampling.pitch);
   const double step = 1 / static_cast<double>(padded);
   const Grid bins{padded, step};
   const Signal own_share = real(sample(bins, axis, PerPlane<Profile>(unaliased_share(halfway))));
   const Map own = optics::coordinates(bins, axis);
   const Map alias = own - where(equal(own, abs(own)), 1.0, -1.0);
   const double rate = -2 * std::numbers::pi / sampling.pitch;
-  const Signal transfer = phasor(own * offsets, rate) * (own_share * step) +
-                          phasor(alias * offsets, rate) * ((1.0 - own_share) * step);
-  return scaled_transform(scaled_transform(samples, axis, padded, -step) * transfer, axis,
-                          sampling.size, step);
+  const Map travel =
+      to.center == sampling.center ? offsets : offsets + (sampling.center - to.center);
+  const Signal transfer = to.pitch != sampling.pitch
+                              ? phasor(own * travel, rate) * step
+                              : phasor(own * travel, rate) * (own_share * step) +
+                                    phasor(alias * travel, rate) * ((1.0 - own_share) * step);
+  return scaled_transform(scaled_transform(samples, axis, padded, -step) * transfer, axis, to.size,
+                          step * to.pitch / sampling.pitch);
 }
 
 /// How far a shift's offsets may move as inputs. They are none where the carrier would follow them,
@@ -173,22 +179,60 @@ double leeway_of(const Light& light, const Pair<double>& farthest) {
   return samples * std::min(grid.pitch.x, grid.pitch.y);
 }
 
-Light flipped(const Light& light, Axis axis) {
+/// The samples of `from` at the mirror images of the positions of `to`.
+Signal mirrored(const Signal& samples, Axis axis, const GridAxis& from, GridAxis to,
+                double tolerance) {
+  to.center = -to.at(to.size - 1) - GridAxis(to.size, to.pitch, 0).at(0);
+  BandedMatrix band = optics::interpolation(axis, from, to, tolerance);
+  std::ranges::reverse(band.first);
+  std::ranges::reverse(band.weights);
+  for (auto row = band.weights.begin(); row != band.weights.end(); row += band.width)
+    std::reverse(row, row + band.width);
+  return resample(samples, std::move(band));
+}
+
+Light flipped(const Light& light, Pair<bool> is_flipped, const Grid& grid) {
   Light result = changed(confined(light),
-                         [&](Carrier& carrier, Footprint& footprint, const Plane&, Axis along) {
-                           if (along != axis) return;
+                         [&](Carrier& carrier, Footprint& footprint, const Plane&, Axis axis) {
+                           if (!is_flipped[axis]) return;
                            carrier.frequency = -carrier.frequency;
                            footprint.center = -footprint.center;
                          });
-  result.frame.grid.center[axis] = 0 - light.grid().center[axis];
-  const Index size = light.grid().size[axis];
-  BandedMatrix band{.axis = axis, .weights = std::vector<double>(size, 1)};
-  for (Index sample = 0; sample < size; ++sample) band.first.push_back(size / 2 * 2 - sample);
-  result.envelope = resample(light.envelope, std::move(band));
-  if (light.components() == 1) return result;
+  result.frame.grid = grid;
   std::vector<Complex> signs(light.components(), 1);
-  signs[axis == Axis::x ? 0 : 1] = -1;
-  return result.times(components(signs));
+  for (const Axis axis : transverse_axes) {
+    const auto take = is_flipped[axis] ? mirrored : taken;
+    result.envelope =
+        take(result.envelope, axis, {light.grid(), axis}, {grid, axis}, tolerance_of(light));
+    if (is_flipped[axis] && light.components() > 1) signs[axis == Axis::x ? 0 : 1] = -1;
+  }
+  return light.components() == 1 ? result : result.times(components(signs));
+}
+
+Light shifted(const Light& light, const Pair<Value>& offset, const Grid& grid) {
+  const auto reach = static_cast<double>(optics::interpolation_reach(tolerance_of(light)));
+  const auto length = [](double signed_length) { return std::abs(signed_length); };
+  const Pair<double> farthest{optics::greatest(offset.x, length),
+                              optics::greatest(offset.y, length)};
+  const double leeway = leeway_of(light, farthest);
+  const std::optional<Pair<Map>> inputs = optics::as_input(light, offset, leeway);
+  Light result = changed(
+      confined(light), [&](Carrier& carrier, Footprint& footprint, const Plane& plane, Axis axis) {
+        carrier.frequency = carrier.frequency_at(-plane(offset[axis]));
+        footprint.center += plane(offset[axis]);
+        if (footprint.has_edges) footprint.extent.core += reach * light.grid().pitch[axis];
+        if (inputs) footprint.extent.core += leeway;
+      });
+  for (const Axis axis : transverse_axes) {
+    result.envelope = inputs ? moved_in_spectrum(light, result.envelope, axis, (*inputs)[axis],
+                                     farthest[axis] + leeway, {grid, axis})
+                             : moved(light, result.envelope, axis, offset[axis], {grid, axis});
+  }
+  result.frame.grid = grid;
+  return result.times(Map(light.per_plane([&](const Plane& plane) {
+    const Pair<Carrier>& carrier = plane(light.carrier);
+    return turn(carrier.x.cycles(-plane(offset.x))) * turn(carrier.y.cycles(-plane(offset.y)));
+  })));
 }
 
 }  // namespace
@@ -237,33 +281,17 @@ Light Crop::lower(const Light& light) const {
 Description Shift::describe() {
   return {
       "shift",
-      "Moves the field sideways on its grid. What leaves the window is gone.",
+      "Moves the field sideways. Its grid stays where it is.",
       {{"offset", &offset, "Whole samples move exactly; the rest is interpolated.", Unit::length}}};
 }
 
 Light Shift::lower(const Light& light) const {
-  const auto reach = static_cast<double>(optics::interpolation_reach(tolerance_of(light)));
-  const auto length = [](double signed_length) { return std::abs(signed_length); };
-  const Pair<double> farthest{optics::greatest(offset.x, length),
-                              optics::greatest(offset.y, length)};
-  const double leeway = leeway_of(light, farthest);
-  const std::optional<Pair<Map>> inputs = optics::as_input(light, offset, leeway);
-  Light result = changed(
-      confined(light), [&](Carrier& carrier, Footprint& footprint, const Plane& plane, Axis axis) {
-        carrier.frequency = carrier.frequency_at(-plane(offset[axis]));
-        footprint.center += plane(offset[axis]);
-        if (footprint.has_edges) footprint.extent.core += reach * light.grid().pitch[axis];
-        if (inputs) footprint.extent.core += leeway;
-      });
-  for (const Axis axis : transverse_axes) {
-    result.envelope = inputs ? moved_in_spectrum(light, result.envelope, axis, (*inputs)[axis],
-                                                 farthest[axis] + leeway)
-                             : moved(light, result.envelope, axis, offset[axis]);
-  }
-  return result.times(Map(light.per_plane([&](const Plane& plane) {
-    const Pair<Carrier>& carrier = plane(light.carrier);
-    return turn(carrier.x.cycles(-plane(offset.x))) * turn(carrier.y.cycles(-plane(offset.y)));
-  })));
+  const auto rays = light.per_plane(
+      [&](const Plane& plane) { return optics::Transport{.shift = plane(offset)}; });
+  return optics::transported(light, {rays},
+                             [&](const Light& given, const Grid& grid, const Value&) {
+                               return shifted(given, offset, grid);
+                             });
 }
 
 Description Flip::describe() {
@@ -274,14 +302,22 @@ Description Flip::describe() {
 }
 
 Light Flip::lower(const Light& light) const {
-  Light result = light;
+  Pair<bool> is_flipped = false;
+  optics::Transport rays;
+  Grid image = light.grid();
   for (const Axis axis : axes) {
     if (axis != Axis::x && axis != Axis::y) {
       throw InputError(fmt::format("axes names {}, and may name only x and y", name_of(axis)));
     }
-    result = flipped(result, axis);
+    is_flipped[axis] = !is_flipped[axis];
+    rays.matrix[axis].a = rays.matrix[axis].d = -rays.matrix[axis].a;
+    image.center[axis] = 0 - image.center[axis];
   }
-  return result;
+  optics::TransportStep step{rays};
+  if (image != light.grid()) step.output.center = image.center;
+  return optics::transported(light, step, [&](const Light& given, const Grid& grid, const Value&) {
+    return flipped(given, is_flipped, grid);
+  });
 }
 
 Description Resample::describe() {

@@ -7,6 +7,7 @@
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/vortex.hpp"
 
 namespace undula {
 namespace {
@@ -175,10 +176,15 @@ Description VortexRetarder::describe() {
 }
 
 Light VortexRetarder::lower(const Light& light) const {
+  const auto vortex = [&](const Plane& plane) {
+    return optics::Vortex{plane(center), 2 * plane(q), pi};
+  };
+  optics::declare(light, [&](const Plane& plane) { return action_of(vortex(plane)); });
   const Signal winding = light.sample([&](const Plane& plane) {
-    return [rate = plane(q), middle = plane(center)](double x, double y) {
+    const auto pattern = [rate = plane(q), middle = plane(center)](double x, double y) {
       return std::polar(1.0, 2 * rate * std::atan2(y - middle.y, x - middle.x));
     };
+    return optics::on_grid_of(light, vortex(plane), pattern);
   });
   return retarded(light, optics::as_input(light, retardance), design_wavelength,
                   winding * phasor(optics::as_input(light, angle), 2.0));

@@ -19,7 +19,7 @@ using Eigen::VectorXcd;
 
 /// The element that owns the round trip gives its warnings, judged for the modes alone.
 Options without_warnings() {
-  return {.on_warning = [](const std::string&) {}};
+  return {.on_warning = [](const std::string&) {}, .sampling = Sampling::grid};
 }
 
 /// An element that is only a function.

@@ -257,6 +257,8 @@ Description BirefringentMultislice::describe() {
             "fast."}}};
 }
 
+Role BirefringentMultislice::role() const { return optics::role_with(boundary); }
+
 Light BirefringentMultislice::lower(const Light& light) const {
   optics::require_three_by_three(permittivity, "permittivity");
   const Map volume = optics::medium_on_grid(light, permittivity, "permittivity");
@@ -281,6 +283,8 @@ Description Bead::describe() {
         optics::slice_counts},
        optics::boundary_parameter(boundary)}};
 }
+
+Role Bead::role() const { return optics::role_with(boundary); }
 
 Light Bead::lower(const Light& light) const {
   const Value thickness = light.per_plane(

@@ -193,6 +193,8 @@ Description Multislice::describe() {
            optics::boundary_parameter(boundary)}};
 }
 
+Role Multislice::role() const { return optics::role_with(boundary); }
+
 Light Multislice::lower(const Light& light) const {
   const Map volume = optics::medium_on_grid(light, index, "index");
   const Index count = optics::slice_count(light, volume, "index", slices);

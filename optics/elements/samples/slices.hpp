@@ -29,6 +29,11 @@ Map slice_of(const Light& light, const Map& volume, const Round& slice);
 
 inline constexpr Range slice_counts{.lowest = 1, .highest = 100'000};
 
+/// A sample that repeats with the window must have that window.
+inline Role role_with(Boundary boundary) {
+  return boundary == Boundary::periodic ? Role::discrete : Role::opaque;
+}
+
 Parameter thickness_parameter(Value& slice_thickness);
 Parameter slices_parameter(Index& slices);
 Parameter boundary_parameter(Boundary& boundary);

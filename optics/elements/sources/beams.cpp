@@ -2,6 +2,8 @@
 
 #include "optics/elements/sources/launch.hpp"
 #include "optics/elements/sources/modes.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/vortex.hpp"
 
 namespace undula {
 namespace {
@@ -216,6 +218,14 @@ Light FiberMode::lower(const Light& light) const {
                             .band = {(plane(modes).inside + 2 * pi) / (2 * pi * core)},
                             .has_edges = true});
   });
+  const auto with_kink = [](Pair<Footprint> footprint) {
+    for (const Axis axis : transverse_axes)
+      footprint[axis].band.tail = footprint[axis].band.core / 2;
+    return footprint;
+  };
+  const auto bounds = optics::each(beam.footprint, with_kink);
+  optics::declare_skirt(light,
+                        degree_of_polarization.given() ? optics::repeated(bounds, 2) : bounds, 0);
   return launched(light, beam, *this);
 }
 
@@ -247,15 +257,21 @@ Light VectorBeam::lower(const Light& light) const {
     return [ring = optics::laguerre_gauss(0, whole(plane(charge))),
             size = plane(waist)](double radius) { return ring(radius / size); };
   };
+  const auto vortex = [&](const Plane& plane) {
+    return optics::Vortex{plane(center), plane(charge)};
+  };
+  if (!waist.given())
+    optics::declare(light, [&](const Plane& plane) { return action_of(vortex(plane)); });
   const double offset = pattern == VectorPattern::radial ? 0 : pi / 2;
   Beam beam;
   for (const double axis_angle : {0.0, pi / 2}) {
     beam.patterns.push_back(light.per_plane([&](const Plane& plane) {
-      return polar(plane(center),
-                   [profile = amplitude(plane), turns = plane(charge),
-                    start = plane(angle) + offset - axis_angle](double radius, double azimuth) {
-                     return profile(radius) * std::cos(turns * azimuth + start);
-                   });
+      const Pattern part = polar(plane(center), [profile = amplitude(plane), turns = plane(charge),
+                                                 start = plane(angle) + offset - axis_angle](
+                                                    double radius, double azimuth) {
+        return profile(radius) * std::cos(turns * azimuth + start);
+      });
+      return waist.given() ? part : optics::on_grid_of(light, vortex(plane), part);
     }));
   }
   beam.footprint = light.per_plane([&](const Plane& plane) {

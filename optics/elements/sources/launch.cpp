@@ -6,6 +6,7 @@
 
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -144,6 +145,7 @@ Light launched(const Light& light, const Beam& beam, const Launch& launch) {
 }
 
 void warn_if_coarse(const Light& light, const PerPlane<Pair<Footprint>>& footprints) {
+  if (!may_alias(light)) return;
   // A footprint overstates a band, so the true amplitude there is about 1 %.
   constexpr double level = 0.05;
   for (const Axis axis : transverse_axes) {

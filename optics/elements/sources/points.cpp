@@ -5,7 +5,8 @@
 #include "optics/elements/sources/modes.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/sources.hpp"
-#include "undula/optics/toolkit/coverage.hpp"
+#include "undula/optics/toolkit/openings.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -73,7 +74,8 @@ double band_beyond(const Carrier& carrier, const Sphere& sphere, double waveleng
 
 /// The parabola that touches the sphere in the middle of the window, unless the window is so wide
 /// that it would leave more in the samples than it takes out.
-Carrier carrier_for(const Sphere& sphere, double wavelength, const Grid& grid, Axis axis) {
+Carrier carrier_for(const Sphere& sphere, double wavelength, const Grid& grid, Axis axis,
+                    bool prefers_none) {
   const double path = sphere.path(grid.center.x, grid.center.y);
   const double sine = (grid.center[axis] - sphere.center[axis]) / path;
   const double curvature = (1 - sine * sine) / (wavelength * path);
@@ -82,7 +84,8 @@ Carrier carrier_for(const Sphere& sphere, double wavelength, const Grid& grid, A
     return band_beyond(carrier, sphere, wavelength, grid, axis);
   };
   const double whole = left_by({});
-  return whole > 0.5 * grid.nyquist(axis) && left_by(parabola) < whole ? parabola : Carrier{};
+  const bool is_resolved = prefers_none && whole <= 0.5 * grid.nyquist(axis);
+  return !is_resolved && left_by(parabola) < whole ? parabola : Carrier{};
 }
 
 PerPlane<Sphere> spheres_of(const Light& light, const Pair<Value>& center, const Value& distance) {
@@ -92,11 +95,15 @@ PerPlane<Sphere> spheres_of(const Light& light, const Pair<Value>& center, const
 
 /// The phase exp(ik·path), without an amplitude.
 Beam spherical_phase(const Light& light, const PerPlane<Sphere>& spheres) {
-  const Grid& grid = light.grid();
+  // The carrier is the same on every working grid.
+  const bool is_on_one_grid = !optics::is_continuous(light);
+  const Grid grid =
+      optics::stated_grid(light).value_or(Grid{2, light.spectrum().wavelengths.front()});
   Beam beam;
   beam.carrier = light.per_plane([&](const Plane& plane) {
-    return Pair<Carrier>{carrier_for(plane(spheres), plane.wavelength(), grid, Axis::x),
-                         carrier_for(plane(spheres), plane.wavelength(), grid, Axis::y)};
+    return Pair<Carrier>{
+        carrier_for(plane(spheres), plane.wavelength(), grid, Axis::x, is_on_one_grid),
+        carrier_for(plane(spheres), plane.wavelength(), grid, Axis::y, is_on_one_grid)};
   });
   beam.cycles = light.per_plane([&](const Plane& plane) {
     const double to_plane = std::remainder(plane(spheres).distance, plane.wavelength());
@@ -108,8 +115,10 @@ Beam spherical_phase(const Light& light, const PerPlane<Sphere>& spheres) {
   beam.footprint = light.per_plane([&](const Plane& plane) {
     const auto along = [&](Axis axis) {
       const Sphere& sphere = plane(spheres);
-      const double of_phase =
-          band_beyond(plane(beam.carrier)[axis], sphere, plane.wavelength(), grid, axis);
+      const double of_phase = optics::is_sketch(light)
+                                  ? 0
+                                  : band_beyond(plane(beam.carrier)[axis], sphere,
+                                                plane.wavelength(), light.grid(), axis);
       // The spectrum of 1/path falls as exp(−2π·frequency·distance).
       return Footprint{.band = {of_phase + 2 / std::abs(sphere.distance)}, .has_edges = true};
     };
@@ -133,9 +142,7 @@ struct Objective {
     const double scale = na / index / std::max(std::hypot(x, y), pupil_radius());
     return {x * scale, y * scale, std::sqrt(1 - (x * x + y * y) * scale * scale)};
   }
-  double amplitude(double x, double y) const {
-    return optics::disc_coverage(pupil_radius(), {x, y}, pitch) / std::sqrt(ray(x, y)[2]);
-  }
+  double amplitude(double x, double y) const { return 1 / std::sqrt(ray(x, y)[2]); }
 };
 
 template <class Source>
@@ -188,6 +195,21 @@ Beam pupil_phase(const Light& light, const PerPlane<Objective>& objectives,
   return beam;
 }
 
+/// The light within the pupils' rims. A batch of partly polarized light has two members for each.
+Light within_pupils(const Light& light, PerPlane<Objective> objectives, bool has_two_members) {
+  if (has_two_members) objectives = optics::repeated(objectives, 2);
+  const auto discs = light.per_plane([&](const Plane& plane) {
+    return optics::ring({light.grid(), {}}, plane(objectives).pupil_radius());
+  });
+  // The amplitude rises towards the rim, and has a kink there.
+  optics::declare(light, [&](const Plane& plane) {
+    const double band = 24 / plane(objectives).pupil_radius();
+    return optics::ThinAction{
+        .deflection = [band](const optics::Rectangle&) { return Pair<double>(band); }};
+  });
+  return optics::through(light, discs, false);
+}
+
 template <class Source>
 std::vector<Parameter> objective_parameters(Source& source, std::initializer_list<Parameter> rest) {
   std::vector<Parameter> parameters{
@@ -233,6 +255,14 @@ Light PointSource::lower(const Light& light) const {
   beam.footprint = light.per_plane([&](const Plane& plane) {
     return Pair<Footprint>(Footprint{.band = {plane(band)}, .has_edges = true});
   });
+  const auto spot = light.per_plane([&](const Plane& plane) {
+    const auto along = [&](Axis axis) {
+      return Footprint{plane(center[axis]), {1 / plane(band), 1 / plane(band)}, {plane(band)}};
+    };
+    return Pair<Footprint>{along(Axis::x), along(Axis::y)};
+  });
+  optics::declare_skirt(light, degree_of_polarization.given() ? optics::repeated(spot, 2) : spot,
+                        1 / (pi * pi * std::ranges::min(band.values())));
   optics::warn_if_coarse(light, beam.footprint);
   return optics::launched(light, beam, optics::launch_of(*this));
 }
@@ -312,7 +342,8 @@ Light ObjectivePoint::lower(const Light& light) const {
     return Pattern(
         [objective = plane(objectives)](double x, double y) { return objective.amplitude(x, y); });
   })};
-  return optics::launched(light, beam, {0.0, polarization, degree_of_polarization});
+  return within_pupils(optics::launched(light, beam, {0.0, polarization, degree_of_polarization}),
+                       objectives, degree_of_polarization.given());
 }
 
 Description ObjectiveDipole::describe() {
@@ -338,7 +369,7 @@ Light ObjectiveDipole::lower(const Light& light) const {
       });
     }));
   }
-  return optics::launched(light, beam, {});
+  return within_pupils(optics::launched(light, beam, {}), objectives, false);
 }
 
 }  // namespace undula

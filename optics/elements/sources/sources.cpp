@@ -10,6 +10,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -155,15 +156,18 @@ Light ScaleToPower::lower(const Light& light) const {
     }
     summed[axis] = shape[axis];
   }
-  Signal total = broadcast_to(undula::sum(intensity(light.envelope), {Axis::x, Axis::y}), summed);
+  const Light all =
+      optics::sampled(light, {optics::Demand::Detail::power, optics::Demand::Extent::all});
+  Signal total = broadcast_to(undula::sum(intensity(all.envelope), {Axis::x, Axis::y}), summed);
   if (std::ranges::count(sum, Axis::wavelength) > 0) {
     total = total * Map(Value({.wavelength = shape.wavelength}, light.spectrum().weights));
   }
   // The pixel's area stays in double, where its square root is taken.
   const Value wanted = light.per_plane([&](const Plane& plane) {
-    return std::sqrt(plane(power) / (light.grid().pitch.x * light.grid().pitch.y));
+    return std::sqrt(plane(power) / (all.grid().pitch.x * all.grid().pitch.y));
   });
-  return light.times(reciprocal(sqrt(undula::sum(total, sum))) * Map(wanted));
+  const Signal gain = reciprocal(sqrt(undula::sum(total, sum))) * Map(wanted);
+  return optics::continued(light, [gain](const Light& given) { return given.times(gain); });
 }
 
 }  // namespace undula

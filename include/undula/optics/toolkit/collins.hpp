@@ -3,18 +3,9 @@
 #pragma once
 
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
-
-/// Takes a ray's position and spatial frequency (x, f) to (a·x + b·f, c·x + d·f). From the usual
-/// ABCD matrix, b = λB and c = C/λ.
-struct RayMatrix {
-  double a = 1;
-  double b = 0;
-  double c = 0;
-  double d = 1;
-  bool operator==(const RayMatrix&) const = default;
-};
 
 /// The integral for one plane and axis. The input's carrier goes into the matrix, and the output's
 /// is left as numbers, so neither is ever sampled.
@@ -43,8 +34,14 @@ CollinsIntegral cheapest(CollinsIntegral integral);
 /// The envelope after the integrals, which must agree in their sizes.
 Signal apply(const Signal& envelope, Axis axis, const PerPlane<CollinsIntegral>& integrals);
 
-/// The light after a paraxial system with the given matrices for x and y, on `output`, times
-/// exp(2πi·cycles) and `distance` further on. Reports the method as `name`.
+/// The light after a paraxial system with the given matrices for x and y, times exp(2πi·cycles) and
+/// `distance` further on. Its stated grid is `output`, with `natural` for what that leaves out.
+/// Reports the method as `name`.
+Light through_lens(const Light& light, const PerPlane<Pair<RayMatrix>>& matrices,
+                   const GridRequest& output, const Grid& natural, const Value& cycles,
+                   const Value& distance, const std::string& name);
+
+/// The same for light that has samples, onto a given grid.
 Light through_matrices(const Light& light, const PerPlane<Pair<RayMatrix>>& matrices,
                        const Grid& output, const Value& cycles, const Value& distance,
                        const std::string& name, double tolerance);

@@ -6,14 +6,13 @@
 
 #include "undula/engine/light.hpp"
 #include "undula/engine/parameters.hpp"
+#include "undula/optics/toolkit/rays.hpp"
 
 namespace undula::optics {
 
 using Point = Pair<double>;
 
 inline constexpr double full_turn = 2 * std::numbers::pi;
-/// A length past the edge of any window. Unlike infinity, it may be multiplied by zero.
-inline constexpr double endless = 1e30;
 
 inline double dot(Point first, Point second) { return first.x * second.x + first.y * second.y; }
 inline double cross(Point first, Point second) { return first.x * second.y - first.y * second.x; }
@@ -73,8 +72,9 @@ class Pose {
     const Point offset = minus({x, y}, center_);
     return {dot(along_, offset), cross(along_, offset)};
   }
-  /// The pixel about (x, y), in the element's axes.
-  Patch pixel(double x, double y) const;
+  /// The rectangle of a size about a point, in the element's axes.
+  Patch cell(Point at, Point size) const;
+  Patch pixel(double x, double y) const { return cell({x, y}, pitch_); }
   /// The half-widths along the grid's axes of a box with these along the element's.
   Point bounds(Point half_widths) const;
 
@@ -84,23 +84,8 @@ class Pose {
   Point pitch_;
 };
 
-/// What an aperture passes, in its own axes.
-struct Opening {
-  Pose pose;
-  Point half_widths;  ///< Of a box about the centre that holds all of it.
-  RealPattern share;  ///< Of the pixel about (x, y) on the grid.
-};
-
-/// The opening of a shape that tells how much area of a pixel it covers.
-Opening opening_of(const Pose& pose, Point half_widths, std::function<double(const Patch&)> area);
-
-/// The light that passes the openings, or for a stop the light that misses them.
-Light through(const Light& light, const PerPlane<Opening>& openings, bool stop);
-/// The same light, known to be dark outside the openings.
-Light confined(const Light& light, const PerPlane<Opening>& openings);
-
 /// Warns of a period, along the direction `angle`, that the grid cannot show. Refuses one of which
-/// a pixel would hold many.
+/// a pixel would hold many. It does nothing on a grid that the engine has chosen.
 void require_resolved(const Light& light, std::string_view key, const Value& period,
                       const Value& angle);
 

@@ -44,6 +44,9 @@ struct LoopState {
   Signal done = {};
 };
 
+/// Fewer rounds than these are always written out, so their light may be deferred.
+inline constexpr Index fewest_sampled_rounds = 8;
+
 struct LoopOptions {
   /// Keeps the light's size apart from its samples, so that no loss or gain leaves their range.
   bool keeps_scale = true;

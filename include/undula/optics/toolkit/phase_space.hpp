@@ -5,49 +5,9 @@
 #include <algorithm>
 
 #include "undula/engine/light.hpp"
+#include "undula/optics/toolkit/interval.hpp"
 
 namespace undula::optics {
-
-/// A grid resolves a field whose spectrum ends by this share of the Nyquist frequency.
-inline constexpr double resolved_share = 0.8;
-
-struct Interval {
-  double low = 0;
-  double high = 0;
-
-  double middle() const { return (low + high) / 2; }
-  double width() const { return high - low; }
-  double farthest() const { return std::max(std::abs(low), std::abs(high)); }
-  double nearest() const { return std::max({low, -high, 0.0}); }
-  Interval operator+(const Interval& other) const { return {low + other.low, high + other.high}; }
-  Interval operator-(const Interval& other) const { return {low - other.high, high - other.low}; }
-  Interval operator-(double value) const { return {low - value, high - value}; }
-  void include(double value) { *this = {std::min(low, value), std::max(high, value)}; }
-  bool operator==(const Interval&) const = default;
-};
-
-inline Interval around(double middle, double half) { return {middle - half, middle + half}; }
-
-/// One axis of a grid.
-struct GridAxis {
-  Index size = 1;
-  double pitch = 1;
-  double center = 0;
-
-  GridAxis() = default;
-  GridAxis(Index count, double step, double middle) : size(count), pitch(step), center(middle) {}
-  GridAxis(const Grid& grid, Axis axis)
-      : GridAxis(grid.size[axis], grid.pitch[axis], grid.center[axis]) {}
-
-  double at(Index sample) const {
-    const Index from_center = sample - size / 2;
-    return center + static_cast<double>(from_center) * pitch;
-  }
-  /// From the first sample to the last.
-  Interval span() const { return {at(0), at(size - 1)}; }
-  double nyquist() const { return 0.5 / pitch; }
-  bool operator==(const GridAxis&) const = default;
-};
 
 struct PhaseSpaceBox {
   GridAxis sampling;

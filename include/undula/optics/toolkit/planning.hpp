@@ -50,9 +50,6 @@ std::optional<Choice>& kept_choice(const Light& light, const std::string& kind) 
   return std::any_cast<std::optional<Choice>&>(place);
 }
 
-/// A grid that follows from the parameters, as it was first chosen.
-Grid kept_grid(const Light& light, const Grid& grid);
-
 /// A padded size. It grows only if the light has come to need more.
 Index kept_padding(const Light& light, Index needed);
 

@@ -65,9 +65,11 @@ class ZernikeSeries {
   int degree_ = 0;
 };
 
-/// The series on a disc in a grid, with zero outside the disc. A sample on the rim is inside.
+/// The series on a disc in a grid, with zero past `reach` times its radius. A sample on
+/// that rim is inside.
 std::shared_ptr<const Basis> zernike_basis(std::shared_ptr<const ZernikeSeries> series,
-                                           const Grid& grid, const Pose& place, double radius);
+                                           const Grid& grid, const Pose& place, double radius,
+                                           double reach = 1);
 
 /// The last of Noll's numbers that is taken, which ends the radial order 100.
 inline constexpr Index last_noll_number = 5151;

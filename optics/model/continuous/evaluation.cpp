@@ -1,0 +1,255 @@
+#include "optics/model/continuous/evaluation.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "fft/sizes.hpp"
+#include "optics/grids/edge_band.hpp"
+
+namespace undula::engine {
+namespace {
+
+using optics::GridAxis;
+
+Signal times_profile(const Light& light, Axis axis, std::function<double(double)> profile) {
+  Grid line = light.grid();
+  line.size[axis == Axis::x ? Axis::y : Axis::x] = 1;
+  return light.envelope *
+         sample_real(line, RealPattern([axis, profile = std::move(profile)](double x, double y) {
+                       return profile(axis == Axis::x ? x : y);
+                     }));
+}
+
+Signal within_aperture(const Light& light, Axis axis, const optics::Interval& open) {
+  const double pitch = light.grid().pitch[axis];
+  if (optics::edge_model(light) == optics::EdgeModel::band_limited) {
+    return times_profile(light, axis, [open, pitch, filter = optics::edge_filter(light)](double x) {
+      return filter.strip((x - open.middle()) / pitch, open.width() / pitch);
+    });
+  }
+  if ((open + optics::around(0, 1e-6 * pitch)).contains(GridAxis(light.grid(), axis).window()))
+    return light.envelope;
+  return times_profile(light, axis, [open, pitch](double x) {
+    return std::max((optics::around(x, pitch / 2) & open).width() / pitch, 0.0);
+  });
+}
+
+/// The samples of `from` at the positions of `to`, by the sinc's series.
+Signal sinc_series(const Signal& samples, Axis axis, const GridAxis& from, const GridAxis& to) {
+  const double stride = to.pitch / from.pitch;
+  const double first = (to.at(0) - from.at(0)) / from.pitch;
+  const auto is_whole = [](double value) { return std::abs(value - std::round(value)) < 1e-7; };
+  if (is_whole(first) && is_whole(stride) &&
+      is_whole(first + stride * static_cast<double>(to.size - 1))) {
+    BandedMatrix picks{axis, 1, std::vector<Index>(to.size), std::vector<double>(to.size, 1)};
+    for (Index sample = 0; sample < to.size; ++sample)
+      picks.first[sample] = std::llround(first + stride * static_cast<double>(sample));
+    return resample(samples, std::move(picks));
+  }
+  // The copies of a periodic series must lie far enough off that their sincs' tails do not count.
+  const Index padded =
+      fft::fast_size(std::max(2 * from.size, std::min<Index>(8 * from.size, 1024)));
+  const double period = static_cast<double>(padded) * from.pitch;
+  const Signal ramp =
+      sample({padded, 1.0}, axis,
+             PerPlane<Profile>([=, shift = (to.center - from.center) / period](double bin) {
+               return turn(bin * shift) / static_cast<double>(padded);
+             }));
+  const Signal spectrum =
+      scaled_transform(samples, axis, padded, -1.0 / static_cast<double>(padded));
+  const Signal series = scaled_transform(spectrum * ramp, axis, to.size, to.pitch / period);
+  const optics::Interval once = optics::around(from.center, period / 2);
+  if (once.contains(to.span())) return series;
+  return series * sample({to.size, to.pitch, to.center}, axis, PerPlane<Profile>([once](double x) {
+                           return once.contains({x, x}) ? 1.0 : 0.0;
+                         }));
+}
+
+bool may_be_aliased(const Light& light) {
+  return std::ranges::any_of(light.footprint.values(), [](const Pair<Footprint>& footprint) {
+    return footprint.x.may_alias || footprint.y.may_alias;
+  });
+}
+
+/// The light after a transport, on the carrier for which its grid was chosen.
+Light arrived(Light light, const PerPlane<Pair<Carrier>>& carrier) {
+  if (!carrier.given()) return light;
+  light = on_carrier(std::move(light), carrier);
+  light.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
+  return light;
+}
+
+class Evaluation {
+ public:
+  Evaluation(const Term& term, const LastPlane& last)
+      : term_(term), last_(last), lowering_(term.steps.front().link->light.lowering()) {}
+
+  Light run() {
+    Light light = start();
+    for (const Term::Step& step : std::span(term_.steps).subspan(1)) {
+      const Link& link = *step.link;
+      if (step.is_left_out) {
+        is_behind_ = true;
+      } else if (link.lower) {
+        light = remembered(link, light, grids_of(step), [&] { return lowered(step, light); });
+        if (link.sketch.transport) cross();
+      } else {
+        light = remembered(link, light, {}, [&] { return metered(link.place.step, light); });
+      }
+      note_grid(link);
+    }
+    return light;
+  }
+
+ private:
+  bool is_last() const { return stage_ == term_.plan.stages.size(); }
+  const grids::WorkingGrid& working(std::size_t stage) const {
+    return stage < term_.plan.stages.size() ? term_.plan.stages[stage].working : last_.working;
+  }
+
+  template <class Make>
+  static Light remembered(const Link& link, const Light& input, const StepGrids& grids,
+                          const Make& make) {
+    for (const Link::Result& result : link.results) {
+      const bool same_input =
+          result.input.given()
+              ? input.envelope.given() && &result.input.node() == &input.envelope.node()
+              : !input.envelope.given();
+      if (same_input && result.carrier == input.carrier && result.grids == grids)
+        return result.output;
+    }
+    link.results.push_back({input.envelope, input.carrier, grids, make()});
+    return link.results.back().output;
+  }
+
+  Light start() const {
+    const Link& first = *term_.steps.front().link;
+    const Grid& grid = working(0).grid;
+    if (first.light.grid() == grid) return first.light;
+    return remembered(first, first.light, {.here = {.grid = grid}}, [&] {
+      const AtPlace place(lowering_, first.place);
+      Light light = first.light;
+      light.frame.grid = grid;
+      return light.envelope.given() ? settled(interpolated(first.light, grid)) : light;
+    });
+  }
+
+  StepGrids grids_of(const Term::Step& step) const {
+    // A thin step depends on less, and more records can share it.
+    const grids::WorkingGrid& here = working(stage_);
+    if (!step.link->sketch.transport) {
+      const bool hides_rims =
+          !step.link->sketch.after.actions.empty() && grids::hides_rims(term_.path.stages[stage_]);
+      return {{here.grid, here.edges, here.may_alias}, step.part, hides_rims};
+    }
+    StepGrids grids{here,         step.part, false, working(stage_ + 1), term_.apertures[stage_],
+                    step.distance};
+    grids.next.taper = {};
+    grids.next.footprint = {};
+    return grids;
+  }
+
+  Light lowered(const Term::Step& step, const Light& light) const {
+    const Link& link = *step.link;
+    const StepGrids grids = grids_of(step);
+    const AtPlace place(lowering_, link.place);
+    const Scoped sampler(lowering_.sampler,
+                         lowering_.sampler.for_grids(&grids, &grids.here, link.stated));
+    const Scoped in_step(lowering_.in_step, true);
+    Light result = link.lower(light);
+    if (!link.sketch.transport) return result;
+    if (grids.aperture != Rectangle(optics::everywhere)) {
+      lowering_.note("the light comes without bounds, so the window is its aperture");
+    }
+    const bool is_plain = !grids.next.carrier.given() && stage_ + 1 < term_.plan.stages.size();
+    const bool needs_spare = is_plain && may_be_aliased(result);
+    return arrived(std::move(result),
+                   needs_spare ? term_.plan.stages[stage_ + 1].spare_carrier : grids.next.carrier);
+  }
+
+  void cross() {
+    is_cut_ = is_cut_ || is_cut(working(stage_));
+    is_behind_ = false;
+    ++stage_;
+  }
+
+  static bool is_cut(const grids::WorkingGrid& working) {
+    return working.edges == optics::EdgeModel::band_limited ||
+           working.taper != Pair<grids::Taper>{};
+  }
+
+  /// A grid that carries only a part of the light does not tell the step's power.
+  Light metered(Index step, const Light& light) const {
+    const bool shows_power = is_last() ? last_.shows_power : !is_cut_ && !is_cut(working(stage_));
+    return shows_power && term_.is_whole() && !is_behind_ ? lowering_.with_meter(light, step)
+                                                          : light;
+  }
+
+  void note_grid(const Link& link) const {
+    if (!link.lower || lowering_.report.steps.empty()) return;
+    StepReport& report = lowering_.report.steps[link.place.step];
+    const Grid& grid = working(stage_).grid;
+    if (grids::samples_in(grid) > grids::samples_in(report.working_grid))
+      report.working_grid = grid;
+    if (!is_last()) report.error = std::max(report.error, term_.plan.stages[stage_].error);
+  }
+
+  using Rectangle = optics::Rectangle;
+
+  const Term& term_;
+  const LastPlane& last_;
+  Lowering& lowering_;
+  std::size_t stage_ = 0;
+  bool is_cut_ = false;
+  /// The light has not yet crossed free space that was left out.
+  bool is_behind_ = false;
+};
+
+}  // namespace
+
+Light evaluated(const Term& term, const LastPlane& last) { return Evaluation(term, last).run(); }
+
+Light leaving(Light light, const StepGrids& grids) {
+  for (const Axis axis : transverse_axes) {
+    if (grids.aperture[axis] != optics::everywhere)
+      light.envelope = within_aperture(light, axis, grids.aperture[axis]);
+    const grids::Taper& taper = grids.here.taper[axis];
+    if (taper.width == 0) continue;
+    light.envelope = times_profile(light, axis, [taper](double x) {
+      const double outside = std::max(taper.flat.low - x, x - taper.flat.high);
+      return optics::soft_step(1 - 2 * outside / taper.width, taper.sharpness);
+    });
+  }
+  if (grids.here.footprint.given()) light.footprint = grids.here.footprint;
+  return light;
+}
+
+Light on_carrier(Light light, const PerPlane<Pair<Carrier>>& carrier) {
+  if (light.carrier == carrier) return light;
+  const auto footprint = light.footprint;
+  light = light
+              .with_phase(light.per_plane([&](const Plane& plane) {
+                const Pair<Carrier>& wanted = plane(carrier);
+                return Pair<Carrier>{{-wanted.x.frequency, -wanted.x.curvature},
+                                     {-wanted.y.frequency, -wanted.y.curvature}};
+              }))
+              .flattened();
+  light.carrier = carrier;
+  light.footprint = footprint;
+  return light;
+}
+
+Light interpolated(const Light& light, const Grid& grid) {
+  Light result = light;
+  result.frame.grid = grid;
+  for (const Axis axis : transverse_axes) {
+    const GridAxis from(light.grid(), axis);
+    if (from != GridAxis(grid, axis))
+      result.envelope = sinc_series(result.envelope, axis, from, {grid, axis});
+  }
+  result.footprint =
+      Pair<Footprint>(Footprint{.has_travelled = light.footprint.values().front().x.has_travelled});
+  return result;
+}
+
+}  // namespace undula::engine

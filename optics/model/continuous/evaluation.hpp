@@ -1,0 +1,23 @@
+// Lowers the steps of a term on the grids that were chosen for them.
+#pragma once
+
+#include "optics/model/continuous/terms.hpp"
+
+namespace undula::engine {
+
+struct LastPlane {
+  grids::WorkingGrid working;
+  /// Whether the samples there tell the power of the step that they belong to.
+  bool shows_power = false;
+};
+
+/// The term's light in its last plane. The steps' reports get their grids and errors.
+Light evaluated(const Term& term, const LastPlane& last);
+
+/// The light as it leaves a stage: within its aperture, tapered, and with its footprint.
+Light leaving(Light light, const StepGrids& grids);
+
+/// The same field, with its envelope counted from another carrier.
+Light on_carrier(Light light, const PerPlane<Pair<Carrier>>& carrier);
+
+}  // namespace undula::engine

@@ -1,0 +1,110 @@
+// Deferred light: the steps that it has been through since it last had samples.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "optics/grids/path.hpp"
+#include "optics/model/lowering.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+
+namespace undula::engine {
+
+/// What the thin parts of a step do.
+struct ThinEffects {
+  PerPlane<Pair<Carrier>> carrier = Pair<Carrier>{};
+  std::vector<PerPlane<optics::ThinAction>> actions;
+  std::optional<grids::SampledFactor> factor;
+
+  bool is_uniform() const;
+  void add(const grids::SampledFactor& other);
+};
+
+/// What a step has said of itself. One without a transport has its effects in `after`.
+struct Sketch {
+  ThinEffects before;
+  std::optional<optics::TransportStep> transport;
+  ThinEffects after;
+  /// The grid that is stated behind the step, as far as it is.
+  GridRequest stated;
+  std::optional<Index> part;
+  Index first_part = 0;
+  Index last_part = -1;
+  /// Of a source.
+  PerPlane<Pair<Footprint>> footprint;
+  double skirt = 0;
+};
+
+/// The grids on which a step is lowered.
+struct StepGrids {
+  grids::WorkingGrid here;
+  std::optional<Index> part;
+  bool hides_rims = false;
+  // The rest is for a transport.
+  grids::WorkingGrid next;
+  /// Unbounded light ends here first.
+  optics::Rectangle aperture = optics::everywhere;
+  Value distance;
+
+  bool operator==(const StepGrids&) const = default;
+};
+
+/// One step of a path, and through `before` all the earlier ones. The first link holds the light
+/// that the path starts from. A later one without `lower` marks the end of one of a system's steps.
+struct Link {
+  std::shared_ptr<const Link> before;
+  std::function<Light(const Light&)> lower;
+  /// As it enters. Past the first link, it has only a shape and a frame.
+  Light light;
+  GridRequest stated;
+  Sketch sketch;
+  Lowering::Place place;
+  /// A number of the step is varied, so the step must not be merged with another or left out.
+  bool is_varied = false;
+  Index links = 1;
+  Index stages = 1;
+
+  /// Records that need the same grids share their work.
+  struct Result {
+    Signal input;
+    PerPlane<Pair<Carrier>> carrier;
+    StepGrids grids;
+    Light output;
+  };
+  mutable std::vector<Result> results;
+  mutable std::map<Index, Sketch> part_sketches;
+
+  const Sketch& sketch_of(std::optional<Index> part) const;
+};
+
+struct Deferred {
+  /// The light is their sum.
+  std::vector<std::shared_ptr<const Link>> paths;
+  GridRequest stated;
+  /// The steps that have ended with this sum.
+  std::vector<Index> steps_ended = {};
+};
+
+std::optional<Grid> complete(const GridRequest& request);
+
+/// Light with samples as the start of a path, behind which records lie on another grid.
+Light restated(const Light& light, const GridRequest& stated);
+
+/// The same light, deferred from here on if it was not.
+Light as_deferred(const Light& light);
+
+/// The deferred light after one more step.
+Light with_link(const Light& light, std::function<Light(const Light&)> lower,
+                bool is_varied = false);
+
+/// Notes that the step which is being lowered ends with this deferred light.
+Light with_end_of_step(const Light& light);
+
+/// What `steps` make of the light. Within a step that works on samples, they get working grids of
+/// their own, and the light that they leave has samples again.
+Light with_working_grids(const Light& light, const std::function<Light()>& steps);
+
+/// The samples of `light` on another grid, as the band-limited field that they stand for.
+Light interpolated(const Light& light, const Grid& grid);
+
+}  // namespace undula::engine

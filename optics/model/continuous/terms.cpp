@@ -1,0 +1,380 @@
+#include "optics/model/continuous/terms.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "undula/error.hpp"
+
+namespace undula::engine {
+namespace {
+
+using grids::for_planes;
+using optics::Rectangle;
+using optics::Transport;
+
+constexpr std::size_t most_terms = 64;
+
+/// A grid with fewer samples is not worth saving on.
+constexpr double cheap_samples = 640 * 640;
+
+template <class T>
+PerPlane<T> with_stand_ins(const PerPlane<T>& values, const StandIns& stand_ins) {
+  if (stand_ins.empty() || values.shape().z == 1) return values;
+  return for_planes(
+      values.shape().with(Axis::z, std::ssize(stand_ins)),
+      [&](const Position& plane) { return values.at(plane.with(Axis::z, stand_ins[plane.z])); });
+}
+
+bool is_free_space(const PerPlane<Transport>& rays) {
+  return rays.given() && rays.values().front().wavelength > 0;
+}
+
+/// Two stretches of free space as one, unless one goes back, since evanescent waves decay in both.
+std::optional<PerPlane<Transport>> joined(const PerPlane<Transport>& first,
+                                          const PerPlane<Transport>& second) {
+  if (!is_free_space(first) || !is_free_space(second)) return std::nullopt;
+  bool turns_back = false;
+  auto both = for_planes(broadcast(first.shape(), second.shape()), [&](const Position& plane) {
+    Transport sum = second.at(plane);
+    turns_back = turns_back || sum.distance * first.at(plane).distance < 0;
+    sum.distance += first.at(plane).distance;
+    return sum;
+  });
+  return turns_back ? std::nullopt : std::optional(std::move(both));
+}
+
+bool has_curvature(const PerPlane<Pair<Carrier>>& carrier) {
+  return std::ranges::any_of(carrier.values(), [](const Pair<Carrier>& of) {
+    return of.x.curvature != 0 || of.y.curvature != 0;
+  });
+}
+
+/// Whether these are more than uniform plates, tilts, apertures and stops.
+bool need_bounded_light(const ThinEffects& effects) {
+  return effects.factor || has_curvature(effects.carrier) ||
+         std::ranges::any_of(effects.actions, [](const auto& actions) {
+           const optics::ThinAction& action = actions.values().front();
+           return action.deflection || (action.edges && action.edges->main_band != Pair<double>{});
+         });
+}
+
+optics::ThinAction aperture_action(const Rectangle& window) {
+  const Pair<bool> ends{window.x != optics::everywhere, window.y != optics::everywhere};
+  const double half = std::min(window.x.width(), window.y.width()) / 2;
+  return {.support = window,
+          .edges = optics::Edges{.center = {window.x.middle(), window.y.middle()},
+                                 .inner = half,
+                                 .outer = std::hypot(window.x.width(), window.y.width()) / 2,
+                                 .bounds = window,
+                                 .diffracts = ends,
+                                 .grain = half}};
+}
+
+/// Gathers a term's steps into stages.
+class PathBuilder {
+ public:
+  PathBuilder(Term& term, const StandIns& stand_ins) : term_(term), stand_ins_(stand_ins) {
+    const Link& first = *term.steps.front().link;
+    term.path = {.stages = {{.stated = complete(first.stated)}}};
+    term.apertures.clear();
+    term.is_unbounded = false;
+    if (!first.light.envelope.given()) return;
+    term.path.samples = first.light.grid();
+    term.path.footprint = first.light.footprint;
+    stage().carrier = first.light.carrier;
+  }
+
+  void add(Term::Step& step) {
+    step = {step.link, step.part, term_.path.stages.size() - 1};
+    if (!step.link->lower) return;
+    const Sketch& sketch = step.link->sketch_of(step.part);
+    const bool is_source = sketch.footprint.given();
+    if (is_source) start_from(sketch);
+    if (sketch.transport) {
+      add(sketch.before);
+      needs_bounds_ = needs_bounds_ || need_bounded_light(sketch.before);
+      cross(step, sketch);
+    }
+    add(sketch.after);
+    needs_bounds_ = needs_bounds_ || (!is_source && need_bounded_light(step.link->sketch.after));
+    if (!sketch.transport || step.link->is_varied) open_space_ = nullptr;
+  }
+
+  void finish() { note_apertures(); }
+
+ private:
+  grids::Stage& stage() { return term_.path.stages.back(); }
+
+  void start_from(const Sketch& sketch) {
+    term_.path.footprint = sketch.footprint;
+    term_.path.skirt = sketch.skirt;
+    source_carrier_ = sketch.after.carrier;
+    for (const Axis axis : transverse_axes) {
+      term_.is_unbounded[axis] = std::isinf(sketch.footprint.values().front()[axis].extent.core);
+    }
+  }
+
+  void add(const ThinEffects& effects) {
+    if (effects.is_uniform()) return;
+    grids::Stage& here = stage();
+    here.carrier = for_planes(
+        broadcast(here.carrier.shape(), effects.carrier.shape()), [&](const Position& plane) {
+          Pair<Carrier> total = here.carrier.at(plane);
+          for (const Axis axis : transverse_axes) {
+            total[axis].frequency += effects.carrier.at(plane)[axis].frequency;
+            total[axis].curvature += effects.carrier.at(plane)[axis].curvature;
+          }
+          return total;
+        });
+    here.actions.insert(here.actions.end(), effects.actions.begin(), effects.actions.end());
+    if (!effects.factor) return;
+    if (!effects.factor->lattice && !here.stated &&
+        !(term_.path.samples && term_.path.stages.size() == 1)) {
+      throw InputError(
+          "a step before this one is known only sample by sample, so the scene needs a grid");
+    }
+    ThinEffects merged{.factor = here.factor};
+    merged.add(*effects.factor);
+    here.factor = merged.factor;
+  }
+
+  void cross(Term::Step& step, const Sketch& sketch) {
+    PerPlane<Transport> rays = with_stand_ins(sketch.transport->rays, stand_ins_);
+    const bool may_merge = !step.link->is_varied && is_free_space(rays);
+    if (may_merge && !stage().actions.empty() &&
+        std::ranges::none_of(rays.values(), &Transport::distance)) {
+      step.is_left_out = true;
+      stage().stated = complete(sketch.stated);
+      return;
+    }
+    const auto both =
+        may_merge && open_space_ != nullptr ? joined(stage().arrival, rays) : std::nullopt;
+    if (both) {
+      rays = *both;
+      open_space_->is_left_out = true;
+      step.stage = open_space_->stage;
+      term_.path.stages.pop_back();
+    } else {
+      close_stage(rays);
+    }
+    if (is_free_space(rays) && (both || !stand_ins_.empty())) {
+      const Shape planes = rays.shape().with(Axis::wavelength, 1);
+      step.distance =
+          for_planes(planes, [&](const Position& plane) { return rays.at(plane).distance; });
+    }
+    term_.path.stages.push_back({.arrival = std::move(rays), .stated = complete(sketch.stated)});
+    open_space_ = &step;
+  }
+
+  void note_apertures() {
+    for (const Axis axis : transverse_axes) {
+      const auto ends = [&](const auto& actions) {
+        return grids::is_bounded(actions.values().front().support[axis]);
+      };
+      const bool has_window = stage().factor && grids::is_bounded(stage().factor->window[axis]);
+      if (has_window || std::ranges::any_of(stage().actions, ends))
+        term_.is_unbounded[axis] = false;
+    }
+  }
+
+  bool converges(const PerPlane<Transport>& rays) const {
+    const Shape planes = broadcast(rays.shape(), source_carrier_.shape());
+    for (Index number = 0; number < plane_count(planes); ++number) {
+      const Position plane = plane_at(planes, number);
+      if (source_carrier_.at(plane).x.curvature * rays.at(plane).distance < 0) return true;
+    }
+    return false;
+  }
+
+  /// Unbounded light gets the window as its aperture, unless it can go on as it is.
+  void close_stage(const PerPlane<Transport>& onward) {
+    note_apertures();
+    Rectangle& aperture = term_.apertures.emplace_back(optics::everywhere);
+    const Pair<optics::RayMatrix>& matrix = onward.values().front().matrix;
+    const bool must_end = std::exchange(needs_bounds_, false) || matrix.x.b != 0 || matrix.y.b != 0;
+    if (term_.is_unbounded == Pair<bool>(false) || !(must_end || converges(onward))) return;
+    if (!stage().stated) refuse_unbounded_light();
+    for (const Axis axis : transverse_axes) {
+      if (std::exchange(term_.is_unbounded[axis], false))
+        aperture[axis] = optics::window_of(*stage().stated)[axis];
+    }
+    if (stage().factor) {
+      for (const Axis axis : transverse_axes)
+        stage().factor->window[axis] = stage().factor->window[axis] & aperture[axis];
+    } else {
+      stage().actions.emplace_back(aperture_action(aperture));
+    }
+  }
+
+  Term& term_;
+  const StandIns& stand_ins_;
+  PerPlane<Pair<Carrier>> source_carrier_ = Pair<Carrier>{};
+  bool needs_bounds_ = false;
+  /// The transport that the light has just come by, with nothing after it.
+  Term::Step* open_space_ = nullptr;
+};
+
+void build_path(Term& term, const StandIns& stand_ins) {
+  PathBuilder builder(term, stand_ins);
+  for (Term::Step& step : term.steps) builder.add(step);
+  builder.finish();
+}
+
+double cost_of(const std::vector<Term>& terms) {
+  double cost = 0;
+  for (const Term& term : terms) cost += term.plan.cost + cheap_samples / 16;
+  return cost;
+}
+
+double error_of(const std::vector<Term>& terms) {
+  double error = 0;
+  for (const Term& term : terms) error = std::hypot(error, term.plan.error());
+  return error;
+}
+
+class Splitter {
+ public:
+  Splitter(const grids::Goal& goal, const grids::Limits& limits, const StandIns& stand_ins)
+      : goal_(goal), limits_(limits), stand_ins_(stand_ins) {}
+
+  /// The term itself, or its parts if those are better. Steps before `first` stay as they are.
+  std::vector<Term> operator()(Term term, std::size_t first = 0) const {
+    term.plan = grids::plan_path(term.path, goal_, limits_);
+    if (!reaches_goal(term)) return {};
+    std::vector<Term> best;
+    best.push_back(std::move(term));
+    if (!is_dear(best, limits_)) return best;
+    const Term& whole = best.front();
+    for (std::size_t number = first; number < whole.steps.size(); ++number) {
+      const Sketch& sketch = whole.steps[number].link->sketch;
+      if (sketch.last_part < sketch.first_part ||
+          whole.steps[number].stage + 1 == whole.path.stages.size())
+        continue;
+      std::optional<std::vector<Term>> parts = split(whole, number);
+      if (parts && is_better(*parts, best)) return std::move(*parts);
+    }
+    return best;
+  }
+
+ private:
+  bool reaches_goal(const Term& term) const {
+    return !term.plan.is_dark && (term.is_whole() || lands(term.plan));
+  }
+
+  bool lands(const grids::PathPlan& plan) const {
+    return std::ranges::any_of(plan.light.values(), [&](const grids::Bundle& light) {
+      return !light.hull(goal_.window).is_empty();
+    });
+  }
+
+  std::optional<std::vector<Term>> split(const Term& whole, std::size_t number) const {
+    const Sketch& sketch = whole.steps[number].link->sketch;
+    std::vector<Term> parts;
+    grids::Goal goal = goal_;
+    for (Index part = sketch.first_part; part <= sketch.last_part; ++part) {
+      Term& one = parts.emplace_back(Term{.steps = whole.steps});
+      one.steps[number].part = part;
+      build_path(one, stand_ins_);
+      goal.is_bright = goal.is_bright || lands(grids::trace_path(one.path, limits_));
+    }
+    std::vector<Term> terms;
+    for (Term& one : parts) {
+      std::ranges::move(Splitter(goal, limits_, stand_ins_)(std::move(one), number + 1),
+                        std::back_inserter(terms));
+      if (terms.size() > most_terms) return std::nullopt;
+    }
+    return terms;
+  }
+
+  bool is_better(const std::vector<Term>& parts, const std::vector<Term>& whole) const {
+    const double enough = 0.6 * limits_.accuracy;
+    if (std::max(error_of(parts), error_of(whole)) > enough &&
+        std::abs(error_of(parts) - error_of(whole)) > enough / 10) {
+      return error_of(parts) < error_of(whole);
+    }
+    return cost_of(parts) < cost_of(whole);
+  }
+
+  const grids::Goal& goal_;
+  const grids::Limits& limits_;
+  const StandIns& stand_ins_;
+};
+
+/// The planes of a stack that free space makes. It is 1 if anything else differs along z.
+Index planes_in_stack(const Deferred& light) {
+  Index planes = 1;
+  for (const std::shared_ptr<const Link>& last : light.paths) {
+    const Term term = term_of(*last);
+    if (term.path.footprint.shape().z > 1) return 1;
+    for (const grids::Stage& stage : term.path.stages) {
+      const auto varies = [](const auto& values) { return values.shape().z > 1; };
+      if (varies(stage.carrier) || std::ranges::any_of(stage.actions, varies)) return 1;
+      planes = std::max(planes, stage.arrival.shape().z);
+    }
+  }
+  return planes;
+}
+
+}  // namespace
+
+void refuse_unbounded_light() {
+  throw InputError(
+      "the light has no bounds, and the scene no grid to give it any; add an aperture or a grid");
+}
+
+bool Term::is_whole() const {
+  return std::ranges::none_of(steps, [](const Step& step) { return step.part.has_value(); });
+}
+
+Term term_of(const Link& last, const StandIns& stand_ins) {
+  Term term;
+  for (const Link* link = &last; link != nullptr; link = link->before.get())
+    term.steps.push_back({link});
+  std::ranges::reverse(term.steps);
+  build_path(term, stand_ins);
+  return term;
+}
+
+std::vector<Term> planned_terms(const Deferred& light, const grids::Goal& goal,
+                                const grids::Limits& limits, const StandIns& stand_ins) {
+  std::vector<Term> terms;
+  for (const std::shared_ptr<const Link>& last : light.paths) {
+    std::ranges::move(Splitter(goal, limits, stand_ins)(term_of(*last, stand_ins)),
+                      std::back_inserter(terms));
+  }
+  return terms;
+}
+
+bool is_dear(const std::vector<Term>& terms, const grids::Limits& limits) {
+  const auto has_large_grid = [](const Term& term) {
+    for (std::size_t number = 0; number < term.plan.stages.size(); ++number) {
+      const std::optional<Grid>& stated = term.path.stages[number].stated;
+      const double usual = std::max(cheap_samples, stated ? 1.5 * grids::samples_in(*stated) : 0);
+      if (grids::samples_in(term.plan.stages[number].working.grid) > usual) return true;
+    }
+    return false;
+  };
+  return error_of(terms) > 0.6 * limits.accuracy || std::ranges::any_of(terms, has_large_grid);
+}
+
+std::vector<StandIns> groups_of_planes(const Deferred& light, const grids::Goal& goal,
+                                       const grids::Limits& limits) {
+  const Index planes = planes_in_stack(light);
+  if (planes == 1) return {};
+  // Planes belong together if their costs lie within a factor of two.
+  std::map<std::pair<int, bool>, std::vector<Index>> members;
+  for (Index z = 0; z < planes; ++z) {
+    const std::vector<Term> terms = planned_terms(light, goal, limits, {z});
+    const bool is_at_start =
+        !terms.empty() && std::ranges::any_of(terms.front().steps, &Term::Step::is_left_out);
+    members[{std::ilogb(std::max(cost_of(terms), cheap_samples / 4)), is_at_start}].push_back(z);
+  }
+  std::vector<StandIns> groups;
+  for (const auto& [kind, own] : members) {
+    StandIns& stand_ins = groups.emplace_back(planes, own.front());
+    for (const Index z : own) stand_ins[z] = z;
+  }
+  return groups.size() > 1 ? groups : std::vector<StandIns>{};
+}
+
+}  // namespace undula::engine
