@@ -19,7 +19,8 @@ namespace undula {
 namespace io {
 namespace {
 
-const Names setting_keys{"wavelength", "weights", "index", "precision", "sampling", "accuracy", "grid_limit"};
+const Names setting_keys{"wavelength", "weights",  "index",     "precision",
+                         "sampling",   "accuracy", "grid_limit"};
 
 /// The scene in a TOML file, or in a result file.
 Provenance read_source(const std::filesystem::path& path) {

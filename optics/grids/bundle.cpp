@@ -126,7 +126,8 @@ void add_edges(Acceptances& accepted, const optics::Edges& edges, const Rectangl
   // All that goes to the two farthest sets of edges has passed the same apertures on the way.
   accepted.erase(accepted.begin() + 1);
   accepted[1].edges = nullptr;
-  for (const Axis axis : transverse_axes) accepted[1].slabs[axis].front().range = optics::everywhere;
+  for (const Axis axis : transverse_axes)
+    accepted[1].slabs[axis].front().range = optics::everywhere;
 }
 
 Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& frequencies) {

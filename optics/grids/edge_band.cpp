@@ -203,8 +203,7 @@ EdgeBand::EdgeBand(const LitEdges& light, const Outlook& outlook, const Limits& 
   const Pair<double> sharp = band_with({});
   // The filter blurs each edge over some samples, and from there other rays reach the goal. So the
   // band is sharp + growth/band.
-  const double blur = 0.3 * optics::edge_passband *
-                      optics::LowPass::reach_for(optics::edge_passband, limits.accuracy);
+  const double blur = 0.3 * optics::edge_passband * optics::edge_blur(limits.accuracy);
   const auto margin = [&](double band) { return band > 0 ? blur / band : 0; };
   const Pair<double> blurred = band_with({margin(sharp.x), margin(sharp.y)});
   for (const Axis axis : transverse_axes) {
@@ -301,8 +300,7 @@ Pair<double> EdgeBand::band_of(const Edges& edges, const Tail& tail, const Posit
   for (const Acceptance& indirect : std::span(accepted).subspan(1)) {
     const Pair<double> turn = steepest(turns_into(indirect, light, any_turn), edges);
     const double gap = gap_to_image(edges, light, indirect, std::min(enough, greater(turn)));
-    const double blur_fits =
-        optics::LowPass::reach_for(optics::edge_passband, limits_.accuracy) / 2 / gap;
+    const double blur_fits = optics::edge_blur(limits_.accuracy) / 3 / gap;
     band = greater(band, capped(turn, gap > 0 ? std::min(blur_fits, 10 * enough) : enough));
     useful = greater(useful, turn);
   }

@@ -11,7 +11,9 @@ using std::numbers::pi;
 
 constexpr Index entries_a_sample = 16;
 
-double sharpness_for(double accuracy) { return std::log(10 / accuracy); }
+double reach_for(double passband, double ripple) {
+  return std::ceil(-2 * std::log(ripple) / (pi * (1 - passband)));
+}
 
 /// The window's integral from −1 to sin(angle). In that angle, the integrand is smooth.
 double window_area(double angle, double sharpness) {
@@ -34,12 +36,10 @@ double soft_step(double t, double sharpness) {
   return t < 0 ? tail / 2 : 1 - tail / 2;
 }
 
-double LowPass::reach_for(double passband, double accuracy) {
-  return std::ceil(2 * sharpness_for(accuracy) / (pi * (1 - passband)));
-}
+double edge_blur(double accuracy) { return reach_for(edge_passband, ripple_for(accuracy)); }
 
-LowPass::LowPass(double passband, double accuracy)
-    : passband_(passband), accuracy_(accuracy), reach_(std::lround(reach_for(passband, accuracy))) {
+LowPass::LowPass(double passband, double ripple)
+    : passband_(passband), ripple_(ripple), reach_(std::lround(reach_for(passband, ripple))) {
   constexpr double interval = 1.0 / entries_a_sample;
   steps_.push_back(0);
   slopes_.push_back(impulse(0));
@@ -58,7 +58,7 @@ double LowPass::impulse(double offset) const {
   if (std::abs(t) >= 1) return 0;
   const double band = (1 + passband_) / 2;
   const double sinc = offset == 0 ? band : std::sin(pi * band * offset) / (pi * offset);
-  return scale_ * sinc * std::exp(sharpness_for(accuracy_) * (std::sqrt(1 - t * t) - 1));
+  return scale_ * sinc * std::exp(-std::log(ripple_) * (std::sqrt(1 - t * t) - 1));
 }
 
 double LowPass::step(double offset) const {
@@ -74,8 +74,7 @@ double LowPass::step(double offset) const {
 }
 
 double LowPass::gain(double frequency) const {
-  return soft_step((1 + passband_ - 4 * std::abs(frequency)) / (1 - passband_),
-                   sharpness_for(accuracy_));
+  return soft_step((1 + passband_ - 4 * std::abs(frequency)) / (1 - passband_), -std::log(ripple_));
 }
 
 }  // namespace undula::optics

@@ -56,6 +56,12 @@ bool is_resolved(const Band& band, Axis axis, double nyquist, bool is_unknown) {
   return band.light[axis] + std::max(band.deflection[axis] - room, 0.0) <= nyquist * (1 + 1e-9);
 }
 
+bool fills_band(const StageLight& light, const Band& band, const Grid& grid) {
+  return light.is_unknown && std::ranges::any_of(transverse_axes, [&](Axis axis) {
+           return band.light[axis] > 0.9 * grid.nyquist(axis);
+         });
+}
+
 /// Calls `visit(edges, plane)` for the stage's edges in each plane.
 template <class Visit>
 void for_each_edge(const StageLight& light, const Visit& visit) {
@@ -186,8 +192,9 @@ Pair<Cut> cuts_for(const StageLight& light, const PerPlane<Bundle>& lit, const O
   const Rectangle wanted = wanted_positions(lit, outlook.accepted);
   const Band band = band_within(light, wanted);
   const bool keeps_tolerance = light.is_unknown && edge_band == Pair<double>{};
-  const double level = std::min(
-      limits.accuracy / 30, keeps_tolerance || limits.keeps_tolerance ? limits.tolerance / 10 : 1);
+  const double level =
+      std::min(optics::ripple_for(limits.accuracy),
+               keeps_tolerance || limits.keeps_tolerance ? limits.tolerance / 10 : 1);
   Pair<Cut> cuts =
       cheapest_cuts(lit, outlook.accepted,
                     {std::max(band[Axis::x], edge_band.x), std::max(band[Axis::y], edge_band.y)},
@@ -225,7 +232,7 @@ std::optional<StagePlan> on_own_grid(const StageLight& light) {
     if (!holds || !is_resolved(band, axis, samples.nyquist(), light.is_unknown))
       return std::nullopt;
   }
-  return StagePlan{{.grid = *own, .fills_band = light.is_unknown}, lit, band.light};
+  return StagePlan{{.grid = *own, .fills_band = fills_band(light, band, *own)}, lit, band.light};
 }
 
 StagePlan sample_by_sample(const StageLight& light, const Limits& limits) {
@@ -281,9 +288,7 @@ StagePlan fitted_grid(const StageLight& light, const Outlook& outlook, const Onw
 
   const Pair<Cut> cuts = cuts_for(light, lit, outlook, wanted_band, limits);
   const Layout layout(light, lit_positions(lit), cuts, limits);
-  StagePlan plan{.working = {.fills_band = light.is_unknown && wanted_band == Pair<double>{},
-                             .taper = {cuts.x.taper, cuts.y.taper}},
-                 .window = layout.window()};
+  StagePlan plan{.working = {.taper = {cuts.x.taper, cuts.y.taper}}, .window = layout.window()};
   const Band band = band_within(light, plan.window);
   Pair<double> smooth;
   Pair<double> margin;
@@ -291,13 +296,12 @@ StagePlan fitted_grid(const StageLight& light, const Outlook& outlook, const Onw
   for (const Axis axis : transverse_axes) {
     const bool has_edges = wanted_band[axis] > 0;
     if (has_edges) plan.working.edges = EdgeModel::band_limited;
-    margin[axis] =
-        has_edges ? optics::LowPass::reach_for(optics::edge_passband, limits.accuracy) : 0;
+    margin[axis] = has_edges ? optics::edge_blur(limits.accuracy) : 0;
     smooth[axis] = smooth_nyquist(light, band, cuts[axis], axis,
                                   has_edges ? optics::endless : plan.window[axis].width(), limits);
     plan.band[axis] = std::max(band[axis] + cuts[axis].band, wanted_band[axis]);
     nyquist[axis] = std::max(smooth[axis], wanted_band[axis] / optics::edge_passband) *
-                    (plan.working.fills_band ? 1 : limits.slack);
+                    (light.is_unknown && !has_edges ? 1 : limits.slack);
   }
 
   Grid& grid = plan.working.grid;
@@ -318,6 +322,7 @@ StagePlan fitted_grid(const StageLight& light, const Outlook& outlook, const Onw
     if (wanted_samples > allowed) plan.wanted_samples = wanted_samples;
     if (counted_samples(grid, onward) > limits.most_samples) plan.error = 1;
   }
+  plan.working.fills_band = plan.working.edges == EdgeModel::area && fills_band(light, band, grid);
   // The filter fades between its passband and the Nyquist frequency.
   constexpr double effective = (1 + optics::edge_passband) / 2;
   plan.error = std::max(plan.error, edge_band.error({effective * grid.nyquist(Axis::x),
@@ -380,9 +385,8 @@ PerPlane<Bundle> light_leaving(const StageLight& light, const WorkingGrid& worki
       return rays.within(window).widened({added(Axis::x), added(Axis::y)});
     });
   });
-  const double reach = working.edges == EdgeModel::band_limited
-                           ? optics::LowPass::reach_for(optics::edge_passband, limits.accuracy)
-                           : 1;
+  const double reach =
+      working.edges == EdgeModel::band_limited ? optics::edge_blur(limits.accuracy) : 1;
   const Pair<double> pitch = working.grid.pitch;
   return with_edge_waves(cut, lit_edges(light, window), nyquist, {reach * pitch.x, reach * pitch.y},
                          limits.accuracy);

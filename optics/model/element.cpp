@@ -65,9 +65,10 @@ Light with_samples(const Light& light, Role role) {
     dark.deferred = nullptr;
     return dark;
   }
-  return optics::sampled(light, {.detail = Demand::Detail::samples,
-                                 .extent = role == Role::discrete ? Demand::Extent::window : Demand::Extent::all,
-                                 .needs_phase = true});
+  return optics::sampled(
+      light, {.detail = Demand::Detail::samples,
+              .extent = role == Role::discrete ? Demand::Extent::window : Demand::Extent::all,
+              .needs_phase = true});
 }
 
 }  // namespace
@@ -88,7 +89,8 @@ Light Element::lower_in_role(const Description& description, const Light& light)
     auto kept = std::make_shared<std::pair<Element, Description>>(*this, Description{});
     kept->second = kept->first.describe();
     return engine::with_link(
-        light, [kept](const Light& given) { return kept->first.lower_checked(kept->second, given); },
+        light,
+        [kept](const Light& given) { return kept->first.lower_checked(kept->second, given); },
         !labels_.varied.empty());
   }
   const Light input = with_samples(light, role);
@@ -101,7 +103,8 @@ Light Element::lower_in_role(const Description& description, const Light& light)
     const Scoped eager(sampler, sampler.for_samples(input.grid(), stated));
     return lower_checked(description, input);
   }();
-  const bool is_on_working_grid = result.grid() == input.grid() && engine::complete(stated) != input.grid();
+  const bool is_on_working_grid =
+      result.grid() == input.grid() && engine::complete(stated) != input.grid();
   return is_on_working_grid ? engine::restated(result, stated) : result;
 }
 
@@ -115,7 +118,9 @@ Light Element::lower(const Light& light) const {
   const std::string& origin = labels_.origin;
   if (lowering.in_step) {
     lowering.count_inner_step();
-    const Scoped within(lowering.within, origin.empty() ? lowering.within : fmt::format("{} ({}): ", origin, description.type));
+    const Scoped within(lowering.within, origin.empty()
+                                             ? lowering.within
+                                             : fmt::format("{} ({}): ", origin, description.type));
     return lower_in_role(description, light);
   }
 

@@ -63,7 +63,8 @@ Sampler sampler_for(const Input& input, const Options& options) {
   const auto* given = std::get_if<Setting>(&input);
   const Setting usual;
   const Setting& setting = given != nullptr ? *given : usual;
-  Sampler sampler{options.sampling.value_or(setting.sampling), options.accuracy.value_or(setting.accuracy),
+  Sampler sampler{options.sampling.value_or(setting.sampling),
+                  options.accuracy.value_or(setting.accuracy),
                   options.grid_limit.value_or(setting.grid_limit), options.max_memory};
   check({.name = "accuracy", .slot = &sampler.accuracy, .range = accuracies});
   check({.name = "grid_limit", .slot = &sampler.grid_limit, .range = grid_limits});
@@ -82,7 +83,8 @@ Light at_the_end(const Light& light, const optics::Demand& demand) {
 
 /// Whether the last step that changes the light comes after the last record.
 bool has_idle_steps(const Lowering& lowering) {
-  const auto last = std::ranges::find(lowering.step_meters.rbegin(), lowering.step_meters.rend(), false, &Lowering::Meter::is_unchanged);
+  const auto last = std::ranges::find(lowering.step_meters.rbegin(), lowering.step_meters.rend(),
+                                      false, &Lowering::Meter::is_unchanged);
   const Index changes = lowering.step_meters.rend() - last - 1;
   return lowering.records.empty() || lowering.records.back().step < changes;
 }

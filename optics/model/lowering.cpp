@@ -58,7 +58,8 @@ void Lowering::note(const std::string& text) {
 Light Lowering::with_meter(Light light, Index number) {
   if (!measure_power || step_meters[number].signal.given()) return light;
   const auto* last = std::get_if<Pointwise>(&light.envelope.node().primitive);
-  if (last == nullptr || last->kind != Pointwise::Kind::meter) light.envelope = meter(light.envelope);
+  if (last == nullptr || last->kind != Pointwise::Kind::meter)
+    light.envelope = meter(light.envelope);
   require(Root::Use::meter, light.envelope);
   step_meters[number] = {light.envelope, light.grid()};
   return light;

@@ -179,7 +179,9 @@ class Lowering : public Graph {
 class AtPlace {
  public:
   AtPlace(Lowering& lowering, const Lowering::Place& place)
-      : step_(lowering.step, place.step), within_(lowering.within, place.within), rounds_(lowering.rounds, place.rounds) {}
+      : step_(lowering.step, place.step),
+        within_(lowering.within, place.within),
+        rounds_(lowering.rounds, place.rounds) {}
 
  private:
   Scoped<Index> step_;

@@ -59,7 +59,8 @@ bool lies_elsewhere(const Map& map, const Grid& grid) {
 }
 
 /// A map without a pitch lies on the stated grid, whatever grid the light is carried on.
-Placement on_stated_grid(const Shape& shape, const std::optional<Placement>& own, const Grid& stated) {
+Placement on_stated_grid(const Shape& shape, const std::optional<Placement>& own,
+                         const Grid& stated) {
   Placement place = own.value_or(Placement{});
   for (const Axis axis : transverse_axes) {
     if (place.pitch[axis] > 0 || shape[axis] != stated.size[axis]) continue;
@@ -71,7 +72,8 @@ Placement on_stated_grid(const Shape& shape, const std::optional<Placement>& own
 
 /// A map is taken on the stated grid, or on its own where that is finer. Without a place of its
 /// own, it ends the light at the window.
-grids::SampledFactor factor_of(const Shape& shape, const std::optional<Placement>& own, const std::optional<Grid>& stated) {
+grids::SampledFactor factor_of(const Shape& shape, const std::optional<Placement>& own,
+                               const std::optional<Grid>& stated) {
   if (!own) return {stated, optics::window_of(*stated)};
   Grid lattice = stated.value_or(Grid{1, optics::endless});
   for (const Axis axis : transverse_axes) {
@@ -83,7 +85,8 @@ grids::SampledFactor factor_of(const Shape& shape, const std::optional<Placement
       lattice.center[axis] = of_map.center;
     } else {
       const double half = (of_map.window() - lattice.center[axis]).farthest() / lattice.pitch[axis];
-      if (half > 0.5 * static_cast<double>(lattice.size[axis]) + 1 && half < 1e5) lattice.size[axis] = 2 * std::lround(std::ceil(half));
+      if (half > 0.5 * static_cast<double>(lattice.size[axis]) + 1 && half < 1e5)
+        lattice.size[axis] = 2 * std::lround(std::ceil(half));
     }
   }
   if (lattice.pitch.x == optics::endless) lattice.pitch.x = lattice.pitch.y;
@@ -98,7 +101,8 @@ Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const 
   if (map.shape().x > 1 || map.shape().y > 1) {
     const std::optional<Grid> stated = optics::stated_grid(*this);
     if (!stated && (!own || own->pitch.x == 0 || own->pitch.y == 0)) {
-      throw InputError(fmt::format("{} ({}) has no pitch of its own, so the scene needs a grid", key, map.source().name()));
+      throw InputError(fmt::format("{} ({}) has no pitch of its own, so the scene needs a grid",
+                                   key, map.source().name()));
     }
     if (engine::Sketch* sketch = lowering().sampler.sketch) {
       sketch->after.add(factor_of(map.shape(), own, stated));

@@ -8,8 +8,8 @@ namespace undula {
 namespace {
 
 std::string step_text(const StepReport& step, std::size_t number) {
-  std::string text =
-      fmt::format("step {}: {}\n  grid     {}", number, step.type, step.grid == Grid{} ? "none" : to_string(step.grid));
+  std::string text = fmt::format("step {}: {}\n  grid     {}", number, step.type,
+                                 step.grid == Grid{} ? "none" : to_string(step.grid));
   for (const Axis axis : {Axis::z, Axis::polarization, Axis::wavelength, Axis::batch}) {
     if (step.shape[axis] > 1) text += fmt::format(", {} {}", name_of(axis), step.shape[axis]);
   }

@@ -310,7 +310,8 @@ void Run::read_meters() {
     step.power_in = entering;
     const Lowering::Meter& meter = lowering.step_meters[number];
     step.power_out = meter.is_unchanged ? entering : Value();
-    if (meter.signal.given()) step.power_out = power_of(executor_->tally(meter.signal), meter.grid, step.shape);
+    if (meter.signal.given())
+      step.power_out = power_of(executor_->tally(meter.signal), meter.grid, step.shape);
     entering = step.power_out;
   }
 }

@@ -36,11 +36,15 @@ struct Sampler {
   std::optional<Grid> working = {};
   GridRequest stated = {};
 
-  Sampler for_sketch(Sketch* notes) const { return {sampling, accuracy, grid_limit, memory, false, notes}; }
-  Sampler for_grids(const StepGrids* of_step, const grids::WorkingGrid* first, const GridRequest& records) const;
+  Sampler for_sketch(Sketch* notes) const {
+    return {sampling, accuracy, grid_limit, memory, false, notes};
+  }
+  Sampler for_grids(const StepGrids* of_step, const grids::WorkingGrid* first,
+                    const GridRequest& records) const;
   /// For a step that takes samples on `grid`.
   Sampler for_samples(const Grid& grid, const GridRequest& records) const {
-    return {sampling, accuracy, grid_limit, memory, false, nullptr, nullptr, nullptr, grid, records};
+    return {sampling, accuracy, grid_limit, memory, false,
+            nullptr,  nullptr,  nullptr,    grid,   records};
   }
 };
 

@@ -10,7 +10,8 @@ namespace undula::engine {
 template <class T>
 class Scoped {
  public:
-  Scoped(T& variable, T value) : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
+  Scoped(T& variable, T value)
+      : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
   Scoped(const Scoped&) = delete;
   Scoped& operator=(const Scoped&) = delete;
   ~Scoped() {

@@ -6,6 +6,7 @@
 
 #include "engine/graph/primitives.hpp"
 #include "fft/sizes.hpp"
+#include "optics/propagation/cropped_response.hpp"
 #include "optics/propagation/response.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
@@ -28,8 +29,9 @@ GridAxis working_output(const GridAxis& wanted, double pitch, double tolerance) 
 }
 
 Index refinement_for(const PhaseSpaceBox& box, const GridAxis& wanted) {
-  if (box.carrier.curvature == 0) return 1;
   const double nyquist = box.sampling.nyquist();
+  // Of light that fills its band, the share sweep/nyquist would alias.
+  if (box.sweep() <= box.wrap_error * box.wrap_error * nyquist) return 1;
   const auto limit = [&](Index refinement) {
     const bool is_subset = is_aligned({1, box.sampling.pitch / refinement, wanted.at(0)}, wanted);
     return (is_subset ? 1 : resolved_share) * nyquist * static_cast<double>(refinement);
@@ -65,6 +67,8 @@ Geometry working_geometry(const Geometry& geometry, Pair<Index> refinement) {
     fine.band = std::min(box.band + box.sweep(), fine.sampling.nyquist());
     fine.reach = std::min(box.reach + box.sweep(), fine.sampling.nyquist());
     fine.smooth_band += box.sweep();
+    // On a finer grid the band's end is smeared by the curvature, and lies well within the new one.
+    if (refinement[axis] > 1) fine.wrap_error = 0;
     const GridAxis output =
         working_output({geometry.to, axis}, fine.sampling.pitch, geometry.tolerance);
     work.to.size[axis] = output.size;
@@ -86,17 +90,27 @@ double clear_period(const Geometry& work, Axis axis, double PhaseSpaceBox::* ban
   return (GridAxis(work.to, axis).span() - landed).farthest() / box.sampling.pitch;
 }
 
+double room_for_tails(const Geometry& work, Axis axis) {
+  const PhaseSpaceBox& box = work.from[axis];
+  if (box.wrap_error == 0) return 0;
+  const Interval travel = travel_of(work, axis, &PhaseSpaceBox::reach);
+  if (!std::isfinite(travel.width())) return 0;
+  const double shift = travel.middle() + box.sampling.at(0) - work.to.coordinate(axis, 0);
+  return box.room_for_tails(travel.width() / 2 / box.sampling.pitch, shift / box.sampling.pitch);
+}
+
 double spectrum_period(const Geometry& work, Axis axis) {
   const PhaseSpaceBox& box = work.from[axis];
   // Light at the very edge of the band spreads a Fresnel zone past where its rays go.
   const double fringe = std::sqrt(work.wavelength * std::abs(work.distance)) / box.sampling.pitch;
-  return clear_period(work, axis, &PhaseSpaceBox::reach) + (box.is_sharp() ? fringe : 0) +
-         std::min(fringe * 100, 2.0);
+  return clear_period(work, axis, &PhaseSpaceBox::reach) + std::min(fringe * 100, 2.0) +
+         std::max(box.is_sharp() ? fringe : 0, room_for_tails(work, axis));
 }
 
 double least_period(const Geometry& work, const Scheme& scheme, Axis axis) {
   const auto windows = static_cast<double>(work.from[axis].sampling.size + work.to.size[axis]);
   if (scheme.kind == Kind::rayleigh_sommerfeld) return response_period(work, scheme, axis);
+  if (scheme.kind == Kind::cropped_spectrum) return cropped_period(work, axis);
   const double period = spectrum_period(work, axis);
   return scheme.kind == Kind::band_limited ? std::min(period, windows) : period;
 }
@@ -117,6 +131,7 @@ Estimate priced(const Geometry& geometry, const Geometry& work, const Scheme& sc
   Pair<Index> padded;
   double cost = 0;
   bool leaves_aliased = false;
+  bool misses_band_end = false;
   for (const Axis axis : transverse_axes) {
     padded[axis] = period_of(work, scheme, axis);
     const double least = least_period(work, scheme, axis);
@@ -128,6 +143,8 @@ Estimate priced(const Geometry& geometry, const Geometry& work, const Scheme& sc
             interpolation_cost({work.to, axis}, {geometry.to, axis}, geometry.tolerance) *
                 work.to.size[other];
     leaves_aliased = leaves_aliased || work.from[axis].smooth_band > geometry.to.nyquist(axis);
+    misses_band_end = misses_band_end || (work.from[axis].wrap_error > 0 &&
+                                          !is_aligned({work.to, axis}, {geometry.to, axis}));
   }
   double samples = static_cast<double>(padded.x) * static_cast<double>(padded.y);
   cost += (work.from.y.sampling.size + work.to.size.y) * fft::fft_cost(padded.x) +
@@ -140,7 +157,13 @@ Estimate priced(const Geometry& geometry, const Geometry& work, const Scheme& sc
     cost += 8 * samples + (samples * geometry.geometries > largest_kept ? sampling_cost * fine / 3
                                                                         : 100 * (fine - samples));
     samples = fine;
+    misses_band_end = misses_band_end || std::isfinite(std::max(cropped_period(work, Axis::x),
+                                                                cropped_period(work, Axis::y)));
   }
+  // Its table is no longer made within the filter.
+  if (scheme.kind == Kind::cropped_spectrum) cost += 16 * samples;
+  // Interpolation and a sampled response are exact only for resolved light, so they come last.
+  if (misses_band_end) cost *= 100;
   return {scheme, leaves_aliased ? cost * aliasing_penalty : cost, samples};
 }
 
@@ -251,6 +274,11 @@ Estimate estimate_band_limited(const Geometry& geometry) {
   return estimate_spectrum(geometry, Kind::band_limited);
 }
 
+Estimate estimate_cropped_spectrum(const Geometry& geometry) {
+  return geometry.from.x.wrap_error > 0 ? estimate_spectrum(geometry, Kind::cropped_spectrum)
+                                        : Estimate{};
+}
+
 Estimate estimate_rayleigh_sommerfeld(const Geometry& geometry) {
   if (geometry.distance == 0) return {};
   const auto needs_no_interpolation = [&](Axis axis) {
@@ -291,6 +319,8 @@ Propagated convolve(const Light& light, const Scheme& scheme,
   } else {
     transfer = spectrum_transfer(works, propagated.padded);
   }
+  if (scheme.kind == Kind::cropped_spectrum)
+    transfer = transfer * cropping(light, works, propagated.padded);
   propagated.envelope = fourier_filter(envelope, transfer, any.to.size);
   for (const Axis axis : {Axis::y, Axis::x}) {
     const GridAxis working(any.to, axis);

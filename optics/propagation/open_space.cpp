@@ -27,13 +27,16 @@ struct SchemeRow {
 };
 
 /// In the order of Scheme::Kind.
-constexpr std::array<SchemeRow, 6> scheme_rows{{
+constexpr std::array<SchemeRow, 7> scheme_rows{{
     {"angular_spectrum", "the padding holds all the light that travels sideways",
      [](const Geometry& geometry, double) { return estimate_angular_spectrum(geometry); },
      convolve},
     {"angular_spectrum", "the padding is limited, so waves that would wrap are dropped",
      // Dropping waves is a last resort, which never competes.
      [](const Geometry&, double) { return Estimate{}; }, convolve},
+    {"angular_spectrum", "the light may fill its band, so the response is cropped to the windows",
+     [](const Geometry& geometry, double) { return estimate_cropped_spectrum(geometry); },
+     convolve},
     {"rayleigh_sommerfeld", "the sampled impulse response does not alias between the two windows",
      [](const Geometry& geometry, double) { return estimate_rayleigh_sommerfeld(geometry); },
      convolve},

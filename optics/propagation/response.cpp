@@ -12,8 +12,6 @@ namespace {
 
 using std::numbers::pi;
 
-Axis other_than(Axis axis) { return axis == Axis::x ? Axis::y : Axis::x; }
-
 /// From any lit input sample to any output sample.
 Interval offsets(const Geometry& geometry, Axis axis) {
   return GridAxis(geometry.to, axis).span() - geometry.from[axis].lit;

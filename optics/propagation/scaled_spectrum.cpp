@@ -73,11 +73,12 @@ struct IntegralPair {
 
   Index least_size(Scheme::Kind kind) const {
     const PhaseSpaceBox box = corrected();
-    if (kind == Scheme::Kind::scalable) return padded_size(2 * box.reach * box.lit.width() + 4);
+    const double room = 4 + in.from.room_for_tails(0);
+    if (kind == Scheme::Kind::scalable) return padded_size(2 * box.reach * box.lit.width() + room);
     const double spread = box.reach + box.sweep();
     const double wanted = (out.to.span() - -box.tilt()).farthest();
     return padded_size(
-        std::max(spread + std::min(spread, wanted), 2 * box.reach) * box.lit.width() + 4);
+        std::max(spread + std::min(spread, wanted), 2 * box.reach) * box.lit.width() + room);
   }
 };
 

@@ -9,6 +9,8 @@
 
 namespace undula::optics {
 
+inline Axis other_than(Axis axis) { return axis == Axis::x ? Axis::y : Axis::x; }
+
 /// What one plane asks of free space.
 struct Geometry {
   double wavelength = 0;  ///< In the medium.
@@ -36,6 +38,7 @@ struct Scheme {
   enum class Kind {
     angular_spectrum,     ///< A Fourier filter, padded to hold all the light.
     band_limited,         ///< The same with too little padding, which drops what would wrap.
+    cropped_spectrum,     ///< The same with its response cropped to the two windows.
     rayleigh_sommerfeld,  ///< A Fourier filter by the sampled impulse response.
     scaled_spectrum,      ///< The angular spectrum between two scaled transforms.
     scalable,             ///< The same, with a Fresnel step for the paraxial part.
@@ -80,6 +83,7 @@ struct Propagated {
 // convolution.cpp
 Estimate estimate_angular_spectrum(const Geometry& geometry);
 Estimate estimate_band_limited(const Geometry& geometry);
+Estimate estimate_cropped_spectrum(const Geometry& geometry);
 Estimate estimate_rayleigh_sommerfeld(const Geometry& geometry);
 Propagated convolve(const Light& light, const Scheme& scheme, const PerPlane<Geometry>& geometries);
 

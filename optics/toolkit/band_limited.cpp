@@ -41,10 +41,10 @@ class FilteredShape {
         grid_(grid),
         reach_(filter.reach()),
         width_(grid.size.x),
-        orders_(filter.accuracy() < 1e-3 ? most_orders : 4),
+        orders_(filter.ripple() < 5e-6 ? most_orders : 4),
         responses_(orders_, std::vector<double>(2 * reach_ + 1)) {
     // A smallest cell is taken to be evenly grey, which moves its edge by a part of its size.
-    const double cells = std::max(0.8 / std::sqrt(filter.accuracy()),
+    const double cells = std::max(0.1 / std::sqrt(filter.ripple()),
                                   4 * std::max(grid.pitch.x, grid.pitch.y) / finest);
     depth_ = static_cast<int>(std::min(std::ceil(std::log2(cells)), 9.0));
     const auto rule = gauss_legendre(12);
@@ -192,7 +192,7 @@ class FilteredCore {
         grid_(grid),
         filter_(std::move(filter)),
         pitch_(std::max(grid.pitch.x, grid.pitch.y)),
-        sharpness_(std::log(100 / filter_.accuracy())),
+        sharpness_(-std::log(filter_.ripple())),
         inner_(2 + charge_),
         outer_(inner_ + 2 * sharpness_) {
     for (const Axis axis : transverse_axes) {

@@ -157,7 +157,8 @@ Index CollinsIntegral::padded() const {
   const double fringe = from.is_sharp() ? std::sqrt(distance) : 0;
   const double spread = from.half() + distance * from.reach + fringe + 2 * from.sampling.pitch;
   const double wanted = (to.span() - ray.end).farthest() / std::abs(ray.matrix.a);
-  return padded_size((spread + std::min(spread, wanted)) / from.sampling.pitch);
+  return padded_size((spread + std::min(spread, wanted)) / from.sampling.pitch +
+                     from.room_for_tails(distance * from.reach / from.sampling.pitch));
 }
 
 double CollinsIntegral::cost() const {

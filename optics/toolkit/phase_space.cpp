@@ -5,6 +5,7 @@
 #include "fft/sizes.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -66,15 +67,36 @@ Footprint footprint_of(const PhaseSpaceBox& box) {
 
 }  // namespace
 
+// The tails are two waves, one from each end of the band, which fall as 1/n and mostly cancel
+// unless the middle moves by a part of a sample. These are fits to the inverse of their summed
+// power.
+double PhaseSpaceBox::room_for_tails(double spread, double shift) const {
+  if (wrap_error == 0) return 0;
+  const auto size = static_cast<double>(sampling.size);
+  const double allowed = std::numbers::pi * wrap_error * std::sqrt(size);
+  const double if_even = 2 * spread * std::max(1 / (std::sqrt(6) * allowed) - 0.37, 0.05);
+  const double mismatch = std::abs(std::sin(std::numbers::pi * shift));
+  const double if_odd =
+      size / std::expm1(0.5 * std::pow(allowed / mismatch, 2) + allowed / mismatch);
+  return std::min(std::max(if_even, if_odd), size / allowed);
+}
+
 double default_tolerance(Precision precision) {
   return precision == Precision::float32 ? 1e-4 : 1e-8;
 }
 
 PerPlane<Pair<PhaseSpaceBox>> boxes_of(const Light& light, double tolerance) {
+  const std::optional<double> accuracy = accuracy_at_full_band(light);
   return light.per_plane([&](const Plane& plane) {
     const auto along = [&](Axis axis) {
-      return box_of({light.grid(), axis}, plane(light.carrier)[axis], plane(light.footprint)[axis],
-                    tolerance, light.lowering().rounds.serial != 0);
+      PhaseSpaceBox box =
+          box_of({light.grid(), axis}, plane(light.carrier)[axis], plane(light.footprint)[axis],
+                 tolerance, light.lowering().rounds.serial != 0);
+      if (accuracy) {
+        box.band = box.reach = box.smooth_band = box.sampling.nyquist();
+        box.wrap_error = 0.7 * *accuracy;
+      }
+      return box;
     };
     return Pair<PhaseSpaceBox>{along(Axis::x), along(Axis::y)};
   });

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -66,7 +67,9 @@ Signal refined_envelope(const Light& light, const Pair<GridAxis>& fine, double t
   for (const Axis axis : transverse_axes) {
     const GridAxis coarse(light.grid(), axis);
     if (fine[axis] == coarse) continue;
-    envelope = resample(envelope, interpolation(axis, coarse, fine[axis], tolerance));
+    envelope = accuracy_at_full_band(light)
+                   ? sinc_series(envelope, axis, coarse, fine[axis])
+                   : resample(envelope, interpolation(axis, coarse, fine[axis], tolerance));
   }
   return envelope;
 }

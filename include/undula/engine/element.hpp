@@ -109,9 +109,13 @@ class Element {
     }
     bool is_repeatable() const override { return Repeatable<T>; }
     Role role() const override {
-      if constexpr (requires { { element.role() } -> std::same_as<Role>; }) {
+      if constexpr (requires {
+                      { element.role() } -> std::same_as<Role>;
+                    }) {
         return element.role();
-      } else if constexpr (requires { { T::role } -> std::same_as<const Role&>; }) {
+      } else if constexpr (requires {
+                             { T::role } -> std::same_as<const Role&>;
+                           }) {
         return T::role;
       } else {
         return Role::opaque;

@@ -206,11 +206,23 @@ class Search {
     return known->second;
   }
 
+  /// Whether the table goes into filters as it is, and into nothing else.
+  bool is_only_a_transfer(std::size_t number) {
+    if (!other_uses_) {
+      other_uses_.emplace();
+      for (const Signal& signal : order_) {
+        if (primitive_of<Filter>(signal) != nullptr) continue;
+        for (const Signal& input : signal.node().inputs) other_uses_->insert(&input.node());
+      }
+    }
+    return !other_uses_->contains(&order_[number].node());
+  }
+
   /// The change of a distance, where its derivative needs no differences.
   std::optional<Value> exact_change(const Slope& slope, std::size_t number) {
     std::optional<Value> change = distance_change(slope.tables, slope.direction->weights);
     if (!change || have_same_table(slope.tables[0], slope.tables[1])) return std::nullopt;
-    return is_phase_idle(number) ? change : std::nullopt;
+    return is_only_a_transfer(number) && is_phase_idle(number) ? change : std::nullopt;
   }
 
   /// The rate at which a plane's global phase turns, in radians a step.
@@ -263,6 +275,7 @@ class Search {
   std::vector<Signal> order_;
   GlobalPhases phases_{order_, roots_};
   std::vector<bool> untouched_;
+  std::optional<std::unordered_set<const Node*>> other_uses_;
   std::unordered_map<std::size_t, bool> idle_phases_;  ///< By a table's place in `order_`.
 };
 

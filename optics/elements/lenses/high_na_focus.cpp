@@ -145,16 +145,15 @@ void require_index_over_na(double index, double na, std::string_view whose) {
 Objective objective_of(const HighNaFocus& focus, const Plane& plane, const Light& light) {
   const bool is_blurred = optics::edge_model(light) == optics::EdgeModel::band_limited;
   const double immersion = plane.index();
-  const Objective objective{
-      plane(focus.focal_length),
-      plane(focus.na),
-      immersion,
-      index_or(plane, focus.cover_index, "cover_index", immersion),
-      index_or(plane, focus.sample_index, "sample_index", immersion),
-      optics::is_sketch(light) ? Pair<double>(1e-6 * plane(focus.focal_length))
-                               : light.grid().pitch,
-      is_blurred ? std::numbers::sqrt2 * optics::LowPass::reach_for(optics::edge_passband, 1e-6)
-                 : 1};
+  const Objective objective{plane(focus.focal_length),
+                            plane(focus.na),
+                            immersion,
+                            index_or(plane, focus.cover_index, "cover_index", immersion),
+                            index_or(plane, focus.sample_index, "sample_index", immersion),
+                            optics::is_sketch(light)
+                                ? Pair<double>(1e-6 * plane(focus.focal_length))
+                                : light.grid().pitch,
+                            is_blurred ? std::numbers::sqrt2 * optics::edge_blur(1e-6) : 1};
   require_index_over_na(immersion, objective.na, "the index of the medium");
   require_index_over_na(objective.cover, objective.na, "cover_index");
   return objective;

@@ -55,7 +55,7 @@ BandedMatrix smooth_integration(Axis axis, const Light& light, const Grid& pixel
   const Grid& grid = light.grid();
   const double cells_a_pixel = pixels.pitch[axis] / grid.pitch[axis];
   // With two cells to a pixel the margin holds a longer filter, which speckle needs.
-  const optics::LowPass filter(cells_a_pixel > 1.9 ? 0.9 : optics::edge_passband, default_accuracy);
+  const optics::LowPass filter(cells_a_pixel > 1.9 ? 0.9 : optics::edge_passband, 1e-3);
   const double span = std::sqrt(fill_factor) * cells_a_pixel;
   const double reach = span / 2 + static_cast<double>(filter.reach());
   const auto cells = static_cast<double>(grid.size[axis]);

@@ -150,8 +150,9 @@ Signal moved_in_spectrum(const Light& light, const Signal& samples, Axis axis, c
   const BandedMatrix halfway =
       optics::interpolation(axis, {1, 1, 0}, {1, 1, 0.5}, tolerance_of(light));
   const Index widened = sampling.size + optics::interpolation_reach(tolerance_of(light));
-  const Index padded =
-      optics::padded_size(static_cast<double>(widened) + (farthest + (to == sampling ? 0 : std::max(overhang, 0.0))) / sampling.pitch);
+  const Index padded = optics::padded_size(
+      static_cast<double>(widened) +
+      (farthest + (to == sampling ? 0 : std::max(overhang, 0.0))) / sampling.pitch);
   const double step = 1 / static_cast<double>(padded);
   const Grid bins{padded, step};
   const Signal own_share = real(sample(bins, axis, PerPlane<Profile>(unaliased_share(halfway))));
@@ -225,7 +226,7 @@ Light shifted(const Light& light, const Pair<Value>& offset, const Grid& grid) {
       });
   for (const Axis axis : transverse_axes) {
     result.envelope = inputs ? moved_in_spectrum(light, result.envelope, axis, (*inputs)[axis],
-                                     farthest[axis] + leeway, {grid, axis})
+                                                 farthest[axis] + leeway, {grid, axis})
                              : moved(light, result.envelope, axis, offset[axis], {grid, axis});
   }
   result.frame.grid = grid;

@@ -120,7 +120,9 @@ EdgeModel edge_model(const Light& light) {
   return here != nullptr ? here->edges : EdgeModel::area;
 }
 
-LowPass edge_filter(const Light& light) { return {edge_passband, sampler_of(light).accuracy}; }
+LowPass edge_filter(const Light& light) {
+  return {edge_passband, ripple_for(sampler_of(light).accuracy)};
+}
 
 bool may_alias(const Light& light) {
   const engine::Sampler& sampler = sampler_of(light);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "fft/sizes.hpp"
 #include "optics/grids/edge_band.hpp"
 
 namespace undula::engine {
@@ -32,37 +31,6 @@ Signal within_aperture(const Light& light, Axis axis, const optics::Interval& op
   return times_profile(light, axis, [open, pitch](double x) {
     return std::max((optics::around(x, pitch / 2) & open).width() / pitch, 0.0);
   });
-}
-
-/// The samples of `from` at the positions of `to`, by the sinc's series.
-Signal sinc_series(const Signal& samples, Axis axis, const GridAxis& from, const GridAxis& to) {
-  const double stride = to.pitch / from.pitch;
-  const double first = (to.at(0) - from.at(0)) / from.pitch;
-  const auto is_whole = [](double value) { return std::abs(value - std::round(value)) < 1e-7; };
-  if (is_whole(first) && is_whole(stride) &&
-      is_whole(first + stride * static_cast<double>(to.size - 1))) {
-    BandedMatrix picks{axis, 1, std::vector<Index>(to.size), std::vector<double>(to.size, 1)};
-    for (Index sample = 0; sample < to.size; ++sample)
-      picks.first[sample] = std::llround(first + stride * static_cast<double>(sample));
-    return resample(samples, std::move(picks));
-  }
-  // The copies of a periodic series must lie far enough off that their sincs' tails do not count.
-  const Index padded =
-      fft::fast_size(std::max(2 * from.size, std::min<Index>(8 * from.size, 1024)));
-  const double period = static_cast<double>(padded) * from.pitch;
-  const Signal ramp =
-      sample({padded, 1.0}, axis,
-             PerPlane<Profile>([=, shift = (to.center - from.center) / period](double bin) {
-               return turn(bin * shift) / static_cast<double>(padded);
-             }));
-  const Signal spectrum =
-      scaled_transform(samples, axis, padded, -1.0 / static_cast<double>(padded));
-  const Signal series = scaled_transform(spectrum * ramp, axis, to.size, to.pitch / period);
-  const optics::Interval once = optics::around(from.center, period / 2);
-  if (once.contains(to.span())) return series;
-  return series * sample({to.size, to.pitch, to.center}, axis, PerPlane<Profile>([once](double x) {
-                           return once.contains({x, x}) ? 1.0 : 0.0;
-                         }));
 }
 
 bool may_be_aliased(const Light& light) {
@@ -144,6 +112,7 @@ class Evaluation {
     }
     StepGrids grids{here,         step.part, false, working(stage_ + 1), term_.apertures[stage_],
                     step.distance};
+    grids.next.fills_band = false;
     grids.next.taper = {};
     grids.next.footprint = {};
     return grids;
@@ -245,7 +214,7 @@ Light interpolated(const Light& light, const Grid& grid) {
   for (const Axis axis : transverse_axes) {
     const GridAxis from(light.grid(), axis);
     if (from != GridAxis(grid, axis))
-      result.envelope = sinc_series(result.envelope, axis, from, {grid, axis});
+      result.envelope = optics::sinc_series(result.envelope, axis, from, {grid, axis});
   }
   result.footprint =
       Pair<Footprint>(Footprint{.has_travelled = light.footprint.values().front().x.has_travelled});

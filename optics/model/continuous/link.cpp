@@ -59,15 +59,19 @@ Light shortened(const Light& light, std::size_t paths_to_come) {
     return last->links >= most_links || last->stages >= most_stages;
   };
   const auto& paths = light.deferred->paths;
-  if (std::ranges::none_of(paths, is_long) && paths.size() + paths_to_come <= most_paths) return light;
-  return restated(optics::sampled(light, {optics::Demand::Detail::samples, optics::Demand::Extent::all}),
-                  light.deferred->stated);
+  if (std::ranges::none_of(paths, is_long) && paths.size() + paths_to_come <= most_paths)
+    return light;
+  return restated(
+      optics::sampled(light, {optics::Demand::Detail::samples, optics::Demand::Extent::all}),
+      light.deferred->stated);
 }
 
 }  // namespace
 
-Sampler Sampler::for_grids(const StepGrids* of_step, const grids::WorkingGrid* first, const GridRequest& records) const {
-  return {sampling, accuracy, grid_limit, memory, false, nullptr, of_step, first, first->grid, records};
+Sampler Sampler::for_grids(const StepGrids* of_step, const grids::WorkingGrid* first,
+                           const GridRequest& records) const {
+  return {sampling, accuracy, grid_limit, memory,      false,
+          nullptr,  of_step,  first,      first->grid, records};
 }
 
 bool ThinEffects::is_uniform() const {
@@ -76,9 +80,12 @@ bool ThinEffects::is_uniform() const {
 
 void ThinEffects::add(const grids::SampledFactor& other) {
   if (!factor) factor = other;
-  const auto area = [](const std::optional<Grid>& of) { return of ? of->pitch.x * of->pitch.y : optics::endless; };
+  const auto area = [](const std::optional<Grid>& of) {
+    return of ? of->pitch.x * of->pitch.y : optics::endless;
+  };
   if (area(other.lattice) < area(factor->lattice)) factor->lattice = other.lattice;
-  for (const Axis axis : transverse_axes) factor->window[axis] = factor->window[axis] & other.window[axis];
+  for (const Axis axis : transverse_axes)
+    factor->window[axis] = factor->window[axis] & other.window[axis];
 }
 
 const Sketch& Link::sketch_of(std::optional<Index> part) const {
@@ -99,7 +106,8 @@ Light restated(const Light& light, const GridRequest& stated) {
   if (const std::optional<Grid> grid = complete(stated); grid && *grid != light.grid()) {
     result.frame.grid = *grid;
     if (light.envelope.given()) {
-      result.envelope = broadcast_to(0.0, light.shape().with(Axis::x, grid->size.x).with(Axis::y, grid->size.y));
+      result.envelope =
+          broadcast_to(0.0, light.shape().with(Axis::x, grid->size.x).with(Axis::y, grid->size.y));
     }
   }
   return deferred_as(result, {{std::make_shared<const Link>(first)}, stated});
@@ -118,13 +126,17 @@ Light as_deferred(const Light& light) {
   stand_in.frame.grid = {2, 0.01};
   stand_in = with_checked_frame(stand_in);
   stand_in.frame.grid.pitch = std::ranges::max(stand_in.spectrum().wavelengths);
-  return restated(stand_in, grid.center == Pair<double>{} ? GridRequest{} : GridRequest{.center = grid.center});
+  return restated(
+      stand_in, grid.center == Pair<double>{} ? GridRequest{} : GridRequest{.center = grid.center});
 }
 
 Light with_link(const Light& given, std::function<Light(const Light&)> lower, bool is_varied) {
   const Light light = shortened(as_deferred(given), 0);
-  Link link{.lower = std::move(lower), .light = blank(light), .stated = light.deferred->stated,
-            .place = light.lowering().place(), .is_varied = is_varied};
+  Link link{.lower = std::move(lower),
+            .light = blank(light),
+            .stated = light.deferred->stated,
+            .place = light.lowering().place(),
+            .is_varied = is_varied};
   const Light result = sketched(link, link.sketch);
   Deferred deferred{.stated = link.sketch.stated};
   for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
@@ -142,9 +154,12 @@ Light with_end_of_step(const Light& light) {
     deferred.steps_ended.push_back(light.lowering().step);
   } else {
     const std::shared_ptr<const Link> last = deferred.paths.front();
-    deferred.paths.front() = std::make_shared<const Link>(
-        Link{.before = last, .light = blank(light), .stated = deferred.stated,
-             .place = light.lowering().place(), .links = last->links + 1, .stages = last->stages});
+    deferred.paths.front() = std::make_shared<const Link>(Link{.before = last,
+                                                               .light = blank(light),
+                                                               .stated = deferred.stated,
+                                                               .place = light.lowering().place(),
+                                                               .links = last->links + 1,
+                                                               .stages = last->stages});
   }
   return deferred_as(light, std::move(deferred));
 }
@@ -152,20 +167,25 @@ Light with_end_of_step(const Light& light) {
 Light with_working_grids(const Light& light, const std::function<Light()>& steps) {
   Lowering& lowering = light.lowering();
   Sampler& sampler = lowering.sampler;
-  if (sampler.defers || sampler.sampling == Sampling::grid || sampler.sketch != nullptr || sampler.grids != nullptr) {
+  if (sampler.defers || sampler.sampling == Sampling::grid || sampler.sketch != nullptr ||
+      sampler.grids != nullptr) {
     return steps();
   }
   const auto with_samples = [&](const Light& deferred) {
-    const bool is_back = sampler.working && deferred.deferred && complete(deferred.deferred->stated) == complete(sampler.stated);
+    const bool is_back = sampler.working && deferred.deferred &&
+                         complete(deferred.deferred->stated) == complete(sampler.stated);
     if (!deferred.deferred) return deferred;
-    return optics::sampled(deferred, {.detail = optics::Demand::Detail::samples, .grid = is_back ? sampler.working : std::nullopt, .needs_phase = true});
+    return optics::sampled(deferred, {.detail = optics::Demand::Detail::samples,
+                                      .grid = is_back ? sampler.working : std::nullopt,
+                                      .needs_phase = true});
   };
   const Scoped defers(sampler.defers, true);
   const std::map<std::string, std::optional<Light>> arms_before = lowering.arms;
   const Light result = steps();
   for (auto& [name, waiting] : lowering.arms) {
     const auto before = arms_before.find(name);
-    const bool is_untouched = before != arms_before.end() && before->second && waiting && before->second->deferred == waiting->deferred;
+    const bool is_untouched = before != arms_before.end() && before->second && waiting &&
+                              before->second->deferred == waiting->deferred;
     if (waiting && !is_untouched) waiting = with_samples(*waiting);
   }
   return with_samples(result);

@@ -29,10 +29,12 @@ grids::Limits limits_of(const Light& light) {
   const double stated_samples = stated ? grids::samples_in(*stated) : 0;
   double most = std::max(std::pow(static_cast<double>(sampler.grid_limit), 2), 4 * stated_samples);
   if (sampler.memory > 0) {
-    const double bytes = planes_at_work * (is_single ? 8 : 16) * static_cast<double>(light.components());
+    const double bytes =
+        planes_at_work * (is_single ? 8 : 16) * static_cast<double>(light.components());
     most = std::min(most, std::max(static_cast<double>(sampler.memory) / bytes, stated_samples));
   }
-  return {sampler.accuracy, is_single ? 1e-4 : 1e-8, most, lowering.varied.empty() ? 1 : gradient_slack};
+  return {sampler.accuracy, is_single ? 1e-4 : 1e-8, most,
+          lowering.varied.empty() ? 1 : gradient_slack};
 }
 
 std::vector<grids::PlannedPath> paths_of(const std::vector<Term>& terms) {
@@ -46,7 +48,8 @@ std::vector<grids::PlannedPath> paths_of(const std::vector<Term>& terms) {
 std::string cure_for(double wanted_samples) {
   constexpr double beyond_any_machine = 65536;
   const double side = 1024 * std::ceil(std::sqrt(wanted_samples) / 1024);
-  const std::string others = "give the optics that follow their apertures, narrow the record's window, or raise accuracy";
+  const std::string others =
+      "give the optics that follow their apertures, narrow the record's window, or raise accuracy";
   if (!(side <= beyond_any_machine)) return others;
   return fmt::format("set grid_limit = {:.0f} if the memory allows, {}", side, others);
 }
@@ -67,26 +70,30 @@ const Link& culprit(const Term& term, std::size_t stage) {
 /// grids, where the elements watch for themselves.
 void warn_of_limit(Term& term, double accuracy) {
   if (term.plan.error() <= accuracy) return;
-  const auto worst = std::ranges::max_element(term.plan.stages, {}, [](const grids::StagePlan& stage) {
-    return std::pair(stage.error, stage.wanted_samples);
-  });
+  const auto worst = std::ranges::max_element(
+      term.plan.stages, {},
+      [](const grids::StagePlan& stage) { return std::pair(stage.error, stage.wanted_samples); });
   const Link& link = culprit(term, worst - term.plan.stages.begin());
   Lowering& lowering = link.light.lowering();
   const AtPlace place(lowering, link.place);
   if (!term.plan.has_failed) {
-    lowering.warn(fmt::format("the finest waves from the edges do not fit on a working grid, so the "
-                              "result is off by about {:.2g} %; {}",
-                              100 * term.plan.error(), cure_for(worst->wanted_samples)));
+    lowering.warn(
+        fmt::format("the finest waves from the edges do not fit on a working grid, so the "
+                    "result is off by about {:.2g} %; {}",
+                    100 * term.plan.error(), cure_for(worst->wanted_samples)));
     return;
   }
-  const std::string cause = fmt::format("the light needs a working grid of about {:.2g} samples", worst->wanted_samples);
+  const std::string cause =
+      fmt::format("the light needs a working grid of about {:.2g} samples", worst->wanted_samples);
   const std::string cure = cure_for(worst->wanted_samples);
   for (std::size_t stage = 0; stage < term.plan.stages.size(); ++stage) {
-    const std::optional<Grid>& own = stage == 0 && term.path.samples ? term.path.samples : term.path.stages[stage].stated;
+    const std::optional<Grid>& own =
+        stage == 0 && term.path.samples ? term.path.samples : term.path.stages[stage].stated;
     if (!own) throw InputError(fmt::format("{}, which is past the limit; {}", cause, cure));
     term.plan.stages[stage] = {.working = {.grid = *own, .may_alias = true}, .error = 1};
   }
-  lowering.warn(fmt::format("{}, so it stays on the stated grid and may be off by 100 %; {}", cause, cure));
+  lowering.warn(
+      fmt::format("{}, so it stays on the stated grid and may be off by 100 %; {}", cause, cure));
 }
 
 /// The grids of an earlier lowering of the same system, with other values of its parameters.
@@ -103,14 +110,16 @@ class KeptGrids {
         return std::ranges::equal(one, other, grids::can_keep);
       });
     });
-    for (std::size_t number = 0; number < terms.size(); ++number) terms[number].plan.stages = taken[number];
+    for (std::size_t number = 0; number < terms.size(); ++number)
+      terms[number].plan.stages = taken[number];
   }
 
   template <class Choice, class Test>
   Choice kept_or(Choice fresh, const Test& can_keep) const {
     if (lowering_.varied.empty()) return fresh;
     std::any& place = lowering_.next_choice("working grids");
-    if (const auto* kept = std::any_cast<Choice>(&place); kept != nullptr && can_keep(*kept, fresh)) return *kept;
+    if (const auto* kept = std::any_cast<Choice>(&place); kept != nullptr && can_keep(*kept, fresh))
+      return *kept;
     lowering_.has_new_grids = true;
     place = fresh;
     return fresh;
@@ -123,8 +132,12 @@ class KeptGrids {
 class Sampling {
  public:
   Sampling(const Light& light, const Demand& demand)
-      : light_(light), deferred_(*light.deferred), demand_(demand), limits_(limits_of(light)),
-        cells_(demand.grid ? demand.grid : complete(deferred_.stated)), kept_(light.lowering()) {}
+      : light_(light),
+        deferred_(*light.deferred),
+        demand_(demand),
+        limits_(limits_of(light)),
+        cells_(demand.grid ? demand.grid : complete(deferred_.stated)),
+        kept_(light.lowering()) {}
 
   Light run() const {
     const bool is_pointwise = demand_.detail == Detail::values || demand_.detail == Detail::samples;
@@ -139,18 +152,21 @@ class Sampling {
     const bool takes_samples = demand_.detail == Detail::samples;
     const grids::Goal goal{optics::window_of(grid), 0, takes_samples, takes_samples};
     std::vector<Term> terms = planned_terms(deferred_, goal, limits_);
-    const auto groups = is_dear(terms, limits_) ? groups_of_planes(deferred_, goal, limits_) : std::vector<StandIns>{};
+    const auto groups = is_dear(terms, limits_) ? groups_of_planes(deferred_, goal, limits_)
+                                                : std::vector<StandIns>{};
     if (groups.empty()) return finished(points_of(std::move(terms), grid));
 
-    const std::vector<StandIns> taken = kept_.kept_or(groups, [](const auto& kept, const auto& fresh) {
-      return kept.front().size() == fresh.front().size();
-    });
+    const std::vector<StandIns> taken =
+        kept_.kept_or(groups, [](const auto& kept, const auto& fresh) {
+          return kept.front().size() == fresh.front().size();
+        });
     std::vector<Signal> fields;
     std::vector<Index> choice(taken.front().size());
     Light result = light_;
     for (const StandIns& stand_ins : taken) {
       for (const Index z : stand_ins) choice[z] = std::ssize(fields);
-      result = points_of(planned_terms(deferred_, goal, limits_, stand_ins), grid, false).flattened();
+      result =
+          points_of(planned_terms(deferred_, goal, limits_, stand_ins), grid, false).flattened();
       fields.push_back(result.envelope);
     }
     result.envelope = choose(fields, {{.z = std::ssize(choice)}, choice});
@@ -160,22 +176,23 @@ class Sampling {
 
   Light points_of(std::vector<Term> terms, const Grid& grid, bool has_all_planes = true) const {
     const bool takes_samples = demand_.detail == Detail::samples;
-    LastPlane last{{.grid = grid, .may_alias = takes_samples}, has_all_planes && grid == cells_ && !demand_.grid};
+    LastPlane last{{.grid = grid, .may_alias = takes_samples},
+                   has_all_planes && grid == cells_ && !demand_.grid};
     for (const Term& term : terms) {
-      last.working.fills_band = last.working.fills_band || term.plan.is_unknown || term.path.stages.back().factor;
       const std::optional<double> pitch = grids::pitch_to_show(term.plan, grid);
       if (!pitch) continue;
       last.shows_power = false;
       if (!takes_samples && !inherits_pitch(term)) continue;
-      light_.warn(fmt::format("the light has detail far finer than the grid's pitch, so the samples "
-                              "miss it; use a pitch of {} or less, in the grid or in an output",
-                              length_text(*pitch)));
+      light_.warn(
+          fmt::format("the light has detail far finer than the grid's pitch, so the samples "
+                      "miss it; use a pitch of {} or less, in the grid or in an output",
+                      length_text(*pitch)));
     }
     const bool is_plain = terms.size() == 1 && (terms.front().plan.is_plain || !takes_samples);
     if (is_plain) return sum_of(terms, last, {});
-    const auto carrier = kept_.kept_or(grids::common_carrier(paths_of(terms), grid), [](const auto& kept, const auto& fresh) {
-      return kept.shape() == fresh.shape();
-    });
+    const auto carrier = kept_.kept_or(
+        grids::common_carrier(paths_of(terms), grid),
+        [](const auto& kept, const auto& fresh) { return kept.shape() == fresh.shape(); });
     Light result = sum_of(terms, last, carrier);
     result.footprint = grids::footprint_on(paths_of(terms), grid, carrier);
     return result;
@@ -183,9 +200,9 @@ class Sampling {
 
   /// Whether the record's pitch is not one that the user chose for this plane.
   static bool inherits_pitch(const Term& term) {
-    const auto last = std::ranges::find_if(term.steps.rbegin(), term.steps.rend(), [](const Term::Step& step) {
-      return step.link->sketch.transport.has_value();
-    });
+    const auto last = std::ranges::find_if(
+        term.steps.rbegin(), term.steps.rend(),
+        [](const Term::Step& step) { return step.link->sketch.transport.has_value(); });
     return last == term.steps.rend() || !last->link->sketch.transport->output.pitch;
   }
 
@@ -193,15 +210,18 @@ class Sampling {
   Light resolved() const {
     auto [terms, plan] = planned_to_resolve(demand_);
     if (plan.wanted_samples > 0) {
-      light_.warn(fmt::format("the measure needs a working grid of about {:.2g} samples, and may be off by 100 % on a coarser one; {}",
-                              plan.wanted_samples, cure_for(plan.wanted_samples)));
+      light_.warn(
+          fmt::format("the measure needs a working grid of about {:.2g} samples, and may be off by "
+                      "100 % on a coarser one; {}",
+                      plan.wanted_samples, cure_for(plan.wanted_samples)));
     }
-    const bool is_plain = terms.size() == 1 && terms.front().plan.is_plain && plan.working.grid == cells_;
+    const bool is_plain =
+        terms.size() == 1 && terms.front().plan.is_plain && plan.working.grid == cells_;
     const bool needs_carrier = terms.size() > 1 || (demand_.detail == Detail::power && !is_plain);
-    if (needs_carrier) plan.working.carrier = grids::common_carrier(paths_of(terms), plan.working.grid);
+    if (needs_carrier)
+      plan.working.carrier = grids::common_carrier(paths_of(terms), plan.working.grid);
     plan = kept_.kept_or(plan, grids::can_keep);
-    const bool is_unknown = std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; });
-    const LastPlane last{{plan.working.grid, plan.working.edges, false, is_unknown}, plan.wanted_samples == 0};
+    const LastPlane last{{plan.working.grid, plan.working.edges}, plan.wanted_samples == 0};
     Light result = sum_of(terms, last, plan.working.carrier);
     result.footprint = plan.working.footprint;
     return finished(result);
@@ -210,7 +230,8 @@ class Sampling {
   std::pair<std::vector<Term>, grids::StagePlan> planned_to_resolve(const Demand& demand) const {
     const Rectangle window = window_for(demand.extent);
     const bool takes_all = window == Rectangle(optics::everywhere);
-    const grids::Goal goal{window, takes_all ? optics::endless : demand.pixel, false, demand.detail == Detail::field || demand.needs_phase};
+    const grids::Goal goal{window, takes_all ? optics::endless : demand.pixel, false,
+                           demand.detail == Detail::field || demand.needs_phase};
     std::vector<Term> terms = planned_terms(deferred_, goal, limits_);
     grids::StagePlan plan = grids::goal_grid(paths_of(terms), demand, window, cells_, limits_);
     return {std::move(terms), std::move(plan)};
@@ -229,7 +250,8 @@ class Sampling {
   Rectangle window_for(Demand::Extent extent) const {
     const Rectangle own = cells_ ? optics::window_of(*cells_) : Rectangle(optics::everywhere);
     Rectangle window = extent == Demand::Extent::window ? own : Rectangle(optics::everywhere);
-    for (const Term& term : extent == Demand::Extent::window && cells_ ? std::vector<Term>{} : traced()) {
+    for (const Term& term :
+         extent == Demand::Extent::window && cells_ ? std::vector<Term>{} : traced()) {
       if (extent == Demand::Extent::all_if_smooth && !term.plan.is_smooth) window = own;
       for (const Axis axis : transverse_axes) {
         if (!term.is_unbounded[axis]) continue;
@@ -243,30 +265,39 @@ class Sampling {
   /// For a step that works on samples: the stated grid, unless smooth light needs more.
   Grid grid_that_holds() const {
     const std::vector<Term> terms = traced();
-    if (cells_ && std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; })) return *cells_;
-    const grids::StagePlan plan = grids::goal_grid(paths_of(terms), demand_, window_for(Demand::Extent::all), cells_, limits_);
+    if (cells_ && std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; }))
+      return *cells_;
+    const grids::StagePlan plan = grids::goal_grid(
+        paths_of(terms), demand_, window_for(Demand::Extent::all), cells_, limits_);
     if (plan.wanted_samples > 0) {
-      light_.warn(fmt::format("the light needs a working grid of about {:.2g} samples, so it stays on the stated grid and may be off by 100 %; {}",
-                              plan.wanted_samples, cure_for(plan.wanted_samples)));
+      light_.warn(
+          fmt::format("the light needs a working grid of about {:.2g} samples, so it stays on the "
+                      "stated grid and may be off by 100 %; {}",
+                      plan.wanted_samples, cure_for(plan.wanted_samples)));
     }
     return kept_.kept_or(plan, grids::can_keep).working.grid;
   }
 
   /// For a record in a scene without a grid.
   Grid grid_that_shows() const {
-    const auto holding = [&](Detail detail) { return planned_to_resolve({detail, Demand::Extent::all}).second; };
+    const auto holding = [&](Detail detail) {
+      return planned_to_resolve({detail, Demand::Extent::all}).second;
+    };
     grids::StagePlan plan = holding(Detail::intensity);
-    if (const grids::StagePlan flat = demand_.needs_phase ? holding(Detail::field) : plan; flat.wanted_samples == 0 &&
+    if (const grids::StagePlan flat = demand_.needs_phase ? holding(Detail::field) : plan;
+        flat.wanted_samples == 0 &&
         grids::samples_in(flat.working.grid) > grids::samples_in(plan.working.grid)) {
       plan = flat;
     }
     const GridRequest& stated = deferred_.stated;
-    return kept_.kept_or(grids::showing(plan.working.grid, stated.size, stated.pitch, stated.center),
-                         [](const Grid&, const Grid&) { return true; });
+    return kept_.kept_or(
+        grids::showing(plan.working.grid, stated.size, stated.pitch, stated.center),
+        [](const Grid&, const Grid&) { return true; });
   }
 
   /// The terms added up, on `carrier` if that is given.
-  Light sum_of(std::vector<Term>& terms, LastPlane last, const PerPlane<Pair<Carrier>>& carrier) const {
+  Light sum_of(std::vector<Term>& terms, LastPlane last,
+               const PerPlane<Pair<Carrier>>& carrier) const {
     for (Term& term : terms) warn_of_limit(term, limits_.accuracy);
     kept_.apply(terms);
     const bool shows_power = last.shows_power;
@@ -286,7 +317,8 @@ class Sampling {
 
   Light darkness_on(const Grid& grid) const {
     Light dark(light_.lowering(), {grid, light_.spectrum()});
-    dark.envelope = broadcast_to(Complex(0), {.x = grid.size.x, .y = grid.size.y, .polarization = light_.components()});
+    dark.envelope = broadcast_to(
+        Complex(0), {.x = grid.size.x, .y = grid.size.y, .polarization = light_.components()});
     return dark;
   }
 
@@ -318,7 +350,8 @@ class Sampling {
 namespace undula::optics {
 
 Light sampled(const Light& light, const Demand& demand) {
-  const bool is_elsewhere = light.envelope.given() && stated_grid(light) != light.grid() && !is_sketch(light);
+  const bool is_elsewhere =
+      light.envelope.given() && stated_grid(light) != light.grid() && !is_sketch(light);
   if (!light.deferred && !is_elsewhere) return light;
   return engine::Sampling(engine::as_deferred(light), demand).run();
 }

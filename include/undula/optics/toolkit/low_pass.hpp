@@ -17,12 +17,12 @@ double soft_step(double t, double sharpness);
 /// aliases. Positions are in samples, and frequencies in cycles a sample.
 class LowPass {
  public:
-  LowPass(double passband, double accuracy);
+  /// `ripple` is about the error of its gain in those two bands.
+  LowPass(double passband, double ripple);
 
   /// How far the impulse response reaches to each side.
-  static double reach_for(double passband, double accuracy);
   Index reach() const { return reach_; }
-  double accuracy() const { return accuracy_; }
+  double ripple() const { return ripple_; }
 
   double impulse(double offset) const;
   /// What becomes of a step from 0 to 1 at the origin.
@@ -36,12 +36,22 @@ class LowPass {
 
  private:
   double passband_;
-  double accuracy_;
+  double ripple_;
   Index reach_;
   double scale_ = 1;
   /// The step's response and its slope, at even intervals from zero to the reach.
   std::vector<double> steps_;
   std::vector<double> slopes_;
 };
+
+/// The ripple of the filters and tapers for a result of this accuracy. A record may be a hundred
+/// times dimmer than the beam, and is still judged against itself.
+inline double ripple_for(double accuracy) { return accuracy / 200; }
+
+/// The share of the Nyquist frequency up to which band-limited edges are exact.
+inline constexpr double edge_passband = 0.75;
+
+/// The samples over which such an edge is blurred to each side.
+double edge_blur(double accuracy);
 
 }  // namespace undula::optics

@@ -19,13 +19,19 @@ struct PhaseSpaceBox {
   double band = 0;
   double reach = 0;
   double smooth_band = 0;
+  /// Not zero if the light may fill the band up to its sharp end. That end gives a step's response
+  /// long tails, and this is the relative error that they may cause by wrapping round.
+  double wrap_error = 0;
 
   double half() const { return lit.width() / 2; }
   /// The carrier's frequency in the middle of the light.
   double tilt() const { return carrier.frequency_at(lit.middle()); }
   /// How far the curvature takes the frequency from there.
   double sweep() const { return std::abs(carrier.curvature) * half(); }
-  bool is_sharp() const { return reach > band; }
+  bool is_sharp() const { return reach > band || wrap_error > 0; }
+  /// The further padding that those tails need, in samples, if the band's ends travel `spread`
+  /// samples to each side of its middle, and that middle `shift` samples.
+  double room_for_tails(double spread, double shift = 0.5) const;
   bool operator==(const PhaseSpaceBox&) const = default;
 };
 

@@ -64,9 +64,6 @@ enum class EdgeModel {
   band_limited,  ///< The edge has been through a LowPass, and is exact in its passband.
 };
 
-/// That passband, as a share of the Nyquist frequency.
-inline constexpr double edge_passband = 0.75;
-
 /// What a thin element does in one plane, beyond the tilt and curvature that it adds as numbers.
 struct ThinAction {
   /// No light passes outside the support, and most of it passes within `clear`.

@@ -95,4 +95,8 @@ bool hides_rims(const Light& light);
 /// sampling is automatic.
 std::optional<double> accuracy_at_full_band(const Light& light);
 
+/// The samples of `from` at the positions of `to`. Unlike a windowed sinc, it holds for samples
+/// that fill their band.
+Signal sinc_series(const Signal& samples, Axis axis, const GridAxis& from, const GridAxis& to);
+
 }  // namespace undula::optics
