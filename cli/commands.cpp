@@ -12,6 +12,7 @@
 #include "engine/array/threads.hpp"
 #include "io/files.hpp"
 #include "io/pending_file.hpp"
+#include "io/scene/design_memory.hpp"
 #include "io/scene/script.hpp"
 #include "io/scene/step.hpp"
 #include "undula/engine/devices.hpp"
@@ -36,22 +37,6 @@ Scene read_scene_with_record(const SceneArguments& arguments) {
                      ": the scene records nothing; add a step with type = \"record\" and a name");
   }
   return scene;
-}
-
-/// None unless `gradient` takes the scene. An optimiser counts against the limit only if the scene
-/// asks for one.
-std::optional<optics::DesignMemory> design_memory_of(const Scene& scene, Index limit) {
-  if (scene.script->varied_axes().empty() || scene.loss.elements().empty() ||
-      !scene.sweep.empty()) {
-    return std::nullopt;
-  }
-  const optics::DesignMemory memory = optics::design_memory(
-      scene.system, scene.setting, scene.loss, scene.optimization, {.max_memory = limit});
-  if (limit > 0 && memory.optimization > limit && scene.script->root_at(0).has("optimize")) {
-    throw InputError("the optimisation needs " + engine::bytes_text(memory.optimization) +
-                     " of memory, and the limit is " + engine::bytes_text(limit));
-  }
-  return memory;
 }
 
 }  // namespace
@@ -102,17 +87,15 @@ void run(const SceneArguments& arguments) {
 
 void check(const SceneArguments& arguments) {
   const Scene scene = read_scene_with_record(arguments);
-  const Report report = check_scene(scene, {.max_memory = arguments.max_memory});
-  const auto design = design_memory_of(scene, arguments.max_memory);
+  const Options options{.max_memory = arguments.max_memory};
+  const Report report = check_scene(scene, options);
+  const auto design = io::design_memory_of(scene, options);
   if (!scene.sweep.empty() && !arguments.json) {
     print("a sweep of " + std::to_string(point_count(scene)) +
-          " points, with the grids of the first\n");
+          " points, with the grids of the first and the largest working grids\n");
   }
   print(arguments.json ? check_json(scene, report, design) : to_string(report));
-  if (design && !arguments.json) {
-    print("memory for the gradient: " + engine::bytes_text(design->gradient) +
-          "\nmemory for the optimisation: " + engine::bytes_text(design->optimization) + "\n");
-  }
+  if (design && !arguments.json) print(io::design_text(*design));
   for (const std::string& warning : report.warnings) print_warning(warning);
   if (arguments.strict && !report.warnings.empty()) {
     throw InputError(io::printable(arguments.scene) + ": --strict allows no warnings");

@@ -220,16 +220,26 @@ Identity identity_of(const Scene& scene, const Survey& survey, const Options& op
   }
   std::string shapes;
   for (const RecordInfo& record : survey.records) engine::put(shapes, record.shape);
-  Identity identity{{"the version of Undula", UNDULA_VERSION},
-                    {"the scene", scene.text},
-                    {"a value of --set", overrides},
-                    {"the option measure_power", options.measure_power ? "true" : "false"}};
+  // A limit on memory can change these too.
+  std::string grids;
+  for (const StepReport& step : survey.report.steps) engine::put(grids, step.working_grid.size);
+  const Setting& setting = scene.setting;
+  const bool is_discrete = options.sampling.value_or(setting.sampling) == Sampling::grid;
+  Identity identity{
+      {"the version of Undula", UNDULA_VERSION},
+      {"the scene", scene.text},
+      {"a value of --set", overrides},
+      {"the option measure_power", options.measure_power ? "true" : "false"},
+      {"the option sampling", is_discrete ? "grid" : "auto"},
+      {"the option accuracy", fmt::format("{}", options.accuracy.value_or(setting.accuracy))},
+      {"the option grid_limit", std::to_string(options.grid_limit.value_or(setting.grid_limit))}};
   const std::filesystem::path folder = scene.script ? scene.script->provenance().folder : "";
   for (const auto& [input, version] : survey.inputs) {
     identity.emplace_back("the input " + printable(input.string()),
                           input.lexically_proximate(folder).string() + " " + fingerprint_of(input));
   }
   identity.emplace_back("the shape of a record", shapes);
+  identity.emplace_back("a working grid", grids);
   return identity;
 }
 

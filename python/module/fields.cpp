@@ -179,8 +179,13 @@ Arrays arrays_from(const nb::dict& arrays) {
 Input input_from(nb::handle input) {
   if (nb::isinstance<Field>(input)) return nb::cast<Field>(input);
   const bool is_double = nb::cast<std::string>(input.attr("precision")) == "double";
-  return Setting{grid_from(input.attr("grid")), spectrum_from(input.attr("spectrum")),
-                 is_double ? Precision::float64 : Precision::float32};
+  Setting setting{grid_from(input.attr("grid")), spectrum_from(input.attr("spectrum")),
+                  is_double ? Precision::float64 : Precision::float32};
+  const auto keys = nb::cast<nb::dict>(input.attr("__dict__"));
+  if (nb::cast<std::string>(input.attr("sampling")) == "grid") setting.sampling = Sampling::grid;
+  take(keys, "accuracy", setting.accuracy);
+  take(keys, "grid_limit", setting.grid_limit);
+  return setting;
 }
 
 void bind_fields(nb::module_& module) {

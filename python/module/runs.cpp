@@ -45,15 +45,26 @@ class Listener {
   Clock::time_point next_;
 };
 
-nb::tuple step_to_python(const StepReport& step) {
+nb::dict step_to_python(const StepReport& step) {
   nb::list methods;
   for (const MethodReport& method : step.methods) {
     methods.append(nb::make_tuple(method.name, method.reason,
                                   nb::make_tuple(method.padded.x, method.padded.y), method.planes));
   }
-  return nb::make_tuple(step.type, step.origin, to_python(step.grid), to_python(step.shape),
-                        methods, step.memory, step.watches, planes_to_python(step.power_in),
-                        planes_to_python(step.power_out));
+  nb::dict result;
+  result["type"] = step.type;
+  result["origin"] = step.origin;
+  result["grid"] = to_python(step.grid);
+  result["shape"] = to_python(step.shape);
+  result["methods"] = methods;
+  result["memory"] = step.memory;
+  result["watches"] = step.watches;
+  result["power_in"] = planes_to_python(step.power_in);
+  result["power_out"] = planes_to_python(step.power_out);
+  result["working_grid"] = to_python(step.working_grid);
+  result["error"] = step.error;
+  result["notes"] = step.notes;
+  return result;
 }
 
 /// None stands for a field that is left out.
@@ -175,6 +186,11 @@ Options options_from(const nb::dict& given) {
   take(given, "vary_input", options.vary_input);
   take(given, "max_memory", options.max_memory);
   take(given, "table_budget", options.table_budget);
+  if (given.contains("sampling")) {
+    options.sampling = static_cast<Sampling>(nb::cast<int>(given["sampling"]));
+  }
+  if (given.contains("accuracy")) take(given, "accuracy", options.accuracy.emplace());
+  if (given.contains("grid_limit")) take(given, "grid_limit", options.grid_limit.emplace());
   return options;
 }
 
@@ -185,13 +201,15 @@ nb::dict to_python(const Report& report) {
   result["steps"] = steps;
   result["warnings"] = report.warnings;
   result["memory"] = report.memory;
-  result["text"] = to_string(report);
+  result["_text"] = to_string(report);
   return result;
 }
 
 nb::dict describe_records(const Job& job) {
   constexpr std::array types{"float32", "float64", "complex64", "complex128"};
-  const Options options{.final_field = job.options.final_field};
+  Options options = job.options;
+  options.measure_power = false;
+  options.on_progress = {};
   const engine::Lowered lowered =
       without_gil([&] { return engine::lower(job.system, job.input, {}, options); });
   nb::dict infos;
@@ -204,6 +222,8 @@ nb::dict describe_records(const Job& job) {
 }
 
 void bind_runs(nb::module_& module) {
+  module.attr("default_accuracy") = default_accuracy;
+  module.attr("default_grid_limit") = default_grid_limit;
   bind_job(module);
   bind_plan(module);
   bind_gradient_plan(module);

@@ -6,6 +6,7 @@
 
 #include "io/files.hpp"
 #include "io/pending_file.hpp"
+#include "io/scene/design_memory.hpp"
 #include "io/scene/script.hpp"
 #include "python/module/bindings.hpp"
 #include "undula/io/scene.hpp"
@@ -37,6 +38,18 @@ nb::dict sweep_of(const Scene& scene) {
         parameter.values.empty() ? nb::cast(parameter.texts) : nb::cast(parameter.values);
   }
   return sweep;
+}
+
+nb::dict checked_scene(const Scene& scene, const nb::dict& given) {
+  const Options options = options_from(given);
+  const Report report = without_gil([&] { return check_scene(scene, options); });
+  const auto design = without_gil([&] { return io::design_memory_of(scene, options); });
+  nb::dict result = to_python(report);
+  if (!design) return result;
+  result["gradient_memory"] = design->gradient;
+  result["optimization_memory"] = design->optimization;
+  result["_text"] = to_string(report) + io::design_text(*design);
+  return result;
 }
 
 /// From what the method `provenance` gives. Messages name `path`, which is not read.
@@ -127,9 +140,11 @@ void bind_scenes(nb::module_& module) {
       .def("loss", [](const Scene& scene) { return scene.loss.elements(); })
       .def("setting",
            [](const Scene& scene) {
-             const auto& [grid, spectrum, precision] = scene.setting;
-             return nb::make_tuple(to_python(grid), to_python(spectrum),
-                                   static_cast<int>(precision));
+             const Setting& setting = scene.setting;
+             return nb::make_tuple(to_python(setting.grid), to_python(setting.spectrum),
+                                   static_cast<int>(setting.precision),
+                                   static_cast<int>(setting.sampling), setting.accuracy,
+                                   setting.grid_limit);
            })
       .def("text", [](const Scene& scene) { return scene.text; })
       .def("provenance",
@@ -140,11 +155,7 @@ void bind_scenes(nb::module_& module) {
            })
       .def("optimization", optimization_of)
       .def("sweep", sweep_of)
-      .def("check",
-           [](const Scene& scene, const nb::dict& given) {
-             const Options options = options_from(given);
-             return to_python(without_gil([&] { return check_scene(scene, options); }));
-           })
+      .def("check", checked_scene)
       .def("run",
            [](const Scene& scene, const nb::dict& given) {
              const Options options = options_from(given);

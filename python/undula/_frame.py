@@ -13,8 +13,10 @@ from undula._core import InputError
 from undula._material import MaterialLike
 from undula._values import (
     PRECISIONS,
+    SAMPLINGS,
     Numbers,
     Precision,
+    Sampling,
     ValuePair,
     WholePair,
     choose,
@@ -99,17 +101,28 @@ def require_grid(grid: object) -> None:
 
 @dataclass(frozen=True, init=False)
 class Setting:
-    """What a system that starts with a source needs to know. `Load` supplies what is left out."""
+    """What a system that starts with a source needs to know. `Load` supplies what is left out.
+
+    Without a grid, each record gets one that holds and resolves its light. `Options` describes
+    `sampling`, `accuracy` and `grid_limit`.
+    """
 
     grid: Grid | None
     spectrum: Spectrum | None
     precision: Precision
+    sampling: Sampling = "auto"
+    accuracy: float = _core.default_accuracy
+    grid_limit: int = _core.default_grid_limit
 
     def __init__(
         self,
         grid: Grid | None = None,
         spectrum: SpectrumLike | None = None,
         precision: Precision = "single",
+        *,
+        sampling: Sampling = "auto",
+        accuracy: float = _core.default_accuracy,
+        grid_limit: int = _core.default_grid_limit,
     ) -> None:
         if grid is not None:
             require_grid(grid)
@@ -117,6 +130,9 @@ class Setting:
         object.__setattr__(self, "grid", grid)
         object.__setattr__(self, "spectrum", None if spectrum is None else as_spectrum(spectrum))
         object.__setattr__(self, "precision", precision)
+        object.__setattr__(self, "sampling", SAMPLINGS[choose("sampling", sampling, SAMPLINGS)])
+        object.__setattr__(self, "accuracy", accuracy)
+        object.__setattr__(self, "grid_limit", grid_limit)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from undula import _core
 from undula._messages import warn
-from undula._values import DEVICES, Device, about, choose
+from undula._values import DEVICES, SAMPLINGS, Device, Sampling, about, choose
 
 
 class Options(TypedDict, total=False):
@@ -24,6 +24,13 @@ class Options(TypedDict, total=False):
     max_memory: float | str
     #: Bytes of tables that a plan may keep. Past that they are made on the way.
     table_budget: float | str
+    #: "auto" takes the system as continuous optics, and "grid" runs each step on the stated grids.
+    #: This and the next two replace the Setting's or the scene's.
+    sampling: Sampling
+    #: The relative L2 error that a record may have.
+    accuracy: float
+    #: A working grid may have the square of this in samples, or four times the stated grid's.
+    grid_limit: int
     #: Gets the share of a run that is done, up to ten times a second. An exception stops the run.
     on_progress: Callable[[float], object] | None
 
@@ -45,5 +52,7 @@ def native_options(options: Mapping[str, Any], **fixed: bool) -> dict[str, Any]:
                 f"unexpected keyword {key!r}; the options are {', '.join(Options.__annotations__)}"
             )
     device = choose("device", options.get("device", "cpu"), DEVICES)
-    sizes = {key: _bytes(key, options[key]) for key in _SIZES if key in options}
-    return {"on_progress": None, **options, **sizes, **fixed, "device": device, "on_warning": warn}
+    read = {key: _bytes(key, options[key]) for key in _SIZES if key in options}
+    if "sampling" in options:
+        read["sampling"] = choose("sampling", options["sampling"], SAMPLINGS)
+    return {"on_progress": None, **options, **read, **fixed, "device": device, "on_warning": warn}

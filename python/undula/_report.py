@@ -26,8 +26,8 @@ class StepReport:
     type: str
     #: Where the element was made: "design.py:12".
     origin: str
-    #: Of the light that leaves the step.
-    grid: Grid
+    #: Where a record of the light that leaves the step lies. None if the engine chooses that.
+    grid: Grid | None
     shape: tuple[int, ...]
     methods: list[MethodReport]
     #: In bytes. Steps share much of it.
@@ -35,8 +35,15 @@ class StepReport:
     #: What only a run can tell.
     watches: list[str]
     #: As (batch, wavelength, z), after a run with `measure_power`. A source has no `power_in`.
+    #: None where the working grid carries only the part of the light that a record needs.
     power_in: NDArray[np.float64] | None
     power_out: NDArray[np.float64] | None
+    #: The largest grid that the light is carried on as it leaves. None if no record needs the step.
+    working_grid: Grid | None
+    #: An estimate of the relative L2 error that this grid leaves in a record.
+    error: float
+    #: What the engine has taken the scene to mean.
+    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,16 +55,23 @@ class Report:
     #: The bytes that a run needs.
     memory: int
     _text: str
+    #: In bytes, from `Scene.check` of a scene that varies something and has a loss.
+    gradient_memory: int | None = None
+    optimization_memory: int | None = None
 
     def __repr__(self) -> str:
         return self._text
 
 
+def _step_from(native: dict[str, Any]) -> StepReport:
+    read: dict[str, Any] = {
+        key: adopted(Grid, native[key]) if any(native[key][0]) else None
+        for key in ("grid", "working_grid")
+    }
+    read["methods"] = [MethodReport(*method) for method in native["methods"]]
+    return StepReport(**native | read)
+
+
 def report_from(native: dict[str, Any]) -> Report:
-    steps = [
-        StepReport(
-            kind, origin, adopted(Grid, grid), shape, [MethodReport(*m) for m in methods], *rest
-        )
-        for kind, origin, grid, shape, methods, *rest in native["steps"]
-    ]
-    return Report(steps, native["warnings"], native["memory"], native["text"])
+    read: dict[str, Any] = {"steps": [_step_from(step) for step in native["steps"]]}
+    return Report(**native | read)

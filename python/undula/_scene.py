@@ -19,7 +19,7 @@ from undula._optimize import OPTIMIZERS
 from undula._options import Options, native_options
 from undula._plan import Results
 from undula._report import Report, report_from
-from undula._values import PRECISIONS, FilePath, about, plain
+from undula._values import PRECISIONS, SAMPLINGS, FilePath, about, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Scene:
     """What a TOML scene describes. With a sweep, `system` and `setting` are its first point's."""
 
     system: System
-    #: What the scene leaves to a loaded record is zero or empty here.
+    #: What the scene leaves to a loaded record, or to the engine, is zero or empty here.
     setting: Setting
     #: The tables [loss] and [optimize]: `optimize(system, setting, loss, **optimization)`.
     loss: System
@@ -44,7 +44,11 @@ class Scene:
         return max(map(len, self.sweep.values()), default=1)
 
     def check(self, **options: Unpack[Options]) -> Report:
-        """What a run of all the scene's points would do and need. Computes no field."""
+        """What a run of all the scene's points would do and need. Computes no field.
+
+        If the scene varies something and has a loss, the report also predicts the memory of its
+        gradient and of its optimisation.
+        """
         return report_from(self._native.check(native_options(options)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,11 +77,19 @@ def _reread(path: str, text: str, folder: bytes, overrides: dict[str, str]) -> S
 
 
 def _scene_of(native: _core.Scene, path: str) -> Scene:
-    grid, spectrum, precision = native.setting()
+    grid, spectrum, precision, sampling, accuracy, grid_limit = native.setting()
+    setting = Setting(
+        adopted(Grid, grid),
+        adopted(Spectrum, spectrum),
+        PRECISIONS[precision],
+        sampling=SAMPLINGS[sampling],
+        accuracy=accuracy,
+        grid_limit=grid_limit,
+    )
     optimization = native.optimization()
     return Scene(
         system=System(map(Element._of, native.steps())),
-        setting=Setting(adopted(Grid, grid), adopted(Spectrum, spectrum), PRECISIONS[precision]),
+        setting=setting,
         loss=System(map(Element._of, native.loss())),
         optimization=optimization | {"method": OPTIMIZERS[optimization["method"]]},
         sweep={name: np.array(values) for name, values in native.sweep().items()},
@@ -111,5 +123,5 @@ def run(
     if resume or is_gzip(compression):
         raise InputError("resume and compression need an output")
     records, report = scene._native.run(native_options(options))
-    describe = scene.system._job(scene.setting, {}).records
+    describe = scene.system._job(scene.setting, options).records
     return Results(records_from(records, describe), report_from(report))

@@ -26,11 +26,13 @@ Points: TypeAlias = Sequence[Sequence[Number]] | NDArray[Any] | Table
 Polarization: TypeAlias = Sequence[complex] | NDArray[Any] | Table
 Axis: TypeAlias = Literal["batch", "wavelength", "polarization", "z", "y", "x"]
 Precision: TypeAlias = Literal["single", "double"]
+Sampling: TypeAlias = Literal["auto", "grid"]
 Device: TypeAlias = Literal["cpu", "cuda"]
 FilePath: TypeAlias = str | os.PathLike[str]
 
 # Each in the order of the library's enumeration.
 PRECISIONS: tuple[Precision, ...] = ("single", "double")
+SAMPLINGS: tuple[Sampling, ...] = ("auto", "grid")
 DEVICES: tuple[Device, ...] = ("cpu", "cuda")
 
 

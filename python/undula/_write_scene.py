@@ -60,6 +60,9 @@ def _escaped(value: Any, literals: dict[str, str]) -> Any:
 def _setting_keys(setting: Setting) -> dict[str, Any]:
     """Without what is the default, or is left to a loaded record."""
     keys: dict[str, Any] = {"precision": setting.precision}
+    for key in ("sampling", "accuracy", "grid_limit"):
+        if getattr(setting, key) != getattr(Setting, key):
+            keys[key] = getattr(setting, key)
     if (spectrum := setting.spectrum) is not None:
         keys["wavelength"] = spectrum.wavelengths or None
         keys["weights"] = spectrum.weights or None
