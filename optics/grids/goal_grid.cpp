@@ -108,16 +108,25 @@ PerPlane<Pair<Footprint>> footprint_on(const std::vector<PlannedPath>& paths, co
                                        const PerPlane<Pair<Carrier>>& carrier) {
   const bool is_smooth =
       std::ranges::all_of(paths, [](const PlannedPath& of) { return of.plan->is_smooth; });
+  const bool fills_band =
+      std::ranges::any_of(paths, [](const PlannedPath& of) { return of.plan->fills_band; });
   const PerPlane<Rays> rays = all_rays(paths, optics::everywhere);
   return for_planes(rays.shape(), [&](const Position& plane) {
     Pair<Footprint> footprint(Footprint{.has_travelled = true});
-    if (!is_smooth || rays.at(plane).is_empty()) return footprint;
+    if (rays.at(plane).is_empty()) return footprint;
     for (const Axis axis : transverse_axes) {
       const Interval lit = rays.at(plane)[axis].positions();
-      if (!GridAxis(grid, axis).window().contains(lit)) continue;
+      const double band = rays.at(plane)[axis].frequencies(carrier.at(plane)[axis]).farthest();
+      if (!is_smooth || !GridAxis(grid, axis).window().contains(lit) || band > grid.nyquist(axis)) {
+        if (!fills_band)
+          footprint[axis] = {.band = {optics::resolved_share * grid.nyquist(axis)},
+                             .has_edges = true,
+                             .has_travelled = true};
+        continue;
+      }
       footprint[axis].center = lit.middle();
       footprint[axis].extent = {lit.width() / 2};
-      footprint[axis].band = {rays.at(plane)[axis].frequencies(carrier.at(plane)[axis]).farthest()};
+      footprint[axis].band = {band};
     }
     return footprint;
   });
@@ -191,6 +200,34 @@ StagePlan goal_grid(const std::vector<PlannedPath>& paths, const optics::Demand&
   };
   plan.working.footprint = Pair<Footprint>{footprint(Axis::x), footprint(Axis::y)};
   return plan;
+}
+
+StagePlan grid_for_each(const std::vector<PlannedPath>& paths, const std::optional<Grid>& cells,
+                        const Limits& limits) {
+  const optics::Demand demand{Detail::samples, optics::Demand::Extent::all};
+  Rectangle window = optics::nowhere;
+  Pair<double> pitch = optics::endless;
+  StagePlan all;
+  for (const PlannedPath& path : paths) {
+    const StagePlan one = goal_grid({path}, demand, optics::everywhere, cells, limits);
+    all.wanted_samples = std::max(all.wanted_samples, one.wanted_samples);
+    for (const Axis axis : transverse_axes) {
+      window[axis].include(GridAxis(one.working.grid, axis).window());
+      pitch[axis] = std::min(pitch[axis], one.working.grid.pitch[axis]);
+      all.window[axis].include(one.window[axis]);
+      all.band[axis] = std::max(all.band[axis], one.band[axis]);
+    }
+  }
+  const auto along = [&](Axis axis) {
+    return samples_over(window[axis], pitch[axis], cells ? cells->center[axis] : 0);
+  };
+  Grid& grid = all.working.grid = optics::grid_of({along(Axis::x), along(Axis::y)});
+  if (samples_in(grid) > limits.most_samples)
+    all.wanted_samples = std::max(all.wanted_samples, samples_in(grid));
+  if (cells &&
+      (all.wanted_samples > 0 || (pitch == cells->pitch && window == optics::window_of(*cells))))
+    grid = *cells;
+  return all;
 }
 
 Grid showing(const Grid& holding, const std::optional<Pair<Index>>& size,

@@ -15,6 +15,10 @@ struct PlannedPath {
 StagePlan goal_grid(const std::vector<PlannedPath>& paths, const optics::Demand& demand,
                     const Rectangle& window, std::optional<Grid> cells, const Limits& limits);
 
+/// A grid for a step that works on samples, which serves each of the paths by itself.
+StagePlan grid_for_each(const std::vector<PlannedPath>& paths, const std::optional<Grid>& cells,
+                        const Limits& limits);
+
 /// The carrier that leaves the smoothest envelope on a grid, for the paths together.
 PerPlane<Pair<Carrier>> common_carrier(const std::vector<PlannedPath>& paths, const Grid& grid);
 

@@ -57,6 +57,8 @@ class Sweeps {
     PathPlan plan{.is_plain = true, .is_smooth = true, .is_unknown = starts_unknown()};
     plan.is_smooth = !plan.is_unknown && path_.skirt == 0;
     PerPlane<Bundle> leaving = start();
+    plan.fills_band = plan.is_unknown && leaving.values().front().core().x.frequencies().high >
+                                             0.9 * path_.samples->nyquist(Axis::x);
     for (std::size_t number = 0; number < known_.size(); ++number) {
       const PerPlane<Bundle> arriving =
           number == 0 ? leaving : transported(number, leaving, plan.is_unknown);
@@ -68,6 +70,9 @@ class Sweeps {
       if (number > 0 && has_outlook_) refit(number, before);
     }
     plan.light = std::move(leaving);
+    plan.fills_band = plan.fills_band || std::ranges::any_of(path_.stages, [](const Stage& stage) {
+                        return stage.factor.has_value();
+                      });
     return plan;
   }
 
@@ -135,7 +140,9 @@ class Sweeps {
     const GridAxis samples(*path_.samples, axis);
     if (is_unknown) {
       const double half = footprint.extent.core + tails_ * footprint.extent.tail;
-      return {around(footprint.center, half) & samples.window(), around(0, samples.nyquist())};
+      return {around(footprint.center, half) & samples.window(),
+              around(0, std::clamp(footprint.band.at(limits_.accuracy),
+                                   optics::resolved_share * samples.nyquist(), samples.nyquist()))};
     }
     return Polygon(footprint, tails)
         .within(samples.window())
@@ -413,12 +420,13 @@ PathPlan swept(const Path& path, const Goal& goal, const Limits& limits, double 
 }
 
 /// Smooth light that its stated grids may well hold and resolve keeps the steps' tolerance, since
-/// the bounds that say otherwise are loose.
+/// the bounds that say otherwise are loose. So does any for which that costs next to nothing.
 PathPlan with_full_tolerance(const PathPlan& plan, const Path& path, const Goal& goal,
                              Limits limits) {
   const auto is_near_stated = [&](const StagePlan& stage) {
     const std::optional<Grid>& stated = path.stages[&stage - plan.stages.data()].stated;
     if (!stated || stage.working.edges != optics::EdgeModel::area) return false;
+    if (samples_in(stage.working.grid) <= 64 * 64) return true;
     return std::ranges::all_of(transverse_axes, [&](Axis axis) {
       const Interval window = GridAxis(*stated, axis).window();
       return stage.band[axis] < 3 * stated->nyquist(axis) &&

@@ -16,8 +16,9 @@ struct PathPlan {
   bool is_plain = false;
   /// The light has come past no edge and no map.
   bool is_smooth = true;
-  /// It comes from samples, and may fill their band.
+  /// It comes from samples of which little is known, and those may even fill their band.
   bool is_unknown = false;
+  bool fills_band = false;
   /// Smooth light would not fit, so the stages are on their stated grids.
   bool has_failed = false;
 

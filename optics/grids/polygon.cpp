@@ -134,8 +134,9 @@ void Polygon::cut(const Slab& slab, double sign, double limit) {
     // Going from the nearer end keeps the digits, when the other is at the horizon.
     if (std::abs(excess(from)) > std::abs(excess(to))) std::swap(from, to);
     const double share = excess(from) / (excess(from) - excess(to));
-    kept.push_back({from.position + share * (to.position - from.position),
-                    from.frequency + share * (to.frequency - from.frequency)});
+    const double position = slab.b == 0 ? (sign * limit - slab.offset) / slab.a
+                                        : from.position + share * (to.position - from.position);
+    kept.push_back({position, from.frequency + share * (to.frequency - from.frequency)});
   }
   corners_ = std::move(kept);
 }

@@ -81,12 +81,21 @@ Light at_the_end(const Light& light, const optics::Demand& demand) {
   }
 }
 
-/// Whether the last step that changes the light comes after the last record.
-bool has_idle_steps(const Lowering& lowering) {
+/// Gives samples to the steps after the last record, so that they count and have their powers.
+void measure_last_steps(const Light& light) {
+  Lowering& lowering = light.lowering();
+  if (lowering.records.empty()) {
+    at_the_end(light, {});
+    return;
+  }
   const auto last = std::ranges::find(lowering.step_meters.rbegin(), lowering.step_meters.rend(),
                                       false, &Lowering::Meter::is_unchanged);
   const Index changes = lowering.step_meters.rend() - last - 1;
-  return lowering.records.empty() || lowering.records.back().step < changes;
+  if (lowering.records.back().step >= changes) return;
+  // No result depends on these steps, so they are done cheaply and draw no warnings.
+  const Scoped warnings(lowering.report.warnings, {});
+  const Scoped watches(lowering.watches, {});
+  at_the_end(light, {.detail = optics::Demand::Detail::samples});
 }
 
 Lowered lower_once(const System& system, const Input& input, const std::vector<Output>& outputs,
@@ -114,8 +123,8 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
     const Light last = at_the_end(light, {.needs_phase = true});
     last.record("", "field", last.field());
     lowered.destinations.emplace_back();
-  } else if (options.measure_power && light.deferred && has_idle_steps(lowering)) {
-    at_the_end(light, {.detail = optics::Demand::Detail::power});
+  } else if (options.measure_power && light.deferred) {
+    measure_last_steps(light);
   }
   return lowered;
 }

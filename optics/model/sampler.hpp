@@ -35,6 +35,10 @@ struct Sampler {
   /// Light on the grid `working` has its records and maps on `stated`.
   std::optional<Grid> working = {};
   GridRequest stated = {};
+  /// The steps within this one need no working grids of their own.
+  bool has_one_grid = false;
+  /// The step has been given samples of a plane wave without bounds.
+  bool has_plane_wave = false;
 
   Sampler for_sketch(Sketch* notes) const {
     return {sampling, accuracy, grid_limit, memory, false, notes};

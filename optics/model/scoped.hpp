@@ -10,7 +10,7 @@ namespace undula::engine {
 template <class T>
 class Scoped {
  public:
-  Scoped(T& variable, T value)
+  Scoped(T& variable, std::type_identity_t<T> value)
       : variable_(variable), before_(std::exchange(variable, std::move(value))) {}
   Scoped(const Scoped&) = delete;
   Scoped& operator=(const Scoped&) = delete;

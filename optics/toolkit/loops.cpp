@@ -359,10 +359,17 @@ bool makes_records(const Light& light) { return light.lowering().rounds.makes_re
 Light anywhere(Light light) {
   light.footprint = light.per_plane([&](const Plane& plane) {
     const Pair<Footprint>& known = plane(light.footprint);
-    const auto forget = [](const Footprint& footprint) {
-      return Footprint{.may_alias = footprint.may_alias, .has_travelled = footprint.has_travelled};
+    const auto forget = [&](Axis axis) {
+      // Light that has not filled its band is taken to stay resolved, hard edges apart.
+      const double resolved = resolved_share * light.grid().nyquist(axis);
+      const bool is_resolved =
+          is_continuous(light) && known[axis].band.core <= resolved * (1 + 1e-9);
+      return Footprint{.band = is_resolved ? Reach{resolved} : Reach{},
+                       .has_edges = is_resolved,
+                       .may_alias = known[axis].may_alias,
+                       .has_travelled = known[axis].has_travelled};
     };
-    return Pair<Footprint>{forget(known.x), forget(known.y)};
+    return Pair<Footprint>{forget(Axis::x), forget(Axis::y)};
   });
   return light;
 }

@@ -36,6 +36,12 @@ Light settled(Light light) { return engine::settled(std::move(light)); }
 
 Light with_checked_frame(Light light) { return engine::with_checked_frame(std::move(light)); }
 
+Options sampling_of(const Light& light) {
+  const engine::Sampler& sampler = light.lowering().sampler;
+  return {
+      .sampling = sampler.sampling, .accuracy = sampler.accuracy, .grid_limit = sampler.grid_limit};
+}
+
 bool has_varied_parameters(const Light& light) { return !light.lowering().varied.empty(); }
 
 std::any& detail::next_choice(const Light& light, const std::string& kind) {

@@ -33,9 +33,10 @@ BandedMatrix interpolation(Axis axis, const GridAxis& from, const GridAxis& to, 
   // The weights are made before the plan's memory is known, so they need a limit of their own.
   constexpr Index most_weights = Index{1} << 26;
   if (to.size > most_weights / band.width) {
-    throw InputError(fmt::format(
-        "the light would need {} samples along {}; use a finer grid, or a longer focal length",
-        to.size, name_of(axis)));
+    throw InputError(
+        fmt::format("the light would need {} samples along {}, which is past any memory; use a "
+                    "grid of fewer samples, or a longer focal length",
+                    to.size, name_of(axis)));
   }
   for (Index sample = 0; sample < to.size; ++sample) {
     const double position = (to.at(sample) - from.at(0)) / from.pitch;

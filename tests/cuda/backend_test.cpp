@@ -30,7 +30,7 @@ void check(const std::vector<Comparison>& comparisons) {
 /// in the other order, and cuFFT for the columns.
 void check_against_reference(const std::vector<Specimen>& list) {
   for (const Specimen& specimen : list) {
-    const Records expected = reference(specimen.system, specimen.input);
+    const Records expected = reference(specimen.system, specimen.input, specimen.options());
     {
       const StandIn gpu({.memory = 1024 * megabyte});
       check(compare_system(specimen, expected, true));

@@ -115,15 +115,15 @@ Records results_of(Plan& plan, const Input& input) {
 }  // namespace
 
 Records results_on_cpu(const Specimen& specimen) {
-  Plan plan =
-      engine::plan_on(engine::make_backend(Device::cpu), specimen.system, specimen.input, quiet);
+  Plan plan = engine::plan_on(engine::make_backend(Device::cpu), specimen.system, specimen.input,
+                              specimen.options(quiet));
   return results_of(plan, specimen.input);
 }
 
 std::vector<Comparison> compare_system(const Specimen& specimen, const Records& expected,
                                        bool column_pass) {
   Plan plan = engine::plan_on(engine::cuda::make_backend(column_pass), specimen.system,
-                              specimen.input, quiet);
+                              specimen.input, specimen.options(quiet));
   const Records got = results_of(plan, specimen.input);
   const bool is_single = got.at("").precision() == Precision::float32;
   std::vector<Comparison> results;
@@ -147,7 +147,8 @@ std::vector<Comparison> compare_gradients(const Specimen& specimen) {
   const auto gradients_on = [&](Device device) {
     GradientPlan plan = System(steps).gradient(
         *input, {},
-        {.device = device, .vary_input = true, .on_warning = [](const std::string&) {}});
+        specimen.options(
+            {.device = device, .vary_input = true, .on_warning = [](const std::string&) {}}));
     Arrays cotangents;
     for (const auto& [name, record] : plan.forward(*input)) {
       cotangents[name] = random_array(record.shape(), record.samples().type(), 1);

@@ -16,7 +16,7 @@ std::vector<std::pair<Element, Field>> steps_with_inputs(const Specimen& specime
   System before;
   for (const Element& element : specimen.system.elements()) {
     if (!before.elements().empty() || std::holds_alternative<Field>(specimen.input)) {
-      const Field like = before(specimen.input, quiet());
+      const Field like = before(specimen.input, specimen.options(quiet()));
       steps.emplace_back(
           element, Field(random_array(like.shape(), SampleType::complex128, 11), like.frame()));
     }
@@ -25,10 +25,10 @@ std::vector<std::pair<Element, Field>> steps_with_inputs(const Specimen& specime
   return steps;
 }
 
-void check_identity(const System& system, const Field& input) {
-  const Field output = system(input, quiet());
+void check_identity(const System& system, const Field& input, const Options& options = quiet()) {
+  const Field output = system(input, options);
   const Field probe(random_array(output.shape(), SampleType::complex128, 12), output.frame());
-  const Field back = system.adjoint(input)(probe, quiet());
+  const Field back = system.adjoint(input)(probe, options);
   const Complex forward = inner_product(output.samples(), probe.samples());
   const Complex backward = inner_product(input.samples(), back.samples());
   CHECK(std::abs(forward - backward) <
@@ -45,7 +45,7 @@ TEST_CASE("Every linear element satisfies the adjoint identity, and the others a
       // These need the steps before them, and are tried as a group below.
       if (type == "arm" || type == "join") continue;
       try {
-        check_identity({element}, input);
+        check_identity({element}, input, specimen.options(quiet()));
       } catch (const InputError& error) {
         CHECK(std::string(error.what()).find("not linear") != std::string::npos);
         refused.insert(type);
@@ -54,7 +54,7 @@ TEST_CASE("Every linear element satisfies the adjoint identity, and the others a
     if (specimen.name != "arms") continue;
     std::vector<Element> linear = specimen.system.elements();
     linear.erase(linear.end() - 2, linear.end());
-    check_identity(System(linear), std::get<Field>(specimen.input));
+    check_identity(System(linear), std::get<Field>(specimen.input), specimen.options(quiet()));
   }
   CHECK(refused == std::set<std::string>{"kerr_phase", "repeat", "saturable_gain", "scale_to_power",
                                          "steady_state"});
@@ -118,7 +118,8 @@ TEST_CASE("Every parameter's gradient agrees with finite differences, or is refu
         INFO(specimen.name << ": " << label);
         std::optional<GradientPlan> plan;
         try {
-          plan = with_varied(specimen.system, number, key).gradient(specimen.input, {}, quiet());
+          plan = with_varied(specimen.system, number, key)
+                     .gradient(specimen.input, {}, specimen.options(quiet()));
         } catch (const InputError& error) {
           CHECK(std::string(error.what()).starts_with("step/" + key + ": it has no gradient"));
           CHECK(label != "propagate.distance");
@@ -155,7 +156,7 @@ TEST_CASE("The input's gradient agrees with finite differences through every spe
     INFO(specimen.name);
     Options options = quiet();
     options.vary_input = true;
-    GradientPlan plan = specimen.system.gradient(input, {}, options);
+    GradientPlan plan = specimen.system.gradient(input, {}, specimen.options(options));
     CHECK(difference_error(plan, "input", input).value() < 1e-6);
   }
 }

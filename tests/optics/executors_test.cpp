@@ -18,11 +18,12 @@ TEST_CASE("The CPU agrees with the reference executor") {
       Options{.threads = 3, .on_warning = quiet},
       Options{.threads = 1, .measure_power = true, .table_budget = 0, .on_warning = quiet}};
   for (const testing::Specimen& specimen : testing::specimens(precision)) {
-    const Records expected = testing::reference(specimen.system, specimen.input);
+    const Records expected =
+        testing::reference(specimen.system, specimen.input, specimen.options());
     const auto* field = std::get_if<Field>(&specimen.input);
     for (const Options& options : variants) {
       INFO(specimen.name << ", table budget " << options.table_budget);
-      Plan plan = specimen.system.plan(specimen.input, options);
+      Plan plan = specimen.system.plan(specimen.input, specimen.options(options));
       for (int run = 0; run < 2; ++run) {
         const Field result = plan(field == nullptr ? Field() : *field);
         for (const auto& [name, truth] : expected) {

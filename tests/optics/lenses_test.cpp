@@ -279,7 +279,10 @@ TEST_CASE("A high-NA focus is the Debye–Wolf integral") {
                        debye_wolf(beam, jones, focus, 513_nm, 1.518, output)) < tolerance);
 }
 
-TEST_CASE("A high-NA focus has no false spots, and says what is wrong") {
+TEST_CASE("A high-NA focus of samples has no false spots, and says what is wrong") {
+  const auto run = [](const System& system, const Grid& pupil, const Spectrum& spectrum) {
+    return system(Setting{pupil, spectrum, Precision::float64, Sampling::grid}, {.strict = true});
+  };
   const Grid grid{48, 40_um};
   const PlaneWave wave{.polarization = jones::x};
   HighNaFocus focus{.focal_length = 1_mm, .na = 0.9};

@@ -25,9 +25,10 @@ struct Outcome {
   std::string warnings;
 };
 
-inline Outcome outcome_of(const Element& element, const Grid& grid = oblong) {
+inline Outcome outcome_of(const Element& element, const Grid& grid = oblong,
+                          Sampling sampling = Sampling::automatic) {
   Outcome outcome;
-  const Setting setting{grid, Spectrum(vacuum).in_medium(medium), Precision::float64};
+  const Setting setting{grid, Spectrum(vacuum).in_medium(medium), Precision::float64, sampling};
   const Options options{.threads = 1,
                         .on_warning = [&](const std::string& text) { outcome.warnings += text; }};
   outcome.samples = System{PlaneWave{}, element}(setting, options).samples();

@@ -186,7 +186,7 @@ TEST_CASE("Named materials have their catalogue values, within their ranges") {
              {2.5, 0.75}));
 }
 
-TEST_CASE("What is finer than the grid draws a warning") {
+TEST_CASE("In the discrete model, what is finer than the grid draws a warning") {
   const std::vector<Element> fine{Axicon{0.5, 1.7},
                                   MicrolensArray{.focal_length = 50_um, .pitch = 30_um},
                                   ZonePlate{100_um},
@@ -198,7 +198,8 @@ TEST_CASE("What is finer than the grid draws a warning") {
                                   SpatialLightModulator{1.0, 1_um}};
   for (Element element : fine) {
     INFO(element.describe().type);
-    CHECK_THAT(outcome_of(element).warnings, ContainsSubstring("use a finer"));
+    CHECK_THAT(outcome_of(element, oblong, Sampling::grid).warnings,
+               ContainsSubstring("use a finer"));
   }
 }
 
@@ -215,10 +216,11 @@ TEST_CASE("Keys that do not fit together are refused") {
       {PhaseMask{.phase = 1.0, .index = 1.5}, "design_wavelength is missing"},
       {Prism{0.1, Complex(1.5, 0.1)}, "absorbs"},
       {PhaseGrating{1_nm}, "period is 1 nm"},
-      {Diffuser{1_um, 1_um}, "at least the pitch"},
+      {Diffuser{1_um, 1_um}, "at least 3 um"},
       {Turbulence{.fried_parameter = 1.0, .seed = 0.5}, "whole number"}};
   for (const auto& refused : cases) {
-    CHECK_THROWS_WITH(outcome_of(refused.first), ContainsSubstring(refused.second));
+    CHECK_THROWS_WITH(outcome_of(refused.first, oblong, Sampling::grid),
+                      ContainsSubstring(refused.second));
   }
 }
 

@@ -85,7 +85,9 @@ TEST_CASE("Arms join with their own tilts, curvatures, grids and distances") {
 }
 
 TEST_CASE("Faults of arms are refused or warned of") {
-  const auto run = [](const System& steps) { System{source, steps}(setting, {.strict = true}); };
+  const auto run = [](const System& steps) {
+    System{source, steps}(setting, {.strict = true, .sampling = Sampling::grid});
+  };
   CHECK_THROWS_WITH(run({Join{"b"}}), ContainsSubstring("no light in the arm \"b\""));
   CHECK_THROWS_WITH(run({BeamSplitter{"b"}, Arm{"b", {Join{"b"}}}}),
                     ContainsSubstring("own steps"));
@@ -141,7 +143,7 @@ TEST_CASE("A mirror reverses x and the handedness") {
   CHECK(error_of({Mirror{.flip = false}}, beam_times(-1)) < 1e-13);
   const System isolator{PlaneWave{.polarization = jones::x}, QuarterWavePlate{45_deg}, Mirror{},
                         QuarterWavePlate{-45_deg}};
-  const Field back = isolator(setting);
+  const Field back = isolator(setting, {.sampling = Sampling::grid});
   CHECK(std::abs(back.at({.x = 3})) < 1e-15);
   CHECK_THAT(std::abs(back.at({.x = 3, .polarization = 1})), WithinAbs(1, 1e-15));
 }

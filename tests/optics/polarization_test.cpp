@@ -104,7 +104,8 @@ TEST_CASE("A geometric-phase lens focuses one handedness, and warns when it alia
   CHECK_THAT(on_axis(jones::counterclockwise), WithinRel(-gain, 1e-3));
   CHECK_THAT(on_axis(jones::clockwise), WithinRel(1 / (4 + 1 / gain), 1e-3));
   const System steep{PlaneWave{.polarization = jones::x}, GeometricPhaseLens{1_mm}};
-  CHECK_THROWS_WITH(steep(setting, {.strict = true}), ContainsSubstring("finer than the grid"));
+  CHECK_THROWS_WITH(steep(setting, {.strict = true, .sampling = Sampling::grid}),
+                    ContainsSubstring("finer than the grid"));
 }
 
 TEST_CASE("A twisted cell is the limit of a stack of plates") {

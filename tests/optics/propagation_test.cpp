@@ -43,9 +43,11 @@ double error_of(const Field& result, const Beam& beam, Position plane = {}) {
   return std::sqrt(error / norm);
 }
 
-std::vector<std::string> warnings_of(const System& system, const Input& input) {
+std::vector<std::string> warnings_of(const System& system, const Input& input,
+                                     Sampling sampling = Sampling::automatic) {
   std::vector<std::string> warnings;
-  system(input, {.on_warning = [&](const std::string& text) { warnings.push_back(text); }});
+  system(input, {.on_warning = [&](const std::string& text) { warnings.push_back(text); },
+                 .sampling = sampling});
   return warnings;
 }
 
@@ -282,11 +284,12 @@ TEST_CASE("A step pads only as far as the light travels") {
 
 TEST_CASE("A result that is probably wrong draws a warning with its cure") {
   const Field input = field_of(off_axis, oblong);
-  const auto check_warns = [](const System& system, const Input& light, const std::string& cure) {
-    const auto warnings = warnings_of(system, light);
+  const auto check_warns = [](const System& system, const Input& light, const std::string& cure,
+                              Sampling sampling = Sampling::automatic) {
+    const auto warnings = warnings_of(system, light, sampling);
     REQUIRE(!warnings.empty());
     CHECK_THAT(warnings[0], ContainsSubstring("step ") && ContainsSubstring(cure));
-    CHECK_THROWS_AS(system(light, strict), InputError);
+    CHECK_THROWS_AS(system(light, {.strict = true, .sampling = sampling}), InputError);
   };
   check_warns({Propagate{.distance = 1_m, .method = Method::angular_spectrum}}, input, "auto");
   check_warns({Propagate{.distance = 4_mm, .method = Method::angular_spectrum, .padding = 2}},
@@ -298,10 +301,10 @@ TEST_CASE("A result that is probably wrong draws a warning with its cure") {
   check_warns({Propagate{.distance = 3_um, .method = Method::scalable_angular_spectrum}}, grazing,
               "auto");
   check_warns({Propagate{.distance = 0, .output = {.pitch = 12_um}}, Propagate{.distance = 1_mm}},
-              input, "finer output pitch");
+              input, "finer output pitch", Sampling::grid);
   check_warns({PlaneWave{}, ThinLens{60_um, LensProfile::ideal},
                Propagate{.distance = 60_um, .output = {.size = 1}}},
-              Setting{{64, 2_um}, green}, "finer pitch");
+              Setting{{64, 2_um}, green}, "finer pitch", Sampling::grid);
 
   const System hard_edge{PlaneWave{}, CircularAperture{40_um},
                          Propagate{.distance = {0.1_mm, 1_mm, 1_m}}};

@@ -76,12 +76,15 @@ TEST_CASE("A loop gives what its rounds give when they are written out") {
       }
       return result;
     };
+    // Just behind the aperture, each record would need a working grid of the greatest size.
+    Setting where = setting;
+    if (count == 40) where.sampling = Sampling::grid;
     const System looped{beam, Repeat{count, steps}, Record{"end"}};
     const System written{beam, Repeat{count, slow(slow, steps)}, Record{"end"}};
-    CHECK(!program_of(looped).loops.empty());
-    CHECK(program_of(written).loops.empty());
-    const Records expected = written.run(setting, quiet).records;
-    Plan plan = looped.plan(setting, quiet);
+    CHECK(!program_of(looped, where).loops.empty());
+    CHECK(program_of(written, where).loops.empty());
+    const Records expected = written.run(where, quiet).records;
+    Plan plan = looped.plan(where, quiet);
     for (int run = 0; run < 2; ++run) {
       plan.run();
       for (const auto& [name, got] : plan.records()) {

@@ -71,7 +71,8 @@ TEST_CASE("A multislice is its half steps and screens, written out") {
   System by_hand{beam};
   for (Index z = 0; z < 3; ++z) by_hand.add(System{half, Mask{screens.slice(Axis::z, z)}, half});
 
-  const Setting setting = in_medium(grid, 1.33);
+  Setting setting = in_medium(grid, 1.33);
+  setting.sampling = Sampling::grid;
   const Field field = System{beam, Multislice{index, 3_um, 1, boundary}}(setting);
   CHECK(testing::relative_error(field.samples(), by_hand(setting).samples()) < 1e-12);
   CHECK(field.frame().z.at({}) == 3 * 3_um);

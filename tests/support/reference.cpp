@@ -262,10 +262,10 @@ class Evaluator {
 
 Array reference(const Signal& signal, const Array& input) { return Evaluator(input)(signal); }
 
-Records reference(const System& system, const Input& input) {
+Records reference(const System& system, const Input& input, const Options& options) {
   Lowering written_out;
   written_out.may_loop = false;
-  const Lowered lowered = lower(system, input, {}, {}, written_out);
+  const Lowered lowered = lower(system, input, {}, options, written_out);
   const auto* field = std::get_if<Field>(&input);
   Evaluator evaluate(field == nullptr ? Array() : on_grid(*field));
   Records records;

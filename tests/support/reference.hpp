@@ -9,6 +9,6 @@ namespace undula::testing {
 Array reference(const Signal& signal, const Array& input = {});
 
 /// The system's records, and under the name "" the field that leaves it. For small grids only.
-Records reference(const System& system, const Input& input);
+Records reference(const System& system, const Input& input, const Options& options = {});
 
 }  // namespace undula::testing

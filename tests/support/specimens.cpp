@@ -103,6 +103,7 @@ std::vector<Specimen> specimens(Precision precision) {
   for (const Specimen& specimen : path_specimens(precision)) all.push_back(specimen);
   for (const Specimen& specimen : mask_specimens(precision)) all.push_back(specimen);
   for (const Specimen& specimen : source_specimens(precision)) all.push_back(specimen);
+  for (const Specimen& specimen : continuous_specimens(precision)) all.push_back(specimen);
   return all;
 }
 

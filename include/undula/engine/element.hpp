@@ -74,6 +74,8 @@ class Element {
   /// The element's table. Its slots point into this object.
   Description describe() { return held_->describe(); }
 
+  Role role() const { return held_->role(); }
+
   /// What is said of an element from outside.
   struct Labels {
     std::string origin;  ///< Where it was written, for messages: "scene.toml:12".

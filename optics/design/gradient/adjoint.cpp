@@ -5,6 +5,7 @@
 #include "engine/graph/graph.hpp"
 #include "optics/model/lowered.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
 namespace engine {
@@ -19,17 +20,12 @@ struct Adjoint {
   Light lower(const Light& light) const {
     const Field alike(Array(Shape{}, complex_type(light.precision())).broadcast_to(input.shape()),
                       input.frame());
-    const Sampler& sampler = light.lowering().sampler;
     Lowering start;
     // A loop that runs back has no adjoint in its turn.
     start.may_loop = light.lowering().may_loop && !light.lowering().is_differentiated;
     start.is_differentiated = true;
     start.may_rescale = false;
-    Lowered forward = engine::lower(system, alike, {},
-                                    {.sampling = sampler.sampling,
-                                     .accuracy = sampler.accuracy,
-                                     .grid_limit = sampler.grid_limit},
-                                    start);
+    Lowered forward = engine::lower(system, alike, {}, optics::sampling_of(light), start);
     for (const std::string& warning : forward.lowering.report.warnings) light.warn(warning);
     const RecordInfo& leaving = forward.lowering.records.back().info;
     const Signal& output = forward.lowering.records.back().signal;

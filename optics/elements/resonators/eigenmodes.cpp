@@ -44,7 +44,8 @@ bool has_periodic_boundary(const System& steps) {
 }
 
 optics::ResonatorModes planned_modes(const Light& light, const Eigenmodes& element) {
-  const optics::RoundTrip trip{element.steps, light.frame, element.polarized ? 2 : 1};
+  const optics::RoundTrip trip{element.steps, light.frame, element.polarized ? 2 : 1,
+                               optics::sampling_of(light)};
   const Index samples = light.grid().size.x * light.grid().size.y * trip.components;
   if (element.count >= samples) {
     throw InputError(fmt::format("count is {}, and must be under the {} samples of a mode",

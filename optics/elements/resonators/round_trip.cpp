@@ -7,9 +7,11 @@
 
 #include "optics/elements/resonators/arnoldi.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
 namespace undula::optics {
@@ -18,8 +20,9 @@ namespace {
 using Eigen::VectorXcd;
 
 /// The element that owns the round trip gives its warnings, judged for the modes alone.
-Options without_warnings() {
-  return {.on_warning = [](const std::string&) {}, .sampling = Sampling::grid};
+Options without_warnings(Options options = {}) {
+  options.on_warning = [](const std::string&) {};
+  return options;
 }
 
 /// An element that is only a function.
@@ -27,7 +30,15 @@ struct Step {
   std::function<Light(const Light&)> lower;
 };
 
-/// The same, whose steps count as the system's own in messages.
+/// The steps as they are within one that works on samples: they start and end on the stated grid.
+Light round_the_trip(const System& steps, Light light) {
+  // Modes are resolved, hard edges apart, or else they draw a warning.
+  if (is_continuous(light)) light.footprint = Pair<Footprint>(Footprint{.band = {0}});
+  light = anywhere(light);
+  return sampled(steps.lower(light), {.detail = Demand::Detail::samples, .needs_phase = true});
+}
+
+/// A Step whose steps count as the system's own in messages.
 struct Group {
   std::function<Light(const Light&)> lower;
   Description describe() { return {}; }
@@ -84,7 +95,7 @@ void require_return(const RoundTrip& trip, const Frame& back, const Shape& shape
 /// Plans the steps without running them. Returns the bytes that their plan takes.
 Index checked_bytes(const RoundTrip& trip) {
   const auto inspected = [&](const Light& entering) {
-    Light back = trip.steps.lower(entering);
+    Light back = round_the_trip(trip.steps, entering);
     require_return(trip, back.frame, back.shape());
     if (!is_linear(back.envelope, entering.envelope)) {
       throw InputError(
@@ -98,7 +109,9 @@ Index checked_bytes(const RoundTrip& trip) {
     }
     return back;
   };
-  return System{Group{inspected}}.check(blank_field(trip, trip.frame.spectrum)).memory;
+  return System{Group{inspected}}
+      .check(blank_field(trip, trip.frame.spectrum), trip.sampling)
+      .memory;
 }
 
 /// None if the steps refuse this light or this grid.
@@ -143,7 +156,9 @@ Spectrum spectrum_at(const RoundTrip& trip, Index wavelength) {
 Plan plan_at(const RoundTrip& trip, Index wavelength) {
   const Spectrum& all = trip.frame.spectrum;
   const Spectrum one = spectrum_at(trip, wavelength);
-  if (all.size() == 1) return trip.steps.plan(blank_field(trip, one), without_warnings());
+  const Group once{[&](const Light& light) { return round_the_trip(trip.steps, light); }};
+  const Options options = without_warnings(trip.sampling);
+  if (all.size() == 1) return System{once}.plan(blank_field(trip, one), options);
   const auto widen = [&](Light light) {
     light.frame.spectrum = all;
     return light;
@@ -161,8 +176,7 @@ Plan plan_at(const RoundTrip& trip, Index wavelength) {
     selected.footprint = Pair<Footprint>{};
     return selected;
   };
-  return System{Step{widen}, trip.steps, Step{select}}.plan(blank_field(trip, one),
-                                                            without_warnings());
+  return System{Step{widen}, once, Step{select}}.plan(blank_field(trip, one), options);
 }
 
 /// The round trip at one wavelength, as an operator on samples in the order of memory.

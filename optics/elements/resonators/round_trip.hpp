@@ -10,6 +10,7 @@ struct RoundTrip {
   System steps;
   Frame frame;
   Index components = 1;
+  Options sampling = {};
 };
 
 /// Each map has the modes along its batch axis, at every wavelength.

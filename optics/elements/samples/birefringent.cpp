@@ -12,6 +12,7 @@
 #include "undula/optics/samples.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -236,9 +237,10 @@ Light through_crystal(const Light& light, const optics::Slices& slices, bool wal
                       lean(tensor, slices.thickness, 2, 5), derivative)
         .jones(retarder);
   };
-  return optics::with_components(
-      optics::through_slices(optics::with_components(light, 2), slices, screen),
-      light.components());
+  const Light passed = optics::through_slices(optics::with_components(light, 2), slices, screen);
+  return optics::continued(passed, [count = light.components()](const Light& given) {
+    return optics::with_components(given, count);
+  });
 }
 
 }  // namespace
@@ -263,9 +265,10 @@ Light BirefringentMultislice::lower(const Light& light) const {
   optics::require_three_by_three(permittivity, "permittivity");
   const Map volume = optics::medium_on_grid(light, permittivity, "permittivity");
   const Index count = optics::slice_count(light, volume, "permittivity", slices);
-  return through_crystal(
-      light, {count, slice_thickness, boundary}, walk_off && may_walk_off(permittivity),
-      [&](const optics::Round& slice) { return optics::slice_of(light, volume, slice); });
+  return through_crystal(light, {count, slice_thickness, boundary, optics::is_uniform(volume)},
+                         walk_off && may_walk_off(permittivity), [&](const optics::Round& slice) {
+                           return optics::slice_of(light, volume, slice);
+                         });
 }
 
 Description Bead::describe() {

@@ -9,82 +9,9 @@
 #include "undula/optics/samples.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
-namespace optics {
-namespace {
-
-Value scaled(const Light& light, const Value& value, double factor) {
-  return light.per_plane([&](const Plane& plane) { return factor * plane(value); });
-}
-
-}  // namespace
-
-Light through_slices(const Light& light, const Slices& slices, const Screen& screen) {
-  const Propagate half{.distance = scaled(light, slices.thickness, 0.5),
-                       .boundary = slices.boundary};
-  const Propagate whole{.distance = slices.thickness, .boundary = slices.boundary};
-  // An open window loses light at each face between slices, so there two halves are not a whole.
-  const bool joins = slices.boundary == Boundary::periodic;
-
-  const auto to_next_middle = [&](const LoopState& state, const Round& slice) -> LoopState {
-    const Light inside = anywhere(screen(state.light, slice));
-    return {joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)))};
-  };
-  const Index last = slices.count - 1;
-  const LoopState end = iterate({half.lower(light)}, last, to_next_middle, {.keeps_scale = false});
-  Light result = half.lower(anywhere(screen(end.light, {last})));
-  result.frame.z = light.per_plane([&](const Plane& plane) {
-    return plane(light.frame.z) + static_cast<double>(slices.count) * plane(slices.thickness);
-  });
-  return result;
-}
-
-Map medium_on_grid(const Light& light, const Map& medium, std::string_view key) {
-  return light.regridded(medium, key, Beyond::edge);
-}
-
-Index slice_count(const Light& light, const Map& volume, std::string_view key, Index asked) {
-  const Index own = volume.shape().z;
-  if (own > 1 && asked > 1 && own != asked) {
-    throw InputError(fmt::format("{} ({}) has {} slices, but {} are wanted", key,
-                                 volume.source().name(), own, asked));
-  }
-  // The slices of a file are alike in shape, and their samples are checked as they are read.
-  const Index to_check = volume.source().in_memory() != nullptr ? own : 1;
-  for (Index number = 0; number < to_check; ++number) {
-    light.fitted(own == 1 ? volume : volume.slice(Axis::z, number),
-                 own == 1 ? key : fmt::format("slice {} of {}", number, key));
-  }
-  return std::max(own, asked);
-}
-
-Map slice_of(const Light& light, const Map& volume, const Round& slice) {
-  if (volume.shape().z == 1) return volume;
-  return per_round(light, slice, [volume](Index number) { return volume.slice(Axis::z, number); });
-}
-
-Parameter thickness_parameter(Value& slice_thickness) {
-  return {"slice_thickness", &slice_thickness, "The depth of one slice.", Unit::length,
-          allow::positive};
-}
-
-Parameter slices_parameter(Index& slices) {
-  return {"slices",
-          &slices,
-          "How many equal slices a number, or a map without a z axis, makes.",
-          Unit::none,
-          slice_counts,
-          {},
-          Counts::slices};
-}
-
-Parameter boundary_parameter(Boundary& boundary) {
-  return {"boundary", Choice(&boundary, {"open", "periodic"}),
-          "With open, light that leaves the window is gone. Periodic is several times as fast."};
-}
-
-}  // namespace optics
 
 namespace {
 
@@ -178,9 +105,9 @@ Light ThinSample::lower(const Light& light) const {
   const Map medium = light.per_plane([](const Plane& plane) { return plane.index(); });
   const Map rate = light.per_plane(
       [](const Plane& plane) { return Complex(0, 2 * pi / plane.vacuum_wavelength()); });
-  return light.times(optics::derived(maps, [&](const std::vector<Signal>& given) {
-    return exp((given[0] - medium) * given[1] * rate);
-  }));
+  return optics::through_sample(light, optics::derived(maps, [&](const std::vector<Signal>& given) {
+                                  return exp((given[0] - medium) * given[1] * rate);
+                                }));
 }
 
 Description Multislice::describe() {
@@ -198,7 +125,8 @@ Role Multislice::role() const { return optics::role_with(boundary); }
 Light Multislice::lower(const Light& light) const {
   const Map volume = optics::medium_on_grid(light, index, "index");
   const Index count = optics::slice_count(light, volume, "index", slices);
-  return optics::through_slices(light, {count, slice_thickness, boundary},
+  return optics::through_slices(light,
+                                {count, slice_thickness, boundary, optics::is_uniform(volume)},
                                 IndexScreens(light, volume, slice_thickness));
 }
 

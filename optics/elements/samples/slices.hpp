@@ -10,16 +10,21 @@ struct Slices {
   Index count = 0;
   Value thickness;
   Boundary boundary = Boundary::open;
+  /// No slice varies over x or y.
+  bool is_uniform = false;
 };
 
 /// What happens to the light in the middle of a slice.
 using Screen = std::function<Light(const Light& light, const Round& slice)>;
 
-/// For each slice: free space over half of it, its screen, and free space over the other half.
+/// For each slice: free space over half of it, its screen, and free space over the other half. The
+/// result is deferred if the light is a plane wave without bounds.
 Light through_slices(const Light& light, const Slices& slices, const Screen& screen);
 
 /// A map of a medium on the light's grid. Past its edge it goes on as it is there.
 Map medium_on_grid(const Light& light, const Map& medium, std::string_view key);
+
+inline bool is_uniform(const Map& volume) { return volume.shape().x == 1 && volume.shape().y == 1; }
 
 /// How many slices a volume has, if `asked` is the key `slices`. Checks that it fits the light.
 Index slice_count(const Light& light, const Map& volume, std::string_view key, Index asked);

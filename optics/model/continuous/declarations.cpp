@@ -68,6 +68,26 @@ Light continued(const Light& light, std::function<Light(const Light&)> step) {
 
 bool is_continuous(const Light& light) { return sampler_of(light).sampling == Sampling::automatic; }
 
+bool is_plane_wave(const Light& light) {
+  const engine::Sampler& sampler = sampler_of(light);
+  return sampler.has_plane_wave && sampler.working == light.grid();
+}
+
+Light as_plane_wave(const Light& light) {
+  Signal amplitude = light.envelope;
+  for (const Axis axis : transverse_axes) {
+    amplitude = resample(amplitude, {axis, 1, {light.grid().size[axis] / 2}, {1}});
+  }
+  Light dark = light;
+  dark.envelope = {};
+  return engine::with_link(dark, [amplitude, carrier = light.carrier](Light wave) {
+    wave.envelope = amplitude;
+    wave.carrier = carrier;
+    wave.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}, .has_edges = true});
+    return engine::settled(wave);
+  });
+}
+
 bool is_sketch(const Light& light) { return sampler_of(light).sketch != nullptr; }
 
 void declare(const Light& light, PerPlane<ThinAction> actions) {
@@ -102,6 +122,17 @@ std::optional<Index> part_of(const Light& light) {
   const engine::Sampler& sampler = sampler_of(light);
   if (sampler.sketch != nullptr) return sampler.sketch->part;
   return sampler.grids != nullptr ? sampler.grids->part : std::nullopt;
+}
+
+Light through_sample(const Light& light, const Signal& transmission) {
+  const std::optional<Index> part = part_of(light);
+  if (engine::Sketch* sketch = sampler_of(light).sketch;
+      sketch != nullptr && sketch->after.factor) {
+    declare_parts(light, 0, 1);
+    sketch->is_surrounded = true;
+    if (part == 0) sketch->after.factor.reset();
+  }
+  return part == 0 ? light : light.times(part ? transmission - 1.0 : transmission);
 }
 
 Light transported(const Light& light, const TransportStep& step, const Carry& carry) {

@@ -42,7 +42,7 @@ bool may_be_aliased(const Light& light) {
 /// The light after a transport, on the carrier for which its grid was chosen.
 Light arrived(Light light, const PerPlane<Pair<Carrier>>& carrier) {
   if (!carrier.given()) return light;
-  light = on_carrier(std::move(light), carrier);
+  light = optics::counted_from(std::move(light), carrier);
   light.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
   return light;
 }
@@ -193,21 +193,6 @@ Light leaving(Light light, const StepGrids& grids) {
   return light;
 }
 
-Light on_carrier(Light light, const PerPlane<Pair<Carrier>>& carrier) {
-  if (light.carrier == carrier) return light;
-  const auto footprint = light.footprint;
-  light = light
-              .with_phase(light.per_plane([&](const Plane& plane) {
-                const Pair<Carrier>& wanted = plane(carrier);
-                return Pair<Carrier>{{-wanted.x.frequency, -wanted.x.curvature},
-                                     {-wanted.y.frequency, -wanted.y.curvature}};
-              }))
-              .flattened();
-  light.carrier = carrier;
-  light.footprint = footprint;
-  return light;
-}
-
 Light interpolated(const Light& light, const Grid& grid) {
   Light result = light;
   result.frame.grid = grid;
@@ -222,3 +207,22 @@ Light interpolated(const Light& light, const Grid& grid) {
 }
 
 }  // namespace undula::engine
+
+namespace undula::optics {
+
+Light counted_from(Light light, const PerPlane<Pair<Carrier>>& carrier) {
+  if (light.carrier == carrier) return light;
+  const auto footprint = light.footprint;
+  light = light
+              .with_phase(light.per_plane([&](const Plane& plane) {
+                const Pair<Carrier>& wanted = plane(carrier);
+                return Pair<Carrier>{{-wanted.x.frequency, -wanted.x.curvature},
+                                     {-wanted.y.frequency, -wanted.y.curvature}};
+              }))
+              .flattened();
+  light.carrier = carrier;
+  light.footprint = footprint;
+  return light;
+}
+
+}  // namespace undula::optics

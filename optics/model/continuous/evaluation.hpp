@@ -17,7 +17,4 @@ Light evaluated(const Term& term, const LastPlane& last);
 /// The light as it leaves a stage: within its aperture, tapered, and with its footprint.
 Light leaving(Light light, const StepGrids& grids);
 
-/// The same field, with its envelope counted from another carrier.
-Light on_carrier(Light light, const PerPlane<Pair<Carrier>>& carrier);
-
 }  // namespace undula::engine

@@ -14,16 +14,6 @@ constexpr Index most_links = 1000;
 constexpr Index most_stages = 48;
 constexpr std::size_t most_paths = 16;
 
-/// Light of which only the shape and the frame are known. Its samples would spoil any result.
-Light blank(Light light) {
-  static const Signal undefined(Complex(std::numeric_limits<double>::quiet_NaN(), 0));
-  if (light.envelope.given()) light.envelope = broadcast_to(undefined, light.shape());
-  light.carrier = Pair<Carrier>{};
-  light.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}});
-  light.deferred = nullptr;
-  return light;
-}
-
 bool has_unknown_band(const Light& light) {
   return std::ranges::any_of(light.footprint.values(), [](const Pair<Footprint>& footprint) {
     return std::isinf(footprint.x.band.core) || std::isinf(footprint.y.band.core);
@@ -48,7 +38,7 @@ Light sketched(const Link& link, Sketch& sketch) {
 }
 
 Light deferred_as(const Light& light, Deferred deferred) {
-  Light result = blank(light);
+  Light result = without_samples(light);
   result.deferred = std::make_shared<const Deferred>(std::move(deferred));
   return result;
 }
@@ -67,6 +57,15 @@ Light shortened(const Light& light, std::size_t paths_to_come) {
 }
 
 }  // namespace
+
+Light without_samples(Light light) {
+  static const Signal undefined(Complex(std::numeric_limits<double>::quiet_NaN(), 0));
+  if (light.envelope.given()) light.envelope = broadcast_to(undefined, light.shape());
+  light.carrier = Pair<Carrier>{};
+  light.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}});
+  light.deferred = nullptr;
+  return light;
+}
 
 Sampler Sampler::for_grids(const StepGrids* of_step, const grids::WorkingGrid* first,
                            const GridRequest& records) const {
@@ -133,7 +132,7 @@ Light as_deferred(const Light& light) {
 Light with_link(const Light& given, std::function<Light(const Light&)> lower, bool is_varied) {
   const Light light = shortened(as_deferred(given), 0);
   Link link{.lower = std::move(lower),
-            .light = blank(light),
+            .light = without_samples(light),
             .stated = light.deferred->stated,
             .place = light.lowering().place(),
             .is_varied = is_varied};
@@ -155,7 +154,7 @@ Light with_end_of_step(const Light& light) {
   } else {
     const std::shared_ptr<const Link> last = deferred.paths.front();
     deferred.paths.front() = std::make_shared<const Link>(Link{.before = last,
-                                                               .light = blank(light),
+                                                               .light = without_samples(light),
                                                                .stated = deferred.stated,
                                                                .place = light.lowering().place(),
                                                                .links = last->links + 1,
@@ -167,8 +166,8 @@ Light with_end_of_step(const Light& light) {
 Light with_working_grids(const Light& light, const std::function<Light()>& steps) {
   Lowering& lowering = light.lowering();
   Sampler& sampler = lowering.sampler;
-  if (sampler.defers || sampler.sampling == Sampling::grid || sampler.sketch != nullptr ||
-      sampler.grids != nullptr) {
+  if (sampler.defers || sampler.sampling == Sampling::grid || sampler.has_one_grid ||
+      sampler.sketch != nullptr || sampler.grids != nullptr) {
     return steps();
   }
   const auto with_samples = [&](const Light& deferred) {
@@ -196,7 +195,7 @@ Light with_working_grids(const Light& light, const std::function<Light()>& steps
 namespace undula::optics {
 
 std::optional<Light> deferred_sum(const Light& first, const Light& second) {
-  if (!first.lowering().sampler.defers) return std::nullopt;
+  if (!first.lowering().sampler.defers && !first.deferred && !second.deferred) return std::nullopt;
   const Light one = engine::shortened(engine::as_deferred(first), engine::most_paths / 2);
   const Light other = engine::shortened(engine::as_deferred(second), engine::most_paths / 2);
   engine::Deferred sum{one.deferred->paths, one.deferred->stated};

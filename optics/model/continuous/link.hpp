@@ -30,6 +30,8 @@ struct Sketch {
   std::optional<Index> part;
   Index first_part = 0;
   Index last_part = -1;
+  /// Only its parts pass the light beyond the window of its maps.
+  bool is_surrounded = false;
   /// Of a source.
   PerPlane<Pair<Footprint>> footprint;
   double skirt = 0;
@@ -87,6 +89,12 @@ struct Deferred {
 
 std::optional<Grid> complete(const GridRequest& request);
 
+/// Light of which only the shape and the frame are known. Its samples would spoil any result.
+Light without_samples(Light light);
+
+/// Whether the light comes from one plane wave, through nothing that bounds or bends it.
+bool is_plane_wave(const Deferred& light);
+
 /// Light with samples as the start of a path, behind which records lie on another grid.
 Light restated(const Light& light, const GridRequest& stated);
 
@@ -99,6 +107,15 @@ Light with_link(const Light& light, std::function<Light(const Light&)> lower,
 
 /// Notes that the step which is being lowered ends with this deferred light.
 Light with_end_of_step(const Light& light);
+
+struct RoundsStart {
+  Light light;
+  /// The stated grid holds and resolves the light in every plane of every round.
+  bool has_one_grid = false;
+};
+
+/// Smooth light on a grid that serves it through many rounds. None if only a run could tell that.
+std::optional<RoundsStart> start_of_rounds(const Light& light, const System& round, Index count);
 
 /// What `steps` make of the light. Within a step that works on samples, they get working grids of
 /// their own, and the light that they leave has samples again.

@@ -5,7 +5,9 @@
 
 #include "engine/array/box.hpp"
 #include "optics/grids/goal_grid.hpp"
+#include "optics/grids/rounds.hpp"
 #include "optics/model/continuous/evaluation.hpp"
+#include "undula/engine/system.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine {
@@ -146,7 +148,35 @@ class Sampling {
     return at_points(demand_.detail == Detail::values ? grid_that_shows() : grid_that_holds());
   }
 
+  /// The light on a grid that holds and resolves it at the end of each round, if that can be told.
+  std::optional<RoundsStart> for_rounds(const Link& round, Index count) const {
+    std::vector<Term> terms;
+    for (const Term& entry : traced()) {
+      if (!entry.plan.is_smooth || entry.is_unbounded != Pair<bool>(false)) return std::nullopt;
+      for (grids::Path& path : grids::paths_into_rounds(entry.path, term_of(round).path, count)) {
+        Term& term = terms.emplace_back(Term{.path = std::move(path)});
+        term.plan = grids::trace_path(term.path, limits_);
+      }
+      terms.push_back(entry);
+    }
+    if (terms.size() == deferred_.paths.size()) return std::nullopt;
+    const grids::StagePlan plan = grids::grid_for_each(paths_of(terms), cells_, limits_);
+    warn_if_too_large(plan);
+    const Grid grid = kept_.kept_or(plan, grids::can_keep).working.grid;
+    const bool is_plain =
+        std::ranges::all_of(terms, [](const Term& term) { return term.plan.is_plain; });
+    return RoundsStart{at_points(grid), is_plain && grid == cells_};
+  }
+
  private:
+  void warn_if_too_large(const grids::StagePlan& plan) const {
+    if (plan.wanted_samples == 0) return;
+    light_.warn(
+        fmt::format("the light needs a working grid of about {:.2g} samples, so it stays on the "
+                    "stated grid and may be off by 100 %; {}",
+                    plan.wanted_samples, cure_for(plan.wanted_samples)));
+  }
+
   /// The light at the points of a grid.
   Light at_points(const Grid& grid) const {
     const bool takes_samples = demand_.detail == Detail::samples;
@@ -188,7 +218,8 @@ class Sampling {
                       "miss it; use a pitch of {} or less, in the grid or in an output",
                       length_text(*pitch)));
     }
-    const bool is_plain = terms.size() == 1 && (terms.front().plan.is_plain || !takes_samples);
+    const bool is_plain =
+        terms.size() == 1 && (!takes_samples || keeps_footprint(terms.front().plan));
     if (is_plain) return sum_of(terms, last, {});
     const auto carrier = kept_.kept_or(
         grids::common_carrier(paths_of(terms), grid),
@@ -196,6 +227,11 @@ class Sampling {
     Light result = sum_of(terms, last, carrier);
     result.footprint = grids::footprint_on(paths_of(terms), grid, carrier);
     return result;
+  }
+
+  /// The steps' own footprints would let the band of resolved samples creep up from round to round.
+  static bool keeps_footprint(const grids::PathPlan& plan) {
+    return plan.is_plain && (!plan.is_unknown || plan.fills_band || plan.stages.empty());
   }
 
   /// Whether the record's pitch is not one that the user chose for this plane.
@@ -269,12 +305,7 @@ class Sampling {
       return *cells_;
     const grids::StagePlan plan = grids::goal_grid(
         paths_of(terms), demand_, window_for(Demand::Extent::all), cells_, limits_);
-    if (plan.wanted_samples > 0) {
-      light_.warn(
-          fmt::format("the light needs a working grid of about {:.2g} samples, so it stays on the "
-                      "stated grid and may be off by 100 %; {}",
-                      plan.wanted_samples, cure_for(plan.wanted_samples)));
-    }
+    warn_if_too_large(plan);
     return kept_.kept_or(plan, grids::can_keep).working.grid;
   }
 
@@ -305,7 +336,7 @@ class Sampling {
     Light total = darkness_on(last.working.grid);
     for (const Term& term : terms) {
       Light one = evaluated(term, last);
-      if (carrier.given()) one = on_carrier(std::move(one), carrier);
+      if (carrier.given()) one = optics::counted_from(std::move(one), carrier);
       if (&term != &terms.front()) one.envelope = total.envelope + one.envelope;
       total = std::move(one);
     }
@@ -345,6 +376,24 @@ class Sampling {
 };
 
 }  // namespace
+
+std::optional<RoundsStart> start_of_rounds(const Light& light, const System& round, Index count) {
+  const Light deferred = as_deferred(light);
+  constexpr std::size_t most_steps = 32;
+  if (round.elements().size() > most_steps) return std::nullopt;
+  Light end = restated(without_samples(deferred), deferred.deferred->stated);
+  for (Element element : round.elements()) {
+    const std::string_view type = element.describe().type;
+    if (type == "record" || type == "camera") continue;
+    if (element.role() != Role::continuous) return std::nullopt;
+    end = element.lower(end);
+  }
+  if (complete(end.deferred->stated) != complete(deferred.deferred->stated)) return std::nullopt;
+  const Demand demand{
+      .detail = Detail::samples, .extent = Demand::Extent::all, .needs_phase = true};
+  return Sampling(deferred, demand).for_rounds(*end.deferred->paths.front(), count);
+}
+
 }  // namespace undula::engine
 
 namespace undula::optics {

@@ -96,7 +96,10 @@ class PathBuilder {
       cross(step, sketch);
     }
     add(sketch.after);
-    needs_bounds_ = needs_bounds_ || (!is_source && need_bounded_light(step.link->sketch.after));
+    needs_bounds_ =
+        needs_bounds_ ||
+        (!is_source &&
+         need_bounded_light((step.link->sketch.is_surrounded ? sketch : step.link->sketch).after));
     if (!sketch.transport || step.link->is_varied) open_space_ = nullptr;
   }
 
@@ -240,6 +243,12 @@ class Splitter {
   /// The term itself, or its parts if those are better. Steps before `first` stay as they are.
   std::vector<Term> operator()(Term term, std::size_t first = 0) const {
     term.plan = grids::plan_path(term.path, goal_, limits_);
+    for (std::size_t number = first; number < term.steps.size(); ++number) {
+      const std::size_t stage = term.steps[number].stage;
+      const bool is_cut = stage < term.plan.stages.size() && term.plan.stages[stage].cuts_light;
+      if (!is_cut || !term.steps[number].link->sketch.is_surrounded) continue;
+      if (std::optional<std::vector<Term>> parts = split(term, number)) return std::move(*parts);
+    }
     if (!reaches_goal(term)) return {};
     std::vector<Term> best;
     best.push_back(std::move(term));
@@ -320,6 +329,15 @@ Index planes_in_stack(const Deferred& light) {
 void refuse_unbounded_light() {
   throw InputError(
       "the light has no bounds, and the scene no grid to give it any; add an aperture or a grid");
+}
+
+bool is_plane_wave(const Deferred& light) {
+  if (light.paths.size() > 1) return false;
+  const Term term = term_of(*light.paths.front());
+  return term.is_unbounded == Pair<bool>(true) &&
+         std::ranges::all_of(term.path.stages, [](const grids::Stage& stage) {
+           return stage.actions.empty() && !stage.factor && !has_curvature(stage.carrier);
+         });
 }
 
 bool Term::is_whole() const {

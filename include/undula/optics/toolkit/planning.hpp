@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "undula/engine/output.hpp"
+#include "undula/engine/plan.hpp"
 
 namespace undula::optics {
 
@@ -33,6 +33,10 @@ Light settled(Light light);
 
 /// The light with the frame of a source: weights and an index where it had none, and checked.
 Light with_checked_frame(Light light);
+
+/// The options of sampling that the light is planned with, for a step that plans a system of its
+/// own.
+Options sampling_of(const Light& light);
 
 /// Whether the system is being planned for its gradients.
 bool has_varied_parameters(const Light& light);

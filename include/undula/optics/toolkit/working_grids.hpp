@@ -37,6 +37,18 @@ Light continued(const Light& light, std::function<Light(const Light&)> step);
 /// The sum of two fields with the frame of the first, if it can stay deferred.
 std::optional<Light> deferred_sum(const Light& first, const Light& second);
 
+// For an element that works on samples.
+
+/// Whether the samples that the step has been given are of a plane wave without bounds.
+bool is_plane_wave(const Light& light);
+
+/// The plane wave without bounds that has the light's carrier and its centre sample. It is
+/// deferred.
+Light as_plane_wave(const Light& light);
+
+/// The same field, with its envelope counted from another carrier.
+Light counted_from(Light light, const PerPlane<Pair<Carrier>>& carrier);
+
 // For an element whose role is `continuous`. The toolkit's apertures, smooth phases and ray
 // matrices make these calls themselves. A factor over x and y of which nothing is declared is taken
 // sample by sample on the stated grid.
@@ -62,6 +74,10 @@ void declare_skirt(const Light& light, PerPlane<Pair<Footprint>> footprint, doub
 /// Where that is cheaper, each is lowered on grids of its own, and `part_of` tells its number.
 void declare_parts(const Light& light, Index first, Index last);
 std::optional<Index> part_of(const Light& light);
+
+/// The light times a sample's transmission, which is 1 outside the window of its maps. Light that
+/// reaches past that window is split into itself and what the sample scatters.
+Light through_sample(const Light& light, const Signal& transmission);
 
 /// A step to another plane.
 struct TransportStep {

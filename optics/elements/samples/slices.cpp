@@ -1,0 +1,131 @@
+#include "optics/elements/samples/slices.hpp"
+
+#include <fmt/core.h>
+
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+
+namespace undula::optics {
+namespace {
+
+Value scaled(const Light& light, const Value& value, double factor) {
+  return light.per_plane([&](const Plane& plane) { return factor * plane(value); });
+}
+
+/// What a plane wave gains over a distance.
+Signal phase_of_wave(const Light& wave, const Value& distance) {
+  return Map(wave.per_plane([&](const Plane& plane) {
+    const double cutoff = 1 / plane.wavelength();
+    const double sideways =
+        std::hypot(plane(wave.carrier).x.frequency, plane(wave.carrier).y.frequency);
+    const Complex axial = std::sqrt(Complex((cutoff - sideways) * (cutoff + sideways)));
+    return turn(plane(distance) * axial.real()) *
+           std::exp(-2 * std::numbers::pi * plane(distance) * axial.imag());
+  }));
+}
+
+/// The light with other samples, which are counted from the carrier of `like`.
+Light with_samples(const Light& like, const Signal& envelope) {
+  Light light = like;
+  light.envelope = envelope;
+  return anywhere(light);
+}
+
+Light through_window(const Light& light, const Slices& slices, const Screen& screen) {
+  const Propagate half{.distance = scaled(light, slices.thickness, 0.5),
+                       .boundary = slices.boundary};
+  const Propagate whole{.distance = slices.thickness, .boundary = slices.boundary};
+  // An open window loses light at each face between slices, so there two halves are not a whole.
+  const bool joins = slices.boundary == Boundary::periodic;
+
+  const auto to_next_middle = [&](const LoopState& state, const Round& slice) -> LoopState {
+    const Light inside = anywhere(screen(state.light, slice));
+    return {joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)))};
+  };
+  const Index last = slices.count - 1;
+  const LoopState end = iterate({half.lower(light)}, last, to_next_middle, {.keeps_scale = false});
+  return half.lower(anywhere(screen(end.light, {last})));
+}
+
+/// A plane wave goes on without bounds. Only what the sample scatters lies in the window, and a
+/// sample that is the same everywhere scatters nothing but changes the wave.
+Light around_sample(const Light& wave, const Slices& slices, const Screen& screen,
+                    const Distances& z) {
+  const Propagate half{.distance = scaled(wave, slices.thickness, 0.5)};
+  const Signal half_way = phase_of_wave(wave, half.distance);
+  const auto through_slice = [&](const LoopState& state, const Round& slice) -> LoopState {
+    const Signal middle = state.signals.front() * half_way;
+    if (slices.is_uniform)
+      return {state.light, {screen(with_samples(wave, middle), slice).envelope * half_way}};
+    const Signal scattered = counted_from(anywhere(half.lower(state.light)), wave.carrier).envelope;
+    const Signal all = screen(with_samples(wave, scattered + middle), slice).envelope;
+    return {anywhere(half.lower(with_samples(wave, all - middle))), {middle * half_way}};
+  };
+  LoopState end = iterate({with_samples(wave, wave.envelope * 0.0), {wave.envelope}}, slices.count,
+                          through_slice, {.keeps_scale = false});
+  end.light.frame.z = z;
+  Light passed = with_samples(wave, end.signals.front());
+  passed.frame.z = z;
+  return slices.is_uniform ? as_plane_wave(passed)
+                           : deferred_sum(as_plane_wave(passed), end.light).value();
+}
+
+}  // namespace
+
+Light through_slices(const Light& light, const Slices& slices, const Screen& screen) {
+  const Distances z = light.per_plane([&](const Plane& plane) {
+    return plane(light.frame.z) + static_cast<double>(slices.count) * plane(slices.thickness);
+  });
+  if (slices.boundary == Boundary::open && is_plane_wave(light))
+    return around_sample(light, slices, screen, z);
+  Light result = through_window(light, slices, screen);
+  result.frame.z = z;
+  return result;
+}
+
+Map medium_on_grid(const Light& light, const Map& medium, std::string_view key) {
+  return light.regridded(medium, key, Beyond::edge);
+}
+
+Index slice_count(const Light& light, const Map& volume, std::string_view key, Index asked) {
+  const Index own = volume.shape().z;
+  if (own > 1 && asked > 1 && own != asked) {
+    throw InputError(fmt::format("{} ({}) has {} slices, but {} are wanted", key,
+                                 volume.source().name(), own, asked));
+  }
+  // The slices of a file are alike in shape, and their samples are checked as they are read.
+  const Index to_check = volume.source().in_memory() != nullptr ? own : 1;
+  for (Index number = 0; number < to_check; ++number) {
+    light.fitted(own == 1 ? volume : volume.slice(Axis::z, number),
+                 own == 1 ? key : fmt::format("slice {} of {}", number, key));
+  }
+  return std::max(own, asked);
+}
+
+Map slice_of(const Light& light, const Map& volume, const Round& slice) {
+  if (volume.shape().z == 1) return volume;
+  return per_round(light, slice, [volume](Index number) { return volume.slice(Axis::z, number); });
+}
+
+Parameter thickness_parameter(Value& slice_thickness) {
+  return {"slice_thickness", &slice_thickness, "The depth of one slice.", Unit::length,
+          allow::positive};
+}
+
+Parameter slices_parameter(Index& slices) {
+  return {"slices",
+          &slices,
+          "How many equal slices a number, or a map without a z axis, makes.",
+          Unit::none,
+          slice_counts,
+          {},
+          Counts::slices};
+}
+
+Parameter boundary_parameter(Boundary& boundary) {
+  return {"boundary", Choice(&boundary, {"open", "periodic"}),
+          "With open, light that leaves the window is gone. Periodic is several times as fast."};
+}
+
+}  // namespace undula::optics
