@@ -105,7 +105,8 @@ PerPlane<Pair<Carrier>> common_carrier(const std::vector<PlannedPath>& paths, co
 }
 
 PerPlane<Pair<Footprint>> footprint_on(const std::vector<PlannedPath>& paths, const Grid& grid,
-                                       const PerPlane<Pair<Carrier>>& carrier) {
+                                       const PerPlane<Pair<Carrier>>& carrier,
+                                       const Limits& limits) {
   const bool is_smooth =
       std::ranges::all_of(paths, [](const PlannedPath& of) { return of.plan->is_smooth; });
   const bool fills_band =
@@ -125,8 +126,12 @@ PerPlane<Pair<Footprint>> footprint_on(const std::vector<PlannedPath>& paths, co
         continue;
       }
       footprint[axis].center = lit.middle();
-      footprint[axis].extent = {lit.width() / 2};
-      footprint[axis].band = {band};
+      // An octagon's corners lie 8 % outside the ellipse that it stands for.
+      const double growth = rays.at(plane)[axis].roundness(carrier.at(plane)[axis]);
+      const double tail = std::max(growth / 1.08, 1.0) / std::sqrt(std::log(100 / limits.accuracy));
+      footprint[axis].extent =
+          growth < 1.25 ? Reach{0, tail * lit.width() / 2} : Reach{lit.width() / 2};
+      footprint[axis].band = growth < 1.25 ? Reach{0, tail * band} : Reach{band};
     }
     return footprint;
   });

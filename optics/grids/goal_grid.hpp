@@ -24,7 +24,8 @@ PerPlane<Pair<Carrier>> common_carrier(const std::vector<PlannedPath>& paths, co
 
 /// What is known of the paths' light on a grid and a carrier.
 PerPlane<Pair<Footprint>> footprint_on(const std::vector<PlannedPath>& paths, const Grid& grid,
-                                       const PerPlane<Pair<Carrier>>& carrier);
+                                       const PerPlane<Pair<Carrier>>& carrier,
+                                       const Limits& limits);
 
 /// A round grid that shows the light of a record, with what `request` says of it.
 Grid showing(const Grid& holding, const std::optional<Pair<Index>>& size,

@@ -16,6 +16,8 @@ struct SampledFactor {
   std::optional<Grid> lattice = {};
   /// No light passes outside this.
   Rectangle window = optics::everywhere;
+  /// There is no such factor, but the plane's edges are imaged on the goal's points.
+  bool is_image = false;
 };
 
 /// One plane of a system, with all the thin elements in it. Their order does not matter here.

@@ -61,7 +61,7 @@ class Sweeps {
                                              0.9 * path_.samples->nyquist(Axis::x);
     for (std::size_t number = 0; number < known_.size(); ++number) {
       const PerPlane<Bundle> arriving =
-          number == 0 ? leaving : transported(number, leaving, plan.is_unknown);
+          number == 0 ? leaving : transported(number, leaving, has_sharp_band(number - 1, plan));
       const PerPlane<Bundle> passed = through_elements(number, arriving);
       const StageLight light = light_at(number, arriving, passed, plan);
       const PerPlane<Bundle> before = std::move(leaving);
@@ -82,7 +82,7 @@ class Sweeps {
         for_planes(planes, [&](const Position&) { return Acceptances{Acceptance(goal_.window)}; }),
         goal_};
     for (std::size_t number = known_.size() - 1; number > 0; --number) {
-      if (path_.stages[number].factor && number + 1 < known_.size()) {
+      if (starts_afresh(number)) {
         outlook.goal = {.takes_samples = true};
       }
       outlook.accepted = for_planes(planes, [&](const Position& plane) {
@@ -149,12 +149,16 @@ class Sweeps {
         .within({0, 1, 0, around(0, samples.nyquist())});
   }
 
+  bool has_sharp_band(std::size_t number, const PathPlan& plan) const {
+    return path_.stages[number].factor || (number == 0 && plan.fills_band);
+  }
+
   Pair<RayMap> map_to(std::size_t number, const Position& plane) const {
     return linearised(path_.stages[number].arrival.at(plane), known_[number].frequencies.at(plane));
   }
 
   PerPlane<Bundle> transported(std::size_t number, const PerPlane<Bundle>& leaving,
-                               bool is_unknown) {
+                               bool has_sharp_band) {
     Known& known = known_[number];
     if (!known.frequencies.given()) {
       known.frequencies = for_planes(known.shape, [&](const Position& plane) {
@@ -168,7 +172,7 @@ class Sweeps {
       const Transport& transport = path_.stages[number].arrival.at(plane);
       for (const Axis axis : transverse_axes) {
         // The sharp end of a band spreads past its rays.
-        if (is_unknown)
+        if (has_sharp_band)
           map[axis].miss.position +=
               2 * std::sqrt(std::abs(transport.wavelength * transport.distance));
       }
@@ -327,14 +331,20 @@ class Sweeps {
     return light.passed;
   }
 
+  /// Whether a stage's samples can turn any ray into any other of their band.
+  bool starts_afresh(std::size_t number) const {
+    const std::optional<SampledFactor>& factor = path_.stages[number].factor;
+    return factor && !factor->is_image && number + 1 < known_.size();
+  }
+
   /// The rays that are accepted as they leave the stage before this one.
   Acceptances before_stage(std::size_t number, const Position& plane, Acceptances accepted) const {
     const Stage& stage = path_.stages[number];
     const Known& known = known_[number];
-    if (stage.factor && number + 1 < known_.size()) {
+    if (starts_afresh(number)) {
       accepted = {Acceptance(stage.factor->window == optics::everywhere ? known.window
                                                                         : stage.factor->window)};
-    } else if (number + 1 < known_.size()) {
+    } else if (number + 1 < known_.size() && !stage.factor) {
       for (const auto& actions : stage.actions) {
         const std::optional<optics::Edges>& edges = actions.at(plane).edges;
         if (!edges || is_hidden(*edges, stage, plane)) continue;
@@ -396,13 +406,14 @@ std::optional<Path> with_imaged_edges(const Path& path) {
     const Slab& slab = image.slabs[axis].front();
     if (std::abs(slab.b) > 1e-9 * scale[axis]) return std::nullopt;
     lattice.pitch[axis] /= std::abs(slab.a);
+    lattice.size[axis] |= Index{slab.a < 0 && lattice.size[axis] != 1 && scale[axis] == 0};
     lattice.center[axis] = (lattice.center[axis] - slab.offset) / slab.a + 0.0;
     const bool is_stated =
         stage.stated && std::abs(lattice.pitch[axis] / stage.stated->pitch[axis] - 1) < 1e-9;
     if (is_stated) lattice.pitch[axis] = stage.stated->pitch[axis];
   }
   Path imaged = path;
-  imaged.stages[number].factor.emplace();
+  imaged.stages[number].factor = {.is_image = true};
   if (number > 0 || !path.samples) imaged.stages[number].factor->lattice = lattice;
   return imaged;
 }

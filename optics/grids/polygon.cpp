@@ -82,6 +82,18 @@ Carrier Polygon::best_carrier() const {
   return {narrowest.middle(), curvature};
 }
 
+double Polygon::roundness(const Carrier& carrier) const {
+  const Interval across = positions();
+  const double band = frequencies(carrier).farthest();
+  double farthest = 0;
+  for (const Ray& ray : corners_) {
+    farthest =
+        std::max(farthest, std::hypot(2 * (ray.position - across.middle()) / across.width(),
+                                      (ray.frequency - carrier.frequency_at(ray.position)) / band));
+  }
+  return farthest;
+}
+
 Polygon Polygon::mapped(const RayMap& map) const {
   Polygon result = *this;
   const auto& [a, b, c, d] = map.matrix;
@@ -89,7 +101,11 @@ Polygon Polygon::mapped(const RayMap& map) const {
     ray = {a * ray.position + b * ray.frequency + map.offset.position,
            c * ray.position + d * ray.frequency + map.offset.frequency};
   }
-  return result.widened(map.miss);
+  // A miss far under a wave's own uncertainty would only add corners.
+  constexpr double negligible = 1e-3;
+  const bool counts = map.miss.position * result.frequencies().width() > negligible ||
+                      map.miss.frequency * result.positions().width() > negligible;
+  return counts ? result.widened(map.miss) : result;
 }
 
 Polygon Polygon::widened(const Ray& by) const {

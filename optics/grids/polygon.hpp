@@ -57,6 +57,9 @@ class Polygon {
   /// The tilt and curvature from which the frequencies stray least.
   Carrier best_carrier() const;
 
+  /// How much the ellipse within their box about a carrier must grow to hold the rays: up to √2.
+  double roundness(const Carrier& carrier) const;
+
   Polygon mapped(const RayMap& map) const;
   /// With each ray also moved by up to this much, either way.
   Polygon widened(const Ray& by) const;

@@ -160,14 +160,19 @@ class Layout {
 /// The samples that count against the limit: the grid's, or a share of its padded transform's.
 double counted_samples(const Grid& grid, const Onward& onward) {
   double samples = 1;
+  double longest = 0;
   for (const Axis axis : transverse_axes) {
     const double width = grid.width(axis);
     const double filter = width + onward.window[axis].width();
     const double scaled = 2.4 * (width + 2 * onward.miss[axis]);
     const double padded = onward.window[axis].is_empty() ? 0 : std::min(filter, scaled);
-    samples *= std::max(width, padded / allowed_padding) / grid.pitch[axis];
+    const double side = std::max(width, padded / allowed_padding) / grid.pitch[axis];
+    samples *= side;
+    longest = std::max(longest, side);
   }
-  return samples;
+  // A very long line is as dear as a plane, since its transforms leave the cache.
+  constexpr double longest_ratio = 16;
+  return std::max(samples, std::pow(longest / longest_ratio, 2));
 }
 
 /// The Nyquist frequency that the light needs apart from the stage's edges.

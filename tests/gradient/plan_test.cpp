@@ -221,7 +221,7 @@ TEST_CASE("Zernike terms and pistons are inputs: exact, small, and set without a
   const SegmentedAperture mirror{.width = 9_um, .pistons = std::vector(7, 0.0)};
   const System system{PlaneWave{}, vary(terms, "z", {"coefficients"}),
                       vary(mirror, "m", {"pistons"}), Propagate{30_um}};
-  const Setting setting{grid, Spectrum{500_nm, 600_nm}, Precision::float64};
+  const Setting setting{grid, Spectrum{500_nm, 600_nm}, Precision::float64, Sampling::grid};
   GradientPlan plan = system.gradient(setting, {}, quiet());
   const Array first = plan.forward().at("").samples();
   const Array paths = moved(Array({.x = 36}, SampleType::float64), 2_nm,
@@ -311,10 +311,12 @@ TEST_CASE("A shift that meets both flat and curved light has the gradient of bot
   const Field probe(random_array({21, 14}, SampleType::complex128, 7), grid, 500_nm);
   const Element shift = vary(Shift{{1.3_um, -0.7_um}}, "scan", {"offset"});
   const ThinLens lens{.focal_length = 2_mm, .profile = LensProfile::parabolic};
-  GradientPlan plan = System{Repeat{2, {shift, lens}}}.gradient(probe, {}, quiet());
+  Options discrete = quiet();
+  discrete.sampling = Sampling::grid;
+  GradientPlan plan = System{Repeat{2, {shift, lens}}}.gradient(probe, {}, discrete);
   CHECK(difference_error(plan, "scan/offset", probe, Unit::length).value() < 1e-5);
   plan.set("scan/offset", plan.parameters().at("scan/offset") * 0.0 + 0.4_um);
-  const Field fresh = System{Repeat{2, {Shift{0.4_um}, lens}}}(probe, quiet());
+  const Field fresh = System{Repeat{2, {Shift{0.4_um}, lens}}}(probe, discrete);
   CHECK(relative_error(plan.forward(probe).at("").samples(), fresh.samples()) < 1e-8);
 }
 
@@ -335,8 +337,9 @@ TEST_CASE("Shares of the power are inputs, and still have a slope at the end of 
   const System system{PlaneWave{.polarization = {1, 0}},
                       vary(BeamSplitter{.reflectance = 0.3}, "tap", {"reflectance"}),
                       vary(Mirror{.reflectance = 0.8}, "fold", {"reflectance"})};
-  GradientPlan plan = system.gradient(Setting{{{3, 2}, 8_um}, 500_nm, Precision::float64},
-                                      {weighted_intensity(1.0)}, quiet());
+  GradientPlan plan =
+      system.gradient(Setting{{{3, 2}, 8_um}, 500_nm, Precision::float64, Sampling::grid},
+                      {weighted_intensity(1.0)}, quiet());
   const Array first = memory_of(plan);
   for (const double tapped : {0.4, 0.0}) {
     plan.set("tap/reflectance", number(tapped));

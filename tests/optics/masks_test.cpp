@@ -216,7 +216,7 @@ TEST_CASE("Keys that do not fit together are refused") {
       {PhaseMask{.phase = 1.0, .index = 1.5}, "design_wavelength is missing"},
       {Prism{0.1, Complex(1.5, 0.1)}, "absorbs"},
       {PhaseGrating{1_nm}, "period is 1 nm"},
-      {Diffuser{1_um, 1_um}, "at least 3 um"},
+      {Diffuser{1_um, 1_um}, "at least 2.5 um"},
       {Turbulence{.fried_parameter = 1.0, .seed = 0.5}, "whole number"}};
   for (const auto& refused : cases) {
     CHECK_THROWS_WITH(outcome_of(refused.first, oblong, Sampling::grid),

@@ -135,7 +135,10 @@ TEST_CASE("Encircled energy, MTF and sections of a Gaussian beam have true coord
     // Uniform pixels err by about (pitch/waist)²/2.
     CHECK(near(curve.at({ring}), 1 - std::exp(-2 * std::pow(radius / waist, 2)), 1e-2));
   }
-  CHECK(near(measure({PlaneWave{}}, rings).at({2}), pi * 30 * 30 / (202.0 * 210)));
+  CHECK(
+      near(measure({PlaneWave{}}, rings, Setting{grid, 500_nm, Precision::float64, Sampling::grid})
+               .at({2}),
+           pi * 30 * 30 / (202.0 * 210)));
 
   const Field transfer = measure(beam, {.quantity = mtf});
   const double frequency = std::hypot(3 / 202_um, 2 / 210_um);

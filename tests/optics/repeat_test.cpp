@@ -76,9 +76,9 @@ TEST_CASE("A loop gives what its rounds give when they are written out") {
       }
       return result;
     };
-    // Just behind the aperture, each record would need a working grid of the greatest size.
+    // On working grids, a step that takes samples is not without effect behind edges and arms.
     Setting where = setting;
-    if (count == 40) where.sampling = Sampling::grid;
+    if (count == 40 || count == 1050) where.sampling = Sampling::grid;
     const System looped{beam, Repeat{count, steps}, Record{"end"}};
     const System written{beam, Repeat{count, slow(slow, steps)}, Record{"end"}};
     CHECK(!program_of(looped, where).loops.empty());

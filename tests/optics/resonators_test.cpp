@@ -265,7 +265,8 @@ TEST_CASE("Modes are the same in every run, and follow a map that has changed") 
 
 TEST_CASE("Warnings are judged on the modes") {
   const System sharp{GaussianApodizer{0.5_mm}, Propagate{length}, ThinLens{20_mm}};
-  CHECK_THAT(warnings_of(sharp, setting), ContainsSubstring("finer than the grid where"));
+  CHECK_THAT(warnings_of(sharp, {grid, wavelength, Precision::float64, Sampling::grid}),
+             ContainsSubstring("finer than the grid where"));
   CHECK_THAT(warnings_of(apodized, {{{15, 13}, 100_um}, wavelength}),
              ContainsSubstring("rim of the window"));
   CHECK_THAT(warnings_of(apodized, {{15, 600_um}, wavelength}), ContainsSubstring("finer pitch"));
@@ -276,7 +277,7 @@ TEST_CASE("Modes keep their order where sampling errs by more than their losses 
   const Propagate across{length};
   const System trip{CircularAperture{1.25_mm}, Mirror{}, across, Mirror{.focal_length = 0.5},
                     across};
-  const Setting coarse{{49, 90_um}, wavelength};
+  const Setting coarse{{49, 90_um}, wavelength, Precision::float32, Sampling::grid};
   const Modes modes({trip, 2}, coarse);
   const double gouy = 2 * std::acos(std::sqrt(0.7));
   for (Index order = 0; order < 2; ++order) {

@@ -76,7 +76,8 @@ class Draw {
 
   void add_thin_element(bool is_last) {
     if (family_ == Family::beams || (!is_last && between(0, 1) < 0.4)) return add_lens();
-    if (family_ == Family::gratings) return add_grating(is_last);
+    if (family_ == Family::gratings)
+      return !is_last && gratings_++ > 0 ? add_lens() : add_grating(is_last);
     const bool stop = between(0, 1) < 0.3;
     const double half = radius() * (stop ? between(0.05, 0.5) : std::exp(between(-2.5, 0.6)));
     // Two edges in one plane would need a quadrature of their own.
@@ -173,6 +174,7 @@ class Draw {
   ParaxialField y_;
   Complex carrier_ = 1;
   bool has_edge_here_ = false;
+  int gratings_ = 0;
   Grid output_;
   System system_;
   std::string text_;

@@ -237,6 +237,9 @@ std::optional<Light> in_one_order(const Light& light, const PerPlane<Ruling>& ru
     return std::nullopt;
   }
   const auto number = static_cast<double>(*order);
+  declare_amplitude(light, greatest(rulings, [&](const Ruling& ruling) {
+                      return std::abs(ruling.amplitude(*order));
+                    }));
   const Map amplitude = each(rulings, [&](const Ruling& ruling) {
     return ruling.amplitude(*order) * turn(number * ruling.cycles_at(0, 0));
   });

@@ -118,6 +118,10 @@ void declare_parts(const Light& light, Index first, Index last) {
   sampler_of(light).sketch->last_part = last;
 }
 
+void declare_amplitude(const Light& light, double amplitude) {
+  if (is_sketch(light)) sampler_of(light).sketch->amplitude = amplitude;
+}
+
 std::optional<Index> part_of(const Light& light) {
   const engine::Sampler& sampler = sampler_of(light);
   if (sampler.sketch != nullptr) return sampler.sketch->part;

@@ -11,7 +11,7 @@ namespace {
 
 // Each record plans all of its paths, so light gets samples before those grow past these.
 constexpr Index most_links = 1000;
-constexpr Index most_stages = 48;
+constexpr Index most_stages = 128;
 constexpr std::size_t most_paths = 16;
 
 bool has_unknown_band(const Light& light) {

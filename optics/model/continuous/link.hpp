@@ -28,6 +28,7 @@ struct Sketch {
   /// The grid that is stated behind the step, as far as it is.
   GridRequest stated;
   std::optional<Index> part;
+  double amplitude = 1;
   Index first_part = 0;
   Index last_part = -1;
   /// Only its parts pass the light beyond the window of its maps.

@@ -225,13 +225,16 @@ class Sampling {
         grids::common_carrier(paths_of(terms), grid),
         [](const auto& kept, const auto& fresh) { return kept.shape() == fresh.shape(); });
     Light result = sum_of(terms, last, carrier);
-    result.footprint = grids::footprint_on(paths_of(terms), grid, carrier);
+    result.footprint = grids::footprint_on(paths_of(terms), grid, carrier, limits_);
     return result;
   }
 
-  /// The steps' own footprints would let the band of resolved samples creep up from round to round.
+  /// The steps' own footprints would let the band of resolved samples creep up from round to round,
+  /// and grow loose over many stages.
   static bool keeps_footprint(const grids::PathPlan& plan) {
-    return plan.is_plain && (!plan.is_unknown || plan.fills_band || plan.stages.empty());
+    constexpr std::size_t few_stages = 8;
+    return plan.is_plain && plan.stages.size() < few_stages &&
+           (!plan.is_unknown || plan.fills_band || plan.stages.empty());
   }
 
   /// Whether the record's pitch is not one that the user chose for this plane.

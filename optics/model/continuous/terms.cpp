@@ -12,11 +12,6 @@ using grids::for_planes;
 using optics::Rectangle;
 using optics::Transport;
 
-constexpr std::size_t most_terms = 64;
-
-/// A grid with fewer samples is not worth saving on.
-constexpr double cheap_samples = 640 * 640;
-
 template <class T>
 PerPlane<T> with_stand_ins(const PerPlane<T>& values, const StandIns& stand_ins) {
   if (stand_ins.empty() || values.shape().z == 1) return values;
@@ -217,114 +212,13 @@ class PathBuilder {
   Term::Step* open_space_ = nullptr;
 };
 
+}  // namespace
+
 void build_path(Term& term, const StandIns& stand_ins) {
   PathBuilder builder(term, stand_ins);
   for (Term::Step& step : term.steps) builder.add(step);
   builder.finish();
 }
-
-double cost_of(const std::vector<Term>& terms) {
-  double cost = 0;
-  for (const Term& term : terms) cost += term.plan.cost + cheap_samples / 16;
-  return cost;
-}
-
-double error_of(const std::vector<Term>& terms) {
-  double error = 0;
-  for (const Term& term : terms) error = std::hypot(error, term.plan.error());
-  return error;
-}
-
-class Splitter {
- public:
-  Splitter(const grids::Goal& goal, const grids::Limits& limits, const StandIns& stand_ins)
-      : goal_(goal), limits_(limits), stand_ins_(stand_ins) {}
-
-  /// The term itself, or its parts if those are better. Steps before `first` stay as they are.
-  std::vector<Term> operator()(Term term, std::size_t first = 0) const {
-    term.plan = grids::plan_path(term.path, goal_, limits_);
-    for (std::size_t number = first; number < term.steps.size(); ++number) {
-      const std::size_t stage = term.steps[number].stage;
-      const bool is_cut = stage < term.plan.stages.size() && term.plan.stages[stage].cuts_light;
-      if (!is_cut || !term.steps[number].link->sketch.is_surrounded) continue;
-      if (std::optional<std::vector<Term>> parts = split(term, number)) return std::move(*parts);
-    }
-    if (!reaches_goal(term)) return {};
-    std::vector<Term> best;
-    best.push_back(std::move(term));
-    if (!is_dear(best, limits_)) return best;
-    const Term& whole = best.front();
-    for (std::size_t number = first; number < whole.steps.size(); ++number) {
-      const Sketch& sketch = whole.steps[number].link->sketch;
-      if (sketch.last_part < sketch.first_part ||
-          whole.steps[number].stage + 1 == whole.path.stages.size())
-        continue;
-      std::optional<std::vector<Term>> parts = split(whole, number);
-      if (parts && is_better(*parts, best)) return std::move(*parts);
-    }
-    return best;
-  }
-
- private:
-  bool reaches_goal(const Term& term) const {
-    return !term.plan.is_dark && (term.is_whole() || lands(term.plan));
-  }
-
-  bool lands(const grids::PathPlan& plan) const {
-    return std::ranges::any_of(plan.light.values(), [&](const grids::Bundle& light) {
-      return !light.hull(goal_.window).is_empty();
-    });
-  }
-
-  std::optional<std::vector<Term>> split(const Term& whole, std::size_t number) const {
-    const Sketch& sketch = whole.steps[number].link->sketch;
-    std::vector<Term> parts;
-    grids::Goal goal = goal_;
-    for (Index part = sketch.first_part; part <= sketch.last_part; ++part) {
-      Term& one = parts.emplace_back(Term{.steps = whole.steps});
-      one.steps[number].part = part;
-      build_path(one, stand_ins_);
-      goal.is_bright = goal.is_bright || lands(grids::trace_path(one.path, limits_));
-    }
-    std::vector<Term> terms;
-    for (Term& one : parts) {
-      std::ranges::move(Splitter(goal, limits_, stand_ins_)(std::move(one), number + 1),
-                        std::back_inserter(terms));
-      if (terms.size() > most_terms) return std::nullopt;
-    }
-    return terms;
-  }
-
-  bool is_better(const std::vector<Term>& parts, const std::vector<Term>& whole) const {
-    const double enough = 0.6 * limits_.accuracy;
-    if (std::max(error_of(parts), error_of(whole)) > enough &&
-        std::abs(error_of(parts) - error_of(whole)) > enough / 10) {
-      return error_of(parts) < error_of(whole);
-    }
-    return cost_of(parts) < cost_of(whole);
-  }
-
-  const grids::Goal& goal_;
-  const grids::Limits& limits_;
-  const StandIns& stand_ins_;
-};
-
-/// The planes of a stack that free space makes. It is 1 if anything else differs along z.
-Index planes_in_stack(const Deferred& light) {
-  Index planes = 1;
-  for (const std::shared_ptr<const Link>& last : light.paths) {
-    const Term term = term_of(*last);
-    if (term.path.footprint.shape().z > 1) return 1;
-    for (const grids::Stage& stage : term.path.stages) {
-      const auto varies = [](const auto& values) { return values.shape().z > 1; };
-      if (varies(stage.carrier) || std::ranges::any_of(stage.actions, varies)) return 1;
-      planes = std::max(planes, stage.arrival.shape().z);
-    }
-  }
-  return planes;
-}
-
-}  // namespace
 
 void refuse_unbounded_light() {
   throw InputError(
@@ -351,48 +245,6 @@ Term term_of(const Link& last, const StandIns& stand_ins) {
   std::ranges::reverse(term.steps);
   build_path(term, stand_ins);
   return term;
-}
-
-std::vector<Term> planned_terms(const Deferred& light, const grids::Goal& goal,
-                                const grids::Limits& limits, const StandIns& stand_ins) {
-  std::vector<Term> terms;
-  for (const std::shared_ptr<const Link>& last : light.paths) {
-    std::ranges::move(Splitter(goal, limits, stand_ins)(term_of(*last, stand_ins)),
-                      std::back_inserter(terms));
-  }
-  return terms;
-}
-
-bool is_dear(const std::vector<Term>& terms, const grids::Limits& limits) {
-  const auto has_large_grid = [](const Term& term) {
-    for (std::size_t number = 0; number < term.plan.stages.size(); ++number) {
-      const std::optional<Grid>& stated = term.path.stages[number].stated;
-      const double usual = std::max(cheap_samples, stated ? 1.5 * grids::samples_in(*stated) : 0);
-      if (grids::samples_in(term.plan.stages[number].working.grid) > usual) return true;
-    }
-    return false;
-  };
-  return error_of(terms) > 0.6 * limits.accuracy || std::ranges::any_of(terms, has_large_grid);
-}
-
-std::vector<StandIns> groups_of_planes(const Deferred& light, const grids::Goal& goal,
-                                       const grids::Limits& limits) {
-  const Index planes = planes_in_stack(light);
-  if (planes == 1) return {};
-  // Planes belong together if their costs lie within a factor of two.
-  std::map<std::pair<int, bool>, std::vector<Index>> members;
-  for (Index z = 0; z < planes; ++z) {
-    const std::vector<Term> terms = planned_terms(light, goal, limits, {z});
-    const bool is_at_start =
-        !terms.empty() && std::ranges::any_of(terms.front().steps, &Term::Step::is_left_out);
-    members[{std::ilogb(std::max(cost_of(terms), cheap_samples / 4)), is_at_start}].push_back(z);
-  }
-  std::vector<StandIns> groups;
-  for (const auto& [kind, own] : members) {
-    StandIns& stand_ins = groups.emplace_back(planes, own.front());
-    for (const Index z : own) stand_ins[z] = z;
-  }
-  return groups.size() > 1 ? groups : std::vector<StandIns>{};
 }
 
 }  // namespace undula::engine

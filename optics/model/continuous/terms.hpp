@@ -35,6 +35,9 @@ using StandIns = std::vector<Index>;
 
 [[noreturn]] void refuse_unbounded_light();
 
+/// Gathers the term's steps into the stages of its path.
+void build_path(Term& term, const StandIns& stand_ins);
+
 /// The path that ends at a link, whole and not yet planned.
 Term term_of(const Link& last, const StandIns& stand_ins = {});
 

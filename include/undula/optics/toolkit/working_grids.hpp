@@ -74,6 +74,8 @@ void declare_skirt(const Light& light, PerPlane<Pair<Footprint>> footprint, doub
 /// Where that is cheaper, each is lowered on grids of its own, and `part_of` tells its number.
 void declare_parts(const Light& light, Index first, Index last);
 std::optional<Index> part_of(const Light& light);
+/// Says that this part passes at most so much of the amplitude.
+void declare_amplitude(const Light& light, double amplitude);
 
 /// The light times a sample's transmission, which is 1 outside the window of its maps. Light that
 /// reaches past that window is split into itself and what the sample scatters.
