@@ -18,6 +18,7 @@
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/quadrature.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
+#include "undula/optics/toolkit/resolution.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/spread.hpp"

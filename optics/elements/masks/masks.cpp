@@ -5,6 +5,7 @@
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/resolution.hpp"
 
 namespace undula {
 
@@ -30,8 +31,10 @@ Description PhaseMask::describe() {
 }
 
 Light PhaseMask::lower(const Light& light) const {
-  return light.times(
-      phasor(light.fitted(phase, "phase"), phase_ratio(light, design_wavelength, index)));
+  const Map delay = light.fitted(phase, "phase");
+  const Value ratio = phase_ratio(light, design_wavelength, index);
+  watch_phase_steps(light, phase, ratio, "phase");
+  return light.times(phasor(delay, ratio));
 }
 
 Description HeightMap::describe() {
@@ -50,6 +53,7 @@ Light HeightMap::lower(const Light& light) const {
   const Value delay = light.per_plane([&](const Plane& plane) { return wavenumber(plane).real(); });
   const Value gain = light.per_plane([&](const Plane& plane) { return -wavenumber(plane).imag(); });
   const Map relief = light.fitted(height, "height");
+  watch_phase_steps(light, height, delay, "height");
   Light delayed = light.times(phasor(relief, delay));
   if (std::ranges::all_of(gain.values(), [](double value) { return value == 0; })) return delayed;
   return delayed.times(exp(Signal(relief) * Map(gain)));

@@ -2,6 +2,7 @@
 
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
+#include "undula/optics/toolkit/resolution.hpp"
 
 namespace undula {
 
@@ -20,7 +21,9 @@ Light KerrPhase::lower(const Light& light) const {
   });
   const Map rate =
       optics::as_input(light, nonlinear_index) * optics::as_input(light, thickness) * wavenumber;
-  return light.times(exp(intensity(light.envelope) * rate));
+  const Signal exponent = intensity(light.envelope) * rate;
+  optics::watch_for_collapse(light, imag(exponent));
+  return light.times(exp(exponent));
 }
 
 Description SaturableGain::describe() {
