@@ -64,6 +64,7 @@ Options options_for(const SceneArguments& arguments, ProgressBar& bar) {
             print_warning(warning);
           },
       .on_progress = [&](double share) { bar.show(share); },
+      .verify = arguments.verify,
   });
 }
 
@@ -82,7 +83,13 @@ void run(const SceneArguments& arguments) {
   if (!is_leader()) return;
   bar.erase();
   if (picture) plot(*picture);
-  if (arguments.json) print(run_json(scene, report, arguments.output, seconds.count()));
+  if (arguments.json) {
+    print(run_json(scene, report, arguments.output, seconds.count()));
+    return;
+  }
+  for (const auto& [name, measured] : report.measured) {
+    print(name + ": " + io::printable(to_string(measured)) + "\n");
+  }
 }
 
 void check(const SceneArguments& arguments) {

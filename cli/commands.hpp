@@ -19,6 +19,7 @@ struct SceneArguments {
   bool plot = false;
   bool compress = false;
   bool resume = false;
+  bool verify = false;
   bool json = false;
   Index max_memory = 0;
 };

@@ -31,6 +31,7 @@ Json json_pair(const Pair<T>& pair) {
 Json json_of_name(const std::string& name) { return {{"name", name}}; }
 
 Json json_of_grid(const Grid& grid) {
+  if (grid == Grid{}) return nullptr;
   return {{"size", json_pair(grid.size)},
           {"pitch", json_pair(grid.pitch)},
           {"center", json_pair(grid.center)}};
@@ -49,6 +50,9 @@ Json json_of_step(const StepReport& step) {
       {"type", step.type},
       {"origin", step.origin},
       {"grid", json_of_grid(step.grid)},
+      {"working_grid", json_of_grid(step.working_grid)},
+      {"estimated_error", step.error},
+      {"notes", step.notes},
       {"shape", {shape.batch, shape.wavelength, shape.polarization, shape.z, shape.y, shape.x}},
       {"methods", json_list(step.methods, json_of_method)},
       {"memory", step.memory},
@@ -88,11 +92,18 @@ Json json_of_record(const io::Contents::Record& record) {
                    {"index", frame.spectrum.index},
                    {"z", frame.z.values()},
                    {"sweep", json_list(record.swept, json_of_name)}});
+  if (const std::optional<MeasuredError>& measured = record.measured) {
+    json["measured_error"] = measured->error ? Json(*measured->error) : Json();
+    json["verification_note"] = measured->note;
+  }
   return json;
 }
 
 Json json_of_stored_step(const io::Contents::Step& step) {
   Json json{{"type", step.type}, {"methods", json_list(step.methods, json_of_name)}};
+  json["working_grid"] = json_of_grid(step.working_grid.value_or(Grid{}));
+  json["estimated_error"] = step.error ? Json(*step.error) : Json();
+  json["notes"] = step.notes;
   if (step.mean_power_out) json["mean_power_out"] = *step.mean_power_out;
   return json;
 }

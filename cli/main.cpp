@@ -65,6 +65,8 @@ void add_run(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("run", "Compute a scene's records into an HDF5 file");
   const auto arguments = add_job_arguments(command);
   command.add_flag("--resume", arguments->resume, "Go on from where an earlier run was stopped");
+  command.add_flag("--verify", arguments->verify,
+                   "Run again more finely, and measure each record's error");
   command.add_flag("--compress", arguments->compress, "Store the records with gzip");
   command.add_flag("--plot", arguments->plot, "Also draw the records, into OUT.png for OUT.h5");
   command.add_flag("--json", arguments->json, "Print a summary as JSON");

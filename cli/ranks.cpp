@@ -60,7 +60,11 @@ Options shared_among_ranks(Options options) {
   options.team = joined_world;
   if (!is_leader()) options.on_progress = {};
   if (options.max_memory == 0 && options.device == Device::cpu) {
-    options.max_memory = engine::host_memory() / joined_world->neighbours().count;
+    // Working grids depend on the limit, so all ranks take the least.
+    const Index share = engine::host_memory() / joined_world->neighbours().count;
+    double negated = -static_cast<double>(share);
+    joined_world->all_reduce(Array::view(&negated, Shape{}), engine::Team::Reduction::maximum);
+    options.max_memory = static_cast<Index>(-negated);
   }
   return options;
 }

@@ -20,11 +20,15 @@ struct Contents {
     RecordInfo info;
     /// The names of the coordinates that a sweep has given it.
     std::vector<std::string> swept;
+    std::optional<MeasuredError> measured = {};
   };
   struct Step {
     std::string type;
     std::vector<std::string> methods;
     std::optional<double> mean_power_out = {};
+    std::optional<Grid> working_grid = {};
+    std::optional<double> error = {};
+    std::vector<std::string> notes = {};
   };
   struct Fault {
     std::string path;

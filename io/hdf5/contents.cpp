@@ -48,7 +48,7 @@ std::string shape_text(const Contents::Dataset& dataset) {
 std::string record_text(const Contents::Record& record) {
   const Frame& frame = record.info.frame;
   const Spectrum& spectrum = frame.spectrum;
-  const std::string text = fmt::format(
+  std::string text = fmt::format(
       "{}: record of {}, {}\n"
       "  shape       {} as (batch, wavelength, polarization, z, y, x)\n"
       "  grid        {}\n  wavelength  {}\n  weights     {}\n  index       {}\n  z           {}\n",
@@ -56,8 +56,9 @@ std::string record_text(const Contents::Record& record) {
       shape_text(record.samples), grid_text(frame), summary(spectrum.wavelengths, length_text),
       summary(spectrum.weights, plain_text), summary(spectrum.index, plain_text),
       summary(frame.z.values(), length_text));
-  return text +
-         (record.swept.empty() ? "" : "  sweep       " + printable(joined(record.swept)) + "\n");
+  if (!record.swept.empty()) text += "  sweep       " + printable(joined(record.swept)) + "\n";
+  if (record.measured) text += "  " + printable(undula::to_string(*record.measured)) + "\n";
+  return text;
 }
 
 std::string dataset_text(const Contents::Dataset& dataset) {
@@ -69,6 +70,9 @@ std::string step_text(std::size_t number, const Contents::Step& step) {
   std::string text = fmt::format("step {}: {}", number, printable(step.type));
   if (!step.methods.empty()) text += " by " + printable(joined(step.methods));
   if (step.mean_power_out) text += fmt::format(", mean power out {:.6g}", *step.mean_power_out);
+  if (step.working_grid) text += "\n  working  " + undula::to_string(*step.working_grid);
+  if (step.error > 0) text += fmt::format("\n  error    about {:.2g} %", 100 * *step.error);
+  for (const std::string& note : step.notes) text += "\n  note     " + printable(note);
   return text + "\n";
 }
 
@@ -83,6 +87,9 @@ void list_steps(hid_t steps, Contents& contents) {
   for (int number = 1; has_child(steps, std::to_string(number)); ++number) {
     const Handle group = open_object(steps, std::to_string(number));
     Contents::Step step{read_text(group, "type"), read_texts(group, "methods")};
+    step.working_grid = read_working_grid(group);
+    step.error = read_optional_number(group, "estimated_error");
+    step.notes = read_texts(group, "notes");
     if (has_child(group, "power_out")) {
       const std::vector<double> power = read_numbers(open_object(group, "power_out"));
       const double total = std::accumulate(power.begin(), power.end(), 0.0);
@@ -105,7 +112,8 @@ Contents listed_file(hid_t file) {
         contents.datasets.push_back(listed_dataset(path, object));
       } else if (const auto record = read_record_info(object)) {
         const Handle data = open_object(object, "data");
-        contents.records.push_back({listed_dataset(path, data), *record, swept_names(data)});
+        contents.records.push_back(
+            {listed_dataset(path, data), *record, swept_names(data), read_measured(object)});
         described = path + "/";
       } else if (contents.version && path.substr(1) == steps_group) {
         list_steps(object, contents);

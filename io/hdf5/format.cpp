@@ -134,6 +134,27 @@ Handle storage_for(const RecordInfo& record, Compression compression) {
   return creation;
 }
 
+void write_typed_attribute(hid_t object, const char* name, const Extent& extent,
+                           const double* values, hid_t type) {
+  const Handle attribute(
+      H5Acreate2(object, name, type, space_of(extent), H5P_DEFAULT, H5P_DEFAULT));
+  checked(H5Awrite(attribute, H5T_NATIVE_DOUBLE, values));
+}
+
+void write_working_grid(hid_t group, const Grid& grid) {
+  if (grid == Grid{}) return;
+  const std::array size{static_cast<double>(grid.size.x), static_cast<double>(grid.size.y)};
+  write_typed_attribute(group, "working_size", {2}, size.data(), H5T_STD_I64LE);
+  write_attribute(group, "working_pitch", numbers_of(grid.pitch));
+  write_attribute(group, "working_center", numbers_of(grid.center));
+}
+
+void write_measured(hid_t record, const MeasuredError& measured) {
+  if (measured.error)
+    write_typed_attribute(record, "measured_error", {}, &*measured.error, H5T_IEEE_F64LE);
+  if (!measured.note.empty()) write_attribute(record, "verification_note", measured.note);
+}
+
 void write_step(hid_t group, const StepReport& step) {
   write_attribute(group, "type", step.type);
   write_attribute(group, "origin", step.origin);
@@ -145,6 +166,9 @@ void write_step(hid_t group, const StepReport& step) {
   }
   write_attribute(group, "methods", methods);
   write_attribute(group, "reasons", reasons);
+  write_working_grid(group, step.working_grid);
+  write_typed_attribute(group, "estimated_error", {}, &step.error, H5T_IEEE_F64LE);
+  if (!step.notes.empty()) write_attribute(group, "notes", step.notes);
   write_planes(group, "power_in", step.power_in);
   write_planes(group, "power_out", step.power_out);
 }
@@ -238,6 +262,29 @@ void write_report(hid_t file, const Report& report) {
   for (std::size_t number = 0; number < report.steps.size(); ++number) {
     write_step(create_group(steps, std::to_string(number + 1)), report.steps[number]);
   }
+  for (const auto& [name, measured] : report.measured) {
+    if (has_child(file, name)) write_measured(open_object(file, name), measured);
+  }
+}
+
+std::optional<Grid> read_working_grid(hid_t step) {
+  if (!has_attribute(step, "working_size")) return std::nullopt;
+  const auto pair = [&](const char* name) { return pair_of(read_numbers(step, name), name); };
+  const Pair<double> size = pair("working_size");
+  return Grid{
+      {std::llround(size.x), std::llround(size.y)}, pair("working_pitch"), pair("working_center")};
+}
+
+std::optional<double> read_optional_number(hid_t object, const char* name) {
+  if (!has_attribute(object, name)) return std::nullopt;
+  return repeated(read_numbers(object, name), 1, name).front();
+}
+
+std::optional<MeasuredError> read_measured(hid_t record) {
+  MeasuredError measured{read_optional_number(record, "measured_error"),
+                         read_text(record, "verification_note")};
+  if (!measured.error && measured.note.empty()) return std::nullopt;
+  return measured;
 }
 
 Handle create_record(hid_t file, const RecordInfo& record, Compression compression) {

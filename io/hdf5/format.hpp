@@ -32,6 +32,11 @@ void write_report(hid_t file, const Report& report);
 /// Writes all of a record but its samples, and returns the dataset for those.
 Handle create_record(hid_t file, const RecordInfo& record, Compression compression);
 
+// These are empty where a file lacks the attributes, as an older one does.
+std::optional<Grid> read_working_grid(hid_t step);
+std::optional<double> read_optional_number(hid_t object, const char* name);
+std::optional<MeasuredError> read_measured(hid_t record);
+
 /// What the object holds, if it is the group of a record. Throws Failure if that is damaged.
 std::optional<RecordInfo> read_record_info(hid_t object);
 /// The names of the coordinates that a sweep has given to a record's `data`.

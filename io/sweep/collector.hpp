@@ -31,6 +31,8 @@ class Collector {
   /// Planes of the first unfinished point, placed as if it were the only one.
   void add_planes(const engine::Planes& planes);
   void finish_point(std::string_view findings);
+  /// What `commit` will store, for additions to it.
+  Report& report() { return report_; }
   Report commit();
 
  private:

@@ -10,6 +10,7 @@
 #include "engine/array/text.hpp"
 #include "io/scene/script.hpp"
 #include "io/sweep/collector.hpp"
+#include "optics/model/verification.hpp"
 
 namespace undula {
 namespace io {
@@ -90,6 +91,20 @@ class SceneRun {
     show_progress(0);
   }
 
+  /// Runs all points again, with all ranks sharing each.
+  void verify(engine::Verification& verification) const {
+    InputVersions inputs = survey_.inputs;
+    const InputWatch watch(inputs);
+    for (Index point = 0; point < point_count(scene_); ++point) {
+      at_point(scene_, point, [&] {
+        const Scene at = scene_.sweep.empty() ? scene_ : scene_.script->read_point(point);
+        verification.compare(
+            {at.system, at.setting, {}, survey_.needs, point, point_count(scene_)});
+      });
+    }
+    if (collector_ != nullptr) verification.conclude(collector_->report());
+  }
+
  private:
   /// The leader's word on what to do next.
   struct Order {
@@ -140,9 +155,9 @@ class SceneRun {
     std::string findings;
     const InputWatch watch(survey_.inputs);  // All points must read the same version of a file.
     at_point(scene_, point, [&] {
-      const std::unique_ptr<engine::Run> run = survey_.only_run
-                                                   ? std::move(survey_.only_run)
-                                                   : plan_point(scene_, point, relay_, options);
+      const std::unique_ptr<engine::Run> run =
+          survey_.only_run ? std::move(survey_.only_run)
+                           : plan_point(scene_, point, relay_, options, survey_.needs);
       const std::size_t planned = run->report().warnings.size();
       run->prepare();
       run->run({}, {}, checkpoints);
@@ -211,6 +226,11 @@ class SceneRun {
   Index points_in_time_ = 1;
 };
 
+std::optional<engine::Verification> verification_for(const Scene& scene, const Options& options) {
+  if (!options.verify) return std::nullopt;
+  return engine::Verification(scene.setting, options);
+}
+
 Identity identity_of(const Scene& scene, const Survey& survey, const Options& options) {
   std::string overrides;
   if (scene.script) {
@@ -258,6 +278,7 @@ Results run_scene(const Scene& scene, const Options& options) {
   if (scene.sweep.empty()) return scene.system.run(scene.setting, {}, options);
   Options alone = options;
   alone.team = nullptr;
+  auto verification = io::verification_for(scene, alone);
   io::SceneRun run(scene, alone);
   const Index needed = run.result_bytes() + run.survey().report.memory;
   const Index available = options.max_memory > 0 ? options.max_memory : engine::host_memory();
@@ -269,15 +290,21 @@ Results run_scene(const Scene& scene, const Options& options) {
   io::RecordsInMemory memory;
   io::Collector collector(scene, run.survey(), alone, memory);
   run.run(&collector);
+  if (verification) {
+    verification->keep(memory.records);
+    run.verify(*verification);
+  }
   Report report = collector.commit();
   return {std::move(memory.records), std::move(report)};
 }
 
 Report run_scene(const Scene& scene, const std::filesystem::path& path, const Options& options,
                  const FileOptions& file) {
+  auto verification = io::verification_for(scene, options);
   io::SceneRun run(scene, options);
   if (!engine::leads(options.team)) {
     run.run(nullptr);
+    if (verification) run.verify(*verification);
     return run.survey().report;
   }
   const std::filesystem::path target = io::resolved(path);
@@ -285,12 +312,14 @@ Report run_scene(const Scene& scene, const std::filesystem::path& path, const Op
   if (file.resume || exists(io::Journal::path_for(target), missing)) {
     io::remove_abandoned_files(target);
   }
-  const auto destination = io::result_of_scene(target, scene, file.compression);
+  auto destination = io::result_of_scene(target, scene, file.compression);
+  if (verification) destination = verification->copying(destination, true);
   io::Collector collector(scene, run.survey(), options, *destination);
   collector.keep(std::make_unique<io::Journal>(
       target, io::identity_of(scene, run.survey(), options), run.result_bytes(), file.resume));
   try {
     run.run(&collector);
+    if (verification) run.verify(*verification);
     return collector.commit();
   } catch (const InputError&) {
     // The cure is to change the scene or an input, after which there is nothing to resume.

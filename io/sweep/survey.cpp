@@ -143,6 +143,15 @@ class RecordJoiner {
   std::vector<Frame> frames_;
 };
 
+void merge_working_grids(StepReport& all, const StepReport& point) {
+  const auto samples = [](const Grid& grid) { return grid.size.x * grid.size.y; };
+  all.working_grid = std::ranges::max(all.working_grid, point.working_grid, {}, samples);
+  all.error = std::max(all.error, point.error);
+  for (const std::string& note : point.notes) {
+    if (std::ranges::count(all.notes, note) == 0) all.notes.push_back(note);
+  }
+}
+
 void merge_steps(Report& all, const Report& point) {
   if (!std::ranges::equal(all.steps, point.steps, {}, &StepReport::type, &StepReport::type)) {
     throw InputError(point.steps.front().origin +
@@ -152,6 +161,7 @@ void merge_steps(Report& all, const Report& point) {
   for (std::size_t number = 0; number < all.steps.size(); ++number) {
     StepReport& step = all.steps[number];
     step.memory = std::max(step.memory, point.steps[number].memory);
+    merge_working_grids(step, point.steps[number]);
     for (const MethodReport& method : point.steps[number].methods) {
       const auto known = std::ranges::find(step.methods, method.name, &MethodReport::name);
       if (known == step.methods.end()) {
@@ -180,15 +190,30 @@ void check_planes(const Scene& scene, const Report& report) {
 /// A sweep's need of memory tends to be greatest at one of its ends, and the survey would take long
 /// to reach the far one.
 void try_last_point(const Scene& scene, const std::shared_ptr<Destination>& destination,
-                    const Options& options) {
+                    const Options& options, const engine::RecordNeeds& needs) {
   const Index last = point_count(scene) - 1;
   try {
-    plan_point(scene, last, destination, options);
+    plan_point(scene, last, destination, options, needs);
   } catch (const engine::MemoryRefusal& refusal) {
     throw InputError(refusal.what() + point_text(scene.sweep, last));
   } catch (const InputError&) {
     return;  // The survey names the first point that has this fault.
   }
+}
+
+/// What the records without a stated grid need at all points of a sweep together.
+engine::RecordNeeds joint_needs(const Scene& scene, const std::shared_ptr<Destination>& destination,
+                                Options options) {
+  engine::RecordNeeds joint;
+  const Grid& grid = scene.setting.grid;
+  if (scene.sweep.empty() || (grid.size.x > 0 && grid.pitch.x > 0)) return joint;
+  options.strict = false;
+  for (Index point = 0; point < point_count(scene) && (point == 0 || !joint.empty()); ++point) {
+    at_point(scene, point, [&] {
+      include(joint, plan_point(scene, point, destination, options, {})->lowering().record_needs);
+    });
+  }
+  return joint;
 }
 
 }  // namespace
@@ -203,11 +228,11 @@ void at_point(const Scene& scene, Index point, const std::function<void()>& work
 
 std::unique_ptr<engine::Run> plan_point(const Scene& scene, Index point,
                                         const std::shared_ptr<Destination>& destination,
-                                        Options options) {
+                                        Options options, const engine::RecordNeeds& needs) {
   options.final_field = false;
   options.on_warning = [](const std::string&) {};
   const auto plan = [&](const Scene& at) {
-    return engine::make_run(at.system, at.setting, {{destination}}, options, false);
+    return engine::make_run(at.system, at.setting, {{destination}}, options, false, {needs});
   };
   return scene.sweep.empty() ? plan(scene) : plan(scene.script->read_point(point));
 }
@@ -218,11 +243,13 @@ Survey survey(const Scene& scene, const std::shared_ptr<Destination>& destinatio
   // Each point of a sweep opens its files anew, the first one too.
   if (scene.script && scene.sweep.empty()) result.inputs = scene.script->first_inputs();
   const InputWatch watch(result.inputs);
+  result.needs = joint_needs(scene, destination, options);
   std::vector<RecordJoiner> joiners;
   std::set<std::string> warnings;
   for (Index point = 0; point < point_count(scene); ++point) {
     at_point(scene, point, [&] {
-      std::unique_ptr<engine::Run> run = plan_point(scene, point, destination, options);
+      std::unique_ptr<engine::Run> run =
+          plan_point(scene, point, destination, options, result.needs);
       const Report& report = run->report();
       const std::vector<RecordInfo> records = run->record_infos();
       check_planes(scene, report);
@@ -247,8 +274,10 @@ Survey survey(const Scene& scene, const std::shared_ptr<Destination>& destinatio
       }
       if (scene.sweep.empty()) result.only_run = std::move(run);
     });
-    if (point == 0 && point_count(scene) > many_points) try_last_point(scene, destination, options);
+    if (point == 0 && point_count(scene) > many_points)
+      try_last_point(scene, destination, options, result.needs);
   }
+  if (result.only_run) result.needs = result.only_run->lowering().record_needs;
   for (const RecordJoiner& joiner : joiners) result.records.push_back(joiner.joined());
   return result;
 }

@@ -12,8 +12,11 @@ namespace undula::io {
 struct Survey {
   /// With the points one after another along batch.
   std::vector<RecordInfo> records;
-  /// The first point's grids, and the methods, the warnings and the greatest memory of all.
+  /// The first point's grids; the methods, notes and warnings of all; and the greatest memory,
+  /// working grids and errors.
   Report report;
+  /// What all points give to the records that have no stated grid.
+  engine::RecordNeeds needs;
   /// The fewest planes that a point has at its widest step.
   Index least_planes = 0;
   InputVersions inputs;
@@ -29,7 +32,7 @@ Survey survey(const Scene& scene, const std::shared_ptr<Destination>& destinatio
 /// Plans one point, whose records go to `destination`.
 std::unique_ptr<engine::Run> plan_point(const Scene& scene, Index point,
                                         const std::shared_ptr<Destination>& destination,
-                                        Options options);
+                                        Options options, const engine::RecordNeeds& needs);
 
 /// Calls `work`, and adds the point's values to an InputError from it.
 void at_point(const Scene& scene, Index point, const std::function<void()>& work);

@@ -5,7 +5,7 @@
 
 #include "engine/array/frame.hpp"
 #include "engine/array/overloaded.hpp"
-#include "optics/model/continuous/link.hpp"
+#include "optics/model/continuous/extent.hpp"
 #include "undula/error.hpp"
 
 namespace undula {
@@ -47,6 +47,7 @@ Light finished(const Light& given, const Light& light) {
   StepReport& report = lowering.report.steps.back();
   report.grid = optics::stated_grid(light).value_or(Grid{});
   report.shape = light.shape();
+  engine::offer_beam(light);
   if (!light.deferred) {
     report.working_grid = light.grid();
     return lowering.with_meter(light, lowering.step);
@@ -78,10 +79,15 @@ Light with_samples(const Light& light, Role role) {
     dark.deferred = nullptr;
     return dark;
   }
-  return optics::sampled(
-      light, {.detail = Demand::Detail::samples,
-              .extent = role == Role::discrete ? Demand::Extent::window : Demand::Extent::all,
-              .needs_phase = true});
+  const bool is_discrete = role == Role::discrete;
+  const bool is_refined = !is_discrete && light.lowering().directions.refines;
+  Light result =
+      optics::sampled(is_refined ? engine::as_deferred(light) : light,
+                      {.detail = Demand::Detail::samples,
+                       .extent = is_discrete ? Demand::Extent::window : Demand::Extent::all,
+                       .needs_phase = true});
+  if (is_discrete) result.frame.may_be_cut = false;
+  return result;
 }
 
 }  // namespace

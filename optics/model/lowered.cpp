@@ -7,6 +7,7 @@
 #include "engine/array/frame.hpp"
 #include "engine/array/threads.hpp"
 #include "engine/graph/primitives.hpp"
+#include "optics/model/continuous/extent.hpp"
 #include "optics/model/limits.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -37,6 +38,7 @@ Light enter(Lowered& lowered, const Input& input) {
 
   Light light(lowering, field.frame());
   light.frame.legend = {};
+  if (!lowering.sampler.defers) light.frame.may_be_cut = false;
   light.z_follows_input = true;
   light.envelope = input_signal(shape);
   lowering.require(Lowering::Root::Use::light, light.envelope);
@@ -44,6 +46,7 @@ Light enter(Lowered& lowered, const Input& input) {
     light.envelope = lowering.input_meter = meter(light.envelope);
     lowering.require(Lowering::Root::Use::meter, light.envelope);
   }
+  offer_beam(light);
   return light;
 }
 
@@ -57,19 +60,6 @@ std::shared_ptr<Destination> merged(const std::shared_ptr<Destination>& destinat
     }
   }
   return destination;
-}
-
-Sampler sampler_for(const Input& input, const Options& options) {
-  const auto* given = std::get_if<Setting>(&input);
-  const Setting usual;
-  const Setting& setting = given != nullptr ? *given : usual;
-  Sampler sampler{options.sampling.value_or(setting.sampling),
-                  options.accuracy.value_or(setting.accuracy),
-                  options.grid_limit.value_or(setting.grid_limit), options.max_memory};
-  check({.name = "accuracy", .slot = &sampler.accuracy, .range = accuracies});
-  check({.name = "grid_limit", .slot = &sampler.grid_limit, .range = grid_limits});
-  sampler.defers = sampler.sampling == Sampling::automatic;
-  return sampler;
 }
 
 /// The samples of the light that leaves the system.
@@ -126,10 +116,24 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
   } else if (options.measure_power && light.deferred) {
     measure_last_steps(light);
   }
+  meter_beam(lowering);
   return lowered;
 }
 
 }  // namespace
+
+Sampler sampler_for(const Input& input, const Options& options) {
+  const auto* given = std::get_if<Setting>(&input);
+  const Setting usual;
+  const Setting& setting = given != nullptr ? *given : usual;
+  Sampler sampler{options.sampling.value_or(setting.sampling),
+                  options.accuracy.value_or(setting.accuracy),
+                  options.grid_limit.value_or(setting.grid_limit), options.max_memory};
+  check({.name = "accuracy", .slot = &sampler.accuracy, .range = accuracies});
+  check({.name = "grid_limit", .slot = &sampler.grid_limit, .range = grid_limits});
+  sampler.defers = sampler.sampling == Sampling::automatic;
+  return sampler;
+}
 
 Array on_grid(const Field& field) {
   const Pair<Index> size = field.grid().size;

@@ -10,6 +10,7 @@
 
 #include "engine/graph/graph.hpp"
 #include "engine/graph/loop.hpp"
+#include "optics/model/directions.hpp"
 #include "optics/model/record_series.hpp"
 #include "optics/model/sampler.hpp"
 #include "optics/model/scoped.hpp"
@@ -72,6 +73,12 @@ class Lowering : public Graph {
   /// A working grid of an earlier lowering was no longer enough.
   bool has_new_grids = false;
 
+  Directions directions;
+  /// What the records without a stated grid have been given.
+  RecordNeeds record_needs;
+  /// The first step that propagates the input with nothing to end its light inside its window.
+  std::optional<Index> input_travels;
+
   bool measure_power = false;
 
   /// Whether this is only a part of the job: see trial.hpp.
@@ -121,6 +128,9 @@ class Lowering : public Graph {
   /// With `measure_power`: the meter of the input, if there is one, and of each step that has one.
   Signal input_meter;
   std::vector<Meter> step_meters;
+  /// With `measures_beam`: the light where it is first bounded, or else as it leaves the source.
+  std::optional<Light> beam;
+  Meter beam_meter;
   /// The light through a meter for that step, if powers are measured and it has none yet.
   Light with_meter(Light light, Index number);
   /// By step: memory on the CPU that its sources take by themselves.

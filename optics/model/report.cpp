@@ -34,10 +34,19 @@ std::string step_text(const StepReport& step, std::size_t number) {
 
 }  // namespace
 
+std::string to_string(const MeasuredError& measured) {
+  if (!measured.error) return "not verified: " + measured.note;
+  const std::string text = fmt::format("measured error {:.3g} %", 100 * *measured.error);
+  return measured.note.empty() ? text : fmt::format("{} ({})", text, measured.note);
+}
+
 std::string to_string(const Report& report) {
   std::string text;
   for (std::size_t step = 0; step < report.steps.size(); ++step) {
     text += step_text(report.steps[step], step + 1);
+  }
+  for (const auto& [name, measured] : report.measured) {
+    text += fmt::format("record {}: {}\n", name, to_string(measured));
   }
   return text + fmt::format("memory for the run: {}\n", engine::bytes_text(report.memory));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "engine/array/finite.hpp"
 #include "engine/array/frame.hpp"
@@ -13,6 +14,7 @@
 #include "engine/array/threads.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/model/continuous/extent.hpp"
 #include "optics/model/running.hpp"
 #include "undula/error.hpp"
 
@@ -270,7 +272,7 @@ void Run::run(const Field& input, const Field& output, Checkpoints* checkpoints)
     read_meters();
     require_watches_met(input);
     require_finite_records(input);
-    give_warnings();
+    give_warnings(input);
     for (Destination* destination : destinations_) destination->commit(report());
   } catch (...) {
     executor_->abandon();
@@ -314,6 +316,13 @@ void Run::read_meters() {
       step.power_out = power_of(executor_->tally(meter.signal), meter.grid, step.shape);
     entering = step.power_out;
   }
+}
+
+double Run::beam_power() const {
+  const Lowering::Meter& meter = lowered_.lowering.beam_meter;
+  if (!meter.signal.given()) return 0;
+  const Value power = power_of(executor_->tally(meter.signal), meter.grid, meter.signal.shape());
+  return std::reduce(power.values().begin(), power.values().end()) / plane_count(power.shape());
 }
 
 void Run::require_finite_records(const Field& input) const {
@@ -363,8 +372,14 @@ void Run::require_watches_met(const Field& input) const {
   }
 }
 
-void Run::give_warnings() {
+void Run::give_warnings(const Field& input) {
   const Lowering& lowering = lowered_.lowering;
+  if (lowering.input_travels && input.frame().may_be_cut &&
+      input.samples().device() == Device::cpu && is_bright_at_rim(input.samples())) {
+    warn_once(located(report(), *lowering.input_travels,
+                      "the input is a result whose window cut its light, so the rest is missing "
+                      "here; put the steps into one system, or give that result a wider grid"));
+  }
   for (const Lowering::Watch& watch : lowering.watches) {
     if (is_exceeded(watch)) warn_once(watch.warning);
   }

@@ -42,6 +42,9 @@ class Run {
   /// The number of the step that makes one of those.
   Index step_of_record(Index record) const { return lowered_.lowering.records[record].step; }
   const Report& report() const { return lowered_.lowering.report; }
+  const Lowering& lowering() const { return lowered_.lowering; }
+  /// The mean over the planes, after a run that measures the beam. It is 0 if there is no beam.
+  double beam_power() const;
   /// Takes new distances. `now` is the system lowered with them, and gives the records in memory
   /// their z.
   void move_free_space(std::span<const Move> moves, const Lowering& now);
@@ -61,7 +64,7 @@ class Run {
   std::optional<Index> overflowing_step() const;
   bool is_exceeded(const Lowering::Watch& watch) const;
   void require_watches_met(const Field& input) const;
-  void give_warnings();
+  void give_warnings(const Field& input);
   void warn_once(const std::string& warning);
 
   std::unique_ptr<Backend> backend_;
@@ -82,7 +85,7 @@ class Run {
 /// Lowers and plans. `reused` spends time and memory on a plan that runs often.
 std::unique_ptr<Run> make_run(const System& system, const Input& input,
                               const std::vector<Output>& outputs, const Options& options,
-                              bool reused);
+                              bool reused, const Directions& directions = {});
 
 /// Tables only save time, so they leave most of a stated limit to the light.
 Index table_bytes(const Options& options);

@@ -5,6 +5,7 @@
 #include "optics/model/plan_on.hpp"
 #include "optics/model/run.hpp"
 #include "optics/model/trial.hpp"
+#include "optics/model/verification.hpp"
 
 namespace undula {
 namespace {
@@ -19,14 +20,21 @@ Field field_of(const Input& input) {
   return field == nullptr ? Field() : *field;
 }
 
+void refuse_verification(const Options& options) {
+  if (options.verify) throw InputError("verify compares records, so it needs run or run_scene");
+}
+
 }  // namespace
 
 std::unique_ptr<engine::Run> engine::make_run(const System& system, const Input& input,
                                               const std::vector<Output>& outputs,
-                                              const Options& options, bool reused) {
+                                              const Options& options, bool reused,
+                                              const Directions& directions) {
   engine::check_threads(options.threads);
   engine::try_few_planes(system, input, outputs, options);
-  engine::Lowered lowered = engine::lower(system, input, outputs, options);
+  Lowering start;
+  start.directions = directions;
+  engine::Lowered lowered = engine::lower(system, input, outputs, options, std::move(start));
   return std::make_unique<engine::Run>(engine::make_backend(options.device, options.threads),
                                        std::move(lowered), options, reused);
 }
@@ -48,12 +56,15 @@ const Report& Plan::report() const { return run_->report(); }
 void Plan::refresh() { run_->refresh(); }
 
 Field System::operator()(const Input& input, const Options& options) const {
+  refuse_verification(options);
   return Plan(engine::make_run(*this, input, {}, with_final_field(options, true), false))(
       field_of(input));
 }
 
 Results System::run(const Input& input, const std::vector<Output>& outputs,
                     const Options& options) const {
+  if (options.verify)
+    return engine::verified_run(*this, input, outputs, with_final_field(options, false));
   Plan once(engine::make_run(*this, input, outputs, with_final_field(options, false), false));
   once.run(field_of(input));
   return {once.records(), once.report()};
@@ -61,6 +72,7 @@ Results System::run(const Input& input, const std::vector<Output>& outputs,
 
 Plan System::plan(const Input& input, const std::vector<Output>& outputs,
                   const Options& options) const {
+  refuse_verification(options);
   return Plan(engine::make_run(*this, input, outputs, options, true));
 }
 

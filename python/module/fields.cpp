@@ -93,8 +93,9 @@ Value planes_from(nb::handle array) {
 }
 
 Field make_field(nb::handle samples, nb::handle grid, nb::handle spectrum, nb::handle z,
-                 nb::handle legend) {
-  const Frame frame{grid_from(grid), spectrum_from(spectrum), planes_from(z), legend_from(legend)};
+                 nb::handle legend, bool may_be_cut) {
+  const Frame frame{grid_from(grid), spectrum_from(spectrum), planes_from(z), legend_from(legend),
+                    may_be_cut};
   return {array_from(samples), engine::completed(frame)};
 }
 
@@ -196,6 +197,7 @@ void bind_fields(nb::module_& module) {
       .def("spectrum", [](const Field& field) { return to_python(field.spectrum()); })
       .def("z", [](const Field& field) { return planes_to_python(field.frame().z); })
       .def("legend", legend_of)
+      .def("may_be_cut", [](const Field& field) { return field.frame().may_be_cut; })
       .def("precision", [](const Field& field) { return static_cast<int>(field.precision()); })
       .def("device", [](const Field& field) { return static_cast<int>(field.samples().device()); })
       .def("clone", &Field::clone)

@@ -183,6 +183,7 @@ Options options_from(const nb::dict& given) {
   take(given, "strict", options.strict);
   take(given, "measure_power", options.measure_power);
   take(given, "final_field", options.final_field);
+  take(given, "verify", options.verify);
   take(given, "vary_input", options.vary_input);
   take(given, "max_memory", options.max_memory);
   take(given, "table_budget", options.table_budget);
@@ -197,8 +198,14 @@ Options options_from(const nb::dict& given) {
 nb::dict to_python(const Report& report) {
   nb::list steps;
   for (const StepReport& step : report.steps) steps.append(step_to_python(step));
+  nb::dict measured;
+  for (const auto& [name, found] : report.measured) {
+    measured[nb::cast(name)] =
+        nb::make_tuple(found.error ? nb::cast(*found.error) : nb::none(), found.note);
+  }
   nb::dict result;
   result["steps"] = steps;
+  result["measured"] = measured;
   result["warnings"] = report.warnings;
   result["memory"] = report.memory;
   result["_text"] = to_string(report);

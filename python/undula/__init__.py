@@ -28,7 +28,7 @@ from undula._optimize import OptimizationError, Optimum, optimize
 from undula._options import Options
 from undula._plan import Plan, Results
 from undula._ranges import linspace
-from undula._report import MethodReport, Report, StepReport
+from undula._report import MeasuredError, MethodReport, Report, StepReport
 from undula._scene import Scene, read_scene, run
 from undula._values import batch
 from undula._write_scene import write_scene
@@ -47,6 +47,7 @@ __all__ = [
     "Legend",
     "Map",
     "Material",
+    "MeasuredError",
     "MethodReport",
     "OptimizationError",
     "Optimum",

@@ -132,10 +132,18 @@ class System(Sequence[Element]):
         return Field._of(self._job(input, options).field())
 
     def run(
-        self, input: Input, outputs: Output | Iterable[Output] = (), **options: Unpack[Options]
+        self,
+        input: Input,
+        outputs: Output | Iterable[Output] = (),
+        *,
+        verify: bool = False,
+        **options: Unpack[Options],
     ) -> Results:
-        """Computes the records alone, streaming their planes to `outputs` or else into memory."""
-        job = self._job(input, options)
+        """Computes the records alone, streaming their planes to `outputs` or else into memory.
+
+        `verify` runs again more finely, and puts each record's error into the report's `measured`.
+        """
+        job = self._job(input, options, verify=verify)
         records, report = job.run(_listed(outputs))
         return Results(records_from(records, job.records), report_from(report))
 

@@ -72,7 +72,9 @@ class Field(FieldData):
         six = Layout.of(array, named_axes(samples, axes)).to_six(array)
         _require_fit(quantity, six)
         distances = _core.read_distances(plain({"z": z}))
-        self._native = _core.make_field(six, grid, as_spectrum(spectrum), distances, Legend())
+        self._native = _core.make_field(
+            six, grid, as_spectrum(spectrum), distances, Legend(), False
+        )
         self._quantity = quantity
         self._name = ""
 
@@ -183,7 +185,13 @@ class Field(FieldData):
 
     def __reduce__(self) -> tuple[Any, ...]:
         frame = (self.grid, self.spectrum, self._native.z(), self.legend)
-        return _restored, (self.samples, frame, self._quantity, self._name)
+        return _restored, (
+            self.samples,
+            frame,
+            self._quantity,
+            self._name,
+            self._native.may_be_cut(),
+        )
 
     def __repr__(self) -> str:
         lengths = ", ".join(
@@ -259,5 +267,6 @@ def _restored(
     frame: tuple[Grid, Spectrum, NDArray[np.float64], Legend],
     quantity: str,
     name: str,
+    may_be_cut: bool = False,
 ) -> Field:
-    return Field._of(_core.make_field(samples, *frame), quantity, name)
+    return Field._of(_core.make_field(samples, *frame, may_be_cut), quantity, name)

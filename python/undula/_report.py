@@ -46,6 +46,16 @@ class StepReport:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class MeasuredError:
+    """How far a record is from the same record of a finer run."""
+
+    #: The relative L2 error, and in a sweep the largest. None if it cannot be measured.
+    error: float | None
+    #: Why it cannot, or else how it was judged if that is not as usual.
+    note: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """The grids, methods and memory of a system's steps. Printing it gives a table."""
@@ -55,6 +65,8 @@ class Report:
     #: The bytes that a run needs.
     memory: int
     _text: str
+    #: By the records' names, after a run with `verify`.
+    measured: dict[str, MeasuredError]
     #: In bytes, from `Scene.check` of a scene that varies something and has a loss.
     gradient_memory: int | None = None
     optimization_memory: int | None = None
@@ -74,4 +86,5 @@ def _step_from(native: dict[str, Any]) -> StepReport:
 
 def report_from(native: dict[str, Any]) -> Report:
     read: dict[str, Any] = {"steps": [_step_from(step) for step in native["steps"]]}
+    read["measured"] = {name: MeasuredError(*each) for name, each in native["measured"].items()}
     return Report(**native | read)

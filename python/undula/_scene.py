@@ -106,22 +106,24 @@ def run(
     parameters: Mapping[str, Any] | None = None,
     compression: Compression = "none",
     resume: bool = False,
+    verify: bool = False,
     **options: Unpack[Options],
 ) -> Results:
     """Runs a scene, and returns its records by name. A sweep's points follow one another in batch.
 
     With `output`, the records stream into that file instead, as they do for `undula run`.
+    `verify` runs again more finely, and puts each record's error into the report's `measured`.
     """
     if not isinstance(scene, Scene):
         scene = read_scene(scene, parameters)
     elif parameters:
         raise InputError("this scene is already read; give the parameters to read_scene")
     if output is not None:
-        settings = native_options({"measure_power": True} | options)
+        settings = native_options({"measure_power": True} | options, verify=verify)
         report = scene._native.run_to(os.fspath(output), settings, is_gzip(compression), resume)
         return Results({}, report_from(report))
     if resume or is_gzip(compression):
         raise InputError("resume and compression need an output")
-    records, report = scene._native.run(native_options(options))
+    records, report = scene._native.run(native_options(options, verify=verify))
     describe = scene.system._job(scene.setting, options).records
     return Results(records_from(records, describe), report_from(report))

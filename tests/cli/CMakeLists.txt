@@ -2,14 +2,14 @@
 # The system's packages of h5py serve the system's Python, which need not be the first on the path.
 find_program(UNDULA_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python that has h5py and NumPy")
 
-set(modules commands design groups inputs maps plot results resume slips sweeps threads)
+set(modules commands design grids groups inputs maps plot results resume slips sweeps threads verify)
 # Their bounds on memory do not hold with a sanitizer's own.
 if(NOT UNDULA_SANITIZE)
-  list(APPEND modules large_job large_volume limits)
+  list(APPEND modules large_job large_verify large_volume limits)
 endif()
 # The sanitizers would report Open MPI's own leaks. They see the sharing in tests/io/sweeps.cpp.
 if(UNDULA_OPEN_MPI AND NOT UNDULA_SANITIZE)
-  list(APPEND modules mpi)
+  list(APPEND modules mpi mpi_grids)
 endif()
 foreach(module ${modules})
   add_test(NAME cli_${module} COMMAND ${UNDULA_TEST_PYTHON} -B -m unittest test_${module}

@@ -2,7 +2,8 @@
 add_library(undula_cuda_comparisons OBJECT comparisons.cpp primitives.cpp)
 target_link_libraries(undula_cuda_comparisons PRIVATE undula_test_support)
 
-add_executable(test_cuda backend_test.cpp host_work.cpp rounds_test.cpp stand_in.cpp)
+add_executable(test_cuda backend_test.cpp host_work.cpp rounds_test.cpp stand_in.cpp
+                         working_grids_test.cpp)
 target_link_libraries(test_cuda PRIVATE undula_cuda_comparisons undula_test_support
                                         Catch2::Catch2WithMain)
 add_test(NAME cuda COMMAND test_cuda)

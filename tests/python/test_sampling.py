@@ -121,3 +121,17 @@ def test_a_scenes_check_predicts_its_gradient():
     report = undula.read_scene("design.toml").check()
     assert report.memory < report.gradient_memory < report.optimization_memory
     assert "memory for the gradient" in repr(report)
+
+
+def test_verify_measures_the_records_of_systems_and_scenes():
+    setting = undula.Setting(GRID, "633 nm")
+    undula.write_scene("relay.toml", RELAY, setting)
+    assert RELAY.run(setting).report.measured == {}
+    runs = (
+        RELAY.run(setting, verify=True),
+        undula.run("relay.toml", verify=True),
+        undula.run("relay.toml", "out.h5", verify=True),
+    )
+    for results in runs:
+        assert results.report.measured["image"].error < 1e-3
+        assert "record image: measured error" in repr(results.report)

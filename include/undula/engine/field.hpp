@@ -51,8 +51,14 @@ struct Frame {
   Spectrum spectrum;
   Distances z = 0.0;  ///< The distance travelled from the source.
   Legend legend = {};
+  /// The samples are a window on light that need not end at its rim. If they are bright there, a
+  /// run that propagates them warns. It is no coordinate, so equality ignores it.
+  bool may_be_cut = false;
 
-  bool operator==(const Frame&) const = default;
+  bool operator==(const Frame& other) const {
+    return grid == other.grid && spectrum == other.spectrum && z == other.z &&
+           legend == other.legend;
+  }
 };
 
 /// Samples with their coordinates. Copies share their samples, as arrays do.

@@ -44,6 +44,9 @@ struct Options {
   std::optional<Sampling> sampling = {};
   std::optional<double> accuracy = {};
   std::optional<Index> grid_limit = {};
+  /// Makes `System::run` and `run_scene` compute the records again more finely, fill in the
+  /// report's `measured`, and warn of an error past the accuracy.
+  bool verify = false;
 };
 
 /// What a system that starts with a source needs to know. A `Load` can supply what is left out.

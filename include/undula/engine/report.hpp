@@ -1,6 +1,8 @@
 // What the planner chose, and what a run found.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,12 +39,25 @@ struct StepReport {
   std::vector<std::string> notes = {};
 };
 
+/// How far a record is from the same record of a finer run.
+struct MeasuredError {
+  /// The relative L2 error, and in a sweep the largest. It is left out if it cannot be measured.
+  std::optional<double> error = {};
+  /// Why it cannot, or else how it was judged if that is not as usual.
+  std::string note = {};
+};
+
 struct Report {
   std::vector<StepReport> steps;
   /// Each says that a result is probably wrong, and names the step and the cure.
   std::vector<std::string> warnings;
   Index memory = 0;  ///< Bytes that a run needs.
+  /// By the records' names, after a run with `verify`.
+  std::map<std::string, MeasuredError> measured = {};
 };
+
+/// For people: "measured error 0.12 %".
+std::string to_string(const MeasuredError& measured);
 
 /// The steps as a text for people, without the warnings.
 std::string to_string(const Report& report);

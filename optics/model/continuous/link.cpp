@@ -34,6 +34,10 @@ Light sketched(const Link& link, Sketch& sketch) {
   } else if (sketch.after.actions.empty() && !sketch.after.factor && has_unknown_band(result)) {
     sketch.after.add({.lattice = complete(sketch.stated)});
   }
+  for (ThinEffects* effects : {&sketch.before, &sketch.after}) {
+    if (!lowering.directions.refines || !effects->factor || !effects->factor->lattice) continue;
+    effects->factor->lattice = refined(*effects->factor->lattice, false);
+  }
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "optics/grids/goal_grid.hpp"
 #include "optics/grids/rounds.hpp"
 #include "optics/model/continuous/evaluation.hpp"
+#include "optics/model/continuous/extent.hpp"
 #include "undula/engine/system.hpp"
 #include "undula/error.hpp"
 
@@ -145,7 +146,8 @@ class Sampling {
     const bool is_pointwise = demand_.detail == Detail::values || demand_.detail == Detail::samples;
     if (!is_pointwise) return resolved();
     if (cells_ && demand_.extent == Demand::Extent::window) return at_points(*cells_);
-    return at_points(demand_.detail == Detail::values ? grid_that_shows() : grid_that_holds());
+    return at_points(demand_.detail == Detail::values ? grid_that_shows()
+                                                      : as_directed(grid_that_holds()));
   }
 
   /// The light on a grid that holds and resolves it at the end of each round, if that can be told.
@@ -182,9 +184,12 @@ class Sampling {
     const bool takes_samples = demand_.detail == Detail::samples;
     const grids::Goal goal{optics::window_of(grid), 0, takes_samples, takes_samples};
     std::vector<Term> terms = planned_terms(deferred_, goal, limits_);
+    const bool may_be_cut = !takes_samples && std::ranges::any_of(terms, [&](const Term& term) {
+      return may_pass_window(term, grid);
+    });
     const auto groups = is_dear(terms, limits_) ? groups_of_planes(deferred_, goal, limits_)
                                                 : std::vector<StandIns>{};
-    if (groups.empty()) return finished(points_of(std::move(terms), grid));
+    if (groups.empty()) return finished(points_of(std::move(terms), grid), may_be_cut);
 
     const std::vector<StandIns> taken =
         kept_.kept_or(groups, [](const auto& kept, const auto& fresh) {
@@ -201,7 +206,7 @@ class Sampling {
     }
     result.envelope = choose(fields, {{.z = std::ssize(choice)}, choice});
     result.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
-    return finished(result);
+    return finished(result, may_be_cut);
   }
 
   Light points_of(std::vector<Term> terms, const Grid& grid, bool has_all_planes = true) const {
@@ -312,6 +317,37 @@ class Sampling {
     return kept_.kept_or(plan, grids::can_keep).working.grid;
   }
 
+  /// The grid of a step that works on samples, refined if the run is one that verifies another.
+  Grid as_directed(const Grid& grid) const {
+    if (!light_.lowering().directions.refines || demand_.extent == Demand::Extent::window)
+      return grid;
+    Pair<bool> is_bounded = true;
+    for (const Term& term : traced()) {
+      // Such a grid follows from samples that have been refined already.
+      if (!cells_ && term.plan.is_unknown) return grid;
+      is_bounded = {is_bounded.x && !term.is_unbounded.x, is_bounded.y && !term.is_unbounded.y};
+    }
+    return refined(grid, is_bounded);
+  }
+
+  /// A grid that shows `holding`, or what the directions put in its place.
+  Grid showing(const Grid& holding) const {
+    Lowering& lowering = light_.lowering();
+    std::vector<RecordNeed>& given = lowering.record_needs[lowering.step];
+    const std::vector<RecordNeed>& directed = lowering.directions.needs[lowering.step];
+    given.push_back(directed.empty() ? RecordNeed{optics::window_of(holding), holding.pitch}
+                                     : directed[std::min(given.size(), directed.size() - 1)]);
+    const GridRequest& stated = deferred_.stated;
+    const Grid grid = grids::showing(given.back().grid(), stated.size, stated.pitch, stated.center);
+    if (directed.empty() || lowering.directions.measures_beam ||
+        grids::samples_in(grid) <= limits_.most_samples)
+      return grid;
+    throw InputError(fmt::format(
+        "one grid for all points of the sweep would have {} × {} samples; give the scene a [grid] "
+        "or the step before an output, raise grid_limit, or run such points apart",
+        grid.size.x, grid.size.y));
+  }
+
   /// For a record in a scene without a grid.
   Grid grid_that_shows() const {
     const auto holding = [&](Detail detail) {
@@ -323,16 +359,14 @@ class Sampling {
         grids::samples_in(flat.working.grid) > grids::samples_in(plan.working.grid)) {
       plan = flat;
     }
-    const GridRequest& stated = deferred_.stated;
-    return kept_.kept_or(
-        grids::showing(plan.working.grid, stated.size, stated.pitch, stated.center),
-        [](const Grid&, const Grid&) { return true; });
+    return kept_.kept_or(showing(plan.working.grid), [](const Grid&, const Grid&) { return true; });
   }
 
   /// The terms added up, on `carrier` if that is given.
   Light sum_of(std::vector<Term>& terms, LastPlane last,
                const PerPlane<Pair<Carrier>>& carrier) const {
     for (Term& term : terms) warn_of_limit(term, limits_.accuracy);
+    std::ranges::for_each(terms, note_travel);
     kept_.apply(terms);
     const bool shows_power = last.shows_power;
     last.shows_power = shows_power && deferred_.paths.size() == 1;
@@ -357,10 +391,11 @@ class Sampling {
   }
 
   /// Gives the samples the frame and the planes that the steps' sketches have.
-  Light finished(Light result) const {
+  Light finished(Light result, bool may_be_cut = false) const {
     const Grid grid = result.grid();
     result.frame = light_.frame;
     result.frame.grid = grid;
+    result.frame.may_be_cut = may_be_cut;
     result.z_follows_input = light_.z_follows_input;
     Shape missing = planes_of(light_.shape());
     for (const Axis axis : plane_axes) {

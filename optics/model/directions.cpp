@@ -1,0 +1,40 @@
+#include "optics/model/directions.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace undula::engine {
+
+Grid RecordNeed::grid() const {
+  Grid result{.pitch = pitch};
+  for (const Axis axis : transverse_axes) {
+    const double count = std::clamp(std::ceil(window[axis].width() / pitch[axis] - 1e-6), 1.0, 1e9);
+    result.size[axis] = std::lround(count);
+    result.center[axis] = window[axis].low + (std::floor(count / 2) + 0.5) * pitch[axis];
+  }
+  return result;
+}
+
+void include(RecordNeeds& joint, const RecordNeeds& other) {
+  for (const auto& [step, needs] : other) {
+    std::vector<RecordNeed>& known = joint[step];
+    for (std::size_t number = 0; number < needs.size(); ++number) {
+      if (number == known.size()) known.push_back(needs[number]);
+      for (const Axis axis : transverse_axes) {
+        known[number].window[axis].include(needs[number].window[axis]);
+        known[number].pitch[axis] = std::min(known[number].pitch[axis], needs[number].pitch[axis]);
+      }
+    }
+  }
+}
+
+Grid refined(Grid grid, Pair<bool> widens) {
+  for (const Axis axis : transverse_axes) {
+    if (grid.size[axis] == 1) continue;
+    grid.size[axis] *= widens[axis] ? 3 : 2;
+    grid.pitch[axis] /= 2;
+  }
+  return grid;
+}
+
+}  // namespace undula::engine

@@ -1,0 +1,37 @@
+// What one run of a system is told so that it can be joined or compared with another.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "undula/optics/toolkit/interval.hpp"
+
+namespace undula::engine {
+
+/// What the grid of a record must hold and resolve, in a scene that states none.
+struct RecordNeed {
+  optics::Rectangle window;
+  Pair<double> pitch;
+
+  Grid grid() const;
+};
+
+/// By the number of the step, and within it in the order of the records.
+using RecordNeeds = std::map<Index, std::vector<RecordNeed>>;
+
+/// Makes `joint` serve the records of `other` too.
+void include(RecordNeeds& joint, const RecordNeeds& other);
+
+struct Directions {
+  /// These replace what the records would need by themselves.
+  RecordNeeds needs = {};
+  /// Maps, and steps that work on samples, get finer grids than the planner would choose.
+  bool refines = false;
+  /// The run finds the power of the beam, against which dim records are judged.
+  bool measures_beam = false;
+};
+
+/// The same window at half the pitch, and half as wide again along the axes that `widens` names.
+Grid refined(Grid grid, Pair<bool> widens);
+
+}  // namespace undula::engine
