@@ -56,7 +56,9 @@ std::vector<Entry> entries_for(const Field& input, double distance, const Settin
        {.distance = distance, .method = Method::scalable_angular_spectrum}},
       {"padding = 2", {.distance = distance, .method = Method::angular_spectrum, .padding = 2}}};
   // A method outside its range warns, and is judged here by its result instead.
-  const Options options{.threads = settings.threads, .on_warning = [](const std::string&) {}};
+  const Options options{.threads = settings.threads,
+                        .on_warning = [](const std::string&) {},
+                        .sampling = Sampling::grid};
   std::vector<Entry> entries;
   for (const auto& [name, step] : ways) {
     try {

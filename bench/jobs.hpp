@@ -39,4 +39,7 @@ void ranks_job(Bench& bench);
 // auto.cpp
 void auto_job(Bench& bench);
 
+// sampling.cpp
+void sampling_job(Bench& bench);
+
 }  // namespace undula::bench

@@ -32,7 +32,8 @@ int run(int argc, char** argv) {
       {"threads", threads_job},
       {"ranks", ranks_job},
       {"growth", growth_job},
-      {"auto", auto_job}};
+      {"auto", auto_job},
+      {"sampling", sampling_job}};
   std::vector<std::string> chosen;
   Settings settings{.threads = omp_get_max_threads()};
 

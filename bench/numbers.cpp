@@ -62,7 +62,8 @@ void numbers_job(Bench& bench) {
   bench.begin_table("numbers",
                     "One step of a fit: new values, the squared error of the intensity, and its "
                     "gradient. A planned forward run keeps its tables; a fresh one plans too.");
-  const Options options{.threads = bench.settings().threads, .final_field = false};
+  const Options options{
+      .threads = bench.settings().threads, .final_field = false, .sampling = Sampling::grid};
   for (Fit& fit : fits(bench.settings())) {
     const Setting setting{{fit.size, pitch}, wavelength};
     GradientPlan gradient = fit.system.gradient(setting, {SquaredError{.target = 0.5}}, options);

@@ -21,6 +21,7 @@ constexpr const char* launcher = nullptr;
 
 constexpr const char* sweep_scene = R"(
 wavelength = "532 nm"
+sampling = "grid"
 grid = {{ size = {0}, pitch = "4 um" }}
 parameters.waist.sweep = {{ from = {1}, to = {2}, count = {3} }}
 step = [

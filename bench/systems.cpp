@@ -28,8 +28,9 @@ void race_peers(Bench& bench, Plan plan, const Field& input, PeerTask task, doub
   bench.judge("Speed over the fastest peer", outcome.lead(), Bound::at_least, target);
 }
 
+/// The peers run discrete models, so Undula does too.
 Options records_only(const Bench& bench) {
-  return {.threads = bench.settings().threads, .final_field = false};
+  return {.threads = bench.settings().threads, .final_field = false, .sampling = Sampling::grid};
 }
 
 /// A weakly scattering volume in vacuum.
