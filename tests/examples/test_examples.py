@@ -108,7 +108,8 @@ class Examples(ProgramTest):
     def test_airy(self):
         record = self.run_example("airy")["spot"]
         wavelength, pupil, focal_length = 633e-9, 0.8e-3, 0.1
-        middle = slice(256 - 32, 256 + 33)
+        axis = len(record["x"]) // 2
+        middle = slice(axis - 32, axis + 33)
         radius = np.hypot(record["x"][middle], record["y"][middle][:, None])
         scale = np.pi * pupil / (wavelength * focal_length)
         expected = (scale * pupil * airy_amplitude(2 * scale * radius)) ** 2
