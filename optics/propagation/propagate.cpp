@@ -19,7 +19,7 @@ Description Propagate::describe() {
             "auto takes the cheapest way that meets the tolerance. A named method warns outside "
             "its range."},
            {"boundary", Choice(&boundary, {"open", "periodic"}),
-            "With open, the field is zero outside its window, and light that leaves is gone."},
+            "With open, nothing wraps round. With periodic, the window repeats."},
            {"padding",
             &padding,
             "Forces a padded window of this many times the size on each axis.",
