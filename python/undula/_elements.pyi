@@ -1550,8 +1550,7 @@ class Diffuser(Element):
     path : length at least 0
         The r.m.s. optical path.
     correlation_length : length at least 0
-        Where the correlation has fallen to 1/e. At least a pixel, or else 0 for pixels that are
-        independent.
+        Where the correlation has fallen to 1/e. With 0, the pixels are independent.
     seed : at least 0 and at most 1e+15
         A whole number that picks the screen.
     center : length
@@ -2046,7 +2045,7 @@ class Crop(Element):
     ) -> None: ...
 
 class Shift(Element):
-    """Moves the field sideways on its grid. What leaves the window is gone.
+    """Moves the field sideways. Its grid stays where it is.
 
     Parameters
     ----------
@@ -2276,7 +2275,7 @@ class Propagate(Element):
         auto takes the cheapest way that meets the tolerance. A named method warns outside its
         range.
     boundary
-        With open, the field is zero outside its window, and light that leaves is gone.
+        With open, nothing wraps round. With periodic, the window repeats.
     padding : at least 1 and at most 1000
         Forces a padded window of this many times the size on each axis. Without it: as much as
         the tolerance needs.
