@@ -87,6 +87,7 @@ Foresight foresee(const System& system, const Input& input) {
   for (Element element : steps_of(system)) {
     const std::string_view type = element.describe().type;
     lowering.report.steps.push_back({.type = std::string(type), .origin = element.labels().origin});
+    lowering.step = std::ssize(lowering.report.steps) - 1;
     inner_steps += foreseen_steps(element, foreseen);
     try {
       lowering.require_room(static_cast<Index>(std::clamp(inner_steps, 0.0, 1e15)));
