@@ -31,8 +31,9 @@ void include(RecordNeeds& joint, const RecordNeeds& other) {
 Grid refined(Grid grid, Pair<bool> widens) {
   for (const Axis axis : transverse_axes) {
     if (grid.size[axis] == 1) continue;
-    grid.size[axis] *= widens[axis] ? 3 : 2;
-    grid.pitch[axis] /= 2;
+    grid.pitch[axis] /= widens[axis] ? 2 : 3;
+    if (!widens[axis] && grid.size[axis] % 2 == 0) grid.center[axis] -= grid.pitch[axis];
+    grid.size[axis] *= 3;
   }
   return grid;
 }

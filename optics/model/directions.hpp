@@ -31,7 +31,8 @@ struct Directions {
   bool measures_beam = false;
 };
 
-/// The same window at half the pitch, and half as wide again along the axes that `widens` names.
+/// Three times the samples, among which are the grid's own. Along an axis that `widens` names, they
+/// have half the pitch. Along another they have a third, and exactly the same window.
 Grid refined(Grid grid, Pair<bool> widens);
 
 }  // namespace undula::engine

@@ -53,6 +53,16 @@ class Verify(ProgramTest):
             self.assertEqual(len(file["steps"].attrs["warnings"]), 1)
         self.assert_fails("% off", arguments=(*sweep, "--strict"))
 
+    def test_the_finer_run_keeps_the_window_that_ends_a_plane_wave(self):
+        with self.file("in.h5", "w") as file:
+            file["clear"] = np.ones((64, 64))
+        mask = step("mask", transmission='{ file = "in.h5", dataset = "clear" }')
+        sheet = step("kerr_phase", nonlinear_index=1e-5, thickness='"1 mm"')
+        lens = step("fourier_lens", focal_length=0.1, output='{ size = 16, pitch = "0.1 mm" }')
+        for end in mask, sheet:
+            found = self.measured(setting(64), step("plane_wave"), end, lens, record())
+            self.assertLess(found["out"]["measured_error"], 0.01)
+
     def test_a_dim_record_is_judged_against_the_beam(self):
         aside = step("propagate", distance='"2 mm"', output='{ center = ["0.4 mm", 0] }')
         hole = step("circular_aperture", radius='"80 um"')
