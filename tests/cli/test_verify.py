@@ -63,6 +63,16 @@ class Verify(ProgramTest):
             found = self.measured(setting(64), step("plane_wave"), end, lens, record())
             self.assertLess(found["out"]["measured_error"], 0.01)
 
+    def test_long_repeats_and_samples_are_sound_on_finer_grids(self):
+        lens = '{ type = "thin_lens", focal_length = "20 mm" }'
+        space = '{ type = "propagate", distance = "1 mm" }'
+        guide = step("repeat", count=200, steps=f"[{lens}, {space}]")
+        slab = step("multislice", index=1.01, slices=4, slice_thickness='"5 um"')
+        for steps in BEAM + guide, BEAM + slab, step("plane_wave") + slab + GAP:
+            found = self.measured(setting(64), steps, record())["out"]
+            self.assertEqual(found["verification_note"], "")
+            self.assertLess(found["measured_error"], 0.01)
+
     def test_a_dim_record_is_judged_against_the_beam(self):
         aside = step("propagate", distance='"2 mm"', output='{ center = ["0.4 mm", 0] }')
         hole = step("circular_aperture", radius='"80 um"')

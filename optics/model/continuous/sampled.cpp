@@ -164,7 +164,7 @@ class Sampling {
     if (terms.size() == deferred_.paths.size()) return std::nullopt;
     const grids::StagePlan plan = grids::grid_for_each(paths_of(terms), cells_, limits_);
     warn_if_too_large(plan);
-    const Grid grid = kept_.kept_or(plan, grids::can_keep).working.grid;
+    const Grid grid = as_directed(kept_.kept_or(plan, grids::can_keep).working.grid);
     const bool is_plain =
         std::ranges::all_of(terms, [](const Term& term) { return term.plan.is_plain; });
     return RoundsStart{at_points(grid), is_plain && grid == cells_};
