@@ -67,6 +67,8 @@ std::vector<Element> catalogue() {
       Mask{},
       PhaseMask{},
       HeightMap{},
+      ScannedMask{},
+      Metasurface{},
       SpatialLightModulator{},
       DeformableMirror{},
       Zernike{},

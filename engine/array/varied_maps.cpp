@@ -13,11 +13,6 @@ namespace {
 /// Set while this thread reads a map that is taken to be constant.
 thread_local bool is_reading_constant = false;
 
-Position within(Position position, const Shape& shape) {
-  for (const Axis axis : all_axes) position[axis] = shape[axis] == 1 ? 0 : position[axis];
-  return position;
-}
-
 /// A real total takes the real part.
 template <class Total, class Part>
 void add_row(Total* total, Index total_length, const Part* part, Index length) {
@@ -50,6 +45,11 @@ void add_region(const Array& total, const Position& first, const Array& part) {
 }
 
 }  // namespace
+
+Position within(Position position, const Shape& shape) {
+  for (const Axis axis : all_axes) position[axis] = shape[axis] == 1 ? 0 : position[axis];
+  return position;
+}
 
 void VariedSource::read(const Position& first, const Array& into) const {
   if (is_reading_constant) {

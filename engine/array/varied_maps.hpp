@@ -58,6 +58,9 @@ bool is_computed_by_rule(const Map& map);
 /// that the map lacks, the cotangent is summed.
 void hand_back(const Map& map, const Position& first, const Array& cotangent);
 
+/// The position in a tensor that repeats along its axes of length 1.
+Position within(Position position, const Shape& shape);
+
 /// Calls `visit(position, plane)` for each plane of a region that starts at `first`.
 void for_each_plane(const Position& first, const Array& region,
                     const std::function<void(const Position&, const Array&)>& visit);

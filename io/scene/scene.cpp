@@ -19,8 +19,8 @@ namespace undula {
 namespace io {
 namespace {
 
-const Names setting_keys{"wavelength", "weights",  "index",     "precision",
-                         "sampling",   "accuracy", "grid_limit"};
+const Names setting_keys{"wavelength", "weights",  "index",      "precision",
+                         "sampling",   "accuracy", "grid_limit", "paraxial"};
 
 /// The scene in a TOML file, or in a result file.
 Provenance read_source(const std::filesystem::path& path) {
@@ -55,7 +55,7 @@ void refuse_misplaced_setting(const Entry& table, const Names& own_keys) {
 }
 
 Setting read_setting(const Entry& root) {
-  Setting setting{.spectrum = read_spectrum(root)};
+  Setting setting{.spectrum = read_spectrum(root), .continuum = read_continuum(root)};
   if (const auto precision = root.find("precision")) {
     setting.precision = static_cast<Precision>(read_choice(*precision, {"single", "double"}));
   }
@@ -68,6 +68,7 @@ Setting read_setting(const Entry& root) {
   if (const auto limit = root.find("grid_limit")) {
     setting.grid_limit = read_whole_number(*limit, engine::grid_limits);
   }
+  if (const auto paraxial = root.find("paraxial")) setting.paraxial = paraxial->flag();
   if (const auto grid = root.find("grid")) {
     refuse_misplaced_setting(*grid, {});
     setting.grid = read_grid(*grid).or_else({});

@@ -12,9 +12,16 @@ double length_at(const Entry& table, std::string_view key) {
   return read_quantity(table.at(key), Unit::length, allow::positive);
 }
 
-Index count_in(const Entry& table) { return read_whole_number(table.at("count"), allow::positive); }
+/// Enough for a smooth spectrum where no light interferes over more than a few wavelengths.
+constexpr Index least_count = 9;
 
-Spectrum read_lines(const Entry& table) {
+Continuum continuum_of(const Entry& table, std::function<Spectrum(Index)> sampled) {
+  const std::optional<Entry> count = table.find("count");
+  return {std::move(sampled), count ? read_whole_number(*count, allow::positive) : least_count,
+          count.has_value()};
+}
+
+Continuum read_lines(const Entry& table) {
   table.allow_keys({"type", "centers", "strengths", "fwhm", "count"});
   const std::vector<double> centers =
       read_sequence(table.at("centers"), Unit::length, allow::positive);
@@ -24,34 +31,39 @@ Spectrum read_lines(const Entry& table) {
   }
   const bool is_broad = table.has("fwhm") || table.has("count");
   const double fwhm = is_broad ? length_at(table, "fwhm") : 0;
-  const Index count = is_broad ? count_in(table) : 1;
-  return table.placing([&] { return spectra::lines(centers, strengths, fwhm, count); });
+  const auto sampled = [=](Index count) { return spectra::lines(centers, strengths, fwhm, count); };
+  return is_broad ? continuum_of(table, sampled) : Continuum{sampled, 1, true};
 }
 
-Spectrum read_gaussian(const Entry& table) {
+Continuum read_gaussian(const Entry& table) {
   table.allow_keys({"type", "center", "fwhm", "count"});
   const double center = length_at(table, "center");
   const double fwhm = length_at(table, "fwhm");
-  const Index count = count_in(table);
-  return table.placing([&] { return spectra::gaussian(center, fwhm, count); });
+  return continuum_of(table, [=](Index count) { return spectra::gaussian(center, fwhm, count); });
 }
 
-Spectrum read_black_body(const Entry& table) {
+Continuum read_black_body(const Entry& table) {
   table.allow_keys({"type", "temperature", "from", "to", "count"});
   const double temperature = table.at("temperature").number("a number of kelvins");
   const double from = length_at(table, "from");
   const double to = length_at(table, "to");
-  const Index count = count_in(table);
-  return table.placing([&] { return spectra::black_body(temperature, from, to, count); });
+  return continuum_of(
+      table, [=](Index count) { return spectra::black_body(temperature, from, to, count); });
+}
+
+/// A table whose `type` names a spectrum.
+Continuum read_named(const Entry& table) {
+  constexpr std::array readers{read_lines, read_gaussian, read_black_body};
+  return readers.at(read_choice(table.at("type"), {"lines", "gaussian", "black_body"}))(table);
 }
 
 /// One wavelength, a list or a range, which leave the weights empty, or a table whose `type` names
 /// a spectrum. The index is left empty.
 Spectrum read_wavelengths(const Entry& entry) {
   Spectrum spectrum;
-  if (const auto type = entry.find("type")) {
-    constexpr std::array readers{read_lines, read_gaussian, read_black_body};
-    spectrum = readers.at(read_choice(*type, {"lines", "gaussian", "black_body"}))(entry);
+  if (entry.has("type")) {
+    const Continuum named = read_named(entry);
+    spectrum = entry.placing([&] { return named.sampled(named.count); });
     spectrum.index.clear();
   } else {
     if (entry.is_table()) entry.allow_keys({"from", "to", "count", "type"});
@@ -92,6 +104,30 @@ Spectrum read_spectrum(const Entry& root) {
     spectrum.index = read_per_wavelength(root, "index", allow::positive, spectrum.size());
   }
   return spectrum;
+}
+
+Continuum read_continuum(const Entry& root) {
+  const std::optional<Entry> wavelength = root.find("wavelength");
+  if (!wavelength || !wavelength->has("type")) return {};
+  Continuum continuum = read_named(*wavelength);
+  if (continuum.is_fixed) return continuum;
+  const auto one_value = [&](std::string_view key, const Range& range) {
+    const std::optional<Entry> entry = root.find(key);
+    if (entry && (entry->is_list() || entry->is_table()))
+      entry->refuse("has a value for each wavelength, so wavelength needs a count");
+    return entry ? read_quantity(*entry, Unit::none, range) : 1.0;
+  };
+  const std::optional<Entry> index = root.find("index");
+  const Material medium = index && describes_material(*index)
+                              ? read_material(*index)
+                              : Material(one_value("index", allow::positive));
+  continuum.sampled = [plain = continuum.sampled, medium,
+                       factor = one_value("weights", allow::nonnegative)](Index count) {
+    Spectrum spectrum = plain(count).in_medium(medium);
+    for (double& weight : spectrum.weights) weight *= factor;
+    return spectrum;
+  };
+  return continuum;
 }
 
 }  // namespace undula::io

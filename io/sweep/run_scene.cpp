@@ -252,6 +252,7 @@ Identity identity_of(const Scene& scene, const Survey& survey, const Options& op
       {"the option measure_power", options.measure_power ? "true" : "false"},
       {"the option sampling", is_discrete ? "grid" : "auto"},
       {"the option accuracy", fmt::format("{}", options.accuracy.value_or(setting.accuracy))},
+      {"the option paraxial", options.paraxial.value_or(setting.paraxial) ? "true" : "false"},
       {"the option grid_limit", std::to_string(options.grid_limit.value_or(setting.grid_limit))}};
   const std::filesystem::path folder = scene.script ? scene.script->provenance().folder : "";
   for (const auto& [input, version] : survey.inputs) {

@@ -135,13 +135,15 @@ Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& fre
     return {RayMap{transport.matrix.x, {transport.shift.x}, {}},
             RayMap{transport.matrix.y, {transport.shift.y}, {}}};
   }
+  if (transport.is_paraxial)
+    return RayMap{{.b = transport.wavelength * transport.distance}, {}, {}};
   return {free_space(transport, frequencies.x, frequencies.y),
           free_space(transport, frequencies.y, frequencies.x)};
 }
 
 Interval true_frequencies(const optics::Transport& transport, const RayMap& map,
                           const Interval& fitted, const Interval& frequencies) {
-  if (transport.distance == 0) return frequencies;
+  if (transport.distance == 0 || transport.is_paraxial) return frequencies;
   Interval range = optics::nowhere;
   for (const double frequency : {frequencies.low, frequencies.high}) {
     const double slope = (map.matrix.b * frequency + map.offset.position) / transport.distance;

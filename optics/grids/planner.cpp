@@ -192,7 +192,7 @@ class Sweeps {
       Rays landed;
       for (const Rays& part : leaving.at(plane).parts) landed.include(landing.among(part));
       Rectangle fitted = known.frequencies.at(plane);
-      if (landed.is_empty()) return fitted;
+      if (landed.is_empty() || transport.is_paraxial) return fitted;
       for (const Axis axis : transverse_axes) {
         const double sideways = (known.window[axis] - landed[axis].positions()).farthest();
         const Interval possible =

@@ -137,6 +137,7 @@ Light Element::lower(const Light& light) const {
   if (description.type.empty()) return held_->lower(light);
   Lowering& lowering = light.lowering();
   lowering.progress.poll();
+  if (description.is_source) lowering.source = ++lowering.sources;
   if (!held_->is_repeatable()) ++lowering.unrepeatable_steps;
   const std::string& origin = labels_.origin;
   if (lowering.in_step) {

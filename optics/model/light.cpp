@@ -12,6 +12,7 @@
 #include "optics/model/lowering.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -171,8 +172,7 @@ Light Light::jones(const Signal& matrix) const {
   }
   if (components() == 2) return modulated(*this, mix(matrix, envelope), matrix.shape());
   const Signal transverse = mix(undula::components({1, 0, 0, 0, 1, 0}), envelope);
-  return modulated(*this, mix(undula::components({1, 0, 0, 1, 0, 0}), mix(matrix, transverse)),
-                   matrix.shape());
+  return optics::with_transverse_ez(modulated(*this, mix(matrix, transverse), matrix.shape()));
 }
 
 Light Light::with_phase(const PerPlane<Pair<Carrier>>& phase) const {

@@ -15,11 +15,16 @@
 namespace undula::engine {
 namespace {
 
+/// The sources keep their members while a gradient's parameters move.
+constexpr const char* kept_needs = "source needs";
+
 Light enter(Lowered& lowered, const Input& input) {
   Lowering& lowering = lowered.lowering;
   if (const auto* setting = std::get_if<Setting>(&input)) {
     lowering.precision = setting->precision;
-    return {lowering, {setting->grid, setting->spectrum}};
+    lowering.interference.counts_fringes =
+        setting->continuum.sampled && !setting->continuum.is_fixed;
+    return {lowering, {setting->grid, spectrum_for(*setting, lowering.needs.path_difference)}};
   }
   const auto& field = std::get<Field>(input);
   if (field.samples().empty()) throw InputError("the input field is empty");
@@ -95,6 +100,8 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
   lowering.measure_power = options.measure_power;
   lowering.progress = Progress(options.on_progress);
   lowering.sampler = sampler_for(input, options);
+  const auto* setting = std::get_if<Setting>(&input);
+  lowering.is_paraxial = options.paraxial.value_or(setting != nullptr && setting->paraxial);
   const Light light = system.lower(enter(lowered, input));
 
   std::shared_ptr<Destination> for_own_records;
@@ -117,6 +124,8 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
     measure_last_steps(light);
   }
   meter_beam(lowering);
+  review_sources(lowering, setting != nullptr ? *setting : Setting{}, light.spectrum());
+  lowering.choices[kept_needs] = lowering.needs;
   return lowered;
 }
 
@@ -144,16 +153,22 @@ Lowered lower(const System& system, const Input& input, const std::vector<Output
               const Options& options, Lowering start) {
   const ThreadLimit limit(options.threads);
   foresee(system, input);
-  while (start.may_loop) {
+  if (const auto kept = start.choices.find(kept_needs); kept != start.choices.end()) {
+    start.needs = std::any_cast<SourceNeeds>(kept->second);
+  }
+  while (true) {
     try {
       return lower_once(system, input, outputs, options, start);
+    } catch (const MustResample& failure) {
+      start.needs = failure.needs;
     } catch (const Lowering::MustWriteOut& failure) {
+      if (!start.may_loop) throw;
       start.unlooped.insert(failure.place);
     } catch (const CannotLoop&) {
+      if (!start.may_loop) throw;
       start.may_loop = false;
     }
   }
-  return lower_once(system, input, outputs, options, std::move(start));
 }
 
 }  // namespace undula::engine

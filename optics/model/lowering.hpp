@@ -14,6 +14,7 @@
 #include "optics/model/record_series.hpp"
 #include "optics/model/sampler.hpp"
 #include "optics/model/scoped.hpp"
+#include "optics/model/source_needs.hpp"
 #include "undula/engine/element.hpp"
 #include "undula/engine/output.hpp"
 
@@ -21,6 +22,8 @@ namespace undula::engine {
 
 /// What the planner chose when the same system was lowered before, with other parameters.
 using Choices = std::map<std::string, std::any>;
+
+struct Link;
 
 class Lowering : public Graph {
  public:
@@ -66,8 +69,18 @@ class Lowering : public Graph {
     Index step = 0;
     std::string within;
     Rounds rounds;
+    Index source = 0;
   };
-  Place place() const { return {step, within, rounds}; }
+  Place place() const { return {step, within, rounds, source}; }
+
+  bool is_paraxial = false;
+  /// The step that is being lowered on its working grids.
+  const Link* link = nullptr;
+  /// The number of the latest source, and of the sources so far.
+  Index source = 0;
+  Index sources = 0;
+  SourceNeeds needs;
+  Interference interference;
 
   Sampler sampler;
   /// A working grid of an earlier lowering was no longer enough.
@@ -191,12 +204,14 @@ class AtPlace {
   AtPlace(Lowering& lowering, const Lowering::Place& place)
       : step_(lowering.step, place.step),
         within_(lowering.within, place.within),
-        rounds_(lowering.rounds, place.rounds) {}
+        rounds_(lowering.rounds, place.rounds),
+        source_(lowering.source, place.source) {}
 
  private:
   Scoped<Index> step_;
   Scoped<std::string> within_;
   Scoped<Lowering::Rounds> rounds_;
+  Scoped<Index> source_;
 };
 
 // The toolkit offers these two, and states what they do.

@@ -4,6 +4,7 @@
 #include "optics/propagation/scheme.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/collins.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::optics {
@@ -85,10 +86,7 @@ void watch_size(const Light& light, const Request& request) {
       "the light is too wide for this distance to be its far field; use method = \"auto\"");
 }
 
-}  // namespace
-
-Light through_paraxial_space(const Light& light, const Request& request, Method method) {
-  const bool is_far = method == Method::fraunhofer;
+Light by_integral(const Light& light, const Request& request, bool is_far) {
   const auto matrices = light.per_plane([&](const Plane& plane) {
     const double b = plane.wavelength() * plane(request.distance);
     if (is_far && b == 0)
@@ -98,10 +96,17 @@ Light through_paraxial_space(const Light& light, const Request& request, Method 
   const Value cycles = light.per_plane([&](const Plane& plane) {
     return Geometry{plane.wavelength(), plane(request.distance)}.carrier_cycles();
   });
-  watch_angles(light, request);
-  if (is_far) watch_size(light, request);
   return through_matrices(light, matrices, request.output, cycles, request.distance,
                           is_far ? "fraunhofer" : "fresnel", request.tolerance);
+}
+
+}  // namespace
+
+Light through_paraxial_space(const Light& light, const Request& request, Method method) {
+  const bool is_far = method == Method::fraunhofer;
+  if (!is_paraxial(light)) watch_angles(light, request);
+  if (is_far) watch_size(light, request);
+  return by_integral(light, request, is_far);
 }
 
 }  // namespace undula::optics

@@ -25,9 +25,22 @@ Signal resampled(const Signal& samples, Axis axis, const GridAxis& from, const G
   return scaled_transform(spectrum * ramp, axis, to.size, to.pitch / period);
 }
 
+Signal fresnel_transfer(const Light& light, const Grid& cell, const PerPlane<Pair<double>>& tilts,
+                        const Value& distance) {
+  const Grid bins{cell.size, {1 / cell.width(Axis::x), 1 / cell.width(Axis::y)}};
+  return sample(bins, light.per_plane([&](const Plane& plane) {
+    const Geometry geometry{plane.wavelength(), plane(distance)};
+    return Pattern(
+        [geometry, carrier = geometry.carrier_cycles(), tilt = plane(tilts)](double fx, double fy) {
+          const double square = std::norm(Complex(fx + tilt.x, fy + tilt.y));
+          return turn(carrier - geometry.wavelength * geometry.distance * square / 2);
+        });
+  }));
+}
+
 }  // namespace
 
-Light through_periodic_space(const Light& light, const Request& request) {
+Light through_periodic_space(const Light& light, const Request& request, bool is_fresnel) {
   watch_sampling(light);
   const Grid& grid = light.grid();
   Grid cell = grid;
@@ -52,13 +65,15 @@ Light through_periodic_space(const Light& light, const Request& request) {
                                   {plane(tilts).y, 1 / cell.width(Axis::y)}};
   });
   const bool same_grid = request.output == grid;
-  Signal envelope = fourier_filter(rest.resolved().envelope, engine::free_space(cell.size, planes),
-                                   same_grid ? grid.size : cell.size);
+  const Signal transfer = is_fresnel ? fresnel_transfer(light, cell, tilts, request.distance)
+                                     : engine::free_space(cell.size, planes);
+  Signal envelope =
+      fourier_filter(rest.resolved().envelope, transfer, same_grid ? grid.size : cell.size);
   for (const Axis axis : transverse_axes) {
     if (!same_grid) envelope = resampled(envelope, axis, {cell, axis}, {request.output, axis});
   }
-  light.report({"angular_spectrum", "the field repeats with its window", cell.size,
-                plane_count(planes.shape())});
+  light.report({is_fresnel ? "fresnel" : "angular_spectrum", "the field repeats with its window",
+                cell.size, plane_count(planes.shape())});
 
   const auto boxes = each(tilts, [&](const Pair<double>& tilt) {
     const auto along = [&](Axis axis) {

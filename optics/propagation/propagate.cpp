@@ -4,6 +4,7 @@
 
 #include "optics/propagation/request.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -55,14 +56,21 @@ Light Propagate::lower(const Light& light) const {
                            allowed, is_single ? "precision = \"double\"" : "1e-13 or more"));
   }
 
+  const bool is_fresnel = method == Method::automatic && optics::is_paraxial(light);
+  const auto through_space = [&](const Light& given, const optics::Request& request) {
+    if (is_fresnel || method == Method::fresnel || method == Method::fraunhofer) {
+      return optics::through_paraxial_space(given, request, method);
+    }
+    return optics::through_open_space(given, request, method);
+  };
   if (role() == Role::continuous) {
     const auto rays = light.per_plane([&](const Plane& plane) {
-      return optics::Transport{.wavelength = plane.wavelength(), .distance = plane(distance)};
+      return optics::Transport{
+          .wavelength = plane.wavelength(), .distance = plane(distance), .is_paraxial = is_fresnel};
     });
     return optics::transported(light, {rays, distance, output},
                                [&](const Light& given, const Grid& grid, const Value& length) {
-                                 return optics::through_open_space(given, {length, grid, allowed},
-                                                                   method);
+                                 return through_space(given, {length, grid, allowed});
                                });
   }
   const optics::Request request{distance, output.or_else(light.grid()), allowed, padding};
@@ -70,12 +78,9 @@ Light Propagate::lower(const Light& light) const {
     if (method != Method::automatic && method != Method::angular_spectrum) {
       throw InputError("a periodic boundary needs the method auto or angular_spectrum");
     }
-    return optics::through_periodic_space(light, request);
+    return optics::through_periodic_space(light, request, is_fresnel);
   }
-  if (method == Method::fresnel || method == Method::fraunhofer) {
-    return optics::through_paraxial_space(light, request, method);
-  }
-  return optics::through_open_space(light, request, method);
+  return through_space(light, request);
 }
 
 }  // namespace undula

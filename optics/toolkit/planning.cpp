@@ -38,13 +38,15 @@ Light with_checked_frame(Light light) { return engine::with_checked_frame(std::m
 
 Options sampling_of(const Light& light) {
   const engine::Sampler& sampler = light.lowering().sampler;
-  return {
-      .sampling = sampler.sampling, .accuracy = sampler.accuracy, .grid_limit = sampler.grid_limit};
+  return {.sampling = sampler.sampling,
+          .accuracy = sampler.accuracy,
+          .grid_limit = sampler.grid_limit,
+          .paraxial = light.lowering().is_paraxial};
 }
 
 bool has_varied_parameters(const Light& light) { return !light.lowering().varied.empty(); }
 
-std::any& detail::next_choice(const Light& light, const std::string& kind) {
+std::any& choices::next_choice(const Light& light, const std::string& kind) {
   return light.lowering().next_choice(kind);
 }
 

@@ -1,5 +1,8 @@
 #include "undula/optics/toolkit/spread.hpp"
 
+#include <algorithm>
+
+#include "engine/array/box.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/primitives.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -31,6 +34,34 @@ Array through_band(const Array& sheet, const BandedMatrix& band, Index length, b
   return result;
 }
 
+/// The part of a map that two bands read, and the bands for that part alone.
+struct Excerpt {
+  Position first;
+  Shape shape;
+  Pair<BandedMatrix> bands;
+
+  Excerpt(const Map& map, const Position& plane, Pair<BandedMatrix> whole)
+      : first(engine::within(plane, engine::planes_of(map.shape()))), bands(std::move(whole)) {
+    for (const Axis axis : transverse_axes) {
+      const auto [least, most] = std::ranges::minmax(bands[axis].first);
+      first[axis] = least;
+      shape[axis] = most + bands[axis].width - least;
+      for (Index& start : bands[axis].first) start -= least;
+    }
+  }
+
+  /// Dense and in complex128. Only samples in memory can be read in part.
+  Array read(const Map& map) const {
+    const auto* varied = dynamic_cast<const engine::VariedSource*>(&map.source());
+    const Array* held = varied != nullptr ? &varied->samples : map.source().in_memory();
+    Array part(shape, SampleType::complex128);
+    part.assign(held != nullptr
+                    ? held->region(first, shape)
+                    : engine::plane_of(map, first).region({.x = first.x, .y = first.y}, shape));
+    return part;
+  }
+};
+
 class Spread final : public engine::ComputedSource {
  public:
   Spread(Map map, PerPlane<Pair<BandedMatrix>> bands)
@@ -50,9 +81,9 @@ class Spread final : public engine::ComputedSource {
 
   void read(const Position& first, const Array& into) const override {
     engine::for_each_plane(first, into, [&](const Position& plane, const Array& target) {
-      const Array rows =
-          through_band(engine::plane_of(map_, plane), bands_.at(plane).y, target.shape().y, false);
-      const Array sheet = through_band(rows, bands_.at(plane).x, target.shape().x, false);
+      const Excerpt part(map_, plane, bands_.at(plane));
+      const Array rows = through_band(part.read(map_), part.bands.y, target.shape().y, false);
+      const Array sheet = through_band(rows, part.bands.x, target.shape().x, false);
       const Array real_parts = Array::view(sheet.address(), SampleType::float64, sheet.shape(),
                                            {.x = 2, .y = 2 * sheet.shape().x});
       target.assign(is_complex(type()) ? sheet : real_parts);
@@ -60,9 +91,10 @@ class Spread final : public engine::ComputedSource {
   }
 
   void pull_back(const Position& plane, const Array& cotangent) const override {
-    const Array columns = through_band(cotangent.to(SampleType::complex128), bands_.at(plane).x,
-                                       map_.shape().x, true);
-    engine::hand_back(map_, plane, through_band(columns, bands_.at(plane).y, map_.shape().y, true));
+    const Excerpt part(map_, plane, bands_.at(plane));
+    const Array columns =
+        through_band(cotangent.to(SampleType::complex128), part.bands.x, part.shape.x, true);
+    engine::hand_back(map_, part.first, through_band(columns, part.bands.y, part.shape.y, true));
   }
 
  private:

@@ -186,6 +186,7 @@ Input input_from(nb::handle input) {
   if (nb::cast<std::string>(input.attr("sampling")) == "grid") setting.sampling = Sampling::grid;
   take(keys, "accuracy", setting.accuracy);
   take(keys, "grid_limit", setting.grid_limit);
+  take(keys, "paraxial", setting.paraxial);
   return setting;
 }
 

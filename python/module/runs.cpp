@@ -192,6 +192,7 @@ Options options_from(const nb::dict& given) {
   }
   if (given.contains("accuracy")) take(given, "accuracy", options.accuracy.emplace());
   if (given.contains("grid_limit")) take(given, "grid_limit", options.grid_limit.emplace());
+  if (given.contains("paraxial")) take(given, "paraxial", options.paraxial.emplace());
   return options;
 }
 

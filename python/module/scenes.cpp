@@ -144,7 +144,7 @@ void bind_scenes(nb::module_& module) {
              return nb::make_tuple(to_python(setting.grid), to_python(setting.spectrum),
                                    static_cast<int>(setting.precision),
                                    static_cast<int>(setting.sampling), setting.accuracy,
-                                   setting.grid_limit);
+                                   setting.grid_limit, setting.paraxial);
            })
       .def("text", [](const Scene& scene) { return scene.text; })
       .def("provenance",

@@ -104,7 +104,7 @@ class Setting:
     """What a system that starts with a source needs to know. `Load` supplies what is left out.
 
     Without a grid, each record gets one that holds and resolves its light. `Options` describes
-    `sampling`, `accuracy` and `grid_limit`.
+    `sampling`, `accuracy`, `grid_limit` and `paraxial`.
     """
 
     grid: Grid | None
@@ -113,6 +113,7 @@ class Setting:
     sampling: Sampling = "auto"
     accuracy: float = _core.default_accuracy
     grid_limit: int = _core.default_grid_limit
+    paraxial: bool = False
 
     def __init__(
         self,
@@ -123,6 +124,7 @@ class Setting:
         sampling: Sampling = "auto",
         accuracy: float = _core.default_accuracy,
         grid_limit: int = _core.default_grid_limit,
+        paraxial: bool = False,
     ) -> None:
         if grid is not None:
             require_grid(grid)
@@ -133,6 +135,7 @@ class Setting:
         object.__setattr__(self, "sampling", SAMPLINGS[choose("sampling", sampling, SAMPLINGS)])
         object.__setattr__(self, "accuracy", accuracy)
         object.__setattr__(self, "grid_limit", grid_limit)
+        object.__setattr__(self, "paraxial", paraxial)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,9 @@ class Options(TypedDict, total=False):
     accuracy: float
     #: A working grid may have the square of this in samples, or four times the stated grid's.
     grid_limit: int
+    #: Fresnel's model throughout: free space is Fresnel's, lenses and mirrors are parabolas, and
+    #: power is the sum of the intensity.
+    paraxial: bool
     #: Gets the share of a run that is done, up to ten times a second. An exception stops the run.
     on_progress: Callable[[float], object] | None
 

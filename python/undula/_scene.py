@@ -77,7 +77,7 @@ def _reread(path: str, text: str, folder: bytes, overrides: dict[str, str]) -> S
 
 
 def _scene_of(native: _core.Scene, path: str) -> Scene:
-    grid, spectrum, precision, sampling, accuracy, grid_limit = native.setting()
+    grid, spectrum, precision, sampling, accuracy, grid_limit, paraxial = native.setting()
     setting = Setting(
         adopted(Grid, grid),
         adopted(Spectrum, spectrum),
@@ -85,6 +85,7 @@ def _scene_of(native: _core.Scene, path: str) -> Scene:
         sampling=SAMPLINGS[sampling],
         accuracy=accuracy,
         grid_limit=grid_limit,
+        paraxial=paraxial,
     )
     optimization = native.optimization()
     return Scene(

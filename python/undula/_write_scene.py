@@ -60,7 +60,7 @@ def _escaped(value: Any, literals: dict[str, str]) -> Any:
 def _setting_keys(setting: Setting) -> dict[str, Any]:
     """Without what is the default, or is left to a loaded record."""
     keys: dict[str, Any] = {"precision": setting.precision}
-    for key in ("sampling", "accuracy", "grid_limit"):
+    for key in ("sampling", "accuracy", "grid_limit", "paraxial"):
         if getattr(setting, key) != getattr(Setting, key):
             keys[key] = getattr(setting, key)
     if (spectrum := setting.spectrum) is not None:

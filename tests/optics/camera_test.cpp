@@ -98,7 +98,7 @@ TEST_CASE("Pixels of any pitch collect the photons that fall on them") {
                              .shot_noise = false,
                              .gain = 0.25,
                              .offset = 100.0},
-                            light);
+                            light, {.paraxial = true});
   CHECK(got.grid() == pixels);
 
   const auto shared = [&](Axis axis, const Position& pixel, const Position& sample) {

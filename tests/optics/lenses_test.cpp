@@ -138,7 +138,8 @@ TEST_CASE("A focus has its −i, chirp, carrier and power at any pitch") {
   const double lens = GENERATE(90_mm, -1.5_mm);
   const Grid output{{45, 38}, {pitch, 1.3 * pitch}, {0.2_mm, -0.1_mm}};
   const Field field =
-      run({beam.source(), ThinLens{lens}, FourierLens{f, exactly(output)}}, pupil, 513_nm);
+      run({beam.source(), ThinLens{lens, LensProfile::parabolic}, FourierLens{f, exactly(output)}},
+          pupil, 513_nm);
   CHECK(relative_error(field.samples(), beam.focus(output, 513_nm, f, -f / lens)) < 1e-8);
 }
 

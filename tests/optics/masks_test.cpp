@@ -8,19 +8,21 @@ TEST_CASE("Lenses, prisms and cones have their phases") {
   const Pair<Value> center{7_um, -4_um};
   const auto square = [](double x, double y) { return std::norm(Complex(x - 7_um, y + 4_um)); };
   const double f = GENERATE(1_mm, -2_mm);
-  CHECK(error_from(ThinLens{f}, [&](double x, double y) {
+  CHECK(error_from(ThinLens{f, LensProfile::parabolic}, [&](double x, double y) {
           return turn(-(x * x + y * y) / (2 * wavelength * f));
         }) < 1e-11);
   CHECK(error_from(ThinLens{f, LensProfile::ideal, center}, [&](double x, double y) {
           return turn((f - std::copysign(std::sqrt(square(x, y) + f * f), f)) / wavelength);
         }) < 1e-10);
   for (const double angle : {0.0, pi / 2, 0.6}) {
-    CHECK(error_from(CylindricalLens{f, center, angle}, [&](double x, double y) {
-            const double along = (x - 7_um) * std::cos(angle) + (y + 4_um) * std::sin(angle);
-            return turn(-along * along / (2 * wavelength * f));
-          }) < 1e-11);
+    CHECK(error_from(CylindricalLens{f, center, angle, {}, {}, LensProfile::parabolic},
+                     [&](double x, double y) {
+                       const double along =
+                           (x - 7_um) * std::cos(angle) + (y + 4_um) * std::sin(angle);
+                       return turn(-along * along / (2 * wavelength * f));
+                     }) < 1e-11);
   }
-  const double frequency = (1.7 - medium) * std::tan(0.1) / vacuum;
+  const double frequency = std::sin(std::asin(1.7 / medium * std::sin(0.1)) - 0.1) / wavelength;
   CHECK(error_from(Prism{0.1, 1.7, pi / 2}, [&](double, double y) { return turn(frequency * y); }) <
         1e-11);
   CHECK(error_from(Axicon{0.1, 1.7, center}, [&](double x, double y) {
@@ -49,7 +51,8 @@ TEST_CASE("Each point of a microlens array belongs to its nearest lenslet") {
                              .pitch = 23_um,
                              .lattice = lattice,
                              .center = {2_um, 0},
-                             .angle = 0.2};
+                             .angle = 0.2,
+                             .profile = LensProfile::parabolic};
   const auto expected = [&](double x, double y) {
     double nearest = 1;
     for (int row = -7; row <= 7; ++row) {
@@ -133,7 +136,10 @@ TEST_CASE("Maps multiply, delay and absorb") {
   CHECK(error_from(PhaseMask{ramp(1e5), 450_nm, glass}, wave(0.75e5 * 0.4 / 0.5)) < 1e-13);
   CHECK(error_from(HeightMap{ramp(0.01), Complex(1.5, 0.02)},
                    wave(Complex(0.3, 0.02) * 0.02 * pi / vacuum)) < 1e-13);
-  CHECK(error_from(ThinLens{.focal_length = 1_mm, .design_wavelength = 450_nm, .index = glass},
+  CHECK(error_from(ThinLens{.focal_length = 1_mm,
+                            .profile = LensProfile::parabolic,
+                            .design_wavelength = 450_nm,
+                            .index = glass},
                    [](double x, double y) {
                      return turn(-0.8 * (x * x + y * y) / (2 * wavelength * 1_mm));
                    }) < 1e-11);

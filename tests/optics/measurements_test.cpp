@@ -57,7 +57,10 @@ TEST_CASE("Intensity, Stokes parameters and power add up with the weights") {
   // This sample lies 2 um and 2 um from the spot.
   const Position here{.x = 53, .y = 42};
   const double level = std::exp(-2 * 8.0 / 400) + std::exp(-2 * 8.0 / 100);
-  CHECK(near(measure(beams, {"", Quantity::intensity, both}, two_colours).at(here), 4 * level));
+  // Without the Ez of the narrower beam.
+  Setting paraxial = two_colours;
+  paraxial.paraxial = true;
+  CHECK(near(measure(beams, {"", Quantity::intensity, both}, paraxial).at(here), 4 * level));
   const Field vector = measure(beams, {"", Quantity::stokes, both}, two_colours);
   for (const Index entry : {0, 1, 2, 3}) {
     const double share = std::array{3.0, -1.0, 2.0, 2.0}[entry] / 3;
@@ -68,8 +71,9 @@ TEST_CASE("Intensity, Stokes parameters and power add up with the weights") {
 }
 
 TEST_CASE("The phase has the tilt and the curvature") {
-  const Field got =
-      measure({PlaneWave{.tilt = {0.02, 0}}, ThinLens{.focal_length = 5_mm}}, {.quantity = phase});
+  const Field got = measure({PlaneWave{.tilt = {0.02, 0}},
+                             ThinLens{.focal_length = 5_mm, .profile = LensProfile::parabolic}},
+                            {.quantity = phase});
   const double x = grid.coordinate(Axis::x, 90);
   const double y = grid.coordinate(Axis::y, 3);
   const double path = x * std::sin(0.02) - (x * x + y * y) / 10_mm;
@@ -114,8 +118,9 @@ TEST_CASE("M² is 2n + 1 for a Hermite–Gauss mode, whatever its tilt and curva
     return x * std::exp(-(x * x + y * y) / (waist * waist)) * turn(x * (2e4 + 3e8 * x));
   });
   for (const Precision precision : {Precision::float32, Precision::float64}) {
-    const Field got = measure({mode, ThinLens{.focal_length = 0.1_mm}}, {.quantity = m_squared},
-                              Setting{grid, 500_nm, precision});
+    const Field got =
+        measure({mode, ThinLens{.focal_length = 0.1_mm, .profile = LensProfile::parabolic}},
+                {.quantity = m_squared}, Setting{grid, 500_nm, precision});
     CHECK(near(got.at({}), 3, 1e-6));
     CHECK(near(got.at({.polarization = 1}), 1, 1e-6));
   }
@@ -160,7 +165,8 @@ TEST_CASE("Encircled energy, MTF and sections of a Gaussian beam have true coord
 }
 
 TEST_CASE("The Strehl ratio and the overlap see the whole phase") {
-  const System defocused{GaussianBeam{.waist = waist}, ThinLens{.focal_length = 4_mm}};
+  const System defocused{GaussianBeam{.waist = waist},
+                         ThinLens{.focal_length = 4_mm, .profile = LensProfile::parabolic}};
   const auto loss = [](double wavelength, double share) {
     return 1 / (1 + std::pow(share * pi * waist * waist / (wavelength * 4_mm), 2));
   };
@@ -201,8 +207,10 @@ TEST_CASE("A Zernike fit unwraps many waves, and adds the carrier") {
   expected[3] += 7_um * radius / (2 * focal_length);
   expected[4] = -radius * radius / (4 * std::sqrt(3.0) * focal_length);
   const Record fit{.name = "fit", .quantity = zernike, .center = spot, .radius = radius};
-  const Field got = measure(
-      {aberrated, CircularAperture{radius, spot}, ThinLens{.focal_length = focal_length}}, fit);
+  const Field got =
+      measure({aberrated, CircularAperture{radius, spot},
+               ThinLens{.focal_length = focal_length, .profile = LensProfile::parabolic}},
+              fit);
   REQUIRE(got.shape() == Shape{.x = 14});
   for (Index entry = 0; entry < 14; ++entry) {
     CHECK(got.grid().coordinate(Axis::x, entry) == entry + 2);

@@ -28,7 +28,7 @@ using Formula = std::function<Complex(double, double)>;
 
 /// Off the axis, tilted and converging.
 const System source{GaussianBeam{.waist = 7_um, .center = {3_um, -1_um}, .tilt = {0.02, -0.01}},
-                    ThinLens{2_mm}};
+                    ThinLens{2_mm, LensProfile::parabolic}};
 const testing::Beam beam{7_um,
                          {3_um, -1_um},
                          {std::sin(0.02) / wavelength, std::sin(-0.01) / wavelength},
@@ -64,7 +64,7 @@ TEST_CASE("Two splitters send the light to either port") {
 
 TEST_CASE("Arms join with their own tilts, curvatures, grids and distances") {
   const System steps{BeamSplitter{"b"}, Arm{"b", {Propagate{30.1_um}, Pad{{90, 64}}}},
-                     ThinLens{-3_mm}, Join{"b"}};
+                     ThinLens{-3_mm, LensProfile::parabolic}, Join{"b"}};
   const Field field = System{source, steps}(setting, {.strict = true});
   CHECK(field.frame().z.at({}) == 0);
   for (const Position& pixel : {Position{.x = 36, .y = 30}, Position{.x = 45, .y = 35}}) {
@@ -136,7 +136,8 @@ TEST_CASE("A chain too deep for the stack is freed") {
 }
 
 TEST_CASE("A mirror reverses x and the handedness") {
-  CHECK(error_of({Mirror{0.81, 5_mm, {0.01, -0.005}}}, [](double x, double y) {
+  const System curved{source, Mirror{0.81, 5_mm, {0.01, -0.005}}};
+  CHECK(error_of(curved(setting, {.strict = true, .paraxial = true}), [](double x, double y) {
           const double path = x * std::sin(0.02) + y * std::sin(-0.01) - (x * x + y * y) / 10_mm;
           return -0.9 * beam(-x, y) * turn(path / wavelength);
         }) < 1e-13);
@@ -182,7 +183,13 @@ TEST_CASE("Nonlinear sheets follow the local intensity") {
           return beam(x, y) * turn(1e-4 * 2_mm * std::norm(beam(x, y)) / wavelength);
         }) < 1e-13);
   CHECK(error_of({SaturableGain{-1.5, 0.3}}, [](double x, double y) {
-          return beam(x, y) * std::exp(-0.75 / (1 + std::norm(beam(x, y)) / 0.3));
+          // The root of ln G + (G − 1)·load = −1.5, by bisection.
+          double low = -1.5;
+          for (double step = 1; step > 1e-17; step /= 2) {
+            if (low + step + std::expm1(low + step) * std::norm(beam(x, y)) / 0.3 < -1.5)
+              low += step;
+          }
+          return beam(x, y) * std::exp(low / 2);
         }) < 1e-13);
 }
 

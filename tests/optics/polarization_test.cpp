@@ -39,7 +39,8 @@ Field noise(Index components) {
   return {testing::random_array(shape, SampleType::complex128, 1), grid, colours};
 }
 
-/// How far an element is from `matrix(x, y, wavelength)`, on noise whose Ez must vanish.
+/// How far an element is from `matrix(x, y, wavelength)`, on noise in a paraxial scene, where Ez
+/// must vanish.
 double error_of(const Element& element,
                 const std::function<Matrix(double, double, double)>& matrix) {
   const Field input = noise(3);
@@ -52,7 +53,7 @@ double error_of(const Element& element,
     expected.set(ex, m[0] * input.at(ex) + m[1] * input.at(ey));
     expected.set(ey, m[2] * input.at(ex) + m[3] * input.at(ey));
   }
-  return testing::relative_error(System{element}(input).samples(), expected);
+  return testing::relative_error(System{element}(input, {.paraxial = true}).samples(), expected);
 }
 
 double error_of(const Element& element, const Matrix& matrix) {
@@ -136,7 +137,7 @@ TEST_CASE("Every retarder passes the full power") {
   for (const Element& element : retarders.elements()) {
     const Records records =
         System{Record{"in", Quantity::intensity}, element, Record{"out", Quantity::intensity}}
-            .run(noise(2))
+            .run(noise(2), {}, {.paraxial = true})
             .records;
     CHECK(testing::relative_error(records.at("out").samples(), records.at("in").samples()) < 1e-13);
   }
@@ -146,7 +147,7 @@ TEST_CASE("A 3 × 3 matrix acts row by row at each pixel") {
   const Array matrix =
       testing::random_array({.x = 9, .y = 6, .polarization = 9}, SampleType::complex128, 3);
   const Field input = noise(GENERATE(2, 3));
-  const Field output = System{PolarizationMatrix{matrix}}(input);
+  const Field output = System{PolarizationMatrix{matrix}}(input, {.paraxial = true});
   const Position pixel{.x = 7, .y = 2, .wavelength = 1};
   for (Index row = 0; row < 3; ++row) {
     Complex expected = 0;

@@ -167,7 +167,8 @@ class Draw {
                                .center = {beam.center.x, beam.center.y},
                                .tilt = {std::asin(beam.frequency.x * wavelength_),
                                         std::asin(beam.frequency.y * wavelength_)}}};
-    if (beam.curvature != 0) system.add(ThinLens{-1 / (beam.curvature * wavelength_)});
+    if (beam.curvature != 0)
+      system.add(ThinLens{-1 / (beam.curvature * wavelength_), LensProfile::parabolic});
     system.add(step);
     return system.plan(Setting{grid_, spectrum_, precision_}, options);
   }

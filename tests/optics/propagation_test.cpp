@@ -83,11 +83,12 @@ TEST_CASE("A lens or tilt finer than the grid stays exact") {
       250_um, {60_um, 0}, {std::sin(0.03) / green, std::sin(-0.01) / green}, -1 / (green * 10_mm)};
   for (const auto& [distance, pitch] : {std::pair{10_mm, 0.7_um}, std::pair{4_mm, 11_um}}) {
     const GridRequest window{33, pitch, Pair<double>(0.03 * distance, -0.01 * distance)};
-    const System focus{source, ThinLens{10_mm}, Propagate{.distance = distance, .output = window}};
+    const System focus{source, ThinLens{10_mm, LensProfile::parabolic},
+                       Propagate{.distance = distance, .output = window}};
     CHECK(error_of(focus(setting, strict), beam) < 1e-4);
     CHECK(focus.check(setting).steps[2].methods[0].padded.x <= 128);
   }
-  const auto warnings = warnings_of({source, ThinLens{10_mm}}, setting);
+  const auto warnings = warnings_of({source, ThinLens{10_mm, LensProfile::parabolic}}, setting);
   REQUIRE(warnings.size() == 1);
   CHECK_THAT(warnings[0], ContainsSubstring("thin_lens") && ContainsSubstring("finer pitch"));
 }
@@ -98,8 +99,9 @@ TEST_CASE("A far field's curvature is carried, so a lens can collimate it") {
   const GridRequest wide{Pair<Index>(64, 61), 140_um};
   const Field collimated =
       System{GaussianBeam{waist}, Propagate{.distance = distance, .output = wide},
-             ThinLens{distance}, Propagate{.distance = distance, .method = Method::fresnel}}(
-          Setting{{64, 2_um}, green}, strict);
+             ThinLens{distance, LensProfile::parabolic},
+             Propagate{.distance = distance, .method = Method::fresnel}}(Setting{{64, 2_um}, green},
+                                                                         strict);
   const double radius = green * distance / (pi * waist);
   const Array expected = testing::sampled(collimated.grid(), [&](double x, double y) {
     return waist / radius * std::exp(-(x * x + y * y) / (radius * radius));
@@ -201,8 +203,9 @@ TEST_CASE("Near its focus, a lens on unknown samples needs no finer grid") {
   Beam beam{.waist = 95_um, .center = {30_um, -10_um}, .frequency = {2e3, 0}};
   const Field input = field_of(beam, grid);
   beam.curvature = -1 / (green * 15_mm);
-  const System system{ThinLens{15_mm}, Propagate{.distance = {14.5_mm, 17_mm},
-                                                 .method = Method::rayleigh_sommerfeld}};
+  const System system{
+      ThinLens{15_mm, LensProfile::parabolic},
+      Propagate{.distance = {14.5_mm, 17_mm}, .method = Method::rayleigh_sommerfeld}};
   CHECK(system.check(input).steps[1].methods.at(0).padded.x <= 256);
   const Field stack = system(input, strict);
   for (const Index z : {0, 1}) CHECK(error_of(stack, beam, {.z = z}) < 1e-4);
@@ -211,7 +214,7 @@ TEST_CASE("Near its focus, a lens on unknown samples needs no finer grid") {
 TEST_CASE("A hard-edged lens finer than the grid gives the Airy pattern") {
   const double radius = 1.1_mm;
   const double f = 0.15_m;
-  const System system{PlaneWave{}, CircularAperture{radius}, ThinLens{f},
+  const System system{PlaneWave{}, CircularAperture{radius}, ThinLens{f, LensProfile::parabolic},
                       Propagate{.distance = f, .output = {Pair<Index>(41, 36), 4_um}}};
   const Field focus = system(Setting{{{75, 80}, 30_um}, green}, strict);
   const Array expected = testing::sampled(focus.grid(), [&](double x, double y) {
@@ -226,7 +229,8 @@ TEST_CASE("A hard-edged lens finer than the grid gives the Airy pattern") {
 TEST_CASE("A curved beam at a steep angle reaches its far field") {
   const Beam beam{45_um, {}, {std::sin(0.3) / green, 0}, 1 / (green * 3_mm)};
   const GridRequest window{Pair<Index>(26, 33), 20_mm, Pair<double>(20 * std::tan(0.3), 0)};
-  const System system{GaussianBeam{.waist = 45_um, .tilt = {0.3, 0}}, ThinLens{-3_mm},
+  const System system{GaussianBeam{.waist = 45_um, .tilt = {0.3, 0}},
+                      ThinLens{-3_mm, LensProfile::parabolic},
                       Propagate{.distance = 20_m, .output = window}};
   CHECK(error_of(system(Setting{{{99, 95}, 4.7_um}, green}, strict), beam) < 1e-4);
 }

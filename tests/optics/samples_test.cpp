@@ -190,12 +190,13 @@ TEST_CASE("Fluorescent voxels add their intensities") {
        {Position{.x = 6, .y = 5}, Position{.x = 7, .y = 5}, Position{.x = 7, .y = 5, .z = 2}}) {
     const auto strength = static_cast<double>(1 + voxel.z);
     brightness.set(voxel, strength);
-    const Array point({.x = 15, .y = 12}, SampleType::complex128);
-    point.set(voxel.with(Axis::z, 0), std::sqrt(strength));
+    const Array point({.x = 15, .y = 12}, SampleType::float64);
+    point.set(voxel.with(Axis::z, 0), strength);
     const auto behind = static_cast<double>(2 - voxel.z);
-    const Field alone =
-        System{Propagate{.distance = (behind + 0.5) * 2_um, .boundary = Boundary::periodic},
-               ThinSample{index, behind * 2_um}}(Field(point, grid, setting.spectrum));
+    const Field emitted = System{FluorescentVolume{
+        .brightness = point, .slice_thickness = 2_um, .boundary = Boundary::periodic}}(setting);
+    const Field alone = System{Propagate{.distance = behind * 2_um, .boundary = Boundary::periodic},
+                               ThinSample{index, behind * 2_um}}(emitted);
     for (Index number = 0; number < 180; ++number) {
       const Position pixel{.x = number % 15, .y = number / 15};
       expected.set(pixel, expected.at(pixel) + std::norm(alone.at(pixel)));

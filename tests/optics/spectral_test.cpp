@@ -157,11 +157,13 @@ TEST_CASE("A tilted plane takes a lens's curvature, and says what it leaves out"
   const Screen screen{{std::cos(0.7), 0, -std::sin(0.7)}, {0, 1, 0}, 100_um};
   const Array expected =
       sum_of_waves({}, grid, 1, [](const Vector&) { return Vector{1}; }, screen, 2_mm);
-  const Field field = run({beam({}), ThinLens{2_mm}, TiltedPlane{{0.7, 0.0}, 100_um}});
+  const Field field =
+      run({beam({}), ThinLens{2_mm, LensProfile::parabolic}, TiltedPlane{{0.7, 0.0}, 100_um}});
   CHECK(relative_error(field.samples(), expected) < 1e-8);
 
-  CHECK_THROWS_WITH(run({beam({}), ThinLens{50_um}, TiltedPlane{{0.7, 0.0}}}),
-                    ContainsSubstring("finer than the grid"));
+  CHECK_THROWS_WITH(
+      run({beam({}), ThinLens{50_um, LensProfile::parabolic}, TiltedPlane{{0.7, 0.0}}}),
+      ContainsSubstring("finer than the grid"));
   CHECK_THROWS_WITH(run({beam({}), TiltedPlane{{1.56, 0.0}}}), ContainsSubstring("left out"));
   CHECK_THROWS_WITH(run({beam({-0.8, 0}), TiltedPlane{{0.8, 0.0}}}), ContainsSubstring("misses"));
   CHECK_THROWS_WITH(run({beam({}), TiltedPlane{{1.0, 1.0}}}), ContainsSubstring("90°"));

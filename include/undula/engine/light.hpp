@@ -147,7 +147,7 @@ class Light {
   Light times(const Signal& coefficient) const;
   /// The light times a coefficient that is smooth apart from hard edges, such as an aperture.
   Light clipped(const Signal& coefficient) const;
-  /// Applies a 2 × 2 matrix to Ex and Ey, and sets Ez to zero. Scalar light is refused.
+  /// Applies a 2 × 2 matrix to Ex and Ey. An Ez then follows from them. Scalar light is refused.
   Light jones(const Signal& matrix) const;
   /// Adds a tilt or a curvature as numbers, which stay exact however fine they are.
   Light with_phase(const PerPlane<Pair<Carrier>>& phase) const;

@@ -47,6 +47,17 @@ struct Options {
   /// Makes `System::run` and `run_scene` compute the records again more finely, fill in the
   /// report's `measured`, and warn of an error past the accuracy.
   bool verify = false;
+  std::optional<bool> paraxial = {};
+};
+
+/// The smooth spectrum that a Setting's wavelengths are samples of.
+struct Continuum {
+  /// The spectrum with `count` equally spaced samples in each of its lines.
+  std::function<Spectrum(Index count)> sampled = {};
+  /// The count of the Setting's own spectrum.
+  Index count = 0;
+  /// Without, the count rises to what the system's path differences need. With it, the run warns.
+  bool is_fixed = false;
 };
 
 /// What a system that starts with a source needs to know. A `Load` can supply what is left out.
@@ -58,6 +69,9 @@ struct Setting {
   Sampling sampling = Sampling::automatic;
   double accuracy = default_accuracy;
   Index grid_limit = default_grid_limit;
+  /// Free space is Fresnel's, lenses and mirrors are parabolas, and power is Σ intensity·dx·dy.
+  bool paraxial = false;
+  Continuum continuum = {};
 };
 
 using Records = std::map<std::string, Field>;

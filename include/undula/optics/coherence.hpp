@@ -15,12 +15,14 @@ struct ExtendedSource {
   SourceShape shape = SourceShape::disc;
   Pair<Value> half_angle = {};
   Value obscuration = 0.0;
-  Pair<Index> points = 12;
+  /// 0 takes as many as the system resolves.
+  Pair<Index> points = 0;
   Value distance = {};
   Pair<Value> tilt = 0.0;
   Polarization polarization = {};
   Value degree_of_polarization = {};
   bool transverse = false;
+  Map radiance = {};
 
   static constexpr Role role = Role::continuous;
   Description describe();

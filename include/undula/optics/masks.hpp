@@ -165,7 +165,7 @@ enum class LensProfile { parabolic, ideal };
 
 struct ThinLens {
   Value focal_length = {};
-  LensProfile profile = LensProfile::parabolic;
+  LensProfile profile = LensProfile::ideal;
   Pair<Value> center = 0.0;
   Value design_wavelength = {};
   Material index = {};
@@ -181,6 +181,7 @@ struct CylindricalLens {
   Value angle = 0.0;
   Value design_wavelength = {};
   Material index = {};
+  LensProfile profile = LensProfile::ideal;
 
   static constexpr Role role = Role::continuous;
   Description describe();
@@ -210,6 +211,7 @@ struct MicrolensArray {
   Value angle = 0.0;
   Value design_wavelength = {};
   Material index = {};
+  LensProfile profile = LensProfile::ideal;
 
   static constexpr Role role = Role::continuous;
   Description describe();
@@ -221,7 +223,7 @@ struct Prism {
   Material index = {};
   Value angle = 0.0;
 
-  static constexpr Role role = Role::continuous;
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -323,6 +325,35 @@ struct HeightMap {
   Light lower(const Light& light) const;
 };
 
+/// A mask that is larger than the window, with each of its points `position` on the axis in turn.
+struct ScannedMask {
+  Map transmission = {};
+  Map phase = {};
+  Pair<Value> position = 0.0;
+
+  static constexpr Role role = Role::continuous;
+  Description describe();
+  Light lower(const Light& light) const;
+};
+
+/// A lattice of cells, each of which acts as a table says for its geometry.
+struct Metasurface {
+  Map geometry = {};
+  Pair<Value> pitch = {};
+  std::vector<double> geometries = {};
+  std::vector<double> wavelengths = {};
+  /// The table has the geometries along x and the wavelengths along y.
+  Map transmission = {};
+  Map matrix = {};
+  Map angle = 0.0;
+  Value focal_length = {};
+  Value design_wavelength = {};
+
+  static constexpr Role role = Role::continuous;
+  Description describe();
+  Light lower(const Light& light) const;
+};
+
 struct SpatialLightModulator {
   Map phase = {};
   Pair<Value> pitch = {};
@@ -405,7 +436,7 @@ struct Turbulence {
   Value time = 0.0;
   Value seed = 0.0;
   Value design_wavelength = {};
-  Index waves_per_octave = 32;
+  Index waves_per_octave = 0;
   Value time_step = {};
 
   static constexpr Role role = Role::continuous;

@@ -1,4 +1,5 @@
-// Thin sheets whose effect depends on the intensity. Each plane sees its own intensity alone.
+// Thin sheets whose effect depends on the intensity. The members of partly coherent light
+// all see their total.
 #pragma once
 
 #include "undula/engine/element.hpp"

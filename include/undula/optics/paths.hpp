@@ -54,7 +54,7 @@ struct Mirror {
   Pair<Value> tilt = 0.0;
   bool flip = true;
 
-  static constexpr Role role = Role::continuous;
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "undula/engine/system.hpp"
+#include "undula/optics/masks.hpp"
 
 namespace undula {
 
@@ -90,6 +91,7 @@ struct GeometricPhaseLens {
   Pair<Value> center = 0.0;
   Value retardance = std::numbers::pi;
   Value design_wavelength = {};
+  LensProfile profile = LensProfile::ideal;
 
   static constexpr Role role = Role::continuous;
   Description describe();

@@ -28,6 +28,7 @@ enum class Quantity {
   strehl,
   overlap,
   zernike,
+  far_field,
 };
 
 /// Keeps a quantity under a name. The light passes on.
@@ -47,6 +48,11 @@ struct Record {
   bool focal_stack = false;
 
   Index every = 1;
+
+  /// For far_field.
+  GridRequest output = {};
+  std::optional<double> diameter = {};
+  std::string relative_to = {};
 
   static constexpr Role role = Role::routing;
   Description describe();

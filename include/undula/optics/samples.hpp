@@ -49,7 +49,8 @@ struct Bead {
   Material extraordinary_index = {};
   Value angle = 0.0;
   Value elevation = 0.0;
-  Index slices = 32;
+  /// 0 takes as many as the grid needs.
+  Index slices = 0;
   Boundary boundary = Boundary::open;
 
   Role role() const;
@@ -63,7 +64,8 @@ struct FluorescentVolume {
   Map brightness = {};
   Map index = {};
   Value slice_thickness = {};
-  Index draws = 64;
+  /// 0 takes as many as the accuracy needs.
+  Index draws = 0;
   Index seed = 0;
   Boundary boundary = Boundary::open;
 

@@ -108,6 +108,13 @@ struct ObjectivePoint {
   Value defocus = 0.0;
   Polarization polarization = {};
   Value degree_of_polarization = {};
+  Material sample_index = {};
+  Value depth = 0.0;
+  Material cover_index = {};
+  Value cover_thickness = 0.0;
+  Material design_cover_index = {};
+  Value design_cover_thickness = {};
+  Distances stage = 0.0;
 
   static constexpr Role role = Role::continuous;
   Description describe();
@@ -127,6 +134,13 @@ struct ObjectiveDipole {
   Value defocus = 0.0;
   Value polar_angle = std::numbers::pi / 2;
   Value angle = 0.0;
+  Material sample_index = {};
+  Value depth = 0.0;
+  Material cover_index = {};
+  Value cover_thickness = 0.0;
+  Material design_cover_index = {};
+  Value design_cover_thickness = {};
+  Distances stage = 0.0;
 
   static constexpr Role role = Role::continuous;
   Description describe();

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "undula/engine/element.hpp"
+#include "undula/optics/propagate.hpp"
 
 namespace undula {
 
@@ -35,14 +36,16 @@ struct Interface {
 
 /// Multiplies the light's spectrum by one of `transfer`, `matrix` and `function`.
 struct TransferFunction {
-  /// Entry i of n belongs to the frequency (i − floor(n/2))/(n·pitch). The light is padded to n.
+  /// Entry i of n belongs to the frequency (i − floor(n/2))/(n·pitch).
   Map transfer = {};
   /// Likewise, with four entries on the polarization axis, row by row.
   Map matrix = {};
   /// Of frequencies in cycles a metre and the vacuum wavelength. Several threads call it at once.
   std::function<Complex(double fx, double fy, double wavelength)> function = {};
   /// For `function`: the padded window, in sizes of the input's. 1 makes the boundary periodic.
-  double padding = 2;
+  /// With 0, nothing wraps around.
+  double padding = 0;
+  Boundary boundary = Boundary::open;
 
   Role role() const;
   Description describe();

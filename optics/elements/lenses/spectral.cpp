@@ -5,6 +5,7 @@
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -84,19 +85,76 @@ Signal over_frequencies(const Light& light, const Map& map, std::string_view key
                       {.x = bins.grid().size.x, .y = bins.grid().size.y});
 }
 
-Light through_map(const Light& light, const Map& map, bool is_matrix) {
-  const Signal factor = over_frequencies(light, map, is_matrix ? "matrix" : "transfer");
+/// A map over frequencies stands for a response of as many samples. This is the spectrum of that
+/// response in a window so wide that nothing wraps around.
+Signal without_wrapping(Signal factor, const Grid& grid) {
+  for (const Axis axis : transverse_axes) {
+    const Index taps = factor.shape()[axis];
+    const Index wanted = grid.size[axis] + taps / 2;
+    if (taps >= wanted) continue;
+    const Index padded = optics::padded_size(static_cast<double>(wanted));
+    const double per_tap = 1 / static_cast<double>(taps);
+    factor = scaled_transform(scaled_transform(factor, axis, taps, per_tap) * per_tap, axis, padded,
+                              -1 / static_cast<double>(padded));
+  }
+  return factor;
+}
+
+Light through_map(const Light& light, const Map& map, bool is_matrix, Boundary boundary) {
+  Signal factor = over_frequencies(light, map, is_matrix ? "matrix" : "transfer");
+  if (boundary == Boundary::open) factor = without_wrapping(factor, light.grid());
   const Pair<Index> padded{factor.shape().x, factor.shape().y};
-  report(light, "transfer_function", "padded to the size of the map", padded);
+  report(light, "transfer_function", "padded for the size of the map", padded);
   // The map's frequencies are fixed, so the samples have to hold the tilt.
   const Light flat = optics::without_carrier(light);
   if (!is_matrix) {
     return optics::filtered(flat, fourier_filter(flat.envelope, factor, light.grid().size));
   }
   Light waves = flat;
-  waves.envelope = optics::to_spectrum(flat.envelope, padded);
-  return optics::filtered(flat,
-                          optics::from_spectrum(waves.jones(factor).envelope, light.grid().size));
+  waves.envelope = optics::to_spectrum(optics::transverse_part(flat), padded);
+  const Light result = optics::filtered(
+      flat, optics::from_spectrum(waves.jones(factor).envelope, light.grid().size));
+  return light.components() == 3 ? optics::with_transverse_ez(result) : result;
+}
+
+/// How many windows a function moves the plane wave at a frequency, by the slope of its phase.
+double windows_moved(const Pattern& factor, const Grid& grid, double fx, double fy) {
+  // Over this step a move of up to 2048 windows turns the phase by less than half a cycle.
+  constexpr double step = 1.0 / 4096;
+  const Complex back = std::conj(factor(fx, fy));
+  const auto turned = [&](Complex beside) {
+    return back * beside == 0.0 ? 0 : std::abs(std::arg(back * beside));
+  };
+  // The lesser of the two sides passes over a jump of the phase.
+  const double dx = step / grid.width(Axis::x);
+  const double dy = step / grid.width(Axis::y);
+  return std::max(std::min(turned(factor(fx + dx, fy)), turned(factor(fx - dx, fy))),
+                  std::min(turned(factor(fx, fy + dy)), turned(factor(fx, fy - dy)))) /
+         (2 * std::numbers::pi * step);
+}
+
+/// Whether any plane wave of the light's band moves by most of a window.
+bool moves_far(const Light& light, const PerPlane<Pattern>& factors) {
+  constexpr Index probes = 32;
+  const Grid& grid = light.grid();
+  const Grid band{probes, {1 / (probes * grid.pitch.x), 1 / (probes * grid.pitch.y)}};
+  return optics::greatest(optics::about_tilt(light, factors), [&](const Pattern& factor) {
+           double most = 0;
+           for (Index probe = 0; probe < probes * probes; ++probe) {
+             most = std::max(most,
+                             windows_moved(factor, grid, band.coordinate(Axis::x, probe % probes),
+                                           band.coordinate(Axis::y, probe / probes)));
+           }
+           return most;
+         }) > 0.75;
+}
+
+/// Fades out the waves that move by more than 1.25 windows, and so cannot land in the window.
+Pattern without_far_waves(const Pattern& factor, const Grid& grid) {
+  return [=](double fx, double fy) {
+    const double beyond = std::clamp((windows_moved(factor, grid, fx, fy) - 1.25) / 1.5, 0.0, 1.0);
+    return factor(fx, fy) * (beyond == 0 ? 1 : beyond == 1 ? 0 : std::erfc(7 * (beyond - 0.5)) / 2);
+  };
 }
 
 Light with_longitudinal_field(const Light& light) {
@@ -189,13 +247,16 @@ Light Interface::lower(const Light& light) const {
 Description TransferFunction::describe() {
   return {"transfer_function",
           "Multiplies the light's spectrum by a map. Entry i of n belongs to the frequency "
-          "(i − floor(n/2))/(n·pitch), and the light is padded to the map's size.",
+          "(i − floor(n/2))/(n·pitch).",
           {{"transfer", MapSlot{&transfer, MapSlot::Kind::complex},
             "The factor on every component, on at least as many samples as the grid has.",
             Unit::none, allow::any, "matrix is needed"},
            {"matrix", MapSlot{&matrix, MapSlot::Kind::matrix},
             "A Jones matrix for each frequency: a map of shape (2, 2, ny, nx).", Unit::none,
-            allow::any, "transfer is needed"}}};
+            allow::any, "transfer is needed"},
+           {"boundary", Choice(&boundary, {"open", "periodic"}),
+            "With open, light that leaves the window is gone. With periodic, it repeats with the "
+            "map's size."}}};
 }
 
 Role TransferFunction::role() const { return function ? Role::opaque : Role::discrete; }
@@ -204,18 +265,25 @@ Light TransferFunction::lower(const Light& light) const {
   if (int{transfer.given()} + int{matrix.given()} + int{function != nullptr} != 1) {
     throw InputError("give exactly one of transfer, matrix and (in C++) function");
   }
-  if (!function) return through_map(light, matrix.given() ? matrix : transfer, matrix.given());
+  if (!function)
+    return through_map(light, matrix.given() ? matrix : transfer, matrix.given(), boundary);
 
-  double checked = padding;
-  check({.name = "padding", .slot = &checked, .range = {.lowest = 1, .highest = 1000}});
-  const Pair<Index> size = light.grid().size;
-  const Pair<Index> padded{std::lround(padding * size.x), std::lround(padding * size.y)};
-  report(light, "transfer_function", "padded as asked", padded);
+  double times = padding != 0 ? padding : boundary == Boundary::periodic ? 1 : 2;
+  check({.name = "padding", .slot = &times, .range = {.lowest = 1, .highest = 1000}});
   const Light waves = optics::with_tilt_alone(light);
-  const auto factors = light.per_plane([&](const Plane& plane) {
+  auto factors = light.per_plane([&](const Plane& plane) {
     return Pattern([factor = function, wavelength = plane.vacuum_wavelength()](
                        double fx, double fy) { return factor(fx, fy, wavelength); });
   });
+  if (padding == 0 && boundary == Boundary::open && moves_far(waves, factors)) {
+    times = 4;
+    factors = optics::each(
+        factors, [&](const Pattern& factor) { return without_far_waves(factor, light.grid()); });
+  }
+  const Pair<Index> size = light.grid().size;
+  const Pair<Index> padded{std::lround(times * size.x), std::lround(times * size.y)};
+  report(light, "transfer_function",
+         padding == 0 ? "padded for how far the waves move" : "padded as asked", padded);
   return optics::filtered(waves, scale_plane_waves(waves, factors, padded));
 }
 

@@ -176,16 +176,17 @@ Description ZonePlate::describe() {
            {"zones", Choice(&zones, {"amplitude", "phase"}),
             "Every second zone is opaque, or delays by half a wave."},
            center_row(center),
-           design_wavelength_row(design_wavelength),
+           design_or_mean_row(design_wavelength),
            relief_index_row(index)}};
 }
 
 Light ZonePlate::lower(const Light& light) const {
-  const Value ratio = phase_ratio(light, design_wavelength, index);
+  const Value design = design_or_mean(light, design_wavelength);
+  const Value ratio = phase_ratio(light, design, index);
   const auto rings = light.per_plane([&](const Plane& plane) {
     return FresnelZones{{light.grid(), plane(center)},
                         plane(focal_length),
-                        design_wavelength_in_medium(light, plane, design_wavelength)};
+                        design_wavelength_in_medium(light, plane, design)};
   });
   declare(light, [&](const Plane& plane) { return action_of(plane(rings)); });
   warn_if_aliased(light, light.per_plane([&](const Plane& plane) {

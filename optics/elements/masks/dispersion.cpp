@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "undula/error.hpp"
 
@@ -68,6 +69,18 @@ Parameter design_wavelength_row(Value& design) {
           Unit::length,
           allow::positive,
           "the keys hold at every wavelength"};
+}
+
+Value design_or_mean(const Light& light, const Value& design) {
+  const std::vector<double>& all = light.spectrum().wavelengths;
+  return design.given() ? design
+                        : std::reduce(all.begin(), all.end()) / static_cast<double>(all.size());
+}
+
+Parameter design_or_mean_row(Value& design) {
+  Parameter row = design_wavelength_row(design);
+  row.if_absent = "the mean of the scene's wavelengths";
+  return row;
 }
 
 Parameter relief_index_row(Material& index) {

@@ -17,7 +17,12 @@ Value path_ratio(const Light& light, const Value& design, const Material& materi
 /// The same for its phase. Both are 1 without a design wavelength.
 Value phase_ratio(const Light& light, const Value& design, const Material& material = {});
 
+/// The design wavelength of an element that is one object for all colours: the mean of the light's
+/// wavelengths, unless one is given.
+Value design_or_mean(const Light& light, const Value& design);
+
 Parameter design_wavelength_row(Value& design);
+Parameter design_or_mean_row(Value& design);
 Parameter relief_index_row(Material& index);
 
 }  // namespace undula::optics

@@ -6,6 +6,7 @@
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 
 namespace undula {
 
@@ -40,15 +41,20 @@ Light PhaseMask::lower(const Light& light) const {
 Description HeightMap::describe() {
   return {
       "height_map",
-      "A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀).",
+      "A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀). For tilted light "
+      "each index is times the cosine of the chief ray's angle in it.",
       {{"height", MapSlot{&height, MapSlot::Kind::real}, "The relief's thickness.", Unit::length},
        {"index", &index, "Its material, which may absorb."}}};
 }
 
 Light HeightMap::lower(const Light& light) const {
+  const Value sideways = sideways_index(light);
   const auto wavenumber = [&](const Plane& plane) {
     const double wavelength = plane.vacuum_wavelength();
-    return (index.index(wavelength) - plane.index()) * full_turn / wavelength;
+    const auto axial = [across = plane(sideways)](Complex of) {
+      return across == 0 ? of : std::sqrt(of * of - across * across);
+    };
+    return (axial(index.index(wavelength)) - axial(plane.index())) * full_turn / wavelength;
   };
   const Value delay = light.per_plane([&](const Plane& plane) { return wavenumber(plane).real(); });
   const Value gain = light.per_plane([&](const Plane& plane) { return -wavenumber(plane).imag(); });

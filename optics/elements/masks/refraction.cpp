@@ -1,11 +1,15 @@
 // Lenses, prisms and cones.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "optics/elements/masks/dispersion.hpp"
+#include "optics/elements/masks/lens_phase.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/openings.hpp"
+#include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -16,13 +20,8 @@ using namespace optics;
 namespace {
 
 constexpr Range wedge_angles{.lowest = -1.5, .highest = 1.5};
-
-/// How much longer a parabola's path is than a sphere's, r²/2f − (√(r² + f²) − f), for f > 0.
-double parabola_excess(double radius_squared, double focal_length) {
-  const double sag = radius_squared / (std::sqrt(radius_squared + focal_length * focal_length) +
-                                       std::abs(focal_length));
-  return sag * sag / (2 * focal_length);
-}
+constexpr std::string_view totally_reflected =
+    "the light is totally reflected at the second face; make the angle smaller";
 
 Parameter focal_length_row(Value& focal_length) {
   return {"focal_length", &focal_length, "Positive for a lens that converges.", Unit::length,
@@ -42,20 +41,25 @@ Value apparent_wavelength(const Light& light, const Lens& lens) {
   });
 }
 
-/// Adds curvature·(x − center)²/2 cycles along each axis, as a carrier and a constant.
-Light curved(const Light& light, const PerPlane<Point>& curvature, const Pair<Value>& center) {
-  Light result = light.with_phase(light.per_plane([&](const Plane& plane) {
-    Pair<Carrier> carrier;
-    for (const Axis axis : transverse_axes) {
-      carrier[axis] = {-plane(curvature)[axis] * plane(center[axis]), plane(curvature)[axis]};
-    }
-    return carrier;
-  }));
-  if (center == Pair<Value>(0.0)) return result;
-  return result.times(Map(light.per_plane([&](const Plane& plane) {
-    const Point at = plane(center);
-    return turn(dot(plane(curvature), {at.x * at.x, at.y * at.y}) / 2);
-  })));
+/// Snell's law at a face square to the axis, and then at one that rises by `apex` along `way`.
+RayLaw wedge_law(double relative_index, double apex, Point way) {
+  return [=](Point sines) {
+    const double inside = std::sqrt(relative_index * relative_index - dot(sines, sines));
+    const double normal = inside * std::cos(apex) - dot(sines, way) * std::sin(apex);
+    const double bend =
+        (normal - std::sqrt(1 - relative_index * relative_index + normal * normal)) *
+        std::sin(apex);
+    return Point(sines.x + bend * way.x, sines.y + bend * way.y);
+  };
+}
+
+/// The frequency that a wedge gives to light along the axis.
+double wedge_frequency(const Light& light, const Plane& plane, const Material& index, double apex) {
+  const double excess = index_step(index, plane) / plane.index();
+  const double sine =
+      is_paraxial(light) ? excess * std::tan(apex) : wedge_law(1 + excess, apex, {1, 0})({}).x;
+  if (std::isnan(sine)) throw InputError(std::string(totally_reflected));
+  return sine / plane.wavelength();
 }
 
 /// The way to a point from the nearest node of a lattice that has a row along x.
@@ -89,58 +93,27 @@ double area_in_discs(const Patch& pixel, double radius, double pitch, Lattice la
 
 Description ThinLens::describe() {
   return {"thin_lens",
-          "A thin lens. Its parabolic phase stays exact through the next propagation, even where "
-          "the grid cannot resolve it.",
-          {focal_length_row(focal_length),
-           {"profile", Choice(&profile, {"parabolic", "ideal"}),
-            "A parabola, exp(−ik r²/2f), shows spherical aberration when it is fast. The ideal "
-            "profile, exp(−ik(√(r² + f²) − f)), has none."},
-           center_row(center),
-           design_wavelength_row(design_wavelength),
-           relief_index_row(index)}};
-}
-
-Light ThinLens::lower(const Light& light) const {
-  const Value wavelengths = apparent_wavelength(light, *this);
-  const auto curvature = [&](const Plane& plane) {
-    return Point(-1 / (plane(wavelengths) * plane(focal_length)));
-  };
-  Light focused = curved(light, light.per_plane(curvature), center);
-  if (profile == LensProfile::parabolic) return focused;
-  return with_smooth_phase(focused, light.per_plane([&](const Plane& plane) {
-    return RealPattern([wavelength = plane(wavelengths), f = plane(focal_length),
-                        middle = plane(center)](double x, double y) {
-      const Point at = minus({x, y}, middle);
-      return parabola_excess(dot(at, at), f) / wavelength;
-    });
-  }));
-}
-
-Description CylindricalLens::describe() {
-  return {"cylindrical_lens",
-          "A thin lens that focuses along x alone. At a multiple of 90°, the grid need not resolve "
-          "its phase.",
-          {focal_length_row(focal_length), center_row(center), angle_row(angle),
+          "A thin lens. The grid need not resolve its phase.",
+          {focal_length_row(focal_length), profile_row(profile), center_row(center),
            design_wavelength_row(design_wavelength), relief_index_row(index)}};
 }
 
+Light ThinLens::lower(const Light& light) const {
+  return focused_by(light, {apparent_wavelength(light, *this), focal_length, center, profile});
+}
+
+Description CylindricalLens::describe() {
+  return {
+      "cylindrical_lens",
+      "A thin lens that focuses along x alone. At a multiple of 90°, the grid need not resolve "
+      "its phase.",
+      {focal_length_row(focal_length), center_row(center), angle_row(angle),
+       design_wavelength_row(design_wavelength), relief_index_row(index), profile_row(profile)}};
+}
+
 Light CylindricalLens::lower(const Light& light) const {
-  const Value wavelengths = apparent_wavelength(light, *this);
-  const auto curvature = [&](const Plane& plane) {
-    return -1 / (plane(wavelengths) * plane(focal_length));
-  };
-  const auto along_axes = [&](const Plane& plane) {
-    const Point way = direction(plane(angle));
-    return Point(curvature(plane) * way.x * way.x, curvature(plane) * way.y * way.y);
-  };
-  Light focused = curved(light, light.per_plane(along_axes), center);
-  const auto is_aligned = [](double turned) { return std::abs(std::sin(2 * turned)) < 1e-14; };
-  if (std::ranges::all_of(angle.values(), is_aligned)) return focused;
-  return with_smooth_phase(focused, light.per_plane([&](const Plane& plane) {
-    return RealPattern(
-        [twist = curvature(plane) * std::sin(2 * plane(angle)) / 2, middle = plane(center)](
-            double x, double y) { return twist * (x - middle.x) * (y - middle.y); });
-  }));
+  return focused_by(light,
+                    {apparent_wavelength(light, *this), focal_length, center, profile, angle});
 }
 
 Description ThickLens::describe() {
@@ -188,7 +161,7 @@ Light ThickLens::lower(const Light& light) const {
 
 Description MicrolensArray::describe() {
   return {"microlens_array",
-          "An endless array of parabolic lenslets, with one on the centre and a row along x.",
+          "An endless array of thin lenslets, with one on the centre and a row along x.",
           {focal_length_row(focal_length),
            {"pitch", &pitch, "Between neighbouring lenslets.", Unit::length, allow::positive},
            {"lattice", Choice(&lattice, {"square", "hexagonal"}), "How they are packed."},
@@ -197,7 +170,8 @@ Description MicrolensArray::describe() {
            center_row(center),
            angle_row(angle),
            design_wavelength_row(design_wavelength),
-           relief_index_row(index)}};
+           relief_index_row(index),
+           profile_row(profile)}};
 }
 
 Light MicrolensArray::lower(const Light& light) const {
@@ -218,12 +192,12 @@ Light MicrolensArray::lower(const Light& light) const {
         });
   };
   const auto cycles = light.per_plane([&](const Plane& plane) {
-    return RealPattern(
-        [offset = offsets(plane), scale = -0.5 / (plane(wavelengths) * plane(focal_length))](
-            double x, double y) {
-          const Point at = offset(x, y);
-          return scale * dot(at, at);
-        });
+    return RealPattern([offset = offsets(plane), wavelength = plane(wavelengths),
+                        f = plane(focal_length),
+                        ideal = is_ideal(light, profile)](double x, double y) {
+      const Point at = offset(x, y);
+      return -lens_sag(dot(at, at), f, ideal) / wavelength;
+    });
   });
   const auto lenslet = [&](const Plane& plane) { return Region{plane(center), plane(pitch) / 2}; };
   // The kinks between the lenslets send light past their steepest rays.
@@ -239,36 +213,51 @@ Light MicrolensArray::lower(const Light& light) const {
 
 Description Prism::describe() {
   return {"prism",
-          "A thin wedge that thickens towards +x, and so bends the light that way. The grid need "
-          "not resolve its tilt.",
+          "A wedge that thickens towards +x, and so bends the light that way by Snell's law. Its "
+          "first face is square to the axis, and neither face reflects.",
           {{"apex_angle", &apex_angle, "Between its faces.", Unit::angle, wedge_angles},
            {"index", &index, "The prism's material."},
            angle_row(angle)}};
 }
 
 Light Prism::lower(const Light& light) const {
-  return light.with_phase(light.per_plane([&](const Plane& plane) {
-    const double frequency =
-        index_step(index, plane) * std::tan(plane(apex_angle)) / plane.vacuum_wavelength();
-    const Point way = direction(plane(angle));
-    return Pair<Carrier>({.frequency = frequency * way.x}, {.frequency = frequency * way.y});
-  }));
+  if (is_paraxial(light)) {
+    const auto tilts = light.per_plane([&](const Plane& plane) {
+      const double frequency = wedge_frequency(light, plane, index, plane(apex_angle));
+      const Point way = direction(plane(angle));
+      return Pair<Carrier>({.frequency = frequency * way.x}, {.frequency = frequency * way.y});
+    });
+    return continued(light, [tilts](const Light& given) { return given.with_phase(tilts); });
+  }
+  const auto laws = light.per_plane([&](const Plane& plane) {
+    return wedge_law(1 + index_step(index, plane) / plane.index(), plane(apex_angle),
+                     direction(plane(angle)));
+  });
+  const Redirection bend(light, laws, totally_reflected);
+  if (bend.error() > accuracy_of(light)) {
+    light.warn(
+        fmt::format("the light meets the prism in too many directions at once, so the result is "
+                    "off by about {:.2g} %; "
+                    "take the faces one by one, with interface and tilted_plane",
+                    100 * std::min(bend.error(), 1.0)));
+  }
+  return continued(light, bend);
 }
 
 Description Axicon::describe() {
-  return {"axicon",
-          "A thin cone, which bends every ray towards its axis and so makes a Bessel beam.",
-          {{"base_angle", &base_angle, "Between the cone and its flat face. Negative if hollow.",
-            Unit::angle, wedge_angles},
-           {"index", &index, "The cone's material."},
-           center_row(center)}};
+  return {
+      "axicon",
+      "A thin cone, which bends light along the axis by Snell's law, and so makes a Bessel beam.",
+      {{"base_angle", &base_angle, "Between the cone and its flat face. Negative if hollow.",
+        Unit::angle, wedge_angles},
+       {"index", &index, "The cone's material."},
+       center_row(center)}};
 }
 
 Light Axicon::lower(const Light& light) const {
   // The tip sends a little light past the cone of rays.
   declare(light, [&](const Plane& plane) {
-    const double frequency =
-        index_step(index, plane) * std::tan(plane(base_angle)) / plane.vacuum_wavelength();
+    const double frequency = wedge_frequency(light, plane, index, plane(base_angle));
     return ThinAction{.deflection = [frequency](const Rectangle& lit) {
       const double across = std::min(lit.x.width(), lit.y.width());
       return Point(std::min(std::abs(frequency) / 2, 8 * std::sqrt(std::abs(frequency) / across)) +
@@ -276,8 +265,7 @@ Light Axicon::lower(const Light& light) const {
     }};
   });
   return with_smooth_phase(light, light.per_plane([&](const Plane& plane) {
-    const double frequency =
-        index_step(index, plane) * std::tan(plane(base_angle)) / plane.vacuum_wavelength();
+    const double frequency = wedge_frequency(light, plane, index, plane(base_angle));
     return RealPattern([frequency, middle = plane(center)](double x, double y) {
       return -frequency * std::hypot(x - middle.x, y - middle.y);
     });

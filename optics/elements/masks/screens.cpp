@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/error.hpp"
@@ -50,32 +51,58 @@ struct GaussianRelief {
     return whole_numbers_between(nodes_at(grid, axis, 0) - reach,
                                  nodes_at(grid, axis, grid.size[axis] - 1) + reach);
   }
-  /// Calls `add(sample, weight)` for the samples that a node reaches.
-  template <class Add>
-  void spread(const Grid& grid, Axis axis, Index node, const Add& add) const {
-    const double step = 2 * grid.pitch[axis] / length;
-    const double offset = node - nodes_at(grid, axis, 0);
-    const Run samples = whole_numbers_between((offset - reach) / step, (offset + reach) / step,
-                                              {0, grid.size[axis] - 1});
-    for (Index sample = samples.first; sample <= samples.last; ++sample) {
-      const double distance = sample * step - offset;
-      add(sample, std::exp(-distance * distance / 2) / std::pow(std::numbers::pi, 0.25));
+
+  static constexpr Index taps = 13;
+  /// The nodes that reach a sample.
+  struct Taps {
+    Index first = 0;
+    std::array<double, taps> weights = {};
+  };
+  std::vector<Taps> taps_of(const Grid& grid, Axis axis, Index first_node) const {
+    std::vector<Taps> all(grid.size[axis]);
+    const double norm = std::pow(std::numbers::pi, -0.25);
+    for (Index sample = 0; sample < grid.size[axis]; ++sample) {
+      const double place = nodes_at(grid, axis, sample);
+      const Index first = std::max<Index>(std::llround(std::ceil(place - reach)), first_node);
+      all[sample].first = first - first_node;
+      for (Index tap = 0; tap < taps; ++tap) {
+        const double distance = static_cast<double>(first + tap) - place;
+        all[sample].weights[tap] =
+            distance <= reach ? norm * std::exp(-distance * distance / 2) : 0;
+      }
     }
+    return all;
   }
 
-  void operator()(const Grid& grid, double* samples) const {
+  void operator()(const Grid& grid, double* samples) const { add(grid, 1, samples); }
+
+  void add(const Grid& grid, double height, double* samples) const {
     const Run columns = nodes_of(grid, Axis::x);
     const Run rows = nodes_of(grid, Axis::y);
-    std::vector<double> line;
+    const std::vector<Taps> along_x = taps_of(grid, Axis::x, columns.first);
+    const Index width = grid.size.x;
+    std::vector<double> lines((rows.last - rows.first + taps + 1) * width);
+#pragma omp parallel for if (lines.size() > 16384)
     for (Index row = rows.first; row <= rows.last; ++row) {
-      line.assign(grid.size.x, 0);
+      std::vector<double> nodes(columns.last - columns.first + taps + 1);
       for (Index column = columns.first; column <= columns.last; ++column) {
-        const double height = random.standard_normal(column, row);
-        spread(grid, Axis::x, column, [&](Index x, double weight) { line[x] += weight * height; });
+        nodes[column - columns.first] = height * random.standard_normal(column, row);
       }
-      spread(grid, Axis::y, row, [&](Index y, double weight) {
-        for (Index x = 0; x < grid.size.x; ++x) samples[y * grid.size.x + x] += weight * line[x];
-      });
+      for (Index x = 0; x < width; ++x) {
+        const Taps& own = along_x[x];
+        lines[(row - rows.first) * width + x] =
+            std::inner_product(own.weights.begin(), own.weights.end(), &nodes[own.first], 0.0);
+      }
+    }
+    const std::vector<Taps> along_y = taps_of(grid, Axis::y, rows.first);
+#pragma omp parallel for if (width * grid.size.y > 65536)
+    for (Index y = 0; y < grid.size.y; ++y) {
+      for (Index tap = 0; tap < taps; ++tap) {
+        const double* line = &lines[(along_y[y].first + tap) * width];
+        const double weight = along_y[y].weights[tap];
+#pragma omp simd
+        for (Index x = 0; x < width; ++x) samples[y * width + x] += weight * line[x];
+      }
     }
   }
 };
@@ -119,8 +146,7 @@ void add_waves(std::span<const Wave> waves, const Grid& grid, double* samples) {
   }
 }
 
-/// A sum of plane waves, one from each narrow ring of the spectrum, after Charnotskii, J. Opt. Soc.
-/// Am. A 30, 479 (2013). The phase is zero at the origin until the wind has moved it.
+/// A layer with von Kármán's spectrum. Its phase is zero at the origin until the wind has moved it.
 struct VonKarman {
   RandomStream random;
   double fried_parameter;
@@ -132,9 +158,10 @@ struct VonKarman {
   /// Longer waves hold under 1 % of the structure function at 100 m.
   static constexpr double lowest_octave = -32;
 
+  static constexpr double kolmogorov = 0.022895587108555;
+
   /// In radians squared for each (cycle/m)².
   double density(double frequency) const {
-    constexpr double kolmogorov = 0.022895587108555;
     const double damping = full_turn * frequency * inner_scale / 5.92;
     return kolmogorov * std::pow(fried_parameter, -5.0 / 3) * std::exp(-damping * damping) *
            std::pow(frequency * frequency + outer_frequency * outer_frequency, -11.0 / 6);
@@ -152,6 +179,45 @@ struct VonKarman {
 
   void operator()(Grid grid, double* samples) const {
     grid.center = minus(grid.center, shift);
+    waves_per_octave == 0 ? add_reliefs(grid, samples) : add_sparse_waves(grid, samples);
+  }
+
+  /// The spectrum is an integral of Gaussians, since (f² + f₀²)^(−11/6) is
+  /// ∫ t^(11/6)·exp(−t·(f² + f₀²)) d(ln t)/Γ(11/6). Each term of the trapezoid rule is one relief.
+  void add_reliefs(const Grid& grid, double* samples) const {
+    using std::numbers::pi;
+    // At this step the rule ripples by 0.2 %. Larger reliefs hold 1 % of the tilt over 100 m.
+    constexpr double step = 0.95;
+    constexpr double longest = 1e8;
+    const double damping = std::pow(full_turn * inner_scale / 5.92, 2);
+    const double finest = std::pow(0.8 * pi * std::min(grid.pitch.x, grid.pitch.y), 2);
+    const double least = std::max(finest - damping, damping / 8);
+    const double scale =
+        step * kolmogorov * std::pow(fried_parameter, -5.0 / 3) / std::tgamma(11.0 / 6);
+    double at_origin = 0;
+    for (Index level = 0;; ++level) {
+      const double t = std::pow(pi * longest, 2) * std::exp(-step * static_cast<double>(level));
+      // The last relief also stands for all the finer ones, whose densities are a geometric series.
+      const bool is_last = t * std::exp(-step) < least;
+      const double density = scale * std::pow(t, 11.0 / 6) *
+                             std::exp(-t * outer_frequency * outer_frequency) /
+                             (is_last ? -std::expm1(-step * 11 / 6) : 1);
+      const double length = std::sqrt(t + damping) / pi;
+      // Off the origin, no node comes into reach within the window of a long relief.
+      const GaussianRelief relief{
+          {random.seed, random.stream + static_cast<std::uint32_t>(level)}, length / 4, length};
+      if (const double height = std::sqrt(density / pi) / length; height > 1e-9) {
+        relief.add(grid, height, samples);
+        relief.add({1, length}, height, &at_origin);
+      }
+      if (is_last) break;
+    }
+    for (double& sample : std::span(samples, grid.size.x * grid.size.y)) sample -= at_origin;
+  }
+
+  /// One plane wave from each narrow ring of the spectrum, after Charnotskii, J. Opt. Soc. Am. A
+  /// 30, 479 (2013).
+  void add_sparse_waves(const Grid& grid, double* samples) const {
     const double farthest =
         std::hypot(grid.center.x, grid.center.y) + grid.width(Axis::x) + grid.width(Axis::y);
     const Point nyquist(grid.nyquist(Axis::x), grid.nyquist(Axis::y));
@@ -282,19 +348,20 @@ Description Turbulence::describe() {
        {"wind", &wind, "Its velocity, in metres a second."},
        {"time", &time, "In seconds."},
        seed_row(seed),
-       design_wavelength_row(design_wavelength),
+       design_or_mean_row(design_wavelength),
        {"waves_per_octave",
         &waves_per_octave,
-        "The screen is a sum of plane waves. More of them give a smoother halo, in more time.",
+        "With 0 the screen has all frequencies. Otherwise it is a sum of so many plane waves, "
+        "which scatter into separate spots.",
         Unit::none,
-        {.lowest = 1, .highest = 4096}},
+        {.lowest = 0, .highest = 4096}},
        {"time_step", &time_step,
         "In seconds. In a repeat, each repetition then meets the same layer, this much later.",
         Unit::none, allow::any, "each repetition has a new layer"}}};
 }
 
 Light Turbulence::lower(const Light& light) const {
-  const Value ratio = phase_ratio(light, design_wavelength);
+  const Value ratio = phase_ratio(light, design_or_mean(light, design_wavelength));
   const Value finest = light.per_plane(
       [&](const Plane& plane) { return plane(fried_parameter) * std::pow(plane(ratio), -1.2); });
   declare_screen(light, std::ranges::min(finest.values()) / 2);

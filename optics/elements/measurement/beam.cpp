@@ -190,7 +190,7 @@ Measurement encircled_energy(const Light& light, const Record& record) {
 }
 
 Measurement mtf(const Light& given, const Record& record) {
-  const Light light = sampled(given, {Demand::Detail::intensity, Demand::Extent::all});
+  const Light light = sampled_with_ez(given, {Demand::Detail::intensity, Demand::Extent::all});
   Measurement result(distribution(light, record), light, "1");
   Grid& grid = result.frame.grid = stated_grid(given).value_or(light.grid());
   for (const Axis axis : transverse_axes) {

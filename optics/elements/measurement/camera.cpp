@@ -77,7 +77,7 @@ Light on_sensor(const Light& light, Grid pixels, double fill_factor) {
   constexpr Index margin = 24;
   const double side = std::sqrt(fill_factor) * std::min(pixels.pitch.x, pixels.pitch.y);
   pixels.size = {pixels.size.x + 2 * margin, pixels.size.y + 2 * margin};
-  return optics::sampled(
+  return optics::sampled_as_flux(
       light, {.detail = optics::Demand::Detail::intensity, .grid = pixels, .pixel = side});
 }
 
@@ -125,7 +125,7 @@ Signal counts_of(const Camera& camera, const Light& light, const Signal& electro
 
 Description Camera::describe() {
   return {"camera",
-          "Keeps the counts of a sensor's pixels, taking the intensity as watts a square metre and "
+          "Keeps the counts of a sensor's pixels, taking the flux as watts a square metre and "
           "adding the wavelengths with their weights. The field passes on.",
           {{"name", &name, "The record's name in the result."},
            {"output", &output, "The pixels: size, pitch and center.", Unit::length, allow::any,
@@ -171,7 +171,7 @@ Light Camera::lower(const Light& given) const {
   Grid stated = optics::stated_grid(given).value_or(output.or_else({}));
   if (stated.size == Pair<Index>{} || stated.pitch == Pair<double>{})
     stated = optics::sampled(given).grid();
-  const Light light = object.given() ? optics::sampled(given)
+  const Light light = object.given() ? optics::sampled_as_flux(given)
                                      : on_sensor(given, pixels_of(output, stated), fill_factor);
   const bool is_smooth = !object.given() && optics::resolves_intensity(light);
   const Light detected = weighted_as_electrons(light, quantum_efficiency);

@@ -10,6 +10,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/resampling.hpp"
 
 namespace undula::optics {
 namespace {
@@ -79,6 +80,41 @@ Signal summed(const Signal& quantity, const Light& light, const std::vector<Axis
     samples = samples * Map(Value({.wavelength = terms.wavelength}, light.spectrum().weights));
   }
   return sum(samples, axes);
+}
+
+Light sampled_with_ez(const Light& light, const Demand& demand) {
+  if (light.components() != 2) return sampled(light, demand);
+  const Obliquity obliquity(light);
+  if (!obliquity.changes_intensity()) return sampled(light, demand);
+  if (demand.detail != Demand::Detail::values)
+    return obliquity.with_axial_field(sampled(light, obliquity.resolving(demand)));
+
+  // A record's points need not resolve the light, so Ez comes from samples that do.
+  constexpr double tolerance = 1e-3;
+  Light points = sampled(light, demand);
+  Grid wider = points.grid();
+  for (const Axis axis : transverse_axes) {
+    const double few_wavelengths =
+        6 * std::ranges::max(light.spectrum().wavelengths) / wider.pitch[axis];
+    wider.size[axis] +=
+        2 * (interpolation_reach(tolerance) + std::lround(std::min(few_wavelengths, 256.0)));
+  }
+  const Light fine = obliquity.with_axial_field(
+      sampled(light, obliquity.resolving({.detail = Demand::Detail::intensity, .grid = wider})));
+  Signal ez = component(fine.envelope, 2);
+  for (const Axis axis : transverse_axes) {
+    ez = resample(ez, interpolation(axis, {fine.grid(), axis}, {points.grid(), axis}, tolerance));
+  }
+  points.envelope = stack({component(points.envelope, 0), component(points.envelope, 1), ez});
+  return points;
+}
+
+Light sampled_as_flux(const Light& light, const Demand& demand) {
+  const Obliquity obliquity(light);
+  if (!obliquity.changes_power()) return sampled(light, demand);
+  Light samples = sampled(light, obliquity.resolving(demand));
+  samples.envelope = sqrt(obliquity.flux(samples));
+  return samples;
 }
 
 bool resolves_intensity(const Light& light) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/optics/record.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
@@ -31,6 +32,11 @@ void require_constant(const Shape& shape, const std::vector<Axis>& summed_axes,
 
 /// Adds a real quantity over the light's planes, with the weights of the wavelengths.
 Signal summed(const Signal& quantity, const Light& light, const std::vector<Axis>& axes);
+/// Samples that meet the demand, with the Ez that two components imply where that counts. They are
+/// good for the intensity alone, since the components may differ in their carriers.
+Light sampled_with_ez(const Light& light, const Demand& demand = {});
+/// Samples that meet the demand, of a scalar field whose intensity is the light's flux.
+Light sampled_as_flux(const Light& light, const Demand& demand = {});
 /// Whether the intensity can be interpolated between the light's samples, and should be.
 bool resolves_intensity(const Light& light);
 /// The sum over x and y.
@@ -51,6 +57,6 @@ Parameter focal_stack_parameter(bool* focal_stack);
 Parameter every_parameter(Index* every);
 
 using Measure = Measurement(const Light& light, const Record& record);
-Measure centroid, width, m_squared, encircled_energy, mtf, strehl, overlap, zernike_fit;
+Measure centroid, width, m_squared, encircled_energy, mtf, strehl, overlap, zernike_fit, far_field;
 
 }  // namespace undula::optics

@@ -29,11 +29,13 @@ Measurement summed_stokes(const Light& light, const Record& record) {
 
 Measurement power(const Light& given, const Record& record) {
   const Grid window = stated_grid(given).value_or(Grid{});
-  const Light light =
-      sampled(given, {.detail = Demand::Detail::power,
-                      .pixel = std::min(window.width(Axis::x), window.width(Axis::y))});
+  const Obliquity obliquity(given);
+  const Light light = sampled(
+      given,
+      obliquity.resolving({.detail = Demand::Detail::power,
+                           .pixel = std::min(window.width(Axis::x), window.width(Axis::y))}));
   const double area = light.grid().pitch.x * light.grid().pitch.y;
-  return {summed(total(intensity(light.envelope)) * area, light, record.sum), light};
+  return {summed(total(obliquity.flux(light)) * area, light, record.sum), light};
 }
 
 /// S1 + i·S2, whose argument is twice the azimuth.
@@ -70,7 +72,7 @@ Measurement section(const Light& given, const Record& record, Axis across) {
   }
   line.size[across] = 1;
   line.center[across] = cut.center;
-  const Light light = sampled(given, {.grid = line});
+  const Light light = sampled_with_ez(given, {.grid = line});
   // The envelope is smoother than the intensity, so it is the one to interpolate.
   const Signal on_line = resample(
       light.envelope,
@@ -110,7 +112,7 @@ constexpr Demand phases{.needs_phase = true};
 constexpr Demand moments{Detail::power, Extent::all_if_smooth};
 
 /// In the order of Quantity.
-constexpr std::array<Definition, 19> definitions{{
+constexpr std::array<Definition, 20> definitions{{
     {"field", field, phases, false},
     {"intensity", summed_intensity, points},
     {"stokes", summed_stokes, points},
@@ -135,11 +137,41 @@ constexpr std::array<Definition, 19> definitions{{
     {"strehl", strehl, Demand{Detail::field, Extent::all}},
     {"overlap", overlap, {}, true, {"center", "waist", "mode"}},
     {"zernike", zernike_fit, phases, false, {"center", "radius", "last_noll"}},
+    {"far_field", far_field, {}, true, {"output", "diameter"}},
 }};
+
+/// The light as a quantity needs it.
+Light seen_for(Quantity quantity, const Light& light, const Definition& definition) {
+  if (!definition.demand) return light;
+  constexpr std::array of_intensity{Quantity::intensity, Quantity::centroid, Quantity::width,
+                                    Quantity::encircled_energy, Quantity::image};
+  const bool counts_ez = std::ranges::count(of_intensity, quantity) > 0;
+  return counts_ez ? sampled_with_ez(light, *definition.demand)
+                   : sampled(light, *definition.demand);
+}
+
+/// Divides a measurement by an earlier record, which may repeat along the axes that it lacks.
+void relate(Measurement& result, const Light& light, const std::string& name) {
+  const Signal reference = light.recorded(name);
+  const Shape& own = result.samples.shape();
+  for (const Axis axis : all_axes) {
+    const Index entries = reference.shape()[axis];
+    const bool is_plane_axis = std::ranges::count(plane_axes, axis) > 0;
+    if (entries == 1 || entries == own[axis] ||
+        (is_plane_axis && entries == light.shape()[axis] && own[axis] == 1))
+      continue;
+    throw InputError(fmt::format(
+        "relative_to names \"{}\", which has {} entries along {}, and this record has {}", name,
+        entries, name_of(axis), own[axis]));
+  }
+  const auto [part, whole] = without_common_scale(result.samples, reference);
+  result.samples = part / whole;
+  result.frame.legend.units = "1";
+}
 
 void refuse_idle_keys(const Record& record, const Definition& definition) {
   const Record plain;
-  const std::array<std::pair<std::string_view, bool>, 8> changed{{
+  const std::array<std::pair<std::string_view, bool>, 10> changed{{
       {"center", record.center != plain.center},
       {"radius", record.radius.given()},
       {"rings", record.rings != plain.rings},
@@ -148,6 +180,8 @@ void refuse_idle_keys(const Record& record, const Definition& definition) {
       {"mode", record.mode.given()},
       {"object", record.object.given()},
       {"focal_stack", record.focal_stack},
+      {"output", record.output.size || record.output.pitch || record.output.center},
+      {"diameter", record.diameter.has_value()},
   }};
   for (const auto& [key, is_set] : changed) {
     if (!is_set || std::ranges::count(definition.keys, key) > 0) continue;
@@ -189,7 +223,18 @@ Description Record::describe() {
         Unit::none, allow::any, "overlap takes waist"},
        optics::object_parameter(&object, "needed by image"),
        optics::focal_stack_parameter(&focal_stack),
-       optics::every_parameter(&every)}};
+       optics::every_parameter(&every),
+       {"output", &output, "The directions of a far_field, as sines: size, pitch and center.",
+        Unit::none, allow::any,
+        "the grid's size, about the axis, with the pitch λ/(size·pitch) of the shortest "
+        "wavelength"},
+       {"diameter", &diameter,
+        "D: a far_field's directions, and its output, then count in λ/D of the mean wavelength.",
+        Unit::length, allow::positive, "they are sines"},
+       {"relative_to", &relative_to,
+        "The name of an earlier record, by which this one is divided. It repeats along the axes "
+        "that it lacks.",
+        Unit::none, allow::any, "no division"}}};
 }
 
 Light Record::lower(const Light& light) const {
@@ -202,8 +247,9 @@ Light Record::lower(const Light& light) const {
   }
   optics::require_plane_axes(sum);
   optics::refuse_idle_keys(*this, definition);
-  const Light seen = definition.demand ? optics::sampled(light, *definition.demand) : light;
-  optics::Measurement result = definition.measure(seen, *this);
+  optics::Measurement result =
+      definition.measure(optics::seen_for(quantity, light, definition), *this);
+  if (!relative_to.empty()) optics::relate(result, light, relative_to);
   const bool is_one_number = result.samples.shape().x * result.samples.shape().y == 1;
   if (is_one_number && result.frame.legend.axes == Legend{}.axes &&
       quantity != Quantity::xz_section && quantity != Quantity::yz_section) {

@@ -135,10 +135,29 @@ void watch_unwrapping(const Light& light, const PerPlane<Disc>& discs, const Pai
                 "half a wave; record before any obscuration, or use a smaller radius or pitch");
 }
 
+/// Around a square of four samples the steps add up to nothing, unless a vortex lies between them.
+void watch_for_vortices(const Light& light, const PerPlane<Disc>& discs,
+                        const Pair<Signal>& steps) {
+  const Grid& grid = light.grid();
+  const Signal inside =
+      on_discs(light, discs, [pitch = grid.pitch](const Disc& disc, double x, double y) {
+        return disc.contains(x, y) && disc.contains(x - pitch.x, y) &&
+                       disc.contains(x, y - pitch.y) && disc.contains(x - pitch.x, y - pitch.y)
+                   ? 1.0
+                   : 0.0;
+      });
+  const Signal winding = (window(steps.x, Axis::y, -1, grid.size.y) - steps.x) +
+                         (steps.y - window(steps.y, Axis::x, -1, grid.size.x));
+  light.warn_if((abs(winding) > pi) * inside * sqrt(total(intensity(light.envelope))), 0.5,
+                "the disc holds a vortex, so there is no continuous phase to fit; take the vortex "
+                "out first, or record the phase");
+}
+
 /// In radians from the phase at the centre: along the central column, and from there along rows.
 Signal unwrapped_phase(const Light& light, const PerPlane<Disc>& discs) {
   const Pair<Signal> steps{phase_steps(light, discs, Axis::x), phase_steps(light, discs, Axis::y)};
   watch_unwrapping(light, discs, steps);
+  watch_for_vortices(light, discs, steps);
   const Signal rows = running_sum(steps.x, Axis::x);
   const Signal column = running_sum(through_center(steps.y, light, discs, Axis::x), Axis::y);
   Signal phase = rows - through_center(rows, light, discs, Axis::x) +

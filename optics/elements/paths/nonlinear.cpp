@@ -3,8 +3,30 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
+#include "undula/optics/toolkit/members.hpp"
 
 namespace undula {
+namespace {
+
+Signal total_intensity(const Light& light) {
+  return optics::over_members(light, intensity(light.envelope));
+}
+
+/// The u = ln G that solves u + (exp(u) − 1)·load = gain, by Newton's method.
+Signal saturated(const Signal& gain, const Signal& load, Precision precision) {
+  const auto improved = [&](const Signal& u) {
+    const Signal drawn = exp(u) * load;
+    return u - (u + (drawn - load) - gain) / (drawn + 1.0);
+  };
+  // Each of these lies above the root, from where the steps fall to it. One is within 0.6 of it.
+  const Signal stored = gain + load;
+  Signal u = min(min(gain / (load + 1.0), stored), log(max(stored + log(load), 1.0)) - log(load));
+  for (int step = precision == Precision::float32 ? 1 : 0; step < 4; ++step) u = improved(u);
+  // At the root, one more step has the root's own derivatives.
+  return improved(stop_gradient(u));
+}
+
+}  // namespace
 
 Description KerrPhase::describe() {
   return {
@@ -21,27 +43,29 @@ Light KerrPhase::lower(const Light& light) const {
   });
   const Map rate =
       optics::as_input(light, nonlinear_index) * optics::as_input(light, thickness) * wavenumber;
-  const Signal exponent = intensity(light.envelope) * rate;
+  const Signal exponent = total_intensity(light) * rate;
   optics::watch_for_collapse(light, imag(exponent));
   return light.times(exp(exponent));
 }
 
 Description SaturableGain::describe() {
   return {"saturable_gain",
-          "A thin sheet that multiplies the intensity I by exp(gain/(1 + I/saturation_intensity)).",
+          "A sheet that multiplies the intensity I by the G that solves ln G + (G − "
+          "1)·I/saturation_intensity = gain.",
           {{"gain",
             MapSlot{&gain, MapSlot::Kind::real},
             "The logarithm of the power gain for faint light. A negative one absorbs.",
             Unit::none,
             {.lowest = -1000, .highest = 50}},
-           {"saturation_intensity", &saturation_intensity, "The intensity that halves the gain.",
-            Unit::none, allow::positive}}};
+           {"saturation_intensity", &saturation_intensity,
+            "The intensity that halves the gain within the medium.", Unit::none, allow::positive}}};
 }
 
 Light SaturableGain::lower(const Light& light) const {
-  const Map rate = 2 / optics::as_input(light, saturation_intensity);
+  const Map rate = 1 / optics::as_input(light, saturation_intensity);
   return light.times(
-      exp(reciprocal(intensity(light.envelope) * rate + 2.0) * light.fitted(gain, "gain")));
+      exp(saturated(light.fitted(gain, "gain"), total_intensity(light) * rate, light.precision()) *
+          0.5));
 }
 
 }  // namespace undula

@@ -9,8 +9,12 @@
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/spectral.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -51,6 +55,46 @@ Light split(const Light& light, const std::string& arm, const Effect& transmit,
   };
   put(leaving(other, light), arm);
   return leaving(light, other);
+}
+
+/// The direction in which a mirror with this tilt sends light that comes along the axis.
+Pair<double> reflected_axis(Pair<double> tilt) {
+  const Pair<double> normal{std::sin(tilt.x), std::sin(tilt.y)};
+  const double twice = 2 * std::sqrt(1 - normal.x * normal.x - normal.y * normal.y);
+  return {twice * normal.x, twice * normal.y};
+}
+
+/// The law of reflection, on the unfolded path.
+optics::RayLaw reflection_law(Pair<double> tilt) {
+  return [x = std::sin(tilt.x), y = std::sin(tilt.y)](Pair<double> sines) {
+    const double z = std::sqrt(1 - x * x - y * y);
+    const double cosine = std::sqrt(1 - sines.x * sines.x - sines.y * sines.y);
+    const double twice = 2 * (cosine * z - sines.x * x - sines.y * y);
+    return twice * z > cosine ? Pair<double>(sines.x + twice * x, sines.y + twice * y)
+                              : Pair<double>(NAN);
+  };
+}
+
+/// The light behind a flat mirror's tilt.
+Light tilted(const Light& light, const Pair<Value>& tilt) {
+  if (optics::is_paraxial(light)) {
+    const auto tilts = light.per_plane([&](const Plane& plane) {
+      return Pair<Carrier>{{std::sin(2 * plane(tilt.x)) / plane.wavelength()},
+                           {std::sin(2 * plane(tilt.y)) / plane.wavelength()}};
+    });
+    return optics::continued(light,
+                             [tilts](const Light& given) { return given.with_phase(tilts); });
+  }
+  const optics::Redirection turned(
+      light, light.per_plane([&](const Plane& plane) { return reflection_law(plane(tilt)); }),
+      "the light leaves at 90° or more from the axis; make the tilt smaller");
+  if (turned.error() <= optics::accuracy_of(light)) return optics::continued(light, turned);
+  // Light of many directions is turned wave by wave.
+  const auto against = [&](Axis axis) {
+    return light.per_plane(
+        [&](const Plane& plane) { return -std::asin(reflected_axis(plane(tilt))[axis]); });
+  };
+  return Element(TiltedPlane{.tilt = {against(Axis::x), against(Axis::y)}}).lower(light);
 }
 
 Parameter splitter_arm(std::string& arm) {
@@ -130,11 +174,11 @@ Description Mirror::describe() {
           "reversed.",
           {{"reflectance", &reflectance, "R. A scalar field and Ey gain the factor −√R.",
             Unit::none, allow::fraction},
-           {"focal_length", &focal_length, "Of a parabola: positive if it is concave.",
+           {"focal_length", &focal_length, "Of a paraboloid: positive if it is concave.",
             Unit::length, allow::nonzero, "flat"},
            {"tilt",
             &tilt,
-            "It turns the light by twice this, towards the new +x and +y.",
+            "Of its normal. It turns each ray by twice this, towards the new +x and +y.",
             Unit::angle,
             {.lowest = -std::numbers::pi / 4, .highest = std::numbers::pi / 4}},
            {"flip", &flip,
@@ -142,17 +186,16 @@ Description Mirror::describe() {
 }
 
 Light Mirror::lower(const Light& light) const {
-  const Light turned = flip ? Flip{}.lower(light) : light;
   const Map share =
       optics::as_input(light, reflectance, std::ranges::min(reflectance.values()) / 2);
-  return turned.times(-sqrt(share)).with_phase(light.per_plane([&](const Plane& plane) {
-    const double power = focal_length.given() ? 1 / plane(focal_length) : 0;
-    const auto along = [&](Axis axis) {
-      return Carrier{std::sin(2 * plane(tilt[axis])) / plane.wavelength(),
-                     -power / plane.wavelength()};
-    };
-    return Pair<Carrier>{along(Axis::x), along(Axis::y)};
-  }));
+  const auto reflected = [share, flips = flip](const Light& given) {
+    return (flips ? Flip{}.lower(given) : given).times(-sqrt(share));
+  };
+  Light result = is_dark(light) ? reflected(light) : optics::continued(light, reflected);
+  if (tilt != Pair<Value>(0.0)) result = tilted(result, tilt);
+  if (!focal_length.given()) return result;
+  return optics::continued(
+      result, [lens = ThinLens{focal_length}](const Light& given) { return lens.lower(given); });
 }
 
 }  // namespace undula

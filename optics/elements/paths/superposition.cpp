@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "optics/elements/polarization/jones.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -51,8 +52,12 @@ Light added(Light light, Light other) {
   require_alike(light, other);
   if (light.components() != other.components()) {
     for (Light* one : {&light, &other})
-      *one = continued(*one, [](const Light& given) { return with_components(given, 3); });
+      if (one->components() == 2) *one = continued(*one, with_transverse_ez);
   }
+  light.per_plane([&](const Plane& plane) {
+    note_path_difference(light, plane.index() * (plane(light.frame.z) - plane(other.frame.z)));
+    return 0;
+  });
   if (std::optional<Light> sum = deferred_sum(light, other)) return with_longer_stack(*sum, other);
   const Grid& grid = light.grid();
   other = Resample{{grid.size, grid.pitch, grid.center}}.lower(other);

@@ -8,6 +8,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/sources.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
@@ -76,7 +77,7 @@ Light JonesMatrix::lower(const Light& light) const {
 Description PolarizationMatrix::describe() {
   return {"polarization_matrix",
           "Applies a 3 × 3 matrix to Ex, Ey and Ez at each pixel. Light of two components enters "
-          "with Ez = 0, and leaves with three.",
+          "with the Ez that they imply, and leaves with three.",
           {{"matrix", MapSlot{&matrix, MapSlot::Kind::tensor},
             "Three rows of three, or a map of shape (3, 3, ny, nx)."}}};
 }
@@ -84,7 +85,8 @@ Description PolarizationMatrix::describe() {
 Light PolarizationMatrix::lower(const Light& light) const {
   const Map on_grid = light.fitted(matrix, "matrix");
   optics::require_three_by_three(on_grid, "matrix");
-  const Light full = optics::with_components(light, 3);
+  const Light full = light.components() == 2 ? optics::with_transverse_ez(light)
+                                             : optics::with_components(light, 3);
   // The footprint changes as for any one of the entries.
   Light result = full.times(component(on_grid, 0));
   result.envelope = mix(on_grid, full.envelope);

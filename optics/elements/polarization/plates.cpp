@@ -1,6 +1,7 @@
 // Polarizers and retarders.
 #include <algorithm>
 
+#include "optics/elements/masks/lens_phase.hpp"
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/polarization.hpp"
@@ -193,7 +194,8 @@ Light VortexRetarder::lower(const Light& light) const {
 Description GeometricPhaseLens::describe() {
   return {
       "geometric_phase_lens",
-      "A wave plate whose fast axis lies at −k r²/4f. It focuses counterclockwise light, "
+      "A wave plate whose fast axis lies at half the phase of a thin lens. It focuses "
+      "counterclockwise light, "
       "spreads clockwise light, and exchanges the two.",
       {{"focal_length", &focal_length, "For counterclockwise light.", Unit::length, allow::nonzero},
        {"center", &center, "The lens's position.", Unit::length},
@@ -201,16 +203,18 @@ Description GeometricPhaseLens::describe() {
        {"design_wavelength", &design_wavelength,
         "The vacuum wavelength at which the focal length and the retardance hold. Both then "
         "vary as 1/wavelength.",
-        Unit::length, allow::positive, "both are the same at every wavelength"}}};
+        Unit::length, allow::positive, "both are the same at every wavelength"},
+       optics::profile_row(profile)}};
 }
 
 Light GeometricPhaseLens::lower(const Light& light) const {
   const auto cycles = light.per_plane([&](const Plane& plane) {
     const double wavelength =
         design_wavelength.given() ? plane(design_wavelength) / plane.index() : plane.wavelength();
-    return RealPattern([rate = -0.5 / (wavelength * plane(focal_length)), middle = plane(center)](
-                           double x, double y) {
-      return rate * ((x - middle.x) * (x - middle.x) + (y - middle.y) * (y - middle.y));
+    return RealPattern([wavelength, f = plane(focal_length), middle = plane(center),
+                        ideal = optics::is_ideal(light, profile)](double x, double y) {
+      return -optics::lens_sag(std::norm(Complex(x - middle.x, y - middle.y)), f, ideal) /
+             wavelength;
     });
   });
   // Each handedness meets this phase or its negative, so both alias where this one warns.

@@ -11,7 +11,9 @@
 #include "undula/error.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -239,8 +241,22 @@ Light through_crystal(const Light& light, const optics::Slices& slices, bool wal
   };
   const Light passed = optics::through_slices(optics::with_components(light, 2), slices, screen);
   return optics::continued(passed, [count = light.components()](const Light& given) {
-    return optics::with_components(given, count);
+    return count == 3 ? optics::with_transverse_ez(given) : given;
   });
+}
+
+/// Over one slice, the finest wave of the grid falls behind the axis's by at most an eighth of a
+/// turn.
+Index slices_for(const Light& light, double depth) {
+  const Spectrum& spectrum = light.spectrum();
+  const double wavelength =
+      std::ranges::max(spectrum.wavelengths) / std::ranges::min(spectrum.index);
+  const double pitch =
+      std::max(std::min(light.grid().pitch.x, light.grid().pitch.y), wavelength / 2);
+  std::optional<Index>& kept = optics::kept_choice<Index>(light, "slices");
+  if (!kept)
+    kept = std::lround(std::clamp(std::ceil(depth * wavelength / (pitch * pitch)), 32.0, 4096.0));
+  return *kept;
 }
 
 }  // namespace
@@ -282,14 +298,22 @@ Description Bead::describe() {
         Unit::none, allow::any, "isotropic"},
        {"angle", &angle, "Of the optic axis, from +x towards +y.", Unit::angle},
        {"elevation", &elevation, "Of the optic axis, out of the plane towards +z.", Unit::angle},
-       {"slices", &slices, "How many slices its diameter is cut into.", Unit::none,
-        optics::slice_counts},
+       {"slices",
+        &slices,
+        "How many slices its diameter is cut into. With 0, as many as the grid resolves.",
+        Unit::none,
+        {.lowest = 0, .highest = optics::slice_counts.highest}},
        optics::boundary_parameter(boundary)}};
 }
 
 Role Bead::role() const { return optics::role_with(boundary); }
 
 Light Bead::lower(const Light& light) const {
+  if (slices == 0) {
+    Bead sliced = *this;
+    sliced.slices = slices_for(light, 2 * std::ranges::max(radius.values()));
+    return sliced.lower(light);
+  }
   const Value thickness = light.per_plane(
       [&](const Plane& plane) { return 2 * plane(radius) / static_cast<double>(slices); });
   const optics::Slices cuts{slices, thickness, boundary};

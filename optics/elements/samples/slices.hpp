@@ -32,6 +32,12 @@ Index slice_count(const Light& light, const Map& volume, std::string_view key, I
 /// One slice, still unread. A map without a z axis stands for all of its slices.
 Map slice_of(const Light& light, const Map& volume, const Round& slice);
 
+/// Refuses a map that varies with polarization.
+void require_isotropic(const Map& map, std::string_view key);
+
+/// exp(2πi·(index − n)·thickness/λ₀) for each slice of a volume.
+Screen index_screens(const Light& light, const Map& index, const Value& thickness);
+
 inline constexpr Range slice_counts{.lowest = 1, .highest = 100'000};
 
 /// A sample that repeats with the window must have that window.

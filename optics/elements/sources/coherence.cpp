@@ -4,15 +4,17 @@
 
 #include <algorithm>
 
+#include "optics/elements/sources/emitters.hpp"
 #include "optics/elements/sources/launch.hpp"
 #include "optics/elements/sources/modes.hpp"
 #include "undula/error.hpp"
-#include "undula/optics/toolkit/quadrature.hpp"
+#include "undula/optics/toolkit/members.hpp"
 
 namespace undula {
 namespace {
 
 using optics::Beam;
+using optics::Emitter;
 using std::numbers::pi;
 
 /// Makes room in an element's parameters for `count` members of each of their batch entries, and
@@ -35,41 +37,36 @@ PerPlane<Index> spread_members(const Description& description, Index count) {
   return numbers;
 }
 
-/// A point of a source of unit half-width, and its share of the power.
-struct Emitter {
-  Pair<double> place;
-  double share = 0;
-};
-
-/// Emitter `number` of a source. A disc has Gauss–Legendre rings of equally spaced points.
-class Emitters {
- public:
-  Emitters(SourceShape shape, Pair<Index> points) : shape_(shape), points_(points) {
-    for (const Axis axis : transverse_axes) {
-      if (shape == SourceShape::gaussian) {
-        rules_[axis] = optics::gaussian_rule(points[axis]);
-      } else {
-        rules_[axis] = optics::gauss_legendre(static_cast<int>(points[axis]));
-        for (auto& [node, weight] : rules_[axis]) weight /= 2;
-      }
-    }
+/// The points that resolve the coherence over the distances that the system brings together.
+Pair<Index> points_for(const ExtendedSource& source, const Light& light) {
+  constexpr Index most_members = 16'384;
+  Pair<double> rate;
+  light.per_plane([&](const Plane& plane) {
+    for (const Axis axis : transverse_axes)
+      rate[axis] =
+          std::max(rate[axis], plane.wavenumber() * std::sin(plane(source.half_angle[axis])));
+    return 0;
+  });
+  const double steepest = std::max({rate.x, rate.y, 1e-30});
+  const double separation =
+      std::max(optics::interfering_separation(light), optics::least_phase / steepest);
+  const auto points_at = [&](double distance) {
+    return optics::points_to_resolve(source.shape, source.radiance.given(),
+                                     {rate.x * distance, rate.y * distance});
+  };
+  double resolved = separation;
+  while (points_at(resolved).x * points_at(resolved).y > most_members) resolved *= 0.95;
+  if (resolved == separation) {
+    optics::members_hold_to(light, separation);
+  } else {
+    light.warn(
+        fmt::format("light from points {} apart may interfere, and {} members resolve only {}; "
+                    "state points, or "
+                    "take the image of an incoherent object",
+                    length_text(separation), most_members, length_text(resolved)));
   }
-
-  Emitter at(Index number, double obscuration) const {
-    const auto [x, x_share] = rules_.x[number % points_.x];
-    const Index row = number / points_.x;
-    if (shape_ != SourceShape::disc)
-      return {{x, rules_.y[row].first}, x_share * rules_.y[row].second};
-    const double radius = std::sqrt(std::lerp(obscuration * obscuration, 1.0, (1 + x) / 2));
-    const double azimuth = 2 * pi * (row + 0.5) / points_.y;
-    return {{radius * std::cos(azimuth), radius * std::sin(azimuth)}, x_share / points_.y};
-  }
-
- private:
-  SourceShape shape_;
-  Pair<Index> points_;
-  Pair<std::vector<std::pair<double, double>>> rules_;
-};
+  return points_at(resolved);
+}
 
 /// The coherent modes of a Gaussian Schell-model beam, which are Hermite–Gauss modes.
 struct SchellModes {
@@ -110,7 +107,7 @@ std::vector<Pair<int>> orders_within(Index shells) {
 }  // namespace
 
 Description ExtendedSource::describe() {
-  return optics::launch_table(
+  Description table = optics::launch_table(
       *this, "extended_source",
       "The light of an incoherent source, as one wave on the batch axis for each of its points. "
       "Their intensities add up to 1.",
@@ -127,19 +124,27 @@ Description ExtendedSource::describe() {
         "Along x and y. For a disc: rings, and points on each ring.",
         Unit::none,
         {1, 1000},
-        {},
+        "as many as the system resolves",
         Counts::members},
        {"distance", &distance, "To the source, which gives each wave a parabolic curvature.",
         Unit::length, allow::nonzero, "the waves are plane"}});
+  table.parameters.push_back({"radiance", MapSlot{&radiance, MapSlot::Kind::real},
+                              "A picture of the source in place of shape, of any size. Its outer "
+                              "edges lie at ±half_angle.",
+                              Unit::none, allow::nonnegative, "shape tells"});
+  return table;
 }
 
 Light ExtendedSource::lower(const Light& light) const {
-  if (shape != SourceShape::disc && std::ranges::max(obscuration.values()) > 0) {
+  if ((shape != SourceShape::disc || radiance.given()) &&
+      std::ranges::max(obscuration.values()) > 0) {
     throw InputError("obscuration needs the shape \"disc\"");
   }
+  const Pair<Index> taken = points != Pair<Index>{} ? points : points_for(*this, light);
+  const optics::Emitters all =
+      radiance.given() ? optics::Emitters(radiance, taken) : optics::Emitters(shape, taken);
   ExtendedSource source = *this;
-  const PerPlane<Index> member = spread_members(source.describe(), points.x * points.y);
-  const Emitters all(shape, points);
+  const PerPlane<Index> member = spread_members(source.describe(), all.size());
   const PerPlane<Emitter> emitters = light.per_plane(
       [&](const Plane& plane) { return all.at(plane(member), plane(source.obscuration)); });
 
@@ -156,7 +161,8 @@ Light ExtendedSource::lower(const Light& light) const {
       return std::asin(sine(plane, axis));
     });
   }
-  Beam beam{.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}, .has_edges = true})};
+  Beam beam{.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}, .has_edges = true}),
+            .members = all.size()};
   beam.amplitude =
       light.per_plane([&](const Plane& plane) { return std::sqrt(plane(emitters).share); });
   if (distance.given()) {
@@ -199,7 +205,7 @@ Light GaussianSchellBeam::lower(const Light& light) const {
 
   GaussianSchellBeam source = *this;
   const PerPlane<Index> member = spread_members(source.describe(), std::ssize(orders));
-  Beam beam;
+  Beam beam{.members = std::ssize(orders)};
   beam.amplitude = light.per_plane([&](const Plane& plane) {
     const SchellModes modes = modes_of(source, plane);
     const Pair<int> order = orders[plane(member)];

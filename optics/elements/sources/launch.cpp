@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -102,17 +104,47 @@ Light assembled(Light light, const Beam& beam, const Launch& launch) {
   }));
 }
 
+/// Replaces each of a source's tables by `change(table)`, and returns the batch that they had.
+template <class Change>
+Index change_tables(Beam& beam, Launch& launch, const Change& change) {
+  Shape entries;
+  const auto each_of = [&](auto&... tables) {
+    ((entries = broadcast(entries, tables.shape()), tables = change(tables)), ...);
+  };
+  each_of(beam.amplitude, beam.profiles, beam.carrier, beam.cycles, beam.footprint, beam.direction,
+          launch.tilt.x, launch.tilt.y, launch.polarization.vectors, launch.degree_of_polarization);
+  for (PerPlane<Pattern>& pattern : beam.patterns) each_of(pattern);
+  return entries.batch;
+}
+
+/// Gives the source its place among the members of all sources, and makes it dark in the others.
+void place_members(const Light& light, Beam& beam, Launch& launch) {
+  const MemberRange own = claim_members(light, beam.members);
+  if (own.count == own.total) return;
+  const auto spread = [&](const auto& table) {
+    if (table.shape().batch == 1) return table;
+    return tabulate(
+        table.shape().with(Axis::batch, table.shape().batch / own.count * own.total),
+        [&](const Position& plane) {
+          const Index member =
+              std::clamp<Index>(plane.batch % own.total - own.first, 0, own.count - 1);
+          return table.at(plane.with(Axis::batch, plane.batch / own.total * own.count + member));
+        });
+  };
+  const PerPlane<Index> member =
+      member_numbers(change_tables(beam, launch, spread) / own.count, own.total);
+  beam.amplitude = light.per_plane([&](const Plane& plane) {
+    const bool is_own = plane(member) >= own.first && plane(member) < own.first + own.count;
+    return (beam.amplitude.given() ? plane(beam.amplitude) : 1.0) * (is_own ? 1 : 0);
+  });
+}
+
 /// Gives each batch entry two members: the stated polarization, then the one orthogonal to it.
 void split_polarization(const Light& light, Beam& beam, Launch& launch) {
-  Shape entries;
-  const auto split = [&](auto&... tables) {
-    ((entries = broadcast(entries, tables.shape()), tables = repeated(tables, 2)), ...);
-  };
-  split(beam.amplitude, beam.profiles, beam.carrier, beam.cycles, beam.footprint, beam.direction,
-        launch.tilt.x, launch.tilt.y, launch.polarization.vectors, launch.degree_of_polarization);
-  for (PerPlane<Pattern>& pattern : beam.patterns) split(pattern);
-
-  const PerPlane<Index> member = member_numbers(entries.batch, 2);
+  const Index entries =
+      change_tables(beam, launch, [](const auto& table) { return repeated(table, 2); });
+  beam.members *= 2;
+  const PerPlane<Index> member = member_numbers(entries, 2);
   launch.polarization.vectors = light.per_plane([&](const Plane& plane) {
     const auto [ex, ey] = plane(launch.polarization.vectors);
     const double degree = plane(launch.degree_of_polarization);
@@ -131,16 +163,17 @@ Light launched(const Light& light, const Beam& beam, const Launch& launch) {
     scaled.polarization.vectors = light.per_plane(
         [&](const Plane& plane) { return unit(plane(launch.polarization.vectors)); });
   }
-  if (!launch.degree_of_polarization.given()) return assembled(light, beam, scaled);
-
-  if (!launch.polarization.vectors.given()) {
-    if (std::ranges::max(launch.degree_of_polarization.values()) > 0) {
-      throw InputError("a degree_of_polarization above 0 needs a polarization, such as [1, 0]");
-    }
-    scaled.polarization = {1, 0};
-  }
   Beam members = beam;
-  split_polarization(light, members, scaled);
+  if (launch.degree_of_polarization.given()) {
+    if (!launch.polarization.vectors.given()) {
+      if (std::ranges::max(launch.degree_of_polarization.values()) > 0) {
+        throw InputError("a degree_of_polarization above 0 needs a polarization, such as [1, 0]");
+      }
+      scaled.polarization = {1, 0};
+    }
+    split_polarization(light, members, scaled);
+  }
+  place_members(light, members, scaled);
   return assembled(light, members, scaled);
 }
 
@@ -209,6 +242,14 @@ Parameter degree_parameter(Value& degree_of_polarization) {
           .help = "0 for unpolarized light. Doubles the batch axis: sum a record over batch.",
           .range = allow::fraction,
           .if_absent = "fully polarized"};
+}
+
+Parameter polar_angle_parameter(Value& polar_angle) {
+  return {"polar_angle", &polar_angle, "The angle between the dipole and +z.", Unit::angle};
+}
+
+Parameter azimuth_parameter(Value& angle) {
+  return {"angle", &angle, "The dipole's direction about z, from +x towards +y.", Unit::angle};
 }
 
 Parameter transverse_parameter(bool& transverse) {

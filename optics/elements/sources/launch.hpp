@@ -25,6 +25,8 @@ struct Beam {
   PerPlane<Pair<Footprint>> footprint = Pair<Footprint>{};
   /// Where the light goes, if not all along its tilt.
   PerPlane<Direction> direction = {};
+  /// How many neighbours on the batch axis add up to one partly coherent beam.
+  Index members = 1;
 };
 
 /// The keys that most sources end with.
@@ -51,6 +53,12 @@ Footprint mode_footprint(double center, double waist, double order);
 /// Refuses a value that is not a whole number.
 void require_whole(std::string_view key, const Value& values);
 
+/// The unit vector along a dipole.
+inline std::array<double, 3> moment_of(double polar_angle, double angle) {
+  return {std::sin(polar_angle) * std::cos(angle), std::sin(polar_angle) * std::sin(angle),
+          std::cos(polar_angle)};
+}
+
 // Rows of the sources' tables.
 
 inline constexpr Range forward_angles{-std::numbers::pi / 2, std::numbers::pi / 2};
@@ -61,6 +69,8 @@ Parameter tilt_parameter(Pair<Value>& tilt);
 Parameter polarization_parameter(Polarization& polarization);
 Parameter degree_parameter(Value& degree_of_polarization);
 Parameter transverse_parameter(bool& transverse);
+Parameter polar_angle_parameter(Value& polar_angle);
+Parameter azimuth_parameter(Value& angle);
 
 /// The table of a source with its `own` keys, followed by those of a Launch.
 template <class Source>
@@ -86,6 +96,12 @@ PerPlane<T> repeated(const PerPlane<T>& table, Index count) {
     values.push_back(table.at(plane.with(Axis::batch, plane.batch / count)));
   }
   return {shape, std::move(values)};
+}
+
+/// A table over a source's batch entries, for each member of the light that it has launched.
+template <class T>
+PerPlane<T> for_members(const Light& light, const PerPlane<T>& table) {
+  return repeated(table, light.shape().batch / table.shape().batch);
 }
 
 /// The numbers 0 to count − 1 along the batch axis, once for each of `entries`.

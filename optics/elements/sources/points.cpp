@@ -1,37 +1,26 @@
-// The light of points and dipoles, in free space and through an objective.
+// The light of points and dipoles in free space.
 #include <fmt/core.h>
 
 #include "optics/elements/sources/launch.hpp"
 #include "optics/elements/sources/modes.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/sources.hpp"
-#include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
 
+using optics::azimuth_parameter;
 using optics::Beam;
 using optics::center_parameter;
+using optics::moment_of;
+using optics::polar_angle_parameter;
 using std::numbers::pi;
 
 using Vector = std::array<double, 3>;
 
 double dot(const Vector& first, const Vector& second) {
   return first[0] * second[0] + first[1] * second[1] + first[2] * second[2];
-}
-
-Vector moment_of(double polar_angle, double angle) {
-  return {std::sin(polar_angle) * std::cos(angle), std::sin(polar_angle) * std::sin(angle),
-          std::cos(polar_angle)};
-}
-
-Parameter polar_angle_parameter(Value& polar_angle) {
-  return {"polar_angle", &polar_angle, "The angle between the dipole and +z.", Unit::angle};
-}
-
-Parameter azimuth_parameter(Value& angle) {
-  return {"angle", &angle, "The dipole's direction about z, from +x towards +y.", Unit::angle};
 }
 
 /// A point at `distance` before the plane. If that is negative, the wave converges on the point.
@@ -127,105 +116,6 @@ Beam spherical_phase(const Light& light, const PerPlane<Sphere>& spheres) {
   return beam;
 }
 
-/// An aplanatic objective with a point near its focus, at one wavelength.
-struct Objective {
-  double focal_length = 0;
-  double na = 0;
-  double index = 0;
-  Pair<double> pitch;
-
-  double pupil_radius() const { return focal_length * na; }
-
-  /// The direction in which the light of a pupil's pixel left the focus. Pixels whose centres lie
-  /// outside take that of the rim.
-  Vector ray(double x, double y) const {
-    const double scale = na / index / std::max(std::hypot(x, y), pupil_radius());
-    return {x * scale, y * scale, std::sqrt(1 - (x * x + y * y) * scale * scale)};
-  }
-  double amplitude(double x, double y) const { return 1 / std::sqrt(ray(x, y)[2]); }
-};
-
-template <class Source>
-PerPlane<Objective> objectives_of(const Light& light, const Source& source) {
-  return light.per_plane([&](const Plane& plane) {
-    const Complex index =
-        source.index.given() ? source.index.index(plane.vacuum_wavelength()) : plane.index();
-    if (index.imag() != 0) throw InputError("index is complex, and must be real");
-    if (plane(source.na) >= index.real()) {
-      throw InputError(fmt::format("na is {}, and must be below the index around the point, {:g}",
-                                   plane(source.na), index.real()));
-    }
-    return Objective{plane(source.focal_length), plane(source.na), index.real(),
-                     light.grid().pitch};
-  });
-}
-
-/// The phase exp(ik·ray·(−center, defocus)) in the pupil, without an amplitude.
-Beam pupil_phase(const Light& light, const PerPlane<Objective>& objectives,
-                 const Pair<Value>& center, const Value& defocus) {
-  Beam beam;
-  beam.carrier = light.per_plane([&](const Plane& plane) {
-    const Objective& objective = plane(objectives);
-    const double per_frequency = plane.vacuum_wavelength() * objective.focal_length;
-    const double curvature =
-        -plane(defocus) / (per_frequency * objective.index * objective.focal_length);
-    return Pair<Carrier>{{-plane(center.x) / per_frequency, curvature},
-                         {-plane(center.y) / per_frequency, curvature}};
-  });
-  const auto waves_of_defocus = [&](const Plane& plane) {
-    return plane(defocus) * plane(objectives).index / plane.vacuum_wavelength();
-  };
-  beam.cycles = light.per_plane([&](const Plane& plane) {
-    return RealPattern(
-        [objective = plane(objectives), waves = waves_of_defocus(plane)](double x, double y) {
-          const double cosine = objective.ray(x, y)[2];
-          return waves * (cosine + (1 - cosine * cosine) / 2);
-        });
-  });
-  beam.footprint = light.per_plane([&](const Plane& plane) {
-    const Objective& objective = plane(objectives);
-    const Vector rim = objective.ray(objective.pupil_radius(), 0);
-    const double steepest = std::abs(waves_of_defocus(plane)) * (rim[0] / rim[2] - rim[0]) /
-                            (objective.index * objective.focal_length);
-    const auto along = [&](Axis axis) {
-      return Footprint{0, {objective.pupil_radius() + objective.pitch[axis]}, {steepest}, true};
-    };
-    return Pair<Footprint>{along(Axis::x), along(Axis::y)};
-  });
-  return beam;
-}
-
-/// The light within the pupils' rims. A batch of partly polarized light has two members for each.
-Light within_pupils(const Light& light, PerPlane<Objective> objectives, bool has_two_members) {
-  if (has_two_members) objectives = optics::repeated(objectives, 2);
-  const auto discs = light.per_plane([&](const Plane& plane) {
-    return optics::ring({light.grid(), {}}, plane(objectives).pupil_radius());
-  });
-  // The amplitude rises towards the rim, and has a kink there.
-  optics::declare(light, [&](const Plane& plane) {
-    const double band = 24 / plane(objectives).pupil_radius();
-    return optics::ThinAction{
-        .deflection = [band](const optics::Rectangle&) { return Pair<double>(band); }};
-  });
-  return optics::through(light, discs, false);
-}
-
-template <class Source>
-std::vector<Parameter> objective_parameters(Source& source, std::initializer_list<Parameter> rest) {
-  std::vector<Parameter> parameters{
-      {"focal_length", &source.focal_length,
-       "The catalogue value, so that the pupil's radius is focal_length·na.", Unit::length,
-       allow::positive},
-      {"na", &source.na, "The numerical aperture.", Unit::none, allow::positive},
-      {"index", &source.index, "The medium around the point.", Unit::none, allow::any,
-       "the scene's medium"},
-      {"center", &source.center, "The point's position across the axis.", Unit::length},
-      {"defocus", &source.defocus, "How much further than the focus it is from the objective.",
-       Unit::length}};
-  parameters.insert(parameters.end(), rest);
-  return parameters;
-}
-
 }  // namespace
 
 Description PointSource::describe() {
@@ -261,10 +151,11 @@ Light PointSource::lower(const Light& light) const {
     };
     return Pair<Footprint>{along(Axis::x), along(Axis::y)};
   });
-  optics::declare_skirt(light, degree_of_polarization.given() ? optics::repeated(spot, 2) : spot,
-                        1 / (pi * pi * std::ranges::min(band.values())));
   optics::warn_if_coarse(light, beam.footprint);
-  return optics::launched(light, beam, optics::launch_of(*this));
+  Light launched = optics::launched(light, beam, optics::launch_of(*this));
+  optics::declare_skirt(light, optics::for_members(launched, spot),
+                        1 / (pi * pi * std::ranges::min(band.values())));
+  return launched;
 }
 
 Description SphericalWave::describe() {
@@ -324,52 +215,6 @@ Light Dipole::lower(const Light& light) const {
     }));
   }
   return optics::launched(light, beam, {});
-}
-
-Description ObjectivePoint::describe() {
-  return {"objective_point",
-          "The pupil of an aplanatic objective, lit by a point near its focus. The amplitude is "
-          "1/√cos θ.",
-          objective_parameters(*this, {optics::polarization_parameter(polarization),
-                                       optics::degree_parameter(degree_of_polarization)}),
-          true};
-}
-
-Light ObjectivePoint::lower(const Light& light) const {
-  const PerPlane<Objective> objectives = objectives_of(light, *this);
-  Beam beam = pupil_phase(light, objectives, center, defocus);
-  beam.patterns = {light.per_plane([&](const Plane& plane) {
-    return Pattern(
-        [objective = plane(objectives)](double x, double y) { return objective.amplitude(x, y); });
-  })};
-  return within_pupils(optics::launched(light, beam, {0.0, polarization, degree_of_polarization}),
-                       objectives, degree_of_polarization.given());
-}
-
-Description ObjectiveDipole::describe() {
-  return {
-      "objective_dipole",
-      "The two components in the pupil of an aplanatic objective, lit by a dipole near its "
-      "focus.",
-      objective_parameters(*this, {polar_angle_parameter(polar_angle), azimuth_parameter(angle)}),
-      true};
-}
-
-Light ObjectiveDipole::lower(const Light& light) const {
-  const PerPlane<Objective> objectives = objectives_of(light, *this);
-  Beam beam = pupil_phase(light, objectives, center, defocus);
-  for (std::size_t entry = 0; entry < 2; ++entry) {
-    beam.patterns.push_back(light.per_plane([&](const Plane& plane) {
-      return Pattern([entry, objective = plane(objectives),
-                      moment = moment_of(plane(polar_angle), plane(angle))](double x, double y) {
-        // The objective turns each ray, and its field with it, parallel to the axis.
-        const Vector ray = objective.ray(x, y);
-        const double turned = (dot(ray, moment) + moment[2]) / (1 + ray[2]);
-        return objective.amplitude(x, y) * (moment.at(entry) - ray.at(entry) * turned);
-      });
-    }));
-  }
-  return within_pupils(optics::launched(light, beam, {}), objectives, false);
 }
 
 }  // namespace undula

@@ -9,6 +9,7 @@
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -136,7 +137,7 @@ Light Load::lower(const Light& light) const {
 
 Description ScaleToPower::describe() {
   return {"scale_to_power",
-          "Scales any light to a given power, Σ intensity·dx·dy. Dark planes stay dark.",
+          "Scales any light to a given power, its flux through the plane. Dark planes stay dark.",
           {{"power", &power, "The power of each plane, or of the planes along `sum` together.",
             Unit::none, allow::nonnegative},
            {"sum", &sum,
@@ -156,9 +157,10 @@ Light ScaleToPower::lower(const Light& light) const {
     }
     summed[axis] = shape[axis];
   }
-  const Light all =
-      optics::sampled(light, {optics::Demand::Detail::power, optics::Demand::Extent::all});
-  Signal total = broadcast_to(undula::sum(intensity(all.envelope), {Axis::x, Axis::y}), summed);
+  const optics::Obliquity obliquity(light);
+  const Light all = optics::sampled(
+      light, obliquity.resolving({optics::Demand::Detail::power, optics::Demand::Extent::all}));
+  Signal total = broadcast_to(undula::sum(obliquity.flux(all), {Axis::x, Axis::y}), summed);
   if (std::ranges::count(sum, Axis::wavelength) > 0) {
     total = total * Map(Value({.wavelength = shape.wavelength}, light.spectrum().weights));
   }

@@ -125,6 +125,7 @@ class Evaluation {
     const Scoped sampler(lowering_.sampler,
                          lowering_.sampler.for_grids(&grids, &grids.here, link.stated));
     const Scoped in_step(lowering_.in_step, true);
+    const Scoped at_link(lowering_.link, &link);
     Light result = link.lower(light);
     if (!link.sketch.transport) return result;
     if (grids.aperture != Rectangle(optics::everywhere)) {

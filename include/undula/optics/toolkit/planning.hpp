@@ -41,7 +41,7 @@ Options sampling_of(const Light& light);
 /// Whether the system is being planned for its gradients.
 bool has_varied_parameters(const Light& light);
 
-namespace detail {
+namespace choices {
 std::any& next_choice(const Light& light, const std::string& kind);
 }
 
@@ -49,7 +49,7 @@ std::any& next_choice(const Light& light, const std::string& kind);
 /// parameters moved. Whoever finds a choice that is still sound keeps it.
 template <class Choice>
 std::optional<Choice>& kept_choice(const Light& light, const std::string& kind) {
-  std::any& place = detail::next_choice(light, kind);
+  std::any& place = choices::next_choice(light, kind);
   if (!place.has_value()) place = std::optional<Choice>();
   return std::any_cast<std::optional<Choice>&>(place);
 }

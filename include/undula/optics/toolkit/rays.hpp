@@ -28,6 +28,8 @@ struct Transport {
   double distance = 0;
   /// The step works on plane waves, so the samples must resolve the wavefront's curvature.
   bool needs_plane_waves = false;
+  /// The free space is Fresnel's, in which a ray's slope is its sine.
+  bool is_paraxial = false;
 };
 
 /// Lines along which a transmission jumps. They send a little light in all directions.

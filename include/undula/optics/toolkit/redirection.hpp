@@ -1,0 +1,43 @@
+// Flat elements that turn each ray by a law, such as a prism or a tilted mirror.
+#pragma once
+
+#include "undula/optics/toolkit/obliquity.hpp"
+
+namespace undula::optics {
+
+/// The direction cosines along x and y with which a ray leaves, from those with which it comes.
+/// They are NaN if it does not leave. Several threads call it at once.
+using RayLaw = std::function<Pair<double>(Pair<double> sines)>;
+
+/// A law, expanded about the light's chief ray and along its wavefront.
+class Redirection {
+ public:
+  /// The light may be deferred. Throws InputError, with `if_lost`, if its chief ray does not leave.
+  Redirection(const Light& light, const PerPlane<RayLaw>& laws, std::string_view if_lost);
+
+  /// An estimate of the relative error of the result, from the rays that stray from the wavefront.
+  double error() const { return error_; }
+
+  /// The light with the new direction, width and polarization, and with the flux that it had.
+  Light operator()(const Light& light) const;
+
+  /// The expansion in one plane.
+  struct Turn {
+    RayLaw law;
+    double wavelength = 0;
+    RayBounds rays;
+    Pair<double> from;
+    Pair<double> to;
+    Pair<double> magnification = 1.0;
+  };
+
+ private:
+  PerPlane<Turn> turns_;
+  double error_ = 0;
+  /// Each of these is left out where it is well within the accuracy.
+  bool changes_width_ = false;
+  bool is_steep_ = false;
+  bool aberrates_ = false;
+};
+
+}  // namespace undula::optics

@@ -1,0 +1,133 @@
+// A metasurface, each of whose cells acts as an endless lattice of its like would.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/masks/dispersion.hpp"
+#include "optics/elements/masks/lens_phase.hpp"
+#include "undula/engine/placement.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/cell_table.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+
+namespace undula {
+namespace {
+
+void require_table_axis(std::string_view key, const std::vector<double>& nodes, Index entries) {
+  if (std::max<Index>(std::ssize(nodes), 1) != entries) {
+    throw InputError(
+        fmt::format("{} has {} values, but the table has {}", key, nodes.size(), entries));
+  }
+  if (std::ranges::adjacent_find(nodes, std::greater_equal()) != nodes.end())
+    throw InputError(fmt::format("{} must rise", key));
+}
+
+/// The table's row for one wavelength: the entries of each geometry in turn.
+std::vector<Complex> table_row(const Array& table, const std::vector<double>& wavelengths,
+                               double wavelength) {
+  const std::vector<double> known = wavelengths.empty() ? std::vector{wavelength} : wavelengths;
+  if (wavelength < known.front() * (1 - 1e-6) || wavelength > known.back() * (1 + 1e-6)) {
+    throw InputError(fmt::format("the light has {}, and wavelengths runs from {} to {}",
+                                 length_text(wavelength), length_text(known.front()),
+                                 length_text(known.back())));
+  }
+  const optics::CubicWeights weights(known, wavelength);
+  const Index count = table.shape().polarization;
+  std::vector<Complex> row(table.shape().x * count);
+  for (Index entry = 0; entry < std::ssize(row); ++entry) {
+    for (Index node = 0; node < weights.count; ++node) {
+      row[entry] +=
+          weights.values.at(node) *
+          table.at({.x = entry / count, .y = weights.first + node, .polarization = entry % count});
+    }
+  }
+  return row;
+}
+
+optics::CellTable table_of(const Metasurface& surface, const Light& light) {
+  if (surface.transmission.given() == surface.matrix.given())
+    throw InputError("give exactly one of transmission and matrix");
+  const Array table = (surface.matrix.given() ? surface.matrix : surface.transmission).read();
+  if (table.shape().polarization != (surface.matrix.given() ? 4 : 1) ||
+      plane_count(table.shape()) > 1) {
+    throw InputError(
+        "the table has the geometries along x, the wavelengths along y, and as a matrix 2 × 2 "
+        "entries");
+  }
+  require_table_axis("geometries", surface.geometries, table.shape().x);
+  require_table_axis("wavelengths", surface.wavelengths, table.shape().y);
+  if (surface.pitch.x.values().size() > 1 || surface.pitch.y.values().size() > 1)
+    throw InputError("pitch takes one value");
+  const Shape own = surface.geometry.shape();
+  const Shape turned = surface.angle.shape();
+  if (turned.x * turned.y > 1 && (turned.x != own.x || turned.y != own.y)) {
+    throw InputError(fmt::format("angle has {} × {} cells, but geometry has {} × {}", turned.x,
+                                 turned.y, own.x, own.y));
+  }
+  if (is_complex(surface.geometry.type()) || is_complex(surface.angle.type()))
+    throw InputError("geometry and angle must be real");
+  return {{{own.x, own.y}, {surface.pitch.x.values().front(), surface.pitch.y.values().front()}},
+          unplaced(surface.geometry),
+          unplaced(surface.angle),
+          surface.geometries,
+          light.per_plane([&](const Plane& plane) {
+            return table_row(table, surface.wavelengths, plane.vacuum_wavelength());
+          }),
+          {}};
+}
+
+}  // namespace
+
+Description Metasurface::describe() {
+  return {"metasurface",
+          "A lattice of cells, opaque around them. Each acts as a table says for its geometry and "
+          "the wavelength, with cubic interpolation.",
+          {{"geometry", MapSlot{&geometry, MapSlot::Kind::real},
+            "One value for each cell, such as a pillar's width, in the units of geometries."},
+           {"pitch", &pitch, "Between the cells.", Unit::length, allow::positive},
+           {"geometries", &geometries, "The rising values of the table's columns."},
+           {"wavelengths", &wavelengths, "The rising vacuum wavelengths of its rows.", Unit::length,
+            allow::positive, "one row holds for all"},
+           {"transmission", MapSlot{&transmission, MapSlot::Kind::complex},
+            "The table, of shape (wavelengths, geometries).", Unit::none, allow::any,
+            "matrix is needed"},
+           {"matrix", MapSlot{&matrix, MapSlot::Kind::matrix},
+            "A table of Jones matrices, of shape (2, 2, wavelengths, geometries).", Unit::none,
+            allow::any, "transmission is needed"},
+           {"angle", MapSlot{&angle, MapSlot::Kind::real},
+            "Turns each cell's matrix from +x towards +y.", Unit::angle},
+           {"focal_length", &focal_length,
+            "Of the ideal lens that the cells make. Its phase is carried as numbers, and the rest "
+            "is averaged over the grid's pixels.",
+            Unit::length, allow::nonzero, "each cell has a sample of its own"},
+           optics::design_or_mean_row(design_wavelength)}};
+}
+
+Light Metasurface::lower(const Light& light) const {
+  optics::CellTable cells = table_of(*this, light);
+  Light result = light;
+  if (focal_length.given()) {
+    const Value design = optics::design_or_mean(light, design_wavelength);
+    const Value wavelength = light.per_plane([&](const Plane& plane) {
+      return optics::design_wavelength_in_medium(light, plane, design);
+    });
+    cells.carrier = light.per_plane([&](const Plane& plane) {
+      return RealPattern([f = plane(focal_length), made_for = plane(wavelength),
+                          ideal = optics::is_ideal(light, LensProfile::ideal)](double x, double y) {
+        return -optics::lens_sag(x * x + y * y, f, ideal) / made_for;
+      });
+    });
+    result = optics::focused_by(light, {wavelength, focal_length});
+    const std::optional<Grid> stated = optics::stated_grid(light);
+    if (!stated)
+      throw InputError("with focal_length, the scene needs a grid to average the cells over");
+    optics::declare_screen(light, 1.001 * std::max(stated->pitch.x, stated->pitch.y));
+  } else {
+    optics::declare_screen(light, 1.001 * std::min(cells.lattice.pitch.x, cells.lattice.pitch.y));
+  }
+  optics::declare(light, optics::ThinAction{.support = optics::window_of(cells.lattice)});
+  const Map factor = optics::mean_over_pixels(std::move(cells), light.grid());
+  return matrix.given() ? result.jones(factor) : result.times(factor);
+}
+
+}  // namespace undula

@@ -1,0 +1,239 @@
+#include "optics/model/source_needs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/model/lowering.hpp"
+#include "undula/optics/toolkit/members.hpp"
+
+namespace undula {
+namespace engine {
+namespace {
+
+using optics::Interval;
+
+/// Needs are met with this much to spare, since wider sources make for wider windows.
+constexpr double spare_need = 1.15;
+constexpr Index most_revisions = 3;
+constexpr Index most_samples_in_a_line = 4096;
+
+/// The rays that meet in one point of a record, along one axis.
+struct Pencil {
+  /// The range of their frequencies there.
+  double band = 0;
+  /// Their width in the source's plane, and the blur that the apertures add to it.
+  double width = 0;
+  double blur = 0;
+};
+
+double open_width(const grids::Stage& stage, const Position& plane, Axis axis) {
+  Interval open = stage.factor ? stage.factor->window[axis] : optics::everywhere;
+  for (const auto& actions : stage.actions) open = open & actions.at(plane).support[axis];
+  return std::max(open.width(), 0.0);
+}
+
+/// Follows the rays back to the source. Those with frequencies in a range `band` reach the point.
+Pencil pencil_of(const grids::Path& path, const Position& plane, Axis axis, double band) {
+  // So many rings of a point spread function hold all but a small part of its interference.
+  constexpr double rings = 10;
+  optics::RayMatrix back;
+  double passed = optics::endless;
+  for (std::size_t number = path.stages.size() - 1; number > 0; --number) {
+    const optics::Transport& way = path.stages[number].arrival.at(plane);
+    const auto [a, b, c, d] = way.wavelength > 0
+                                  ? optics::RayMatrix{.b = way.wavelength * way.distance}
+                                  : way.matrix[axis];
+    back = {d * back.a - b * back.c, d * back.b - b * back.d, a * back.c - c * back.a,
+            a * back.d - c * back.b};
+    const grids::Stage& stage = path.stages[number - 1];
+    if (back.b != 0) passed = std::min(passed, open_width(stage, plane, axis) / std::abs(back.b));
+    const double curvature = stage.carrier.at(plane)[axis].curvature;
+    back.c -= curvature * back.a;
+    back.d -= curvature * back.b;
+  }
+  band = std::min(band, passed);
+  return {band, std::abs(back.b) * band, passed > 0 ? rings * std::abs(back.a) / passed : 0};
+}
+
+void note_pencils(Interference& found, const grids::PlannedPath& of,
+                  const optics::Rectangle& window, bool takes_field) {
+  const PerPlane<grids::Bundle>& light = of.plan->light;
+  for (Index number = 0; number < plane_count(light.shape()); ++number) {
+    const Position plane = plane_at(light.shape(), number);
+    const grids::Rays rays = light.at(plane).hull(window);
+    if (rays.is_empty()) continue;
+    for (const Axis axis : transverse_axes) {
+      const Interval lit = rays[axis].positions();
+      const double first =
+          of.plan->stages.empty() ? lit.width() : of.plan->stages.front().working.grid.width(axis);
+      const double widest = std::min(first, open_width(of.path->stages.front(), plane, axis));
+      const Pencil pencil = pencil_of(*of.path, plane, axis,
+                                      rays[axis].frequencies(rays[axis].best_carrier()).width());
+      const double both = pencil.width + pencil.blur;
+      found.separation = std::max(found.separation, takes_field ? widest : std::min(widest, both));
+      if (both == 0) continue;
+      // An image has no fringes across it, and a far field has as many as its band allows.
+      const double fringes =
+          pencil.band * lit.farthest() * std::min(pencil.width / std::min(widest, both), 1.0);
+      found.fringes = std::max(found.fringes, fringes);
+    }
+  }
+}
+
+/// The fringes that two paths make by their tilts and curvatures.
+double fringes_between(const grids::PathPlan& one, const grids::PathPlan& other,
+                       const optics::Rectangle& window) {
+  const grids::Rays first = one.light.values().front().bright.within(window);
+  const grids::Rays second = other.light.values().front().bright.within(window);
+  if (first.is_empty() || second.is_empty()) return 0;
+  double fringes = 0;
+  for (const Axis axis : transverse_axes) {
+    const Interval shared = first[axis].positions() & second[axis].positions();
+    if (shared.is_empty()) return 0;
+    const Carrier own = first[axis].best_carrier();
+    const Carrier theirs = second[axis].best_carrier();
+    const double reach = shared.farthest();
+    fringes += Carrier{std::abs(own.frequency - theirs.frequency),
+                       std::abs(own.curvature - theirs.curvature)}
+                   .cycles(reach);
+  }
+  return fringes;
+}
+
+/// The least path difference at which samples of a line bring its fringes back.
+double revival_of(const Spectrum& spectrum, Index count) {
+  double revival = optics::endless;
+  for (Index first = 0; count > 1 && first + 1 < spectrum.size(); first += count) {
+    const double shortest =
+        std::min(spectrum.wavelengths[first], spectrum.wavelengths[first + count - 1]);
+    const double step = std::abs(spectrum.wavelengths[first + 1] - spectrum.wavelengths[first]);
+    revival = std::min(revival, shortest * shortest / step);
+  }
+  return revival;
+}
+
+/// The count that keeps false fringes away. They begin a coherence length before their peak.
+Index count_for(const Setting& setting, double path_difference) {
+  constexpr Index usual_count = 9;
+  const Continuum& continuum = setting.continuum;
+  const auto revival = [&](Index count) { return revival_of(continuum.sampled(count), count); };
+  if (path_difference == 0) return continuum.count;
+  const double wanted = path_difference + 0.6 * revival(std::max(continuum.count, usual_count));
+  Index count = std::max<Index>(continuum.count, 2);
+  while (count < most_samples_in_a_line && revival(count) < wanted) count += 2 * (1 + count / 32);
+  return count;
+}
+
+void review_stated_count(Lowering& lowering, const Setting& setting) {
+  const double path = lowering.interference.arm_difference;
+  const Index count = setting.continuum.count;
+  if (count < 2 || path < 0.6 * revival_of(setting.spectrum, count)) return;
+  lowering.warn(
+      fmt::format("the spectrum's {} samples bring back fringes at the path difference of {}; "
+                  "leave out its count",
+                  count, length_text(path)));
+}
+
+}  // namespace
+
+void note_interference(Lowering& lowering, const std::vector<grids::PlannedPath>& paths,
+                       const optics::Rectangle& window, bool takes_field) {
+  Interference& found = lowering.interference;
+  if (std::isinf(found.resolved_separation) && !found.counts_fringes) return;
+  for (const grids::PlannedPath& of : paths) {
+    note_pencils(found, of, window, takes_field);
+    found.fringes = std::max(found.fringes, fringes_between(*paths.front().plan, *of.plan, window));
+  }
+}
+
+Spectrum spectrum_for(const Setting& setting, double path_difference) {
+  const Continuum& continuum = setting.continuum;
+  if (!continuum.sampled || continuum.is_fixed || path_difference == 0) return setting.spectrum;
+  return continuum.sampled(count_for(setting, path_difference));
+}
+
+void review_sources(Lowering& lowering, const Setting& setting, const Spectrum& spectrum) {
+  const Interference& found = lowering.interference;
+  if (lowering.is_trial) return;
+  if (setting.continuum.is_fixed) review_stated_count(lowering, setting);
+  SourceNeeds raised{.separation = lowering.needs.separation,
+                     .path_difference = lowering.needs.path_difference,
+                     .revisions = lowering.needs.revisions + 1};
+  bool falls_short = found.separation > found.resolved_separation;
+  if (falls_short) raised.separation = spare_need * found.separation;
+  if (found.counts_fringes) {
+    const double path =
+        found.arm_difference + found.fringes * std::ranges::max(spectrum.wavelengths);
+    const Index count = count_for(setting, path);
+    if (count >= most_samples_in_a_line) {
+      lowering.warn(fmt::format(
+          "a path difference of {} needs over {} samples of the spectrum, so false fringes may "
+          "show; record the arms apart, and add their intensities",
+          length_text(path), most_samples_in_a_line));
+    }
+    if (count > count_for(setting, raised.path_difference)) {
+      raised.path_difference = spare_need * path;
+      falls_short = true;
+    }
+  }
+  if (falls_short && raised.revisions <= most_revisions) throw MustResample{raised};
+}
+
+}  // namespace engine
+
+namespace optics {
+namespace {
+
+Index total_members(const engine::SourceNeeds& needs) {
+  Index total = needs.has_coherent_source || needs.members.empty() ? 1 : 0;
+  for (const auto& [source, count] : needs.members) total += count;
+  return total;
+}
+
+}  // namespace
+
+MemberRange claim_members(const Light& light, Index count) {
+  engine::Lowering& lowering = light.lowering();
+  engine::SourceNeeds& needs = lowering.needs;
+  const Index before = total_members(needs);
+  if (count > 1) needs.members[lowering.source] = count;
+  needs.has_coherent_source = needs.has_coherent_source || count == 1;
+  MemberRange range{0, count, total_members(needs)};
+  if (range.total != before && lowering.sources > 1) throw engine::MustResample{needs};
+  for (const auto& [source, members] : needs.members) {
+    if (count == 1 || source < lowering.source) range.first += members;
+  }
+  return range;
+}
+
+Signal over_members(const Light& light, const Signal& signal) {
+  const Index members = total_members(light.lowering().needs);
+  const Index planes = light.shape().batch;
+  if (members == 1 || planes % members != 0) return signal;
+  const Signal all = broadcast_to(signal, {.batch = planes});
+  if (planes == members) return sum(all, {Axis::batch});
+  Signal totals = 0.0;
+  for (Index first = 0; first < planes; first += members) {
+    std::vector<double> chosen(planes);
+    std::fill_n(chosen.begin() + first, members, 1.0);
+    const Map of_entry = batch(std::move(chosen));
+    totals = totals + sum(all * of_entry, {Axis::batch}) * of_entry;
+  }
+  return totals;
+}
+
+double interfering_separation(const Light& light) { return light.lowering().needs.separation; }
+
+void members_hold_to(const Light& light, double separation) {
+  double& resolved = light.lowering().interference.resolved_separation;
+  resolved = std::min(resolved, separation);
+}
+
+void note_path_difference(const Light& light, double path) {
+  double& longest = light.lowering().interference.arm_difference;
+  longest = std::max(longest, std::abs(path));
+}
+
+}  // namespace optics
+}  // namespace undula
