@@ -20,6 +20,19 @@ class Groups(ProgramTest):
         expected = np.array([np.cos(0.256), np.sin(0.256)])
         self.assert_close(field[0, 0, :, 0, 1, 2], expected, 1e-4)
 
+    def test_a_spectrum_without_a_count_takes_what_the_arms_need(self):
+        wavelength = '{ type = "gaussian", center = "550 nm", fwhm = "30 nm" }'
+        longer = '[{ type = "propagate", distance = { batch = ["15 um", "15.1 um"] } }]'
+        port = self.result_of(
+            setting(size=[3, 2], wavelength=wavelength, top='weights = 2\nindex = "water"'),
+            step("plane_wave"),
+            step("beam_splitter", arm='"a"'),
+            step("arm", arm='"a"', steps=longer),
+            step("beam_splitter", arm='"a"'),
+            record(quantity='"intensity"', sum='["wavelength"]'),
+        )
+        self.assert_close(port, np.ones_like(port), 1e-3)
+
     def test_limits(self):
         wide = step("repeat", steps="[" + f"{TURN}," * 6000 + "]")
         for steps, words in [

@@ -37,6 +37,12 @@ std::vector<Specimen> measurement_specimens(Precision precision) {
         Record{
             .name = "fit", .quantity = zernike, .center = center, .radius = 16_um, .last_noll = 6}},
        Setting{grid, colours, precision}},
+      {"steep light",
+       {GaussianBeam{.waist = 0.7_um, .tilt = {0.4, -0.1}, .polarization = jones::diagonal},
+        Record{"power", power},
+        Record{.name = "intensity", .quantity = Quantity::intensity, .relative_to = "power"},
+        Record{"far", far_field, white}},
+       Setting{{.size = {27, 24}, .pitch = 0.2_um}, colours, precision}},
       {"pictures of a stack",
        {GaussianBeam{.waist = 5_um}, Propagate{.distance = {-30_um, 0, 50_um}},
         Record{.name = "slices", .quantity = image, .sum = white, .object = volume},

@@ -1,0 +1,212 @@
+// Sources that choose their own samples, and light of several members.
+#include <algorithm>
+
+#include "optics/defaults/physics.hpp"
+
+namespace undula::defaults_test {
+namespace {
+
+/// The degree of coherence of two narrow slits, from their far field on the axis and half a fringe
+/// aside.
+double coherence_of(const ExtendedSource& source, double spacing) {
+  const System young{
+      source, Slit{.width = 4_um, .count = 2, .spacing = spacing, .length = 8_um},
+      FourierLens{0.1, {.size = Pair<Index>{2, 1}, .pitch = green * 0.1 / (2 * spacing)}}};
+  const Field fringes =
+      measure(young, Setting{{{101, 8}, 4_um}, green}, Quantity::intensity, {Axis::batch});
+  return ((fringes.at({.x = 1}) - fringes.at({})) / fringes.sum()).real();
+}
+
+TEST_CASE("An extended source takes the points that the system resolves", "[defaults]") {
+  constexpr double sun = 4.65e-3;
+  const double v = wavenumber * 0.3_mm * sun;
+  check_near(coherence_of({.half_angle = sun}, 0.3_mm), 2 * std::cyl_bessel_j(1, v) / v, 2e-3);
+  check_near(coherence_of({.shape = SourceShape::rectangle, .half_angle = {2 * sun, 0.0}}, 0.3_mm),
+             std::sin(2 * v) / (2 * v), 2e-3);
+  check_near(coherence_of({.shape = SourceShape::gaussian, .half_angle = {0.8 * sun, 0.0}}, 0.3_mm),
+             0, 2e-3);
+}
+
+TEST_CASE("An extended source from a picture has the coherence of its Fourier transform",
+          "[defaults]") {
+  // The right half shines, and its upper row twice as brightly.
+  const Array picture({.x = 2, .y = 3}, SampleType::float64);
+  for (const Index y : {0, 1, 2}) picture.set({.x = 1, .y = y}, y == 2 ? 2 : 1);
+  const ExtendedSource source{.half_angle = 2e-3, .radiance = picture};
+  const double v = wavenumber * 0.3_mm * 2e-3;
+  check_near(coherence_of(source, 0.3_mm), std::sin(v) / v, 5e-3);
+  const Field middle = measure({source, GaussianApodizer{50_um}, FourierLens{0.1}},
+                               Setting{bench, green}, Quantity::centroid, {Axis::batch});
+  check_near(middle.at({}).real(), 100_um, 0.1_um);
+  check_near(middle.at({.polarization = 1}).real(), 200_um / 6, 0.1_um);
+}
+
+TEST_CASE("A smooth spectrum takes the samples that the path difference needs", "[defaults]") {
+  const auto sampled = [](Index count) { return spectra::gaussian(green, 30_nm, count); };
+  Setting setting{.grid = {{3, 2}, 10_um},
+                  .spectrum = sampled(9),
+                  .precision = Precision::float64,
+                  .continuum = {sampled, 9}};
+  const auto visibility = [&](double path) {
+    const System arms{PlaneWave{}, BeamSplitter{"long"},
+                      Arm{"long", {Propagate{batch({path, path + green / 4})}}},
+                      BeamSplitter{"long"}};
+    const Field port = measure(arms, setting, Quantity::intensity, {Axis::wavelength});
+    return std::abs(Complex(2 * port.at({}).real() - 1, 2 * port.at({.batch = 1}).real() - 1));
+  };
+  for (const double path : {20_um, 41_um, 300_um}) check_near(visibility(path), 0, 2e-3);
+  // The two parts of the fringe are taken a quarter wave apart.
+  const double in_coherence_lengths = (4_um + green / 8) * 30_nm / (green * green);
+  check_near(visibility(4_um),
+             std::exp(-std::pow(pi * in_coherence_lengths, 2) / (4 * std::numbers::ln2)), 0.02);
+  setting.continuum.is_fixed = true;
+  CHECK_THROWS_WITH(visibility(20_um), ContainsSubstring("leave out its count"));
+}
+
+TEST_CASE("Independent partly coherent sources add their intensities", "[defaults]") {
+  const PlaneWave lamp{.degree_of_polarization = 0.0};
+  const Setting setting{{{5, 4}, 10_um}, green, Precision::float64};
+  const auto joined = [&](const Element& first, const Element& second) {
+    return number({first, Arm{"other", {second}}, Join{"other"}}, setting, Quantity::intensity,
+                  {Axis::batch});
+  };
+  const PlaneWave laser{.polarization = jones::x};
+  check_near(joined(lamp, lamp), 2, 1e-12);
+  check_near(joined(laser, lamp), 2, 1e-12);
+  check_near(
+      joined(lamp,
+             ExtendedSource{.half_angle = 1e-3, .points = {2, 3}, .degree_of_polarization = 0.0}),
+      2, 1e-12);
+  check_near(joined(laser, laser), 4, 1e-12);
+  check_near(number({lamp, BeamSplitter{"other"}, BeamSplitter{"other"}}, setting,
+                    Quantity::intensity, {Axis::batch}),
+             0, 1e-12);
+}
+
+TEST_CASE("Nonlinear sheets see the total intensity of partly coherent light", "[defaults]") {
+  const Setting setting{{{5, 4}, 10_um}, green, Precision::float64};
+  const KerrPhase kerr{1e-3, green / (2 * pi) * 1e3};
+  check_near(number({PlaneWave{.degree_of_polarization = 0.0}, kerr}, setting, Quantity::phase), 1,
+             1e-12);
+  // Each entry of the source's own batch has its own total.
+  const Field phases = measure(
+      {GaussianBeam{
+           .waist = 30_um, .center = {batch({0.0, 30_um}), 0.0}, .degree_of_polarization = 0.0},
+       kerr},
+      setting, Quantity::phase);
+  check_near(phases.at({.x = 2, .y = 2}).real(), 1, 1e-9);
+  check_near(phases.at({.x = 2, .y = 2, .batch = 2}).real(), std::exp(-2), 1e-9);
+  const double gain =
+      number({ExtendedSource{.half_angle = 1e-3, .points = {2, 3}}, SaturableGain{5.0, 10.0}},
+             setting, Quantity::intensity, {Axis::batch});
+  check_near(std::log(gain) + (gain - 1) / 10, 5, 1e-9);
+}
+
+TEST_CASE("A saturable gain gives no more than the medium holds", "[defaults]") {
+  const Setting setting{{1, 10_um}, green, Precision::float64};
+  const auto gain_at = [&](double gain, double load) {
+    return number({PlaneWave{}, SaturableGain{gain, 1 / load}}, setting, Quantity::intensity);
+  };
+  check_near(gain_at(5, 0.1), 20.7, 0.01);
+  for (const double gain : {-300.0, -3.0, 0.01, 5.0, 50.0}) {
+    for (const double load : {1e-20, 1e-3, 1.0, 300.0, 1e5}) {
+      const double factor = gain_at(gain, load);
+      check_near(std::log(factor) + (factor - 1) * load, gain, 1e-9);
+    }
+  }
+}
+
+TEST_CASE("Turbulence has Kolmogorov's structure function, and a halo of full speckle",
+          "[defaults]") {
+  const Setting small{{{33, 24}, {10_mm, 12_mm}}, green, Precision::float64};
+  constexpr Index seeds = 800;
+  const Field phases = measure(
+      {PlaneWave{}, Turbulence{.fried_parameter = 3.0, .seed = batch(linspace(1, seeds, seeds))}},
+      small, Quantity::phase);
+  for (const Pair<Index> step : {Pair<Index>{3, 0}, {0, 10}, {32, 23}}) {
+    double total = 0;
+    for (Index seed = 0; seed < seeds; ++seed)
+      total += std::norm(phases.at({.x = step.x, .y = step.y, .batch = seed}) -
+                         phases.at({.batch = seed}));
+    // Chance leaves √(2/800) = 5 %.
+    CHECK_THAT(
+        total / seeds,
+        WithinRel(6.88 * std::pow(std::hypot(10_mm * step.x, 12_mm * step.y) / 3, 5.0 / 3), 0.12));
+  }
+
+  const Record far{.name = "out",
+                   .quantity = Quantity::far_field,
+                   .output = {.size = 160, .pitch = 1.0},
+                   .diameter = 1.0};
+  const Field halo = result_of({GaussianBeam{0.3}, Turbulence{0.5}, far},
+                               Setting{{{385, 360}, 4_mm}, green, Precision::float64});
+  std::vector<double> ring;
+  double mean = 0;
+  for (Index pixel = 0; pixel < Index{160} * 160; ++pixel) {
+    const double frequency = std::hypot(halo.grid().coordinate(Axis::x, pixel % 160),
+                                        halo.grid().coordinate(Axis::y, pixel / 160));
+    if (frequency < 40 || frequency > 60) continue;
+    const double density = 0.0229 * std::pow(0.5, -5.0 / 3) * std::pow(frequency, -11.0 / 3);
+    mean += ring.emplace_back(halo.at({.x = pixel % 160, .y = pixel / 160}).real() * green * green /
+                              (density * pi * 0.09 / 2));
+  }
+  mean /= static_cast<double>(ring.size());
+  std::ranges::sort(ring);
+  check_near(mean, 1, 0.1);
+  check_near(ring[ring.size() / 2] / mean, std::numbers::ln2, 0.05);
+}
+
+TEST_CASE("A fluorescent voxel shines equally in all directions, whatever the pitch",
+          "[defaults]") {
+  const auto voxel = [](double pitch, Boundary boundary, const Record& record) {
+    const Pair<Index> size{std::lround(9.7_um / pitch), std::lround(8.8_um / pitch)};
+    const Array brightness({.x = size.x, .y = size.y}, SampleType::float64);
+    brightness.set({.x = size.x / 2, .y = size.y / 2}, 1 / (pitch * pitch));
+    return result_of(
+        {FluorescentVolume{
+             .brightness = brightness, .slice_thickness = 0.1_um, .boundary = boundary},
+         record},
+        Setting{{size, pitch}, 400_nm, Precision::float64});
+  };
+  for (const double pitch : {0.1_um, 0.2_um}) {
+    check_near(voxel(pitch, Boundary::periodic, {"out", Quantity::power}).at({}).real(), 1, 1e-3);
+  }
+  for (const double pitch : {0.1_um, 0.2_um, 0.4_um}) {
+    // The default directions are the periodic window's own plane waves.
+    const Field lobe = voxel(pitch, Boundary::periodic, {"out", Quantity::far_field});
+    const Pair<Index> size = lobe.grid().size;
+    for (const Index away : {0, 9})
+      check_near(lobe.at({.x = size.x / 2 + away, .y = size.y / 2 - away / 2}).real() * 2 * pi, 1,
+                 1e-3);
+  }
+}
+
+TEST_CASE("A few fluorescent voxels leave no speckle", "[defaults]") {
+  const Setting setting{{{15, 12}, {0.5_um, 0.6_um}}, green, Precision::float64};
+  const auto image = [&](const std::vector<Position>& voxels) {
+    const Array brightness({.x = 15, .y = 12, .z = 3}, SampleType::float64);
+    for (const Position& voxel : voxels) brightness.set(voxel, static_cast<double>(1 + voxel.z));
+    return measure({FluorescentVolume{.brightness = brightness, .slice_thickness = 2_um}}, setting,
+                   Quantity::intensity, {Axis::batch})
+        .samples();
+  };
+  const Position first{.x = 6, .y = 5};
+  const Position second{.x = 7, .y = 5, .z = 2};
+  CHECK(testing::relative_error(image({first, second}), image({first}) + image({second})) < 1e-12);
+}
+
+TEST_CASE("A bead takes the slices that its grid resolves", "[defaults]") {
+  const Setting setting{{{81, 72}, 0.2_um}, Spectrum(green).in_medium(1.33)};
+  const auto behind = [&](Index slices) {
+    return measure({PlaneWave{}, Bead{.radius = 5_um,
+                                      .index = 1.4,
+                                      .slices = slices,
+                                      .boundary = Boundary::periodic}},
+                   setting, Quantity::field)
+        .samples();
+  };
+  check_near(testing::relative_error(behind(0), behind(800)), 0, 0.01);
+}
+
+}  // namespace
+}  // namespace undula::defaults_test

@@ -1,0 +1,210 @@
+// Lenses, mirrors, prisms and plates, against exact rays.
+#include "optics/defaults/physics.hpp"
+
+namespace undula::defaults_test {
+namespace {
+
+/// The field at the focus of a disc, over that of Rayleigh and Sommerfeld's integral for a sphere.
+Complex focus_over_perfect(const Element& lens, double radius, double focal_length) {
+  const System system{
+      PlaneWave{}, CircularAperture{radius}, lens,
+      Propagate{.distance = focal_length, .output = {.size = Pair<Index>{3, 2}, .pitch = 0.5_um}}};
+  const Setting setting{{{129, 120}, radius / 55}, green};
+  const Complex perfect = Complex(0, -wavenumber * focal_length) * turn(focal_length / green) *
+                          std::log(std::hypot(radius, focal_length) / focal_length);
+  return measure(system, setting, Quantity::field).at({.x = 1, .y = 1}) / perfect;
+}
+
+/// The angle of a beam's path along x, from its centroids in two planes.
+double angle_behind(const System& steps) {
+  const Field centroids = measure({steps, Propagate{.distance = {0.0, 0.5_mm}}},
+                                  Setting{bench, green}, Quantity::centroid);
+  return std::atan((centroids.at({.z = 1}) - centroids.at({})).real() / 0.5_mm);
+}
+
+TEST_CASE("A paraboloid and a default thin lens focus perfectly", "[defaults]") {
+  check_near(std::abs(focus_over_perfect(Mirror{.focal_length = 1.2}, 75_mm, 1.2) + 1.0), 0, 0.005);
+  check_near(std::abs(focus_over_perfect(ThinLens{50_mm}, 5_mm, 50_mm) - 1.0), 0, 0.005);
+}
+
+TEST_CASE("Cylindrical lenses, lenslets and geometric-phase lenses have the ideal profile",
+          "[defaults]") {
+  const Setting setting{{{41, 30}, {0.3_um, 0.4_um}}, green, Precision::float64};
+  constexpr double f = 20_um;
+  const auto ideal = [](double r) { return turn(-(std::hypot(r, f) - f) / green); };
+  const auto field = [&](const System& steps) { return measure(steps, setting, Quantity::field); };
+  CHECK(error_from(field({PlaneWave{}, CylindricalLens{.focal_length = f, .angle = 0.4}}),
+                   [&](double x, double y) {
+                     return ideal(x * std::cos(0.4) + y * std::sin(0.4));
+                   }) < 1e-9);
+  const auto round = [&](double x, double y) { return ideal(std::hypot(x, y)); };
+  CHECK(error_from(field({PlaneWave{}, MicrolensArray{f, 13_um}}), round) < 1e-9);
+  const Field both =
+      field({PlaneWave{.polarization = jones::counterclockwise}, GeometricPhaseLens{f}});
+  CHECK(error_from({both.samples().slice(Axis::polarization, 0), setting.grid, green},
+                   [&](double x, double y) { return round(x, y) * Complex(0, -std::sqrt(0.5)); }) <
+        1e-9);
+}
+
+TEST_CASE("A paraxial scene is Fresnel's throughout, and does not warn", "[defaults]") {
+  constexpr double waist = 2_um;
+  constexpr double f = 60_um;
+  constexpr double z = 25_um;
+  const Setting setting{.grid = {{95, 80}, {0.3_um, 0.35_um}},
+                        .spectrum = green,
+                        .precision = Precision::float64,
+                        .paraxial = true};
+  const Complex q = 1.0 / (1.0 / Complex(0, -wavenumber * waist * waist / 2) - 1 / f);
+  const auto expected = [&](double x, double y) {
+    return turn(z / green) * q / (q + z) *
+           std::exp(Complex(0, wavenumber * (x * x + y * y) / 2) / (q + z));
+  };
+  for (const Boundary boundary : {Boundary::open, Boundary::periodic}) {
+    const System system{GaussianBeam{waist}, ThinLens{f},
+                        Propagate{.distance = z, .boundary = boundary}};
+    CHECK(error_from(measure(system, setting, Quantity::field), expected) < 1e-7);
+  }
+  const System tilted{GaussianBeam{.waist = waist, .tilt = {0.9, 0.0}}};
+  CHECK_THAT(number(tilted, setting, Quantity::power), WithinRel(pi * waist * waist / 2, 1e-9));
+}
+
+TEST_CASE("A prism bends by Snell's law, narrows the beam and keeps its power", "[defaults]") {
+  for (const double incidence : {0.0, -15_deg}) {
+    const System system{
+        GaussianBeam{.waist = 100_um, .tilt = {incidence, 0.0}, .polarization = jones::diagonal},
+        ScaleToPower{}, Prism{30_deg, 1.5}};
+    const double inside = std::asin(std::sin(incidence) / 1.5);
+    const double leaving = std::asin(1.5 * std::sin(inside + 30_deg));
+    check_near(angle_behind(system), leaving - 30_deg, 1e-4);
+    check_near(number(system, Setting{bench, green}, Quantity::power), 1, 1e-3);
+    const double ratio = std::cos(inside) * std::cos(leaving) /
+                         (std::cos(inside + 30_deg) * std::cos(leaving - 30_deg));
+    CHECK_THAT(number(system, Setting{bench, green}, Quantity::width),
+               WithinRel(100_um * ratio, 1e-3));
+  }
+  CHECK_THROWS_WITH(angle_behind({GaussianBeam{100_um}, Prism{45_deg, 1.5}}),
+                    ContainsSubstring("totally reflected"));
+}
+
+TEST_CASE("An axicon bends by Snell's law", "[defaults]") {
+  const double sine = std::sin(std::asin(1.5 * std::sin(25_deg)) - 25_deg);
+  const Field cone =
+      measure({PlaneWave{}, Axicon{25_deg, 1.5}},
+              Setting{{{21, 16}, 0.3_um}, green, Precision::float64}, Quantity::field);
+  CHECK(error_from(cone, [&](double x, double y) {
+          return turn(-sine * std::hypot(x, y) / green);
+        }) < 1e-9);
+}
+
+TEST_CASE("A tilted mirror turns each ray by twice its tilt", "[defaults]") {
+  const Mirror mirror{.tilt = {10_deg, 0.0}, .flip = false};
+  const System system{
+      GaussianBeam{.waist = 100_um, .tilt = {20_deg, 0.0}, .polarization = jones::x},
+      ScaleToPower{}, mirror};
+  check_near(angle_behind(system), 40_deg, 1e-4);
+  check_near(number(system, Setting{bench, green}, Quantity::power), 1, 1e-3);
+  check_near(angle_behind({GaussianBeam{.waist = 100_um, .tilt = {20_deg, 0.0}},
+                           Mirror{.tilt = {10_deg, 0.0}}}),
+             0, 1e-4);
+
+  // A sphere stays a sphere, about the turned centre.
+  constexpr double distance = 2_mm;
+  const System converging{GaussianBeam{60_um}, ThinLens{distance}, mirror};
+  const Setting fine{{{301, 280}, 0.6_um}, green, Precision::float64};
+  const Field behind = measure(converging, fine, Quantity::field);
+  const auto phase = [&](Index x) {
+    return behind.at({.x = x, .y = 140}) *
+           turn(std::hypot(fine.grid.coordinate(Axis::x, x) - distance * std::sin(20_deg),
+                           distance * std::cos(20_deg)) /
+                green);
+  };
+  for (const Index x : {70, 230}) check_near(std::arg(phase(x) / phase(150)), 0, 0.01);
+
+  // A narrow waist needs each wave turned. Its lobe keeps its shape about the new direction.
+  const Record far{.name = "out",
+                   .quantity = Quantity::far_field,
+                   .output = {.size = Pair<Index>{19, 1}, .pitch = 0.08}};
+  const Field lobe =
+      result_of({GaussianBeam{0.9_um}, mirror, far}, Setting{{{97, 90}, 0.2_um}, green});
+  CHECK(error_from(lobe, [](double sine, double) {
+          const double angle = std::asin(sine) - 20_deg;
+          return std::pow(pi * 0.81e-12 / green * std::cos(angle), 2) *
+                 std::exp(-2 * std::pow(pi * 0.9_um * std::sin(angle) / green, 2));
+        }) < 0.01);
+}
+
+TEST_CASE("A thin sample and a relief delay tilted light by the difference of kz", "[defaults]") {
+  const Setting setting{{{9, 6}, 0.3_um}, Spectrum(green).in_medium(1.33), Precision::float64};
+  const double across = 1.33 * std::sin(30_deg);
+  const Complex index(1.38, 0.001);
+  const Complex delay =
+      std::exp(Complex(0, wavenumber * 2_um) *
+               (std::sqrt(index * index - across * across) - 1.33 * std::cos(30_deg)));
+  for (const Element& plate : {Element(ThinSample{index, 2_um}), Element(HeightMap{2_um, index})}) {
+    CHECK(error_from(measure({PlaneWave{.tilt = {30_deg, 0.0}}, plate}, setting, Quantity::field),
+                     [&](double x, double) { return delay * turn(across * x / green); }) < 1e-9);
+  }
+}
+
+TEST_CASE("A zone plate and turbulence are one object for all colours", "[defaults]") {
+  const Setting setting{{{41, 30}, 2_um}, Spectrum{450_nm, 550_nm, 650_nm}, Precision::float64};
+  const Field zones = measure({PlaneWave{}, ZonePlate{1_mm}}, setting, Quantity::field);
+  const Field alone = measure({PlaneWave{}, ZonePlate{1_mm}},
+                              Setting{setting.grid, green, Precision::float64}, Quantity::field);
+  const Field air = measure({PlaneWave{}, Turbulence{1_mm}}, setting, Quantity::phase);
+  for (const Index line : {0, 2}) {
+    CHECK(testing::relative_error(zones.samples().slice(Axis::wavelength, line), alone.samples()) <
+          1e-9);
+    CHECK_THAT(air.at({.wavelength = line}).real() * setting.spectrum.wavelengths[line],
+               WithinRel(air.at({.wavelength = 1}).real() * green, 1e-9));
+  }
+}
+
+TEST_CASE("A transfer function that moves light out of the window does not bring it back",
+          "[defaults]") {
+  const Grid grid{{49, 40}, 2_um};
+  const Setting setting{grid, green, Precision::float64};
+  const GaussianBeam beam{.waist = 6_um, .center = {20_um, 0.0}};
+  const auto moved = [](double by) {
+    return [by](double x, double y) {
+      return std::exp(-(std::pow(x - 20_um - by, 2) + y * y) / 36e-12);
+    };
+  };
+  const auto shift = [](double by) {
+    return TransferFunction{.function = [by](double fx, double, double) { return turn(-fx * by); }};
+  };
+  const double power = number({beam}, setting, Quantity::power);
+  for (const double windows : {1.8, 2.0, 3.8, 40.0}) {
+    check_near(number({beam, shift(windows * 98_um)}, setting, Quantity::power) / power, 0, 1e-8);
+  }
+  const Field left = measure({GaussianBeam{.waist = 6_um, .center = {20_um, 0.0}}, shift(-50_um)},
+                             setting, Quantity::field);
+  CHECK(error_from(left, moved(-50_um)) < 1e-6);
+  const Map ramp = testing::sampled({grid.size, {1 / 98_um, 1 / 80_um}},
+                                    [](double fx, double) { return turn(-fx * 30_um); });
+  CHECK(error_from(measure({beam, TransferFunction{ramp}}, setting, Quantity::field),
+                   moved(30_um)) < 1e-6);
+  CHECK(error_from(
+            measure({beam, TransferFunction{.transfer = ramp, .boundary = Boundary::periodic}},
+                    setting, Quantity::field),
+            [&](double x, double y) { return moved(30_um)(x, y) + moved(-68_um)(x, y); }) < 1e-6);
+}
+
+TEST_CASE("The overlap with a mode that is wider than the window counts all of the mode",
+          "[defaults]") {
+  const Field coupled = result_of(
+      {GaussianBeam{20_um}, Record{.name = "out", .quantity = Quantity::overlap, .waist = 100_um}},
+      Setting{{{64, 63}, 2_um}, green});
+  check_near(coupled.at({}).real(), std::pow(2 * 20.0 * 100 / (20 * 20 + 100 * 100), 2), 1e-4);
+}
+
+TEST_CASE("A Zernike fit says that a vortex has no continuous phase", "[defaults]") {
+  const Record fit{.name = "out", .quantity = Quantity::zernike, .radius = 200_um};
+  const Setting setting{bench, green};
+  CHECK_THROWS_WITH(result_of({PlaneWave{}, SpiralPlate{.center = {33_um, -41_um}}, fit}, setting),
+                    ContainsSubstring("vortex"));
+  CHECK_NOTHROW(result_of({PlaneWave{}, SpiralPlate{.center = {-333_um, 301_um}}, fit}, setting));
+}
+
+}  // namespace
+}  // namespace undula::defaults_test
