@@ -67,6 +67,8 @@ __all__ = [
     "Mask",
     "PhaseMask",
     "HeightMap",
+    "ScannedMask",
+    "Metasurface",
     "SpatialLightModulator",
     "DeformableMirror",
     "Zernike",
@@ -501,7 +503,7 @@ class Dipole(Element):
 
 class ObjectivePoint(Element):
     """The pupil of an aplanatic objective, lit by a point near its focus. The amplitude is 1/√cos
-    θ.
+    θ, times what a cover slip and a sample pass of s light.
 
     Parameters
     ----------
@@ -510,17 +512,32 @@ class ObjectivePoint(Element):
     na : above 0
         The numerical aperture.
     index
-        The medium around the point. Without it: the scene's medium.
+        Of the immersion. Without it: the scene's medium.
     center : length
         The point's position across the axis.
     defocus : length
-        How much further than the focus it is from the objective.
+        How much further than the nominal focus it is from the objective.
     polarization
         The Jones vector [Ex, Ey], which is scaled to unit norm. Without it: the light is
         scalar.
     degree_of_polarization : at least 0 and at most 1
         0 for unpolarized light. Doubles the batch axis: sum a record over batch. Without it:
         fully polarized.
+    sample_index
+        Of the medium around the point. Without it: the immersion's.
+    depth : length
+        From the sample's surface to the nominal focus.
+    cover_index
+        Of the cover slip. Without it: the immersion's.
+    cover_thickness : length at least 0
+        Of the cover slip.
+    design_cover_index
+        Of the cover slip that the objective is corrected for. Without it: cover_index.
+    design_cover_thickness : length at least 0
+        Of the cover slip that the objective is corrected for. Without it: cover_thickness.
+    stage : length
+        Moves the cover slip, the sample and the point away from the objective. Several values
+        fill the z axis.
     """
 
     def __init__(
@@ -533,6 +550,13 @@ class ObjectivePoint(Element):
         defocus: Value = 0.0,
         polarization: Polarization | None = None,
         degree_of_polarization: Value | None = None,
+        sample_index: MaterialLike | None = None,
+        depth: Value = 0.0,
+        cover_index: MaterialLike | None = None,
+        cover_thickness: Value = 0.0,
+        design_cover_index: MaterialLike | None = None,
+        design_cover_thickness: Value | None = None,
+        stage: Numbers = 0.0,
     ) -> None: ...
 
 class ObjectiveDipole(Element):
@@ -545,15 +569,30 @@ class ObjectiveDipole(Element):
     na : above 0
         The numerical aperture.
     index
-        The medium around the point. Without it: the scene's medium.
+        Of the immersion. Without it: the scene's medium.
     center : length
         The point's position across the axis.
     defocus : length
-        How much further than the focus it is from the objective.
+        How much further than the nominal focus it is from the objective.
     polar_angle : angle
         The angle between the dipole and +z.
     angle : angle
         The dipole's direction about z, from +x towards +y.
+    sample_index
+        Of the medium around the point. Without it: the immersion's.
+    depth : length
+        From the sample's surface to the nominal focus.
+    cover_index
+        Of the cover slip. Without it: the immersion's.
+    cover_thickness : length at least 0
+        Of the cover slip.
+    design_cover_index
+        Of the cover slip that the objective is corrected for. Without it: cover_index.
+    design_cover_thickness : length at least 0
+        Of the cover slip that the objective is corrected for. Without it: cover_thickness.
+    stage : length
+        Moves the cover slip, the sample and the point away from the objective. Several values
+        fill the z axis.
     """
 
     def __init__(
@@ -566,6 +605,13 @@ class ObjectiveDipole(Element):
         defocus: Value = 0.0,
         polar_angle: Value = 1.5707963267948966,
         angle: Value = 0.0,
+        sample_index: MaterialLike | None = None,
+        depth: Value = 0.0,
+        cover_index: MaterialLike | None = None,
+        cover_thickness: Value = 0.0,
+        design_cover_index: MaterialLike | None = None,
+        design_cover_thickness: Value | None = None,
+        stage: Numbers = 0.0,
     ) -> None: ...
 
 class ExtendedSource(Element):
@@ -581,7 +627,8 @@ class ExtendedSource(Element):
     obscuration : at least 0 and at most 1
         The share of a disc's radius that is dark.
     points : at least 1 and at most 1000
-        Along x and y. For a disc: rings, and points on each ring.
+        Along x and y. For a disc: rings, and points on each ring. Without it: as many as the
+        system resolves.
     distance : length other than 0
         To the source, which gives each wave a parabolic curvature. Without it: the waves are
         plane.
@@ -595,6 +642,9 @@ class ExtendedSource(Element):
         fully polarized.
     transverse
         Turns the polarization onto the tilted wavefront, which gives three components.
+    radiance : at least 0
+        A picture of the source in place of shape, of any size. Its outer edges lie at
+        ±half_angle. Without it: shape tells.
     """
 
     def __init__(
@@ -603,12 +653,13 @@ class ExtendedSource(Element):
         shape: Literal["disc", "rectangle", "gaussian"] = 'disc',
         half_angle: ValuePair,
         obscuration: Value = 0.0,
-        points: WholePair = (12, 12),
+        points: WholePair | None = None,
         distance: Value | None = None,
         tilt: ValuePair = (0.0, 0.0),
         polarization: Polarization | None = None,
         degree_of_polarization: Value | None = None,
         transverse: bool = False,
+        radiance: MapLike | None = None,
     ) -> None: ...
 
 class GaussianSchellBeam(Element):
@@ -696,7 +747,7 @@ class Load(Element):
     ) -> None: ...
 
 class ScaleToPower(Element):
-    """Scales any light to a given power, Σ intensity·dx·dy. Dark planes stay dark.
+    """Scales any light to a given power, its flux through the plane. Dark planes stay dark.
 
     Parameters
     ----------
@@ -1050,16 +1101,15 @@ class BarTarget(Element):
     ) -> None: ...
 
 class ThinLens(Element):
-    """A thin lens. Its parabolic phase stays exact through the next propagation, even where the
-    grid cannot resolve it.
+    """A thin lens. The grid need not resolve its phase.
 
     Parameters
     ----------
     focal_length : length other than 0
         Positive for a lens that converges.
     profile
-        A parabola, exp(−ik r²/2f), shows spherical aberration when it is fast. The ideal
-        profile, exp(−ik(√(r² + f²) − f)), has none.
+        The ideal profile, exp(−ik(√(r² + f²) − f)), focuses collimated light perfectly. A
+        parabola, exp(−ik r²/2f), shows spherical aberration when it is fast.
     center : length
         The element's position.
     design_wavelength : length above 0
@@ -1074,7 +1124,7 @@ class ThinLens(Element):
         self,
         *,
         focal_length: Value,
-        profile: Literal["parabolic", "ideal"] = 'parabolic',
+        profile: Literal["parabolic", "ideal"] = 'ideal',
         center: ValuePair = (0.0, 0.0),
         design_wavelength: Value | None = None,
         index: MaterialLike | None = None,
@@ -1098,6 +1148,9 @@ class CylindricalLens(Element):
     index
         The element's material, with `design_wavelength`. Without it: one optical path for all
         wavelengths.
+    profile
+        The ideal profile, exp(−ik(√(r² + f²) − f)), focuses collimated light perfectly. A
+        parabola, exp(−ik r²/2f), shows spherical aberration when it is fast.
     """
 
     def __init__(
@@ -1108,6 +1161,7 @@ class CylindricalLens(Element):
         angle: Value = 0.0,
         design_wavelength: Value | None = None,
         index: MaterialLike | None = None,
+        profile: Literal["parabolic", "ideal"] = 'ideal',
     ) -> None: ...
 
 class ThickLens(Element):
@@ -1139,7 +1193,7 @@ class ThickLens(Element):
     ) -> None: ...
 
 class MicrolensArray(Element):
-    """An endless array of parabolic lenslets, with one on the centre and a row along x.
+    """An endless array of thin lenslets, with one on the centre and a row along x.
 
     Parameters
     ----------
@@ -1162,6 +1216,9 @@ class MicrolensArray(Element):
     index
         The element's material, with `design_wavelength`. Without it: one optical path for all
         wavelengths.
+    profile
+        The ideal profile, exp(−ik(√(r² + f²) − f)), focuses collimated light perfectly. A
+        parabola, exp(−ik r²/2f), shows spherical aberration when it is fast.
     """
 
     def __init__(
@@ -1175,11 +1232,12 @@ class MicrolensArray(Element):
         angle: Value = 0.0,
         design_wavelength: Value | None = None,
         index: MaterialLike | None = None,
+        profile: Literal["parabolic", "ideal"] = 'ideal',
     ) -> None: ...
 
 class Prism(Element):
-    """A thin wedge that thickens towards +x, and so bends the light that way. The grid need not
-    resolve its tilt.
+    """A wedge that thickens towards +x, and so bends the light that way by Snell's law. Its first
+    face is square to the axis, and neither face reflects.
 
     Parameters
     ----------
@@ -1200,7 +1258,7 @@ class Prism(Element):
     ) -> None: ...
 
 class Axicon(Element):
-    """A thin cone, which bends every ray towards its axis and so makes a Bessel beam.
+    """A thin cone, which bends light along the axis by Snell's law, and so makes a Bessel beam.
 
     Parameters
     ----------
@@ -1262,7 +1320,7 @@ class ZonePlate(Element):
         The element's position.
     design_wavelength : length above 0
         The vacuum wavelength at which the other keys hold. The rest follow from it. Without it:
-        the keys hold at every wavelength.
+        the mean of the scene's wavelengths.
     index
         The element's material, with `design_wavelength`. Without it: one optical path for all
         wavelengths.
@@ -1385,7 +1443,8 @@ class PhaseMask(Element):
     ) -> None: ...
 
 class HeightMap(Element):
-    """A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀).
+    """A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀). For tilted light each
+    index is times the cosine of the chief ray's angle in it.
 
     Parameters
     ----------
@@ -1400,6 +1459,71 @@ class HeightMap(Element):
         *,
         height: MapLike,
         index: MaterialLike,
+    ) -> None: ...
+
+class ScannedMask(Element):
+    """Multiplies the field by a patch of a large map, transmission·exp(i·phase), at each of a
+    batch of positions.
+
+    Parameters
+    ----------
+    transmission
+        The factor on the amplitude, of any size. It is 0 past its edges. Without it: 1.
+    phase : angle
+        The delay, of any size and not wrapped. It is 0 past its edges. Without it: 0.
+    position : length
+        The point of the maps that lies on the axis.
+    """
+
+    def __init__(
+        self,
+        *,
+        transmission: MapLike | None = None,
+        phase: MapLike | None = None,
+        position: ValuePair = (0.0, 0.0),
+    ) -> None: ...
+
+class Metasurface(Element):
+    """A lattice of cells, opaque around them. Each acts as a table says for its geometry and the
+    wavelength, with cubic interpolation.
+
+    Parameters
+    ----------
+    geometry
+        One value for each cell, such as a pillar's width, in the units of geometries.
+    pitch : length above 0
+        Between the cells.
+    geometries
+        The rising values of the table's columns.
+    wavelengths : length above 0
+        The rising vacuum wavelengths of its rows. Without it: one row holds for all.
+    transmission
+        The table, of shape (wavelengths, geometries). Without it: matrix is needed.
+    matrix
+        A table of Jones matrices, of shape (2, 2, wavelengths, geometries). Without it:
+        transmission is needed.
+    angle : angle
+        Turns each cell's matrix from +x towards +y.
+    focal_length : length other than 0
+        Of the ideal lens that the cells make. Its phase is carried as numbers, and the rest is
+        averaged over the grid's pixels. Without it: each cell has a sample of its own.
+    design_wavelength : length above 0
+        The vacuum wavelength at which the other keys hold. The rest follow from it. Without it:
+        the mean of the scene's wavelengths.
+    """
+
+    def __init__(
+        self,
+        *,
+        geometry: MapLike,
+        pitch: ValuePair,
+        geometries: Numbers,
+        wavelengths: Numbers | None = None,
+        transmission: MapLike | None = None,
+        matrix: MapLike | None = None,
+        angle: MapLike = 0.0,
+        focal_length: Value | None = None,
+        design_wavelength: Value | None = None,
     ) -> None: ...
 
 class SpatialLightModulator(Element):
@@ -1585,9 +1709,10 @@ class Turbulence(Element):
         A whole number that picks the screen.
     design_wavelength : length above 0
         The vacuum wavelength at which the other keys hold. The rest follow from it. Without it:
-        the keys hold at every wavelength.
-    waves_per_octave : at least 1 and at most 4096
-        The screen is a sum of plane waves. More of them give a smoother halo, in more time.
+        the mean of the scene's wavelengths.
+    waves_per_octave : at least 0 and at most 4096
+        With 0 the screen has all frequencies. Otherwise it is a sum of so many plane waves,
+        which scatter into separate spots.
     time_step
         In seconds. In a repeat, each repetition then meets the same layer, this much later.
         Without it: each repetition has a new layer.
@@ -1603,7 +1728,7 @@ class Turbulence(Element):
         time: Value = 0.0,
         seed: Value = 0.0,
         design_wavelength: Value | None = None,
-        waves_per_octave: Whole = 32,
+        waves_per_octave: Whole = 0,
         time_step: Value | None = None,
     ) -> None: ...
 
@@ -1762,8 +1887,8 @@ class VortexRetarder(Element):
     ) -> None: ...
 
 class GeometricPhaseLens(Element):
-    """A wave plate whose fast axis lies at −k r²/4f. It focuses counterclockwise light, spreads
-    clockwise light, and exchanges the two.
+    """A wave plate whose fast axis lies at half the phase of a thin lens. It focuses
+    counterclockwise light, spreads clockwise light, and exchanges the two.
 
     Parameters
     ----------
@@ -1776,6 +1901,9 @@ class GeometricPhaseLens(Element):
     design_wavelength : length above 0
         The vacuum wavelength at which the focal length and the retardance hold. Both then vary
         as 1/wavelength. Without it: both are the same at every wavelength.
+    profile
+        The ideal profile, exp(−ik(√(r² + f²) − f)), focuses collimated light perfectly. A
+        parabola, exp(−ik r²/2f), shows spherical aberration when it is fast.
     """
 
     def __init__(
@@ -1785,6 +1913,7 @@ class GeometricPhaseLens(Element):
         center: ValuePair = (0.0, 0.0),
         retardance: Value = 3.141592653589793,
         design_wavelength: Value | None = None,
+        profile: Literal["parabolic", "ideal"] = 'ideal',
     ) -> None: ...
 
 class LiquidCrystal(Element):
@@ -1834,7 +1963,7 @@ class JonesMatrix(Element):
 
 class PolarizationMatrix(Element):
     """Applies a 3 × 3 matrix to Ex, Ey and Ez at each pixel. Light of two components enters with
-    Ez = 0, and leaves with three.
+    the Ez that they imply, and leaves with three.
 
     Parameters
     ----------
@@ -1953,9 +2082,9 @@ class Mirror(Element):
     reflectance : at least 0 and at most 1
         R. A scalar field and Ey gain the factor −√R.
     focal_length : length other than 0
-        Of a parabola: positive if it is concave. Without it: flat.
+        Of a paraboloid: positive if it is concave. Without it: flat.
     tilt : angle at least -0.785398 and at most 0.785398
-        It turns the light by twice this, towards the new +x and +y.
+        Of its normal. It turns each ray by twice this, towards the new +x and +y.
     flip
         With false the path is unfolded: x stays, and every component gains −√R.
     """
@@ -2109,14 +2238,15 @@ class KerrPhase(Element):
     ) -> None: ...
 
 class SaturableGain(Element):
-    """A thin sheet that multiplies the intensity I by exp(gain/(1 + I/saturation_intensity)).
+    """A sheet that multiplies the intensity I by the G that solves ln G + (G −
+    1)·I/saturation_intensity = gain.
 
     Parameters
     ----------
     gain : at least -1000 and at most 50
         The logarithm of the power gain for faint light. A negative one absorbs.
     saturation_intensity : above 0
-        The intensity that halves the gain.
+        The intensity that halves the gain within the medium.
     """
 
     def __init__(
@@ -2128,6 +2258,7 @@ class SaturableGain(Element):
 
 class ThinSample(Element):
     """Multiplies the field by exp(2πi·(index − n)·thickness/λ₀), where n is the medium's index.
+    For tilted light each index is times the cosine of the chief ray's angle in it.
 
     Parameters
     ----------
@@ -2214,8 +2345,8 @@ class Bead(Element):
         Of the optic axis, from +x towards +y.
     elevation : angle
         Of the optic axis, out of the plane towards +z.
-    slices : at least 1 and at most 100000
-        How many slices its diameter is cut into.
+    slices : at least 0 and at most 100000
+        How many slices its diameter is cut into. With 0, as many as the grid resolves.
     boundary
         With open, light that leaves the window is gone. Periodic is several times as fast.
     """
@@ -2229,24 +2360,25 @@ class Bead(Element):
         extraordinary_index: MaterialLike | None = None,
         angle: Value = 0.0,
         elevation: Value = 0.0,
-        slices: Whole = 32,
+        slices: Whole = 0,
         boundary: Literal["open", "periodic"] = 'open',
     ) -> None: ...
 
 class FluorescentVolume(Element):
-    """Voxels that shine with random phases, seen at the volume's back face. Sum the intensity over
-    batch for their incoherent sum.
+    """Voxels that shine independently and equally in all directions, seen at the volume's back
+    face. Sum the intensity over batch for their incoherent sum.
 
     Parameters
     ----------
     brightness
-        Real: the intensity that each voxel adds in the middle of its slice.
+        Real: the power that each voxel sends into the half space ahead, over dx·dy.
     index
         What the light crosses on its way, as in multislice. Without it: the medium's.
     slice_thickness : length above 0
         The depth of one slice.
-    draws : at least 1 and at most 10000
-        Sets of phases, which fill the batch axis. Speckle falls as 1/√draws.
+    draws : at least 0 and at most 10000
+        Sets of random phases, which fill the batch axis. Speckle falls as 1/√draws. With 0
+        there are 1/accuracy², or one member for each lit voxel if those are fewer.
     seed : at least 0
         The same seed gives the same phases.
     boundary
@@ -2259,7 +2391,7 @@ class FluorescentVolume(Element):
         brightness: MapLike,
         index: MapLike | None = None,
         slice_thickness: Value,
-        draws: Whole = 64,
+        draws: Whole = 0,
         seed: Whole = 0,
         boundary: Literal["open", "periodic"] = 'open',
     ) -> None: ...
@@ -2345,7 +2477,7 @@ class LongitudinalField(Element):
 
 class TransferFunction(Element):
     """Multiplies the light's spectrum by a map. Entry i of n belongs to the frequency (i −
-    floor(n/2))/(n·pitch), and the light is padded to the map's size.
+    floor(n/2))/(n·pitch).
 
     Parameters
     ----------
@@ -2355,6 +2487,9 @@ class TransferFunction(Element):
     matrix
         A Jones matrix for each frequency: a map of shape (2, 2, ny, nx). Without it: transfer
         is needed.
+    boundary
+        With open, light that leaves the window is gone. With periodic, it repeats with the
+        map's size.
     """
 
     def __init__(
@@ -2362,6 +2497,7 @@ class TransferFunction(Element):
         *,
         transfer: MapLike | None = None,
         matrix: MapLike | None = None,
+        boundary: Literal["open", "periodic"] = 'open',
     ) -> None: ...
 
 class AbsorbingBorder(Element):
@@ -2510,13 +2646,22 @@ class Record(Element):
     every : above 0
         In a repeat, the repetitions are kept along z. With 10, those are the 10th, the 20th and
         so on.
+    output
+        The directions of a far_field, as sines: size, pitch and center. Without it: the grid's
+        size, about the axis, with the pitch λ/(size·pitch) of the shortest wavelength.
+    diameter : length above 0
+        D: a far_field's directions, and its output, then count in λ/D of the mean wavelength.
+        Without it: they are sines.
+    relative_to
+        The name of an earlier record, by which this one is divided. It repeats along the axes
+        that it lacks. Without it: no division.
     """
 
     def __init__(
         self,
         *,
         name: str,
-        quantity: Literal["field", "intensity", "stokes", "power", "amplitude", "phase", "ellipse", "degree_of_polarization", "xz_section", "yz_section", "centroid", "width", "m_squared", "encircled_energy", "mtf", "image", "strehl", "overlap", "zernike"] = 'field',
+        quantity: Literal["field", "intensity", "stokes", "power", "amplitude", "phase", "ellipse", "degree_of_polarization", "xz_section", "yz_section", "centroid", "width", "m_squared", "encircled_energy", "mtf", "image", "strehl", "overlap", "zernike", "far_field"] = 'field',
         sum: Axis | Sequence[Axis] = [],
         center: ValuePair = (0.0, 0.0),
         radius: Value | None = None,
@@ -2527,11 +2672,14 @@ class Record(Element):
         object: MapLike | None = None,
         focal_stack: bool = False,
         every: Whole = 1,
+        output: Grid | Table | None = None,
+        diameter: Number | None = None,
+        relative_to: str | None = None,
     ) -> None: ...
 
 class Camera(Element):
-    """Keeps the counts of a sensor's pixels, taking the intensity as watts a square metre and
-    adding the wavelengths with their weights. The field passes on.
+    """Keeps the counts of a sensor's pixels, taking the flux as watts a square metre and adding
+    the wavelengths with their weights. The field passes on.
 
     Parameters
     ----------

@@ -32,7 +32,8 @@ const Setting setting{grid, wavelength, Precision::float64};
 /// Two mirrors, from the first and back to it. The closed forms are paraxial, and so is this.
 System two_mirrors(const Element& aperture, double g1, double g2) {
   const auto mirror = [](double g) {
-    return g == 1 ? Mirror{} : Mirror{.focal_length = length / (1 - g) / 2};
+    return g == 1 ? System{Mirror{}}
+                  : System{Mirror{}, ThinLens{length / (1 - g) / 2, LensProfile::parabolic}};
   };
   const Propagate across{length, Method::fresnel};
   return {aperture, mirror(g1), across, mirror(g2), across};

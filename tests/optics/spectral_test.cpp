@@ -246,8 +246,11 @@ TEST_CASE("A transfer function multiplies each plane wave") {
   const Grid bins{{77, 64}, {1 / (77 * grid.pitch.x), 1 / (64 * grid.pitch.y)}};
   const Array map =
       sampled(bins, [&](double fx, double fy) { return function(fx, fy, vacuum_wavelength); });
-  CHECK(relative_error(run({beam(tilt), TransferFunction{.transfer = map}}).samples(),
-                       sum_of_waves(tilt, grid, 1, scalar)) < 1e-8);
+  // The map is wide enough for this move, so that its period adds no light.
+  const Boundary own_period = Boundary::periodic;
+  CHECK(relative_error(
+            run({beam(tilt), TransferFunction{.transfer = map, .boundary = own_period}}).samples(),
+            sum_of_waves(tilt, grid, 1, scalar)) < 1e-8);
 
   const std::array<Complex, 4> entries{1, 2.0 * i, -0.5, 3};
   const Array matrix({.x = 77, .y = 64, .polarization = 4}, SampleType::complex128);
@@ -260,8 +263,10 @@ TEST_CASE("A transfer function multiplies each plane wave") {
     return Vector{factor(wave) * (entries[0] * elliptic[0] + entries[1] * elliptic[1]),
                   factor(wave) * (entries[2] * elliptic[0] + entries[3] * elliptic[1])};
   };
-  CHECK(relative_error(run({beam(tilt, true), TransferFunction{.matrix = matrix}}).samples(),
-                       sum_of_waves(tilt, grid, 2, mixed)) < 1e-8);
+  CHECK(relative_error(
+            run({beam(tilt, true), TransferFunction{.matrix = matrix, .boundary = own_period}})
+                .samples(),
+            sum_of_waves(tilt, grid, 2, mixed)) < 1e-8);
 
   CHECK_THROWS_WITH(run({beam(steep), TransferFunction{.transfer = map}}),
                     ContainsSubstring("finer than the grid"));
