@@ -25,7 +25,11 @@ using Stop = Optimum::Stop;
 constexpr Shape sheet{.x = 7, .y = 5};
 constexpr Shape planes{.x = 7, .y = 5, .z = 3, .batch = 2};
 constexpr Shape vectors = planes.with(Axis::polarization, 2);
-const Setting setting{{.size = {7, 5}, .pitch = {2e-6, 3e-6}}, 5e-7, Precision::float64};
+/// In a paraxial scene the intensity of noise has no Ez.
+const Setting setting{.grid = {.size = {7, 5}, .pitch = {2e-6, 3e-6}},
+                      .spectrum = 5e-7,
+                      .precision = Precision::float64,
+                      .paraxial = true};
 
 Array positive(const Shape& shape, unsigned seed) {
   return abs(random_array(shape, SampleType::float64, seed));

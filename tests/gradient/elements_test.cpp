@@ -144,6 +144,8 @@ TEST_CASE("Every parameter's gradient agrees with finite differences, or is refu
       "fiber_mode.radial_order", "gaussian_schell_beam.tolerance", "hermite_gauss_beam.order",
       "laguerre_gauss_beam.charge", "laguerre_gauss_beam.radial_order", "propagate.padding",
       "steady_state.tolerance", "turbulence.seed", "vector_beam.charge",
+      // A table that is interpolated while the system is planned.
+      "metasurface.matrix",
       // Materials that are not one real number.
       "height_map.index", "prism.index", "thick_lens.index"};
   CHECK(refused == expected);

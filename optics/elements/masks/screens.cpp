@@ -107,6 +107,39 @@ struct GaussianRelief {
   }
 };
 
+/// Adds reliefs less their values at the origin. The longest are so high that subtracting those
+/// would cost the sum its digits, and are only a slope within the window.
+class ReliefSum {
+ public:
+  void add(const GaussianRelief& relief, double height, const Grid& grid, double* samples) {
+    const double farthest =
+        std::hypot(grid.center.x, grid.center.y) + grid.width(Axis::x) + grid.width(Axis::y);
+    const double step = 1e-4 * relief.length;
+    std::array<double, 9> near{};
+    relief.add({3, step}, height, near.data());
+    if (farthest < step / 10) {
+      slope_ = {slope_.x + (near[5] - near[3]) / (2 * step),
+                slope_.y + (near[7] - near[1]) / (2 * step)};
+    } else {
+      relief.add(grid, height, samples);
+      at_origin_ += near[4];
+    }
+  }
+
+  void finish(const Grid& grid, double* samples) const {
+    for (Index y = 0; y < grid.size.y; ++y) {
+      for (Index x = 0; x < grid.size.x; ++x) {
+        samples[y * grid.size.x + x] +=
+            dot(slope_, {grid.coordinate(Axis::x, x), grid.coordinate(Axis::y, y)}) - at_origin_;
+      }
+    }
+  }
+
+ private:
+  double at_origin_ = 0;
+  Point slope_;
+};
+
 /// The real part of amplitude·exp(2πi·frequency·r).
 struct Wave {
   Point frequency;
@@ -194,7 +227,7 @@ struct VonKarman {
     const double least = std::max(finest - damping, damping / 8);
     const double scale =
         step * kolmogorov * std::pow(fried_parameter, -5.0 / 3) / std::tgamma(11.0 / 6);
-    double at_origin = 0;
+    ReliefSum sum;
     for (Index level = 0;; ++level) {
       const double t = std::pow(pi * longest, 2) * std::exp(-step * static_cast<double>(level));
       // The last relief also stands for all the finer ones, whose densities are a geometric series.
@@ -206,13 +239,11 @@ struct VonKarman {
       // Off the origin, no node comes into reach within the window of a long relief.
       const GaussianRelief relief{
           {random.seed, random.stream + static_cast<std::uint32_t>(level)}, length / 4, length};
-      if (const double height = std::sqrt(density / pi) / length; height > 1e-9) {
-        relief.add(grid, height, samples);
-        relief.add({1, length}, height, &at_origin);
-      }
+      if (const double height = std::sqrt(density / pi) / length; height > 1e-9)
+        sum.add(relief, height, grid, samples);
       if (is_last) break;
     }
-    for (double& sample : std::span(samples, grid.size.x * grid.size.y)) sample -= at_origin;
+    sum.finish(grid, samples);
   }
 
   /// One plane wave from each narrow ring of the spectrum, after Charnotskii, J. Opt. Soc. Am. A
