@@ -1,0 +1,249 @@
+// Whole scenes on stated grids that neither hold nor resolve their light, against closed forms.
+#include "support/catch.hpp"
+#include "support/fields.hpp"
+#include "undula/undula.hpp"
+
+namespace undula::closed_forms_test {
+namespace {
+
+using std::numbers::pi;
+using testing::relative_error;
+using testing::sampled;
+
+constexpr double wavelength = 633e-9;
+constexpr double wavenumber = 2 * pi / wavelength;
+
+/// The last light of a run that must not warn.
+Field light_of(const System& system, const Grid& grid = {}) {
+  return system(Setting{grid, wavelength},
+                {.on_warning = [](const std::string& text) { FAIL_CHECK(text); }});
+}
+
+/// The record of a run that must not warn.
+template <class Recorder>
+Field record_of(System system, Recorder recorder, const Grid& grid = {}) {
+  recorder.name = "result";
+  system.add(std::move(recorder));
+  const Options options{.on_warning = [](const std::string& text) { FAIL_CHECK(text); }};
+  return system.run(Setting{grid, wavelength}, options).records.at("result");
+}
+
+double power_of(const System& system, const Grid& grid) {
+  return record_of(system, Record{.quantity = Quantity::power}, grid).samples().at({}).real();
+}
+
+bool is_close(Complex value, Complex expected) {
+  UNSCOPED_INFO(value << " for " << expected);
+  return std::abs(value - expected) <= default_accuracy * std::abs(expected);
+}
+
+double jinc(double x) { return x == 0 ? 1 : 2 * std::cyl_bessel_j(1, x) / x; }
+
+double sinc(double x) { return std::sin(pi * x) / (pi * x); }
+
+/// A paraxial Gaussian beam, at a distance from its waist.
+Complex beam_at(double waist, double distance, double x, double y) {
+  const Complex spread(1, distance * wavelength / (pi * waist * waist));
+  return std::exp(Complex(0, wavenumber * distance) - (x * x + y * y) / (waist * waist * spread)) /
+         spread;
+}
+
+}  // namespace
+
+TEST_CASE("A plane wave has Poisson's spot behind a disc that is wider than the window") {
+  const double radius = 0.8e-3;
+  const double distance = 0.11;
+  const bool is_stop = GENERATE(true, false);
+  const Field field = light_of(
+      {PlaneWave{}, CircularAperture{.radius = radius, .stop = is_stop}, Propagate{distance}},
+      {{15, 12}, 3e-6});
+  const double to_rim = std::hypot(radius, distance);
+  const Complex from_rim = std::polar(distance / to_rim, wavenumber * to_rim);
+  CHECK(is_close(field.samples().at({.x = 7, .y = 6}),
+                 is_stop ? from_rim : std::polar(1.0, wavenumber * distance) - from_rim));
+}
+
+TEST_CASE("A pinhole far finer than a pixel sends its Airy wave") {
+  const double radius = 4e-6;
+  const double distance = 20e-3;
+  const Pair<double> center{31e-6, -17e-6};
+  const Grid grid{{41, 36}, 100e-6};
+  const Field field = light_of({PlaneWave{}, CircularAperture{radius, {center.x, center.y}},
+                                Propagate{.distance = distance, .output = {.pitch = grid.pitch}}},
+                               grid);
+  const Array truth = sampled(grid, [&](double x, double y) {
+    const double aside = std::hypot(x - center.x, y - center.y);
+    const double way = std::hypot(aside, distance);
+    return std::polar(pi * radius * radius * distance / (wavelength * way * way),
+                      wavenumber * way - pi / 2) *
+           jinc(wavenumber * radius * aside / way);
+  });
+  CHECK(relative_error(field.samples(), truth) < default_accuracy);
+}
+
+TEST_CASE("A grating of 1200 lines a millimetre sends a wide beam by the grating equation") {
+  const double period = 1e-3 / 1200;
+  const double waist = 1e-3;
+  const double distance = 60e-3;
+  const double angle = std::asin(wavelength / period);
+  const double aside = distance * std::tan(angle);
+  const System system{
+      GaussianBeam{waist}, AmplitudeGrating{period},
+      Propagate{.distance = distance, .output = {.center = Pair<double>{aside, 0}}}};
+  const Grid grid{{65, 60}, 100e-6};
+  const Array truth = sampled(grid, [&](double x, double y) {
+    return std::exp(-2 * (x * x + y * y) / (waist * waist)) / (pi * pi);
+  });
+  CHECK(relative_error(record_of(system, Record{.quantity = Quantity::intensity}, grid).samples(),
+                       truth) < 2 * default_accuracy);
+  CHECK(is_close(power_of(system, grid), std::cos(angle) * waist * waist / (2 * pi)));
+}
+
+TEST_CASE("A vortex plate turns a beam's focus into its Hankel transform") {
+  const int charge = GENERATE(1, 4);
+  const double waist = 0.5e-3;
+  const double focal_length = 0.1;
+  const Grid focus{{31, 28}, 9e-6};
+  const Array truth = sampled(focus, [&](double x, double y) {
+    constexpr int rings = 200;
+    const double step = 4 * waist / rings;
+    double sum = 0;
+    for (int ring = 0; ring < rings; ++ring) {
+      const double r = (ring + 0.5) * step;
+      sum += std::exp(-r * r / (waist * waist)) * r * step *
+             std::cyl_bessel_j(charge, wavenumber * r * std::hypot(x, y) / focal_length);
+    }
+    return std::pow(sum * wavenumber / focal_length, 2);
+  });
+  const System system{GaussianBeam{waist}, SpiralPlate{charge},
+                      FourierLens{.focal_length = focal_length, .output = {focus.size, focus.pitch}}};
+  const Field image = record_of(system, Record{.quantity = Quantity::intensity}, {9, 0.4e-3});
+  CHECK(relative_error(image.samples(), truth) < default_accuracy);
+}
+
+TEST_CASE("A vortex coronagraph leaves no starlight within the pupil") {
+  const double radius = 0.5e-3;
+  const System system{PlaneWave{},    CircularAperture{radius}, FourierLens{0.2},
+                      SpiralPlate{2}, FourierLens{0.2},         CircularAperture{0.8 * radius}};
+  CHECK(power_of(system, {{33, 32}, 40e-6}) < 1e-4 * pi * radius * radius);
+}
+
+TEST_CASE("The gaps between a modulator's pixels send light into orders") {
+  const double pitch = 20e-6;
+  const double fill = 0.64;
+  const double waist = 0.15e-3;
+  const double focal_length = 0.1;
+  const int order = GENERATE(0, 1, 2);
+  const Pair<double> place{order * wavelength * focal_length / pitch, 0};
+  const System system{
+      GaussianBeam{waist},
+      SpatialLightModulator{
+          .phase = Array({.x = 50, .y = 47}, SampleType::float32), .pitch = pitch, .fill_factor = fill},
+      FourierLens{.focal_length = focal_length, .output = {41, 25e-6, place}}};
+  const double amplitude = order == 0 ? fill : fill * sinc(order * std::sqrt(fill));
+  const Field image = record_of(system, Record{.quantity = Quantity::intensity}, {16, 50e-6});
+  CHECK(is_close(image.samples().at({.x = 20, .y = 20}),
+                 std::pow(amplitude * pi * waist * waist / (wavelength * focal_length), 2)));
+}
+
+TEST_CASE("Each open zone of a plate adds twice the incident amplitude at its focus") {
+  const double focal_length = 0.2;
+  constexpr int zones = 21;
+  const Element plate = ZonePlate{focal_length};
+  const Element rim = CircularAperture{std::sqrt(zones * wavelength * focal_length)};
+  const bool is_plate_first = GENERATE(true, false);
+  const Field field = light_of({PlaneWave{}, is_plate_first ? plate : rim,
+                                is_plate_first ? rim : plate, Propagate{focal_length}},
+                               {21, 4e-6});
+  CHECK(is_close(std::abs(field.samples().at({.x = 10, .y = 10})), zones + 1));
+}
+
+TEST_CASE("A camera's pixel collects a focus that is far smaller than it") {
+  const double waist = 1e-3;
+  const System system{GaussianBeam{.waist = waist}, ScaleToPower{1e-12},
+                      ThinLens{.focal_length = 50e-3, .center = {110e-6, -70e-6}},
+                      Propagate{50e-3}};
+  const Field counts = record_of(system, Camera{.shot_noise = false}, {{7, 6}, 100e-6});
+  constexpr double planck_times_light_speed = 1.98644586e-25;
+  CHECK(is_close(counts.samples().at({.x = 4, .y = 2}),
+                 1e-12 * wavelength / planck_times_light_speed));
+}
+
+TEST_CASE("A scene without a grid shows the Airy pattern") {
+  const double radius = 1e-3;
+  const double focal_length = 0.1;
+  const Field image = record_of({PlaneWave{}, CircularAperture{radius}, FourierLens{focal_length}},
+                                Record{.quantity = Quantity::intensity});
+  const double scale = wavenumber * radius / focal_length;
+  const Array truth = sampled(image.grid(), [&](double x, double y) {
+    return std::pow(scale * radius / 2 * jinc(scale * std::hypot(x, y)), 2);
+  });
+  CHECK(relative_error(image.samples(), truth) < default_accuracy);
+  CHECK(image.grid().pitch.x * scale < pi / 2);
+  CHECK(image.grid().width(Axis::x) * scale > 20);
+}
+
+TEST_CASE("A stack follows a beam from its waist to far outside the window") {
+  const double waist = 60e-6;
+  const std::vector<double> distances{0, 1e-3, 0.03, 1, 20};
+  const Grid grid{{25, 22}, 15e-6, {20e-6, -9e-6}};
+  const Field stack = light_of({GaussianBeam{waist}, Propagate{distances}}, grid);
+  for (Index z = 0; z < std::ssize(distances); ++z) {
+    CHECK(is_close(stack.samples().at({.x = 15, .y = 8, .z = z}),
+                   beam_at(waist, distances[z], grid.coordinate(Axis::x, 15),
+                           grid.coordinate(Axis::y, 8))));
+  }
+}
+
+TEST_CASE("The arms of an interferometer carry beams that outgrow the window") {
+  const double waist = 40e-6;
+  const Grid grid{{33, 30}, 10e-6};
+  const System system{GaussianBeam{waist}, BeamSplitter{"long"}, Arm{"long", {Propagate{0.5}}},
+                      Propagate{0.2}, Join{"long"}};
+  const Array truth = sampled(grid, [&](double x, double y) {
+    return (beam_at(waist, 0.2, x, y) + Complex(0, 1) * beam_at(waist, 0.5, x, y)) /
+           std::numbers::sqrt2;
+  });
+  CHECK(relative_error(light_of(system, grid).samples(), truth) < default_accuracy);
+}
+
+TEST_CASE("A lens guide keeps its mode on a grid that neither holds nor resolves it") {
+  const double spacing = 0.2;
+  // In a confocal guide the Rayleigh range is half the spacing, and each period adds π/2.
+  const double waist = std::sqrt(wavelength * spacing / (2 * pi));
+  constexpr Index periods = 101;
+  const System period{Propagate{spacing / 2}, ThinLens{spacing / 2}, Propagate{spacing / 2}};
+  const Grid grid{{5, 4}, 0.9 * waist};
+  const Array truth = sampled(grid, [&](double x, double y) {
+    return beam_at(waist, 0, x, y) * std::polar(1.0, periods * (wavenumber * spacing - pi / 2));
+  });
+  const Field field = light_of({GaussianBeam{waist}, Repeat{periods, period}}, grid);
+  CHECK(relative_error(field.samples(), truth) < default_accuracy);
+}
+
+TEST_CASE("A plane wave passes around a sample as if the window had no edge") {
+  const double radius = 3e-6;
+  const Grid grid{{48, 45}, 0.25e-6};
+  const double distance = 0.4e-3;
+  const double contrast = 2e-4;
+  const Field field = light_of(
+      {PlaneWave{}, Bead{.radius = radius, .index = 1 + contrast}, Propagate{distance}}, grid);
+  // On the axis, the first Born wave is that of the bead's volume.
+  const double from_center = distance + radius;
+  const Complex scattered = field.samples().at({.x = 24, .y = 22}) *
+                                std::polar(1.0, -wavenumber * (distance + 2 * radius)) -
+                            1.0;
+  const double born =
+      wavenumber * wavenumber * contrast * 2 * std::pow(radius, 3) / (3 * from_center);
+  CHECK(std::abs(scattered - born) < 0.1 * born);
+}
+
+TEST_CASE("A run warns if the light does not fit the grid limit") {
+  const System system{PlaneWave{}, CircularAperture{1e-3}, Propagate{2e-3}};
+  std::string warnings;
+  system(Setting{.grid = {32, 80e-6}, .spectrum = wavelength, .grid_limit = 128},
+         {.on_warning = [&](const std::string& text) { warnings += text; }});
+  CHECK_THAT(warnings, ContainsSubstring("grid_limit"));
+}
+
+}  // namespace undula::closed_forms_test
