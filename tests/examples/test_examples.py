@@ -125,23 +125,28 @@ class Examples(ProgramTest):
         z = np.linspace(-1e-6, 1e-6, 21)[:, None]
         waves = half * weights * np.sqrt(cosine) * sine * np.exp(1j * k * z * cosine)
         t = np.linspace(0, 2 * np.pi, 128, endpoint=False)
-        argument = k * sine[:, None, None] * result["section/x"][()][:, None]
+        x = result["section/x"][()]
 
-        def integral(order, factor):
+        def integral(order, factor, radii=x):
             """One of Richards and Wolf's three, squared."""
+            argument = k * sine[:, None, None] * radii[:, None]
             bessel = np.mean(np.cos(order * t - argument * np.sin(t)), axis=-1)
             return np.abs((waves * factor) @ bessel) ** 2
 
         shape = integral(0, 1 + cosine) + 2 * integral(1, sine) + integral(2, 1 - cosine)
-        expected = (1e-5 * k * index * focal_length / 2) ** 2 * shape
-        self.assert_close(result["section/data"][0, 0, 0, :, 0], expected, 1e-3)
+        scale = (1e-5 * k * index * focal_length / 2) ** 2
+        self.assert_close(result["section/data"][0, 0, 0, :, 0], scale * shape, 1e-3)
 
         mtf = result["mtf"]
         self.assertEqual(mtf["x"].attrs["units"], "1/m")
         past_cutoff = np.abs(mtf["x"][()]) > 2 * na / wavelength
         self.assertLess(mtf["data"][0, 0, 0, 10, 67][past_cutoff].max(), 5e-3)
 
-        photons = result["psf/data"][0, 0, 0].astype(float) * 20e-9**2 * wavelength / 1.98644586e-25
+        # The camera counts the flux, which is I₀² − I₂² in place of the intensity.
+        radii = np.linspace(0, 2e-6, 801)
+        profiles = scale * (integral(0, 1 + cosine, radii) - integral(2, 1 - cosine, radii))
+        flux = np.array([np.interp(np.hypot(x, x[:, None]), radii, row) for row in profiles])
+        photons = np.maximum(flux, 0) * 20e-9**2 * wavelength / 1.98644586e-25
         electrons = 0.5 * (0.8 * photons.reshape(21, 27, 5, 27, 5).sum(axis=(2, 4)) + 1)
         noise = result["camera/data"][0, 0, 0] - (100 + 2 * electrons)
         scores = noise / np.sqrt(4 * (electrons + 1.6**2) + 1 / 12)

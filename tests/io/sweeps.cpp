@@ -59,12 +59,14 @@ struct Counted {
   }
 };
 
-/// Its planes are so large that each is a block of its own.
+/// Its planes are so large that each is a block of its own. It is paraxial, so that the power
+/// needs no transform, between whose passes a run could stop.
 Scene counted_scene(const Folder& folder, const Counted& counted, const std::string& waist) {
   std::vector<Element> elements = catalogue();
   elements.emplace_back(counted);
   const auto path = folder.write("scene.toml", R"(
     wavelength = 5e-7
+    paraxial = true
     grid = { size = [1024, 700], pitch = 1e-6 }
     parameters = { waist = 1 }
     step = [

@@ -41,13 +41,14 @@ def test_a_paraxial_run_makes_a_lens_a_parabola():
     grid = undula.Grid((21, 16), "0.3 um")
     parabola = np.exp(-1j * np.pi * (grid.x**2 + grid.y[:, None] ** 2) / (WAVELENGTH * 1e-5))
     system = undula.System([undula.PlaneWave(), undula.ThinLens(focal_length="10 um")])
-    assert_close(system(undula.Setting(grid, WAVELENGTH, paraxial=True)), parabola)
-    assert_close(system(undula.Setting(grid, WAVELENGTH), paraxial=True), parabola)
+    assert_close(system(undula.Setting(grid, WAVELENGTH, "double", paraxial=True)), parabola)
+    assert_close(system(undula.Setting(grid, WAVELENGTH, "double"), paraxial=True), parabola)
 
 
 def test_a_lens_takes_a_number_or_a_unit():
     squares = GRID.x**2 + GRID.y[:, None] ** 2
-    expected = gaussian() * np.exp(-2j * np.pi * (np.sqrt(squares + 0.05**2) - 0.05) / WAVELENGTH)
+    sag = squares / (np.sqrt(squares + 0.05**2) + 0.05)
+    expected = gaussian() * np.exp(-2j * np.pi * sag / WAVELENGTH)
     for focal_length in ("50 mm", 0.05, np.float64(0.05), np.array(0.05)):
         lens = undula.ThinLens(focal_length=focal_length)
         assert (lens.focal_length, lens.profile) == (0.05, "ideal")
