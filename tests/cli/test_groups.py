@@ -51,8 +51,8 @@ class Groups(ProgramTest):
         self.write_scene(START, inner, 'type = "pad"\nsize = 2\n', record())
         self.assert_fails("step 2 (repeat)", f"scene.toml:{line} (pad): size is 2")
         lens = 'type = "geometric_phase_lens"\nfocal_length = 1e-5\n'
-        self.write_scene(START, inner, lens, record())
-        self.assertIn(f"scene.toml:{line} (geometric_phase_lens)", self.undula(*RUN).stderr)
+        self.write_scene('sampling = "grid"\n' + START, inner, lens, record())
+        self.assertIn(f"scene.toml:{line + 1} (geometric_phase_lens)", self.undula(*RUN).stderr)
 
     def test_a_record_may_lie_in_an_arm_alone(self):
         arm = step("arm", arm='"b"', steps='[{ type = "record", name = "out" }]')

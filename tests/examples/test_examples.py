@@ -39,7 +39,7 @@ class Examples(ProgramTest):
         wavelengths = np.linspace(500e-9, 600e-9, 5)
         area = np.pi * 0.55e-3**2
         star = result["image/data"][0, :, 0, 0, 64, 64] / (area / (wavelengths * 0.2)) ** 2
-        self.assert_close(star, np.sinc(2 * 550e-9 / wavelengths) ** 2, 0.05)
+        self.assertLess(star.max(), 1e-6)
         star_power, planet_power = result["passed/data"][:, 2].ravel() / area
         self.assertLess(star_power, 1e-3)
         self.assertGreater(planet_power, 0.9)

@@ -115,8 +115,9 @@ TEST_CASE("A vortex plate turns a beam's focus into its Hankel transform") {
     }
     return std::pow(sum * wavenumber / focal_length, 2);
   });
-  const System system{GaussianBeam{waist}, SpiralPlate{charge},
-                      FourierLens{.focal_length = focal_length, .output = {focus.size, focus.pitch}}};
+  const System system{
+      GaussianBeam{waist}, SpiralPlate{charge},
+      FourierLens{.focal_length = focal_length, .output = {focus.size, focus.pitch}}};
   const Field image = record_of(system, Record{.quantity = Quantity::intensity}, {9, 0.4e-3});
   CHECK(relative_error(image.samples(), truth) < default_accuracy);
 }
@@ -128,6 +129,21 @@ TEST_CASE("A vortex coronagraph leaves no starlight within the pupil") {
   CHECK(power_of(system, {{33, 32}, 40e-6}) < 1e-4 * pi * radius * radius);
 }
 
+TEST_CASE("A coronagraph's relief leaks starlight away from its design wavelength") {
+  const double stop = 0.3e-3;
+  const double focal_length = 0.2;
+  const System system{PlaneWave{},
+                      CircularAperture{0.64e-3},
+                      FourierLens{focal_length},
+                      SpiralPlate{.charge = 2, .design_wavelength = 1.1 * wavelength},
+                      FourierLens{focal_length},
+                      CircularAperture{stop},
+                      FourierLens{.focal_length = focal_length, .output = {3, 10e-6}}};
+  const double peak = std::pow(pi * stop * stop / (wavelength * focal_length), 2);
+  const Field image = record_of(system, Record{.quantity = Quantity::intensity});
+  CHECK(is_close(image.samples().at({.x = 1, .y = 1}), peak * std::pow(sinc(2.2), 2)));
+}
+
 TEST_CASE("The gaps between a modulator's pixels send light into orders") {
   const double pitch = 20e-6;
   const double fill = 0.64;
@@ -135,11 +151,11 @@ TEST_CASE("The gaps between a modulator's pixels send light into orders") {
   const double focal_length = 0.1;
   const int order = GENERATE(0, 1, 2);
   const Pair<double> place{order * wavelength * focal_length / pitch, 0};
-  const System system{
-      GaussianBeam{waist},
-      SpatialLightModulator{
-          .phase = Array({.x = 50, .y = 47}, SampleType::float32), .pitch = pitch, .fill_factor = fill},
-      FourierLens{.focal_length = focal_length, .output = {41, 25e-6, place}}};
+  const System system{GaussianBeam{waist},
+                      SpatialLightModulator{.phase = Array({.x = 50, .y = 47}, SampleType::float32),
+                                            .pitch = pitch,
+                                            .fill_factor = fill},
+                      FourierLens{.focal_length = focal_length, .output = {41, 25e-6, place}}};
   const double amplitude = order == 0 ? fill : fill * sinc(order * std::sqrt(fill));
   const Field image = record_of(system, Record{.quantity = Quantity::intensity}, {16, 50e-6});
   CHECK(is_close(image.samples().at({.x = 20, .y = 20}),
@@ -189,9 +205,9 @@ TEST_CASE("A stack follows a beam from its waist to far outside the window") {
   const Grid grid{{25, 22}, 15e-6, {20e-6, -9e-6}};
   const Field stack = light_of({GaussianBeam{waist}, Propagate{distances}}, grid);
   for (Index z = 0; z < std::ssize(distances); ++z) {
-    CHECK(is_close(stack.samples().at({.x = 15, .y = 8, .z = z}),
-                   beam_at(waist, distances[z], grid.coordinate(Axis::x, 15),
-                           grid.coordinate(Axis::y, 8))));
+    CHECK(is_close(
+        stack.samples().at({.x = 15, .y = 8, .z = z}),
+        beam_at(waist, distances[z], grid.coordinate(Axis::x, 15), grid.coordinate(Axis::y, 8))));
   }
 }
 

@@ -46,8 +46,10 @@ class Draw {
     const double misfit = std::pow(30, between(-1, 1));
     const Grid stated{{48, 45}, waist_ / 8 * misfit};
     bool warned = false;
-    const Field field = system_(Setting{stated, wavelength_},
-                                {.on_warning = [&](const std::string&) { warned = true; }});
+    // The reference is paraxial, so the few steep systems must be so too.
+    const Setting setting{.grid = stated, .spectrum = wavelength_, .paraxial = aberration_ > 1e-3};
+    const Field field =
+        system_(setting, {.on_warning = [&](const std::string&) { warned = true; }});
     return {testing::relative_error(field.samples(), truth), warned};
   }
 
@@ -128,6 +130,8 @@ class Draw {
   void go(bool is_last) {
     const double distance = std::exp(between(-2.5, 1.2)) / std::abs(curvature_);
     for (ParaxialField* field : {&x_, &y_}) field->free_space(distance);
+    const double steepest = std::hypot(angle_.x, angle_.y) + radius() * std::abs(curvature_);
+    aberration_ += pi * distance * std::pow(steepest, 4) / (4 * wavelength_);
     curvature_ /= 1.0 + distance * curvature_;
     position_ = {position_.x + distance * angle_.x, position_.y + distance * angle_.y};
     // The distance is a whole number of wavelengths to rounding only, so the carrier is kept.
@@ -173,6 +177,8 @@ class Draw {
   ParaxialField x_;
   ParaxialField y_;
   Complex carrier_ = 1;
+  /// The phase that the paraxial model leaves out for the beam's steepest ray.
+  double aberration_ = 0;
   bool has_edge_here_ = false;
   int gratings_ = 0;
   Grid output_;

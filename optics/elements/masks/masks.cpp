@@ -5,8 +5,8 @@
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/resolution.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/resolution.hpp"
 
 namespace undula {
 

@@ -2,8 +2,8 @@
 
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
-#include "undula/optics/toolkit/resolution.hpp"
 #include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/resolution.hpp"
 
 namespace undula {
 namespace {
