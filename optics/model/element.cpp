@@ -58,19 +58,6 @@ Light finished(const Light& given, const Light& light) {
   return light;
 }
 
-/// The light for a step that repeats a group, where the group's rays tell what grid it needs.
-std::optional<engine::RoundsStart> start_of_rounds(const Light& light,
-                                                   const Description& description) {
-  const System* group = nullptr;
-  Index count = 0;
-  for (const Parameter& parameter : description.parameters) {
-    if (auto* const* steps = std::get_if<System*>(&parameter.slot)) group = *steps;
-    if (parameter.counts == Counts::rounds) count = *std::get<Index*>(parameter.slot);
-  }
-  if (group == nullptr || count == 0 || !light.envelope.given()) return std::nullopt;
-  return engine::start_of_rounds(light, *group, count);
-}
-
 /// The light for a step that works on samples.
 Light with_samples(const Light& light, Role role) {
   using optics::Demand;
@@ -112,7 +99,11 @@ Light Element::lower_in_role(const Description& description, const Light& light)
         [kept](const Light& given) { return kept->first.lower_checked(kept->second, given); },
         !labels_.varied.empty());
   }
-  const std::optional<engine::RoundsStart> rounds = start_of_rounds(light, description);
+  const std::optional<engine::Interior> interior = role == Role::opaque && light.envelope.given()
+                                                       ? engine::interior_of(description)
+                                                       : std::nullopt;
+  const std::optional<engine::RoundsStart> rounds =
+      interior ? engine::start_of_rounds(light, *interior) : std::nullopt;
   const Light input = rounds ? rounds->light : with_samples(light, role);
   if (!input.envelope.given()) {
     const Scoped eager(sampler.defers, false);
@@ -124,6 +115,7 @@ Light Element::lower_in_role(const Description& description, const Light& light)
     sampler.has_plane_wave =
         role == Role::opaque && light.deferred && engine::is_plane_wave(*light.deferred);
     sampler.has_one_grid = rounds && rounds->has_one_grid;
+    sampler.holds_smooth_light = rounds.has_value();
     return lower_checked(description, input);
   }();
   const bool is_on_working_grid =

@@ -37,6 +37,8 @@ struct Sampler {
   GridRequest stated = {};
   /// The steps within this one need no working grids of their own.
   bool has_one_grid = false;
+  /// The light was smooth when it entered that step, and `working` holds it throughout.
+  bool holds_smooth_light = false;
   /// The step has been given samples of a plane wave without bounds.
   bool has_plane_wave = false;
 

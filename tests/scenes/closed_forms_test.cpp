@@ -237,6 +237,54 @@ TEST_CASE("A lens guide keeps its mode on a grid that neither holds nor resolves
   CHECK(relative_error(field.samples(), truth) < default_accuracy);
 }
 
+TEST_CASE("A steep mirror keeps the beam, and sends it off at twice its tilt") {
+  const double waist = 0.3e-3;
+  const double tilt = GENERATE(0.05, 0.25);
+  const double distance = 10e-3;
+  const System system{GaussianBeam{waist}, Mirror{.tilt = {tilt, 0.0}}, Propagate{distance}};
+  CHECK(is_close(power_of(system, {}), pi * waist * waist / 2));
+  const Field centroid = record_of(system, Record{.quantity = Quantity::centroid});
+  CHECK(is_close(std::abs(centroid.samples().at({})), distance * std::tan(2 * tilt)));
+}
+
+TEST_CASE("The width of a beam in a long repeat is that of all its light") {
+  const double waist = 0.1e-3;
+  const System round{Propagate{0.02},
+                     Record{.name = "width", .quantity = Quantity::width, .every = 25}};
+  const Field widths = System{GaussianBeam{waist}, Repeat{100, round}}
+                           .run(Setting{{{41, 33}, 30e-6}, wavelength})
+                           .records.at("width");
+  CHECK(is_close(widths.samples().at({.z = 3}), waist / std::abs(beam_at(waist, 2, 0, 0))));
+}
+
+TEST_CASE("The steady field of an etalon spreads past the window") {
+  const double waist = 50e-6;
+  const double gap = 2e-3;
+  const double reflectance = 0.7;
+  const double behind = 0.1;
+  const Grid grid{{25, 22}, 14e-6};
+  const System trip{Propagate{gap}, Mirror{reflectance}, Propagate{gap}, Mirror{reflectance}};
+  const Array truth = sampled(grid, [&](double x, double y) {
+    Complex sum;
+    for (int number = 0; number < 40; ++number)
+      sum += std::pow(reflectance, number) * beam_at(waist, 2 * gap * number + behind, x, y);
+    return sum;
+  });
+  const Field field = light_of({GaussianBeam{waist}, SteadyState{trip}, Propagate{behind}}, grid);
+  CHECK(relative_error(field.samples(), truth) < default_accuracy);
+}
+
+TEST_CASE("A beam spreads past the window within a thick sample") {
+  const double waist = 10e-6;
+  const Grid grid{{25, 22}, 4e-6};
+  const Field field =
+      light_of({GaussianBeam{waist},
+                Multislice{.index = 1.0, .slice_thickness = 0.5e-3, .slices = 6}, Propagate{-3e-3}},
+               grid);
+  const Array truth = sampled(grid, [&](double x, double y) { return beam_at(waist, 0, x, y); });
+  CHECK(relative_error(field.samples(), truth) < default_accuracy);
+}
+
 TEST_CASE("A plane wave passes around a sample as if the window had no edge") {
   const double radius = 3e-6;
   const Grid grid{{48, 45}, 0.25e-6};

@@ -188,7 +188,9 @@ Description Mirror::describe() {
 Light Mirror::lower(const Light& light) const {
   const Map share =
       optics::as_input(light, reflectance, std::ranges::min(reflectance.values()) / 2);
-  const auto reflected = [share, flips = flip](const Light& given) {
+  const double amplitude = std::sqrt(std::ranges::max(reflectance.values()));
+  const auto reflected = [share, amplitude, flips = flip](const Light& given) {
+    optics::declare_amplitude(given, amplitude);
     return (flips ? Flip{}.lower(given) : given).times(-sqrt(share));
   };
   Light result = is_dark(light) ? reflected(light) : optics::continued(light, reflected);

@@ -147,7 +147,7 @@ Light transported(const Light& light, const TransportStep& step, const Carry& ca
   Light result = carry(engine::leaving(light, grids), grids.next.grid,
                        grids.distance.given() ? grids.distance : step.distance);
   sampler.here = &grids.next;
-  return result;
+  return engine::arrived(std::move(result), grids);
 }
 
 EdgeModel edge_model(const Light& light) {

@@ -39,14 +39,6 @@ bool may_be_aliased(const Light& light) {
   });
 }
 
-/// The light after a transport, on the carrier for which its grid was chosen.
-Light arrived(Light light, const PerPlane<Pair<Carrier>>& carrier) {
-  if (!carrier.given()) return light;
-  light = optics::counted_from(std::move(light), carrier);
-  light.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
-  return light;
-}
-
 class Evaluation {
  public:
   Evaluation(const Term& term, const LastPlane& last)
@@ -112,6 +104,8 @@ class Evaluation {
     }
     StepGrids grids{here,         step.part, false, working(stage_ + 1), term_.apertures[stage_],
                     step.distance};
+    if (stage_ + 1 < term_.plan.stages.size())
+      grids.spare_carrier = term_.plan.stages[stage_ + 1].spare_carrier;
     grids.next.fills_band = false;
     grids.next.taper = {};
     grids.next.footprint = {};
@@ -127,14 +121,11 @@ class Evaluation {
     const Scoped in_step(lowering_.in_step, true);
     const Scoped at_link(lowering_.link, &link);
     Light result = link.lower(light);
-    if (!link.sketch.transport) return result;
     if (grids.aperture != Rectangle(optics::everywhere)) {
-      lowering_.note("the light comes without bounds, so the window is its aperture");
+      lowering_.note(
+          "the light comes without bounds, so the window is its aperture; for another, add one");
     }
-    const bool is_plain = !grids.next.carrier.given() && stage_ + 1 < term_.plan.stages.size();
-    const bool needs_spare = is_plain && may_be_aliased(result);
-    return arrived(std::move(result),
-                   needs_spare ? term_.plan.stages[stage_ + 1].spare_carrier : grids.next.carrier);
+    return result;
   }
 
   void cross() {
@@ -191,6 +182,15 @@ Light leaving(Light light, const StepGrids& grids) {
     });
   }
   if (grids.here.footprint.given()) light.footprint = grids.here.footprint;
+  return light;
+}
+
+Light arrived(Light light, const StepGrids& grids) {
+  const bool needs_spare = !grids.next.carrier.given() && may_be_aliased(light);
+  const PerPlane<Pair<Carrier>>& carrier = needs_spare ? grids.spare_carrier : grids.next.carrier;
+  if (!carrier.given()) return light;
+  light = optics::counted_from(settled(std::move(light)), carrier);
+  light.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
   return light;
 }
 

@@ -17,4 +17,8 @@ Light evaluated(const Term& term, const LastPlane& last);
 /// The light as it leaves a stage: within its aperture, tapered, and with its footprint.
 Light leaving(Light light, const StepGrids& grids);
 
+/// The light behind a transport, on the carrier for which its grid was chosen. Phases that the same
+/// step adds afterwards count on from that.
+Light arrived(Light light, const StepGrids& grids);
+
 }  // namespace undula::engine

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "optics/grids/path.hpp"
+#include "optics/model/continuous/interior.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -48,6 +49,8 @@ struct StepGrids {
   /// Unbounded light ends here first.
   optics::Rectangle aperture = optics::everywhere;
   Value distance;
+  /// The carrier for light that has aliased on its way to a stage that has none.
+  PerPlane<Pair<Carrier>> spare_carrier;
 
   bool operator==(const StepGrids&) const = default;
 };
@@ -116,7 +119,7 @@ struct RoundsStart {
 };
 
 /// Smooth light on a grid that serves it through many rounds. None if only a run could tell that.
-std::optional<RoundsStart> start_of_rounds(const Light& light, const System& round, Index count);
+std::optional<RoundsStart> start_of_rounds(const Light& light, const Interior& interior);
 
 /// What `steps` make of the light. Within a step that works on samples, they get working grids of
 /// their own, and the light that they leave has samples again.

@@ -99,6 +99,25 @@ void warn_of_limit(Term& term, double accuracy) {
       fmt::format("{}, so it stays on the stated grid and may be off by 100 %; {}", cause, cure));
 }
 
+/// The trips that a steady state's grid must hold. The later ones have faded, and even of those the
+/// grid holds the brighter part.
+Index bright_trips(const Link& round, double accuracy) {
+  double kept = 1;
+  for (const Link* link = &round; link != nullptr; link = link->before.get())
+    kept *= link->sketch.amplitude;
+  constexpr double usual_share = 0.9;
+  const double trips = std::log(5 * accuracy) / std::log(kept < 1 ? kept : usual_share);
+  return std::lround(std::clamp(trips, 2.0, 1e9));
+}
+
+/// A medium may guide its light, so it gets the room that free space needs only at a modest cost.
+bool is_affordable(const grids::StagePlan& plan, const Grid& stated, Index slices) {
+  constexpr double most_voxels = 1 << 26;
+  return plan.wanted_samples == 0 &&
+         grids::samples_in(plan.working.grid) <=
+             std::max(grids::samples_in(stated), most_voxels / static_cast<double>(slices));
+}
+
 /// The grids of an earlier lowering of the same system, with other values of its parameters.
 class KeptGrids {
  public:
@@ -151,7 +170,10 @@ class Sampling {
   }
 
   /// The light on a grid that holds and resolves it at the end of each round, if that can be told.
-  std::optional<RoundsStart> for_rounds(const Link& round, Index count) const {
+  std::optional<RoundsStart> for_rounds(const Link& round, const Interior& interior) const {
+    const Index count = interior.kind == Interior::Kind::round_trips
+                            ? std::min(interior.count, bright_trips(round, limits_.accuracy))
+                            : interior.count;
     std::vector<Term> terms;
     for (const Term& entry : traced()) {
       if (!entry.plan.is_smooth || entry.is_unbounded != Pair<bool>(false)) return std::nullopt;
@@ -163,11 +185,14 @@ class Sampling {
     }
     if (terms.size() == deferred_.paths.size()) return std::nullopt;
     const grids::StagePlan plan = grids::grid_for_each(paths_of(terms), cells_, limits_);
+    const bool is_medium = interior.kind == Interior::Kind::slices;
+    if (is_medium && cells_ && !is_affordable(plan, *cells_, count)) return std::nullopt;
     warn_if_too_large(plan);
     const Grid grid = as_directed(kept_.kept_or(plan, grids::can_keep).working.grid);
     const bool is_plain =
         std::ranges::all_of(terms, [](const Term& term) { return term.plan.is_plain; });
-    return RoundsStart{at_points(grid), is_plain && grid == cells_};
+    const bool has_only_rays = interior.kind == Interior::Kind::repetitions;
+    return RoundsStart{at_points(grid), has_only_rays && is_plain && grid == cells_};
   }
 
  private:
@@ -296,7 +321,10 @@ class Sampling {
     Rectangle window = extent == Demand::Extent::window ? own : Rectangle(optics::everywhere);
     for (const Term& term :
          extent == Demand::Extent::window && cells_ ? std::vector<Term>{} : traced()) {
-      if (extent == Demand::Extent::all_if_smooth && !term.plan.is_smooth) window = own;
+      if (extent == Demand::Extent::all_if_smooth && !term.plan.is_smooth) {
+        const Sampler& sampler = light_.lowering().sampler;
+        window = sampler.holds_smooth_light ? optics::window_of(sampler.working.value()) : own;
+      }
       for (const Axis axis : transverse_axes) {
         if (!term.is_unbounded[axis]) continue;
         if (!cells_) refuse_unbounded_light();
@@ -311,9 +339,17 @@ class Sampling {
     const std::vector<Term> terms = traced();
     if (cells_ && std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; }))
       return *cells_;
-    const grids::StagePlan plan = grids::goal_grid(
-        paths_of(terms), demand_, window_for(Demand::Extent::all), cells_, limits_);
+    grids::StagePlan plan = grids::goal_grid(paths_of(terms), demand_,
+                                             window_for(Demand::Extent::all), cells_, limits_);
     warn_if_too_large(plan);
+    // Where the user has stated no pitch, the step gets room for detail of its own.
+    constexpr Index fewest_samples = 256;
+    Grid& grid = plan.working.grid;
+    for (const Axis axis : transverse_axes) {
+      const Index parts = cells_ ? 1 : std::max<Index>(fewest_samples / grid.size[axis], 1);
+      grid.size[axis] *= parts;
+      grid.pitch[axis] /= static_cast<double>(parts);
+    }
     return kept_.kept_or(plan, grids::can_keep).working.grid;
   }
 
@@ -417,7 +453,8 @@ class Sampling {
 
 }  // namespace
 
-std::optional<RoundsStart> start_of_rounds(const Light& light, const System& round, Index count) {
+std::optional<RoundsStart> start_of_rounds(const Light& light, const Interior& interior) {
+  const System& round = interior.round;
   const Light deferred = as_deferred(light);
   constexpr std::size_t most_steps = 32;
   if (round.elements().size() > most_steps) return std::nullopt;
@@ -425,13 +462,13 @@ std::optional<RoundsStart> start_of_rounds(const Light& light, const System& rou
   for (Element element : round.elements()) {
     const std::string_view type = element.describe().type;
     if (type == "record" || type == "camera") continue;
-    if (element.role() != Role::continuous) return std::nullopt;
+    if (element.role() != Role::continuous && type != "mirror") return std::nullopt;
     end = element.lower(end);
   }
   if (complete(end.deferred->stated) != complete(deferred.deferred->stated)) return std::nullopt;
   const Demand demand{
       .detail = Detail::samples, .extent = Demand::Extent::all, .needs_phase = true};
-  return Sampling(deferred, demand).for_rounds(*end.deferred->paths.front(), count);
+  return Sampling(deferred, demand).for_rounds(*end.deferred->paths.front(), interior);
 }
 
 }  // namespace undula::engine
