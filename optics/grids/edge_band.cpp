@@ -301,7 +301,11 @@ Pair<double> EdgeBand::band_of(const Edges& edges, const Tail& tail, const Posit
     const Pair<double> turn = steepest(turns_into(indirect, light, any_turn), edges);
     const double gap = gap_to_image(edges, light, indirect, std::min(enough, greater(turn)));
     const double blur_fits = optics::edge_blur(limits_.accuracy) / 3 / gap;
-    band = greater(band, capped(turn, gap > 0 ? std::min(blur_fits, 10 * enough) : enough));
+    // The orders of a smooth grating end by themselves.
+    const double cap = edges.highest < optics::endless ? edges.highest
+                       : gap > 0                       ? std::min(blur_fits, 10 * enough)
+                                                       : enough;
+    band = greater(band, capped(turn, cap));
     useful = greater(useful, turn);
   }
   for (const Axis axis : transverse_axes) {

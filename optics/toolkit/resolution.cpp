@@ -135,7 +135,8 @@ void watch_for_collapse(const Light& light, const Signal& phase) {
   // In radians. A phase that is much smaller does no harm, however fine it is.
   constexpr double faint_phase = 0.03;
   const Signal brightness = intensity(light.envelope);
-  const Signal added = phase * sqrt(brightness);
+  // The sine also shows the fringes of a phase that is smooth but steep.
+  const Signal added = sin(phase) * sqrt(brightness);
   Signal fine;
   for (const Axis axis : transverse_axes) {
     if (added.shape()[axis] < 16) continue;
@@ -144,10 +145,10 @@ void watch_for_collapse(const Light& light, const Signal& phase) {
   }
   if (!fine.given()) return;
   Light whole = light;
-  whole.envelope = sqrt((phase * phase + faint_phase * faint_phase) * brightness);
+  whole.envelope = sqrt((min(phase * phase, 1.0) + faint_phase * faint_phase) * brightness);
   whole.warn_if(fine, fine_share,
-                "the beam has collapsed to a few samples, which alias its nonlinear phase; use a "
-                "finer pitch, or less power if it is past the critical one");
+                "the beam has collapsed to a few samples, or its nonlinear phase is too steep for "
+                "them; use a finer pitch, or less power if it is past the critical one");
 }
 
 }  // namespace undula::optics

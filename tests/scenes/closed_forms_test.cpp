@@ -277,10 +277,10 @@ TEST_CASE("The steady field of an etalon spreads past the window") {
 TEST_CASE("A beam spreads past the window within a thick sample") {
   const double waist = 10e-6;
   const Grid grid{{25, 22}, 4e-6};
-  const Field field =
-      light_of({GaussianBeam{waist},
-                Multislice{.index = 1.0, .slice_thickness = 0.5e-3, .slices = 6}, Propagate{-3e-3}},
-               grid);
+  const Field field = light_of(
+      {GaussianBeam{waist}, Multislice{.index = 1.0, .slice_thickness = 0.5e-3, .slices = 6},
+       KerrPhase{0.0, 1e-3}, Propagate{-3e-3}},
+      grid);
   const Array truth = sampled(grid, [&](double x, double y) { return beam_at(waist, 0, x, y); });
   CHECK(relative_error(field.samples(), truth) < default_accuracy);
 }
@@ -300,6 +300,26 @@ TEST_CASE("A plane wave passes around a sample as if the window had no edge") {
   const double born =
       wavenumber * wavenumber * contrast * 2 * std::pow(radius, 3) / (3 * from_center);
   CHECK(std::abs(scattered - born) < 0.1 * born);
+}
+
+TEST_CASE("A repeat without a grid records all its repetitions on one") {
+  const double waist = 0.1e-3;
+  const System round{Propagate{0.01}, Record{.name = "beam", .every = 10}};
+  const Field beam = System{GaussianBeam{waist}, Repeat{20, round}}
+                         .run(Setting{.spectrum = wavelength})
+                         .records.at("beam");
+  const Array truth =
+      sampled(beam.grid(), [&](double x, double y) { return beam_at(waist, 0.2, x, y); });
+  CHECK(relative_error(beam.samples().slice(Axis::z, 1), truth) < default_accuracy);
+}
+
+TEST_CASE("A run warns of a Kerr phase that is smooth but too steep for the grid") {
+  const double radians = GENERATE(3.0, 20.0);
+  const System system{GaussianBeam{0.1e-3}, KerrPhase{radians / wavenumber, 1.0}};
+  bool has_warned = false;
+  system(Setting{{{49, 45}, 16e-6}, wavelength},
+         {.on_warning = [&](const std::string&) { has_warned = true; }});
+  CHECK(has_warned == (radians > 10));
 }
 
 TEST_CASE("A run warns if the light does not fit the grid limit") {

@@ -122,6 +122,7 @@ class Draw {
                                     : std::sin(pi * order * duty) / (pi * order));
     }
     x_.grating(period, orders);
+    third_orders_ += 3 * wavelength_ / period;
     add(is_binary ? Element(AmplitudeGrating{.period = period, .duty_cycle = duty})
                   : Element(PhaseGrating{period, GratingProfile::sinusoidal, depth}),
         fmt::format("{} grating {:g}", is_binary ? "binary" : "sine", period));
@@ -130,7 +131,8 @@ class Draw {
   void go(bool is_last) {
     const double distance = std::exp(between(-2.5, 1.2)) / std::abs(curvature_);
     for (ParaxialField* field : {&x_, &y_}) field->free_space(distance);
-    const double steepest = std::hypot(angle_.x, angle_.y) + radius() * std::abs(curvature_);
+    const double steepest =
+        std::hypot(angle_.x, angle_.y) + radius() * std::abs(curvature_) + third_orders_;
     aberration_ += pi * distance * std::pow(steepest, 4) / (4 * wavelength_);
     curvature_ /= 1.0 + distance * curvature_;
     position_ = {position_.x + distance * angle_.x, position_.y + distance * angle_.y};
@@ -179,6 +181,8 @@ class Draw {
   Complex carrier_ = 1;
   /// The phase that the paraxial model leaves out for the beam's steepest ray.
   double aberration_ = 0;
+  /// The sum of the angles of the gratings' third orders.
+  double third_orders_ = 0;
   bool has_edge_here_ = false;
   int gratings_ = 0;
   Grid output_;

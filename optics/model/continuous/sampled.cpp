@@ -165,8 +165,12 @@ class Sampling {
     const bool is_pointwise = demand_.detail == Detail::values || demand_.detail == Detail::samples;
     if (!is_pointwise) return resolved();
     if (cells_ && demand_.extent == Demand::Extent::window) return at_points(*cells_);
-    return at_points(demand_.detail == Detail::values ? grid_that_shows()
-                                                      : as_directed(grid_that_holds()));
+    if (demand_.detail == Detail::samples) return at_points(as_directed(grid_that_holds()));
+    // All the repetitions of a record share one grid.
+    const Lowering& lowering = light_.lowering();
+    const std::optional<Grid>& of_rounds = lowering.sampler.working;
+    return at_points(lowering.rounds.depth > 0 && of_rounds ? deferred_.stated.or_else(*of_rounds)
+                                                            : grid_that_shows());
   }
 
   /// The light on a grid that holds and resolves it at the end of each round, if that can be told.
@@ -337,8 +341,12 @@ class Sampling {
   /// For a step that works on samples: the stated grid, unless smooth light needs more.
   Grid grid_that_holds() const {
     const std::vector<Term> terms = traced();
-    if (cells_ && std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; }))
-      return *cells_;
+    if (cells_ &&
+        std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; })) {
+      // Samples that an earlier such step has left keep the grid that it was given.
+      const grids::Path& path = terms.front().path;
+      return path.samples && path.stages.front().stated == cells_ ? *path.samples : *cells_;
+    }
     grids::StagePlan plan = grids::goal_grid(paths_of(terms), demand_,
                                              window_for(Demand::Extent::all), cells_, limits_);
     warn_if_too_large(plan);
