@@ -17,7 +17,7 @@ namespace {
 constexpr double wavelength = 1650_nm;
 constexpr Index actuators = 17;  // Along each side.
 constexpr double spacing = 0.25;
-constexpr Index samples_per_spacing = 6;
+constexpr Index samples_per_spacing = 12;
 constexpr double fried_parameter = 0.7;
 
 /// Applies the matrix `entry(row, column)` along x or y.

@@ -9,7 +9,7 @@ def test_a_gaussian_duct_has_the_eigenvalues_of_its_ray_matrix():
     modes = undula.Eigenmodes(
         steps=[
             undula.GaussianApodizer(radius=radius),
-            undula.ThinLens(focal_length=focal_length),
+            undula.ThinLens(focal_length=focal_length, profile="parabolic"),
             undula.Propagate(distance=length, method="fresnel"),
         ],
         count=3,
