@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/primitives.hpp"
+#include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -100,17 +102,34 @@ class SteepSamples final : public Source {
   double half_turn_;
 };
 
-/// The eighth difference, whose response is sin⁸(πf/2f_Nyquist). It is zero near the window's rim.
-BandedMatrix high_pass(Axis axis, Index size) {
-  constexpr std::array<double, 9> taps{1, -8, 28, -56, 70, -56, 28, -8, 1};
-  constexpr Index reach = 4;
-  BandedMatrix band{.axis = axis, .width = 2 * reach + 1};
-  for (Index sample = 0; sample < size; ++sample) {
+constexpr Index fewest_watched = 16;
+
+/// A filter's output at every third sample, scaled to keep the power. It is zero near the rim.
+BandedMatrix at_every_third(Axis axis, Index size, std::span<const double> taps, double gain) {
+  constexpr Index stride = 3;
+  const Index reach = std::ssize(taps) / 2;
+  BandedMatrix band{.axis = axis, .width = std::ssize(taps)};
+  for (Index sample = size / 2 % stride; sample < size; sample += stride) {
     const bool is_inside = sample >= reach && sample + reach < size;
     band.first.push_back(is_inside ? sample - reach : 0);
-    for (const double tap : taps) band.weights.push_back(is_inside ? tap / 256 : 0);
+    for (const double tap : taps)
+      band.weights.push_back(is_inside ? tap * gain * std::numbers::sqrt3 : 0);
   }
   return band;
+}
+
+/// A ninth of the samples. Along `filtered` they are the eighth difference, whose response is
+/// sin⁸(πf/2f_Nyquist).
+Signal sparse_samples(Signal signal, std::optional<Axis> filtered = {}) {
+  constexpr std::array<double, 9> difference{1, -8, 28, -56, 70, -56, 28, -8, 1};
+  constexpr std::array<double, 1> identity{1};
+  for (const Axis axis : {Axis::y, Axis::x}) {
+    const Index size = signal.shape()[axis];
+    if (size < fewest_watched) continue;
+    signal = resample(signal, axis == filtered ? at_every_third(axis, size, difference, 1.0 / 256)
+                                               : at_every_third(axis, size, identity, 1));
+  }
+  return signal;
 }
 
 }  // namespace
@@ -134,18 +153,22 @@ void watch_for_collapse(const Light& light, const Signal& phase) {
   constexpr double fine_share = 0.03;
   // In radians. A phase that is much smaller does no harm, however fine it is.
   constexpr double faint_phase = 0.03;
-  const Signal brightness = intensity(light.envelope);
+  // A collapse takes many steps, so in a long repeat every fourth is enough.
+  const Round round = repetition_of(light);
+  if ((round.step != 0 || round.first >= fewest_sampled_rounds) && round.first % 4 != 3) return;
+  const Signal amplitude = sqrt(intensity(light.envelope));
   // The sine also shows the fringes of a phase that is smooth but steep.
-  const Signal added = sin(phase) * sqrt(brightness);
+  const Signal added = sin(phase) * amplitude;
   Signal fine;
   for (const Axis axis : transverse_axes) {
-    if (added.shape()[axis] < 16) continue;
-    const Signal part = resample(added, high_pass(axis, added.shape()[axis]));
+    if (added.shape()[axis] < fewest_watched) continue;
+    const Signal part = sparse_samples(added, axis);
     fine = fine.given() ? fine + part : part;
   }
   if (!fine.given()) return;
   Light whole = light;
-  whole.envelope = sqrt((min(phase * phase, 1.0) + faint_phase * faint_phase) * brightness);
+  whole.envelope =
+      sparse_samples(sqrt(min(phase * phase, 1.0) + faint_phase * faint_phase) * amplitude);
   whole.warn_if(fine, fine_share,
                 "the beam has collapsed to a few samples, or its nonlinear phase is too steep for "
                 "them; use a finer pitch, or less power if it is past the critical one");

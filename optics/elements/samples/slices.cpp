@@ -124,8 +124,9 @@ Parameter slices_parameter(Index& slices) {
 }
 
 Parameter boundary_parameter(Boundary& boundary) {
-  return {"boundary", Choice(&boundary, {"open", "periodic"}),
-          "With open, light that leaves the window is gone. Periodic is several times as fast."};
+  return {
+      "boundary", Choice(&boundary, {"open", "periodic"}),
+      "With open, light that leaves the working grid is gone. Periodic is several times as fast."};
 }
 
 }  // namespace undula::optics
