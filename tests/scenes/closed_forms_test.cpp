@@ -247,6 +247,27 @@ TEST_CASE("A steep mirror keeps the beam, and sends it off at twice its tilt") {
   CHECK(is_close(std::abs(centroid.samples().at({})), distance * std::tan(2 * tilt)));
 }
 
+TEST_CASE("A curved mirror at an angle has Coddington's two foci") {
+  const double waist = 0.5e-3;
+  const double focal_length = 0.1;
+  const double incidence = 0.2;
+  const bool is_tilted = GENERATE(true, false);
+  const Axis axis = GENERATE(Axis::x, Axis::y);
+  const double leaving = is_tilted ? 2 * incidence : incidence;
+  const double focus = focal_length * std::pow(std::cos(incidence), axis == Axis::x ? 1 : -1);
+  const System system{
+      GaussianBeam{.waist = waist, .tilt = {is_tilted ? 0 : incidence, 0.0}},
+      Mirror{.focal_length = focal_length, .tilt = {is_tilted ? incidence : 0, 0.0}},
+      Propagate{focus * std::cos(leaving)}};
+  // A source's waist and a record's width lie in their planes, and not across the beam.
+  const double slant = axis == Axis::x && is_tilted ? std::cos(leaving)
+                       : axis == Axis::x            ? std::pow(std::cos(leaving), 2)
+                                                    : 1;
+  const Field width = record_of(system, Record{.quantity = Quantity::width});
+  CHECK(is_close(width.samples().at({.polarization = axis == Axis::x ? 0 : 1}),
+                 wavelength * focus / (pi * waist * slant)));
+}
+
 TEST_CASE("The width of a beam in a long repeat is that of all its light") {
   const double waist = 0.1e-3;
   const System round{Propagate{0.02},

@@ -11,10 +11,12 @@
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/spectral.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
+#include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -95,6 +97,35 @@ Light tilted(const Light& light, const Pair<Value>& tilt) {
         [&](const Plane& plane) { return -std::asin(reflected_axis(plane(tilt))[axis]); });
   };
   return Element(TiltedPlane{.tilt = {against(Axis::x), against(Axis::y)}}).lower(light);
+}
+
+/// A curved mirror delays a ray by twice its sag times the cosine of incidence, where the ray meets
+/// it. This adds the part of that which a thin lens lacks, to second order about the vertex.
+Light with_astigmatism(const Light& light, const Mirror& mirror) {
+  const PerPlane<optics::RayBounds> rays = optics::ray_bounds(light);
+  double greatest_cycles = 0;
+  const auto cycles = light.per_plane([&](const Plane& plane) {
+    const Pair<double> normal{std::sin(plane(mirror.tilt.x)), std::sin(plane(mirror.tilt.y))};
+    const Pair<double> ray{plane.wavelength() * plane(rays).chief.x,
+                           plane.wavelength() * plane(rays).chief.y};
+    const double cosine = optics::dot(ray, normal) + std::sqrt((1 - optics::dot(ray, ray)) *
+                                                               (1 - optics::dot(normal, normal)));
+    const double scale = -1 / (2 * plane.wavelength() * plane(mirror.focal_length));
+    const RealPattern own = [=](double x, double y) {
+      const double way_back = optics::dot({x, y}, normal) / cosine;
+      const double from_vertex =
+          x * x + y * y + way_back * (way_back - 2 * optics::dot({x, y}, ray));
+      return cosine > 0 ? scale * (cosine * from_vertex - (x * x + y * y)) : 0;
+    };
+    // Unbounded light is judged over a metre.
+    const double x = std::min(plane(rays).lit.x.farthest(), 1.0);
+    const double y = std::min(plane(rays).lit.y.farthest(), 1.0);
+    greatest_cycles = std::max({greatest_cycles, std::abs(own(x, 0)), std::abs(own(0, y))});
+    return own;
+  });
+  if (optics::full_turn * greatest_cycles < optics::accuracy_of(light) / 4) return light;
+  return optics::continued(
+      light, [cycles](const Light& given) { return optics::with_smooth_phase(given, cycles); });
 }
 
 Parameter splitter_arm(std::string& arm) {
@@ -196,6 +227,7 @@ Light Mirror::lower(const Light& light) const {
   Light result = is_dark(light) ? reflected(light) : optics::continued(light, reflected);
   if (tilt != Pair<Value>(0.0)) result = tilted(result, tilt);
   if (!focal_length.given()) return result;
+  if (!is_dark(light) && !optics::is_paraxial(light)) result = with_astigmatism(result, *this);
   return optics::continued(
       result, [lens = ThinLens{focal_length}](const Light& given) { return lens.lower(given); });
 }
