@@ -71,7 +71,7 @@ void BackwardPass::replay(const Body& body, const std::shared_ptr<Counter>& loop
 /// Takes a signal's cotangent out of `terms`, as one signal with all of `planes`. The planes that
 /// it lacked get equal shares, so that it is still the sum over them.
 Signal BackwardPass::take_total(Terms& terms, const Signal& signal, const Shape& planes) {
-  const Signal zeros = zeros_like(signal, planes);
+  Signal zeros = zeros_like(signal, planes);
   const auto own = terms.extract(&signal.node());
   if (own.empty()) return zeros;
   Signal total;

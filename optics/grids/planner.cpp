@@ -470,7 +470,7 @@ PathPlan plan_path(const Path& path, const Goal& goal, const Limits& limits) {
   const Path& taken = imaged ? *imaged : path;
   // If a stage does not fit, the edges before it get fewer samples, and then the beam shorter
   // tails.
-  const PathPlan first = swept(taken, goal, limits, limits.accuracy / 100, limits.most_samples);
+  PathPlan first = swept(taken, goal, limits, limits.accuracy / 100, limits.most_samples);
   if (!first.has_failed) return with_full_tolerance(first, taken, goal, limits);
   for (const double level : {limits.accuracy / 100, limits.accuracy / 2}) {
     for (const double share : {1.0, 0.25, 0.05, 0.01}) {

@@ -299,7 +299,7 @@ TEST_CASE("Modes keep their order where sampling errs by more than their losses 
 
 TEST_CASE("The search for modes counts against the memory limit, and can be stopped") {
   const System system{Eigenmodes{apodized, 6}};
-  const Index krylov_basis = (56 + 4 * 6) * 41 * 45 * 16;
+  const Index krylov_basis = Index{56 + 4 * 6} * 41 * 45 * 16;
   const Index predicted = system.check(setting).memory;
   CHECK(predicted > krylov_basis);
   CHECK_THROWS_WITH(system(setting, {.max_memory = krylov_basis}),

@@ -99,11 +99,10 @@ std::vector<Specimen> specimens(Precision precision) {
        Field(scalar.samples(), {grid.size, 0.2_um}, 500_nm)},
       {"three components", {WavePlate{.retardance = 1.0, .angle = angle}}, with_ez},
   };
-  for (const Specimen& specimen : measurement_specimens(precision)) all.push_back(specimen);
-  for (const Specimen& specimen : path_specimens(precision)) all.push_back(specimen);
-  for (const Specimen& specimen : mask_specimens(precision)) all.push_back(specimen);
-  for (const Specimen& specimen : source_specimens(precision)) all.push_back(specimen);
-  for (const Specimen& specimen : continuous_specimens(precision)) all.push_back(specimen);
+  for (const auto more : {measurement_specimens, path_specimens, mask_specimens, source_specimens,
+                          continuous_specimens}) {
+    std::ranges::copy(more(precision), std::back_inserter(all));
+  }
   return all;
 }
 

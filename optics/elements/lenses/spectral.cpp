@@ -138,15 +138,15 @@ bool moves_far(const Light& light, const PerPlane<Pattern>& factors) {
   constexpr Index probes = 32;
   const Grid& grid = light.grid();
   const Grid band{probes, {1 / (probes * grid.pitch.x), 1 / (probes * grid.pitch.y)}};
-  return optics::greatest(optics::about_tilt(light, factors), [&](const Pattern& factor) {
-           double most = 0;
-           for (Index probe = 0; probe < probes * probes; ++probe) {
-             most = std::max(most,
-                             windows_moved(factor, grid, band.coordinate(Axis::x, probe % probes),
-                                           band.coordinate(Axis::y, probe / probes)));
-           }
-           return most;
-         }) > 0.75;
+  const auto most_moved = [&](const Pattern& factor) {
+    double most = 0;
+    for (Index probe = 0; probe < probes * probes; ++probe) {
+      most = std::max(most, windows_moved(factor, grid, band.coordinate(Axis::x, probe % probes),
+                                          band.coordinate(Axis::y, probe / probes)));
+    }
+    return most;
+  };
+  return optics::greatest(optics::about_tilt(light, factors), most_moved) > 0.75;
 }
 
 /// Fades out the waves that move by more than 1.25 windows, and so cannot land in the window.

@@ -51,7 +51,7 @@ std::vector<grids::PlannedPath> paths_of(const std::vector<Term>& terms) {
 std::string cure_for(double wanted_samples) {
   constexpr double beyond_any_machine = 65536;
   const double side = 1024 * std::ceil(std::sqrt(wanted_samples) / 1024);
-  const std::string others =
+  std::string others =
       "give the optics that follow their apertures, narrow the record's window, or raise accuracy";
   if (!(side <= beyond_any_machine)) return others;
   return fmt::format("set grid_limit = {:.0f} if the memory allows, {}", side, others);

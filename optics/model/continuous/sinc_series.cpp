@@ -25,7 +25,7 @@ Signal sinc_series(const Signal& samples, Axis axis, const GridAxis& from, const
              }));
   const Signal spectrum =
       scaled_transform(samples, axis, padded, -1.0 / static_cast<double>(padded));
-  const Signal series = scaled_transform(spectrum * ramp, axis, to.size, to.pitch / period);
+  Signal series = scaled_transform(spectrum * ramp, axis, to.size, to.pitch / period);
   const Interval once = around(from.center, period / 2);
   if (once.contains(to.span())) return series;
   return series * sample({to.size, to.pitch, to.center}, axis, PerPlane<Profile>([once](double x) {
