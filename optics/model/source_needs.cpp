@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/members.hpp"
@@ -101,6 +102,59 @@ double fringes_between(const grids::PathPlan& one, const grids::PathPlan& other,
   return fringes;
 }
 
+/// Where the ray from the source's centre lands, as the offset of a slab along each axis.
+grids::Acceptance landing_of(const grids::Path& path, const Position& plane) {
+  grids::Acceptance landing(optics::everywhere);
+  for (std::size_t number = path.stages.size() - 1; number > 0; --number) {
+    landing.pull_back(grids::linearised(path.stages[number].arrival.at(plane), {}));
+    const auto& [x, y] = path.stages[number - 1].carrier.at(plane);
+    landing.pull_back(Pair<grids::RayMap>{{{.c = x.curvature}, {0, x.frequency}},
+                                          {{.c = y.curvature}, {0, y.frequency}}});
+  }
+  return landing;
+}
+
+/// How far apart the points of the source's plane are whose light two paths bring together.
+double shear_between(const grids::PlannedPath& one, const grids::PlannedPath& other) {
+  // Near a focus the pencils tell that, and the magnification does not.
+  constexpr double least_magnification = 0.1;
+  const Shape planes = broadcast(one.plan->light.shape(), other.plan->light.shape());
+  double shear = 0;
+  for (Index number = 0; number < plane_count(planes); ++number) {
+    const grids::Acceptance first = landing_of(*one.path, plane_at(planes, number));
+    const grids::Acceptance second = landing_of(*other.path, plane_at(planes, number));
+    for (const Axis axis : transverse_axes) {
+      const grids::Slab& own = first.slabs[axis].front();
+      shear = std::max(shear, std::abs(own.offset - second.slabs[axis].front().offset) /
+                                  std::max(std::abs(own.a), least_magnification));
+    }
+  }
+  return shear;
+}
+
+/// The cycles that a path gains in other media than the last, at one wavelength.
+double cycles_in_glass(const grids::Path& path, const Spectrum& spectrum, Index wavelength) {
+  double cycles = 0;
+  for (const grids::Stage& stage : std::span(path.stages).subspan(1)) {
+    const optics::Transport& way = stage.arrival.at({.wavelength = wavelength});
+    if (way.wavelength == 0) continue;
+    cycles += way.distance *
+              (1 / way.wavelength - spectrum.index[wavelength] / spectrum.wavelengths[wavelength]);
+  }
+  return cycles;
+}
+
+/// The difference of two paths' group delays in those media, as a length.
+double glass_between(const grids::Path& one, const grids::Path& other, const Spectrum& spectrum) {
+  const auto difference = [&](Index wavelength) {
+    return cycles_in_glass(one, spectrum, wavelength) -
+           cycles_in_glass(other, spectrum, wavelength);
+  };
+  const Index last = spectrum.size() - 1;
+  const double band = 1 / spectrum.wavelengths[0] - 1 / spectrum.wavelengths[last];
+  return band == 0 ? 0 : std::abs((difference(0) - difference(last)) / band);
+}
+
 /// The least path difference at which samples of a line bring its fringes back.
 double revival_of(const Spectrum& spectrum, Index count) {
   double revival = optics::endless;
@@ -137,13 +191,18 @@ void review_stated_count(Lowering& lowering, const Setting& setting) {
 
 }  // namespace
 
-void note_interference(Lowering& lowering, const std::vector<grids::PlannedPath>& paths,
+void note_interference(const Light& light, const std::vector<grids::PlannedPath>& paths,
                        const optics::Rectangle& window, bool takes_field) {
-  Interference& found = lowering.interference;
+  Interference& found = light.lowering().interference;
   if (std::isinf(found.resolved_separation) && !found.counts_fringes) return;
   for (const grids::PlannedPath& of : paths) {
     note_pencils(found, of, window, takes_field);
-    found.fringes = std::max(found.fringes, fringes_between(*paths.front().plan, *of.plan, window));
+    if (&of == &paths.front()) continue;
+    const double in_glass = glass_between(*paths.front().path, *of.path, light.spectrum()) /
+                            std::ranges::max(light.spectrum().wavelengths);
+    found.fringes =
+        std::max(found.fringes, fringes_between(*paths.front().plan, *of.plan, window) + in_glass);
+    found.separation = std::max(found.separation, shear_between(paths.front(), of));
   }
 }
 

@@ -41,7 +41,7 @@ struct MustResample {
 
 /// Notes which light interferes within a window, at the end of the paths. A step that `takes_field`
 /// may go on to bring any of that light together.
-void note_interference(Lowering& lowering, const std::vector<grids::PlannedPath>& paths,
+void note_interference(const Light& light, const std::vector<grids::PlannedPath>& paths,
                        const optics::Rectangle& window, bool takes_field);
 
 /// The setting's spectrum, with enough samples for the path difference if it may choose them.

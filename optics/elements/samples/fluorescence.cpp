@@ -150,7 +150,8 @@ Description FluorescentVolume::describe() {
           "back face. Sum the intensity over batch for their incoherent sum.",
       .parameters =
           {{"brightness", MapSlot{&brightness, MapSlot::Kind::volume},
-            "Real: the power that each voxel sends into the half space ahead, over dx·dy."},
+            "Real: the power that each voxel sends into the half space ahead, over dx·dy. The grid "
+            "carries only the directions within its band."},
            {"index", MapSlot{&index, MapSlot::Kind::volume},
             "What the light crosses on its way, as in multislice.", Unit::none, allow::any,
             "the medium's"},

@@ -411,7 +411,7 @@ class Sampling {
                const PerPlane<Pair<Carrier>>& carrier) const {
     for (Term& term : terms) warn_of_limit(term, limits_.accuracy);
     std::ranges::for_each(terms, note_travel);
-    note_interference(light_.lowering(), paths_of(terms), optics::window_of(last.working.grid),
+    note_interference(light_, paths_of(terms), optics::window_of(last.working.grid),
                       demand_.detail == Detail::samples);
     kept_.apply(terms);
     const bool shows_power = last.shows_power;

@@ -63,6 +63,24 @@ TEST_CASE("A smooth spectrum takes the samples that the path difference needs", 
   CHECK_THROWS_WITH(visibility(20_um), ContainsSubstring("leave out its count"));
 }
 
+TEST_CASE("Glass in an arm counts towards a spectrum's samples", "[defaults]") {
+  const auto sampled = [](Index count) { return spectra::gaussian(green, 30_nm, count); };
+  const Setting setting{.grid = {{3, 2}, 10_um}, .spectrum = sampled(9), .continuum = {sampled, 9}};
+  const System glass{Interface{.index = 1.5}, Propagate{40_um}, Interface{.index = 1.0}};
+  const System arms{GaussianBeam{1_mm}, BeamSplitter{"b"}, Arm{"b", glass}, Propagate{40_um},
+                    BeamSplitter{"b"}};
+  const Field port = measure(arms, setting, Quantity::intensity, {Axis::wavelength});
+  check_near(port.at({.x = 1, .y = 1}).real(), (1 + 0.96 * 0.96) / 4, 2e-3);
+}
+
+TEST_CASE("The shear between two arms counts towards a source's points", "[defaults]") {
+  const ExtendedSource line{.shape = SourceShape::rectangle, .half_angle = {5e-3, 0.0}};
+  const System arms{line, BeamSplitter{"b"}, Arm{"b", {Shift{{1.03_mm, 0.0}}}}, BeamSplitter{"b"}};
+  const double v = wavenumber * 1.03_mm * 5e-3;
+  check_near(number(arms, Setting{{{8, 4}, 10_um}, green}, Quantity::intensity, {Axis::batch}),
+             (1 - std::sin(v) / v) / 2, 2e-3);
+}
+
 TEST_CASE("Independent partly coherent sources add their intensities", "[defaults]") {
   const PlaneWave lamp{.degree_of_polarization = 0.0};
   const Setting setting{{{5, 4}, 10_um}, green, Precision::float64};
