@@ -2374,7 +2374,8 @@ class FluorescentVolume(Element):
     Parameters
     ----------
     brightness
-        Real: the power that each voxel sends into the half space ahead, over dx·dy.
+        Real: the power that each voxel sends into the half space ahead, over dx·dy. The grid
+        carries only the directions within its band.
     index
         What the light crosses on its way, as in multislice. Without it: the medium's.
     slice_thickness : length above 0

@@ -157,9 +157,10 @@ TEST_CASE("one long run goes on from its last plane", "[sweeps]") {
   const Folder folder;
   std::atomic<Index> count = 0;
   Options stopping = lean_options();
-  // The first plane is so slow that progress is reported once within it, and then at its end.
-  stopping.on_progress = [&, reports = 0](double) mutable {
-    if (count > 0 && ++reports == 2) throw RunError("stopped");
+  // It must stop at the first plane's end, however often it reports within that plane. The pass
+  // that follows all the planes counts for less than one.
+  stopping.on_progress = [](double share) {
+    if (share * (planes_of_batch + 1) >= 1) throw RunError("stopped");
   };
   CHECK_THROWS_AS(run_scene(counted_scene(folder, {&count, true}, "5e-5"), folder / "out.h5",
                             stopping, {.resume = true}),
