@@ -1,6 +1,7 @@
 #include "optics/grids/goal_grid.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "optics/grids/window.hpp"
 
@@ -79,6 +80,16 @@ GridAxis tiling(const Interval& lit, double nyquist, const GridAxis& cells, bool
   const double first = std::floor((lit.low - edge) / pitch + 1e-6);
   const double count = std::clamp(std::ceil((lit.high - edge) / pitch - 1e-6) - first, 1.0, 1e9);
   return {std::lround(count), pitch, edge + (first + std::floor(count / 2) + 0.5) * pitch};
+}
+
+/// What the tapers of a path's windows add to its band. The light in the record has none of that.
+double band_of_tapers(const PathPlan& plan, Axis axis) {
+  double band = 0;
+  for (const StagePlan& stage : plan.stages) {
+    const Taper& taper = stage.working.taper[axis];
+    if (taper.width > 0) band += taper.sharpness / (std::numbers::pi * taper.width);
+  }
+  return band;
 }
 
 /// The next value down among 1, 1.2, 1.5, 2, … times a power of ten.
@@ -261,7 +272,8 @@ std::optional<double> pitch_to_show(const PathPlan& plan, const Grid& grid) {
     const Rays bright = bundle.bright.within(optics::window_of(grid));
     if (bright.is_empty()) continue;
     for (const Axis axis : transverse_axes) {
-      const double band = bright[axis].frequencies(bright[axis].best_carrier()).farthest();
+      const double band = bright[axis].frequencies(bright[axis].best_carrier()).farthest() -
+                          band_of_tapers(plan, axis);
       if (grid.size[axis] > 1 && band > 2 * grid.nyquist(axis))
         finest = std::min(finest, 0.25 / band);
     }

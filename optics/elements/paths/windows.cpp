@@ -87,6 +87,7 @@ Light on_grid(const Light& light, const Grid& grid) {
 }
 
 void watch_coarsening(const Light& light, const Grid& grid) {
+  if (!optics::may_alias(light)) return;
   const double level = optics::negligible(tolerance_of(light));
   bool may_show = false;
   bool has_edges = false;

@@ -2,9 +2,26 @@
 
 #include <algorithm>
 
-#include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::engine {
+namespace {
+
+/// The rays of free space. It is only ever sketched, so it need not carry samples.
+struct Gap {
+  Value distance;
+
+  static constexpr Role role = Role::continuous;
+  Description describe() { return {.type = "gap"}; }
+  Light lower(const Light& light) const {
+    const auto rays = light.per_plane([&](const Plane& plane) {
+      return optics::Transport{.wavelength = plane.wavelength(), .distance = plane(distance)};
+    });
+    return optics::transported(light, {rays, distance}, {});
+  }
+};
+
+}  // namespace
 
 std::optional<Interior> interior_of(const Description& description) {
   Interior interior;
@@ -28,7 +45,7 @@ std::optional<Interior> interior_of(const Description& description) {
       // The step refuses a bad thickness in its own words.
       if (!(*thickness)->given() || !(std::ranges::min((*thickness)->values()) > 0)) return {};
       interior.kind = Interior::Kind::slices;
-      interior.round = {Propagate{**thickness}};
+      interior.round = {Gap{**thickness}};
     }
   }
   if (interior.kind == Interior::Kind::slices) interior.count = slices;
