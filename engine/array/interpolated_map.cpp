@@ -62,6 +62,7 @@ Taps taps_at(double position, const MapPositions& positions, Interpolation inter
   if (interpolation == Interpolation::nearest || taps.share == 0) return taps;
 
   const double width = positions.step < 1 + same_position ? 1 : positions.step;
+  if (width == 1 && position == std::round(position)) return taps;
   taps.first = static_cast<Index>(std::max(0.0, std::ceil(position - 2 * width)));
   const auto end = static_cast<Index>(std::min(last, std::floor(position + 2 * width))) + 1;
   double total = 0;

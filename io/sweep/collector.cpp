@@ -13,6 +13,7 @@ std::string findings_of(const Report& report, std::size_t planned) {
       for (const double value : power->values()) engine::put(message, value);
     }
   }
+  for (const StepReport& step : report.steps) engine::put(message, step.working_grid);
   for (std::size_t number = planned; number < report.warnings.size(); ++number) {
     engine::put_text(message, report.warnings[number]);
   }
@@ -77,6 +78,11 @@ void Collector::take_findings(std::string_view findings) {
     for (Index number = 0; number < count; ++number) {
       powers.values.push_back(engine::take<double>(findings));
     }
+  }
+  // The run may have widened a grid.
+  for (StepReport& step : report_.steps) {
+    step.working_grid =
+        std::ranges::max(step.working_grid, engine::take<Grid>(findings), {}, grids::samples_in);
   }
   while (!findings.empty()) {
     const std::string warning(engine::take_text(findings));

@@ -27,18 +27,31 @@ class Relay final : public Destination {
   void send_to(engine::PlanesHandler handler) {
     handler_ = std::move(handler);
     opened_ = 0;
+    held_.reset();
   }
+
+  /// Passes the planes on only when the run commits, so that it may start again.
+  void hold() { held_.emplace(); }
 
   std::string name() const override { return {}; }
   std::unique_ptr<Sink> open(const RecordInfo& /*record*/) override {
-    return engine::forwarding_sink(opened_++, handler_);
+    if (!held_) return engine::forwarding_sink(opened_++, handler_);
+    return engine::forwarding_sink(
+        opened_++, [this](const engine::Planes& planes) { engine::put_planes(*held_, planes); });
   }
-  void commit(const Report& /*report*/) override {}
-  void abandon() noexcept override {}
+  void commit(const Report& /*report*/) override {
+    if (!held_) return;
+    for (std::string_view rest = *held_; !rest.empty();) handler_(engine::take_planes(rest));
+  }
+  void abandon() noexcept override {
+    opened_ = 0;
+    if (held_) held_->clear();
+  }
 
  private:
   engine::PlanesHandler handler_;
   Index opened_ = 0;
+  std::optional<std::string> held_;
 };
 
 class RecordsInMemory final : public Destination {
@@ -150,6 +163,25 @@ class SceneRun {
     return engine::take<Order>(received);
   }
 
+  /// Whether a point's planes can wait in memory, and are too few to be worth a checkpoint.
+  bool is_small(const engine::Run& run) const {
+    constexpr Index few_planes = 16;
+    const auto has_few = [&](const StepReport& step) {
+      return step.shape.wavelength * step.shape.batch <= few_planes;
+    };
+    return points_held() > 0 && std::ranges::all_of(run.report().steps, has_few);
+  }
+
+  /// A run that streams or is saved cannot start again, so a trial finds its rooms.
+  void settle_rooms(engine::Run& run, Index point, Options options) const {
+    const Scene at = scene_.sweep.empty() ? scene_ : scene_.script->read_point(point);
+    options.final_field = false;
+    if (options.on_progress) options.on_progress = [this](double) { show_progress(0); };
+    const engine::Rooms rooms = engine::rooms_by_trial(at.system, at.setting, options);
+    if (!rooms.empty() && rooms != run.lowering().directions.rooms) run.widen_to(rooms);
+    run.widen_by({});
+  }
+
   /// Returns its findings.
   std::string run_point(Index point, const Options& options, engine::Checkpoints* checkpoints) {
     std::string findings;
@@ -159,6 +191,12 @@ class SceneRun {
           survey_.only_run ? std::move(survey_.only_run)
                            : plan_point(scene_, point, relay_, options, survey_.needs);
       const std::size_t planned = run->report().warnings.size();
+      if (run->may_widen() && is_small(*run)) {
+        relay_->hold();
+        checkpoints = nullptr;
+      } else if (run->may_widen()) {
+        settle_rooms(*run, point, options);
+      }
       run->prepare();
       run->run({}, {}, checkpoints);
       findings = findings_of(run->report(), planned);

@@ -59,6 +59,14 @@ using Acceptances = std::vector<Acceptance>;
 /// Notes edges in the plane, which send on any ray that meets them within `bounds`.
 void add_edges(Acceptances& accepted, const optics::Edges& edges, const Rectangle& bounds);
 
+bool has_edges(const Stage& stage);
+
+/// No light passes the stage outside this.
+Rectangle support_of(const Stage& stage, const Position& plane);
+
+/// The map of a thin element that adds a carrier, and other frequencies up to `deflection`.
+Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection);
+
 /// A linear map for the transport. In free space it holds for rays of the given frequencies.
 Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& frequencies);
 

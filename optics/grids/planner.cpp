@@ -17,28 +17,6 @@ bool is_free_space(const Stage& stage) {
   return stage.arrival.given() && stage.arrival.values().front().wavelength > 0;
 }
 
-bool has_edges(const Stage& stage) {
-  return std::ranges::any_of(stage.actions,
-                             [](const auto& of) { return of.values().front().edges.has_value(); });
-}
-
-Rectangle support_of(const Stage& stage, const Position& plane) {
-  Rectangle support = stage.factor ? stage.factor->window : optics::everywhere;
-  for (const auto& actions : stage.actions) {
-    for (const Axis axis : transverse_axes)
-      support[axis] = support[axis] & actions.at(plane).support[axis];
-  }
-  return support;
-}
-
-Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection) {
-  const auto along = [&](Axis axis) {
-    return RayMap{
-        {.c = carrier[axis].curvature}, {0, carrier[axis].frequency}, {0, deflection[axis]}};
-  };
-  return {along(Axis::x), along(Axis::y)};
-}
-
 class Sweeps {
  public:
   Sweeps(const Path& path, const Goal& goal, const Limits& limits, double tails)

@@ -45,38 +45,99 @@ bool only_bends(const Stage& stage) {
   });
 }
 
-Path into_round(Path path, const Path& round, const PerPlane<Pair<RayMap>>& maps, Index number) {
+PerPlane<Pair<RayMap>> maps_of(const Path& round) {
+  return for_planes(planes_in(round), [&](const Position& plane) { return map_of(round, plane); });
+}
+
+/// The stage that some rounds lead to, with what they do to rays as its transport and its tilt.
+Stage behind_rounds(Stage stage, const PerPlane<Pair<RayMap>>& maps, Index number) {
   const auto earlier = for_planes(maps.shape(), [&](const Position& plane) {
     return Pair<RayMap>(repeated(maps.at(plane).x, number), repeated(maps.at(plane).y, number));
   });
-  Stage& first = path.stages.emplace_back(round.stages.front());
-  first.arrival = for_planes(maps.shape(), [&](const Position& plane) {
+  stage.arrival = for_planes(maps.shape(), [&](const Position& plane) {
     const auto& [x, y] = earlier.at(plane);
     return optics::Transport{{x.matrix, y.matrix}, {x.offset.position, y.offset.position}};
   });
-  first.carrier = for_planes(maps.shape(), [&](const Position& plane) {
-    Pair<Carrier> carrier = round.stages.front().carrier.at(plane);
+  stage.carrier = for_planes(maps.shape(), [&](const Position& plane) {
+    Pair<Carrier> carrier = stage.carrier.at(plane);
     for (const Axis axis : transverse_axes)
       carrier[axis].frequency += earlier.at(plane)[axis].offset.frequency;
     return carrier;
   });
+  return stage;
+}
+
+/// The path, on through `number` rounds as a matrix, and then through one more.
+Path into_round(Path path, const Path& round, const PerPlane<Pair<RayMap>>& maps, Index number) {
+  path.stages.push_back(behind_rounds(round.stages.front(), maps, number));
   path.stages.insert(path.stages.end(), round.stages.begin() + 1, round.stages.end());
   return path;
 }
 
+/// A step on samples is traced as edges that may lie anywhere within its bounds.
+bool may_be_on_samples(const Stage& stage) {
+  return std::ranges::any_of(stage.actions, [](const auto& actions) {
+    const std::optional<optics::Edges>& edges = actions.values().front().edges;
+    return edges && edges->inner == 0 && edges->perimeter == optics::endless;
+  });
+}
+
+/// Whether later rounds can take the light no further than the first few do: an aperture ends it in
+/// each, or its rays soon leave any grid.
+bool settles(const Path& round, const PerPlane<Pair<RayMap>>& maps, Index count) {
+  const auto ends_light = [](const Stage& stage) {
+    const Rectangle support = support_of(stage, {});
+    return is_bounded(support.x) && is_bounded(support.y);
+  };
+  const auto diverges = [&](const Pair<RayMap>& map) {
+    constexpr double past_any_grid = 1e30;
+    return !(std::abs(repeated(map.x, count).matrix.a) + std::abs(repeated(map.y, count).matrix.a) <
+             past_any_grid);
+  };
+  return std::ranges::any_of(round.stages, ends_light) ||
+         std::ranges::any_of(maps.values(), diverges);
+}
+
 }  // namespace
+
+Shape planes_in(const Path& round) {
+  Shape planes;
+  for (const Stage& stage : round.stages) {
+    planes = broadcast(planes, broadcast(stage.arrival.shape(), stage.carrier.shape()));
+    for (const auto& actions : stage.actions) planes = broadcast(planes, actions.shape());
+  }
+  return planes;
+}
 
 std::vector<Path> paths_into_rounds(const Path& entry, const Path& round, Index count) {
   if (!std::ranges::all_of(round.stages, only_bends)) return {};
-  Shape planes;
-  for (const Stage& stage : round.stages)
-    planes = broadcast(planes, broadcast(stage.arrival.shape(), stage.carrier.shape()));
-  const auto maps = for_planes(planes, [&](const Position& plane) { return map_of(round, plane); });
+  const auto maps = maps_of(round);
   std::vector<Path> paths;
   for (Index number = 0; number < count - 1; number += 1 + number / 3)
     paths.push_back(into_round(entry, round, maps, number));
   paths.push_back(into_round(entry, round, maps, count - 1));
   return paths;
+}
+
+AllRounds path_through_rounds(const Path& round, Index count) {
+  const auto maps = maps_of(round);
+  constexpr Index few_rounds = 8;
+  const bool is_short = settles(round, maps, count);
+  if (is_short) count = std::min(count, few_rounds);
+  AllRounds all{{.stages = {Stage{}}}, {0}};
+  std::vector<Stage>& stages = all.path.stages;
+  for (Index done = 0; done < count;) {
+    const Index left_out = is_short ? 0 : std::min(done, count - done - 1);
+    const std::size_t first = stages.size();
+    all.path = into_round(std::move(all.path), round, maps, left_out);
+    for (std::size_t number = first; number < stages.size(); ++number) {
+      if (may_be_on_samples(stages[number])) all.on_samples.push_back(number);
+    }
+    all.on_samples.push_back(stages.size());
+    stages.push_back({.arrival = optics::Transport{}});
+    done += left_out + 1;
+  }
+  return all;
 }
 
 }  // namespace undula::grids

@@ -15,15 +15,19 @@ Grid RecordNeed::grid() const {
   return result;
 }
 
+void RecordNeed::include(const RecordNeed& other) {
+  for (const Axis axis : transverse_axes) {
+    window[axis].include(other.window[axis]);
+    pitch[axis] = std::min(pitch[axis], other.pitch[axis]);
+  }
+}
+
 void include(RecordNeeds& joint, const RecordNeeds& other) {
   for (const auto& [step, needs] : other) {
     std::vector<RecordNeed>& known = joint[step];
     for (std::size_t number = 0; number < needs.size(); ++number) {
       if (number == known.size()) known.push_back(needs[number]);
-      for (const Axis axis : transverse_axes) {
-        known[number].window[axis].include(needs[number].window[axis]);
-        known[number].pitch[axis] = std::min(known[number].pitch[axis], needs[number].pitch[axis]);
-      }
+      known[number].include(needs[number]);
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "undula/optics/toolkit/interval.hpp"
@@ -14,6 +15,8 @@ struct RecordNeed {
   Pair<double> pitch;
 
   Grid grid() const;
+  void include(const RecordNeed& other);
+  bool operator==(const RecordNeed&) const = default;
 };
 
 /// By the number of the step, and within it in the order of the records.
@@ -22,6 +25,20 @@ using RecordNeeds = std::map<Index, std::vector<RecordNeed>>;
 /// Makes `joint` serve the records of `other` too.
 void include(RecordNeeds& joint, const RecordNeeds& other);
 
+/// What a step that works on samples has, where its light needs more than the first grid.
+struct Room {
+  optics::Rectangle window;
+  /// Given once it holds all the light that can reach a record. Outside this the light fades.
+  std::optional<optics::Rectangle> flat = {};
+  /// The coarsest that the step may have.
+  Pair<double> pitch = optics::endless;
+
+  bool operator==(const Room&) const = default;
+};
+
+/// By the order in which the light meets those steps.
+using Rooms = std::map<Index, Room>;
+
 struct Directions {
   /// These replace what the records would need by themselves.
   RecordNeeds needs = {};
@@ -29,6 +46,7 @@ struct Directions {
   bool refines = false;
   /// The run finds the power of the beam, against which dim records are judged.
   bool measures_beam = false;
+  Rooms rooms = {};
 };
 
 /// Three times the samples, among which are the grid's own. Along an axis that `widens` names, they

@@ -6,6 +6,8 @@
 #include "engine/array/frame.hpp"
 #include "engine/array/overloaded.hpp"
 #include "optics/model/continuous/extent.hpp"
+#include "optics/model/continuous/sampled.hpp"
+#include "optics/model/continuous/tracing.hpp"
 #include "undula/error.hpp"
 
 namespace undula {
@@ -58,25 +60,6 @@ Light finished(const Light& given, const Light& light) {
   return light;
 }
 
-/// The light for a step that works on samples.
-Light with_samples(const Light& light, Role role) {
-  using optics::Demand;
-  if (!light.envelope.given()) {
-    Light dark = light;
-    dark.deferred = nullptr;
-    return dark;
-  }
-  const bool is_discrete = role == Role::discrete;
-  const bool is_refined = !is_discrete && light.lowering().directions.refines;
-  Light result =
-      optics::sampled(is_refined ? engine::as_deferred(light) : light,
-                      {.detail = Demand::Detail::samples,
-                       .extent = is_discrete ? Demand::Extent::window : Demand::Extent::all,
-                       .needs_phase = true});
-  if (is_discrete) result.frame.may_be_cut = false;
-  return result;
-}
-
 }  // namespace
 
 Light Element::lower_checked(const Description& description, const Light& light) const {
@@ -87,7 +70,7 @@ Light Element::lower_checked(const Description& description, const Light& light)
 }
 
 Light Element::lower_in_role(const Description& description, const Light& light) const {
-  engine::Sampler& sampler = light.lowering().sampler;
+  const engine::Sampler& sampler = light.lowering().sampler;
   const Role role = held_->role();
   if (!sampler.defers || role == Role::routing) return lower_checked(description, light);
   if (role == Role::continuous && (light.envelope.given() || description.is_source)) {
@@ -99,28 +82,9 @@ Light Element::lower_in_role(const Description& description, const Light& light)
         [kept](const Light& given) { return kept->first.lower_checked(kept->second, given); },
         !labels_.varied.empty());
   }
-  const std::optional<engine::Interior> interior = role == Role::opaque && light.envelope.given()
-                                                       ? engine::interior_of(description)
-                                                       : std::nullopt;
-  const std::optional<engine::RoundsStart> rounds =
-      interior ? engine::start_of_rounds(light, *interior) : std::nullopt;
-  const Light input = rounds ? rounds->light : with_samples(light, role);
-  if (!input.envelope.given()) {
-    const Scoped eager(sampler.defers, false);
-    return lower_checked(description, input);
-  }
-  const GridRequest stated = engine::as_deferred(light).deferred->stated;
-  const Light result = [&] {
-    const Scoped eager(sampler, sampler.for_samples(input.grid(), stated));
-    sampler.has_plane_wave =
-        role == Role::opaque && light.deferred && engine::is_plane_wave(*light.deferred);
-    sampler.has_one_grid = rounds && rounds->has_one_grid;
-    sampler.holds_smooth_light = rounds.has_value();
-    return lower_checked(description, input);
-  }();
-  const bool is_on_working_grid =
-      !result.deferred && result.grid() == input.grid() && engine::complete(stated) != input.grid();
-  return is_on_working_grid ? engine::restated(result, stated) : result;
+  const auto step = [&](const Light& samples) { return lower_checked(description, samples); };
+  return role == Role::discrete ? engine::on_stated_grid(light, step)
+                                : optics::on_samples(light, {}, step);
 }
 
 Light Element::lower(const Light& light) const {
@@ -129,6 +93,7 @@ Light Element::lower(const Light& light) const {
   if (description.type.empty()) return held_->lower(light);
   Lowering& lowering = light.lowering();
   lowering.progress.poll();
+  if (description.is_source && lowering.sampler.traces) throw engine::CannotTrace();
   if (description.is_source) lowering.source = ++lowering.sources;
   if (!held_->is_repeatable()) ++lowering.unrepeatable_steps;
   const std::string& origin = labels_.origin;

@@ -8,6 +8,7 @@
 #include "engine/array/threads.hpp"
 #include "engine/graph/primitives.hpp"
 #include "optics/model/continuous/extent.hpp"
+#include "optics/model/continuous/passage.hpp"
 #include "optics/model/limits.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -124,6 +125,7 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
     measure_last_steps(light);
   }
   meter_beam(lowering);
+  review_passages(lowering);
   review_sources(lowering, setting != nullptr ? *setting : Setting{}, light.spectrum());
   lowering.choices[kept_needs] = lowering.needs;
   return lowered;
@@ -144,6 +146,13 @@ Sampler sampler_for(const Input& input, const Options& options) {
   return sampler;
 }
 
+void drop_records(Lowered& lowered) {
+  lowered.destinations.clear();
+  lowered.lowering.records.clear();
+  std::erase_if(lowered.lowering.roots,
+                [](const Lowering::Root& root) { return root.use == Lowering::Root::Use::record; });
+}
+
 Array on_grid(const Field& field) {
   const Pair<Index> size = field.grid().size;
   return field.samples().broadcast_to(field.shape().with(Axis::x, size.x).with(Axis::y, size.y));
@@ -156,11 +165,19 @@ Lowered lower(const System& system, const Input& input, const std::vector<Output
   if (const auto kept = start.choices.find(kept_needs); kept != start.choices.end()) {
     start.needs = std::any_cast<SourceNeeds>(kept->second);
   }
+  if (const auto kept = start.choices.find(kept_rooms); kept != start.choices.end()) {
+    start.directions.rooms = std::any_cast<Rooms>(kept->second);
+  }
   while (true) {
     try {
       return lower_once(system, input, outputs, options, start);
     } catch (const MustResample& failure) {
       start.needs = failure.needs;
+    } catch (const MustWiden& failure) {
+      start.directions.rooms = failure.rooms;
+      start.has_new_grids = true;
+    } catch (const Lowering::MustShareGrids& failure) {
+      start.round_needs[failure.place] = {failure.joint};
     } catch (const Lowering::MustWriteOut& failure) {
       if (!start.may_loop) throw;
       start.unlooped.insert(failure.place);

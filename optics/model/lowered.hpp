@@ -25,6 +25,9 @@ struct Lowered {
 Lowered lower(const System& system, const Input& input, const std::vector<Output>& outputs,
               const Options& options, Lowering start = {});
 
+/// Leaves only the meters and the losses to be computed.
+void drop_records(Lowered& lowered);
+
 /// The keys that the options or else the input give. Throws InputError for one out of its range.
 Sampler sampler_for(const Input& input, const Options& options);
 

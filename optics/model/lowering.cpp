@@ -80,6 +80,10 @@ void Lowering::watch(Watch signals) {
   watches_in_loop_.push_back(std::move(signals));
 }
 
+bool Lowering::may_widen() const {
+  return std::ranges::any_of(watches, [](const Watch& watch) { return watch.room.has_value(); });
+}
+
 void Lowering::close_loop(const Signal& done) {
   LoopBuilder& loop = *std::exchange(rounds.loop, nullptr);
   require(Root::Use::light, loop.close(done));

@@ -49,6 +49,10 @@ class Lowering : public Graph {
     std::string warning;
     /// It ends the run instead.
     bool is_error = false;
+    /// The number of the passage whose grid it watches.
+    std::optional<Index> passage = {};
+    /// What that passage should have instead, if anything more fits.
+    std::optional<Room> room = {};
   };
 
   /// Where the lowering stands among repetitions.
@@ -89,6 +93,22 @@ class Lowering : public Graph {
   Directions directions;
   /// What the records without a stated grid have been given.
   RecordNeeds record_needs;
+  /// What those in a repeat need in all of its rounds, in their order within one.
+  struct RoundNeeds {
+    std::vector<RecordNeed> joint;
+    Index serial = 0;
+    std::size_t next = 0;
+  };
+  std::map<LoopPlace, RoundNeeds> round_needs;
+  /// The system must be lowered again, with these among `round_needs` from the start.
+  struct MustShareGrids {
+    LoopPlace place;
+    std::vector<RecordNeed> joint;
+  };
+  /// The steps that work on samples, while the system is lowered.
+  std::vector<std::shared_ptr<Passage>> passages;
+  /// Whether a watch may ask for more room for one of them.
+  bool may_widen() const;
   /// The first step that propagates the input with nothing to end its light inside its window.
   std::optional<Index> input_travels;
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 #include "engine/array/finite.hpp"
 #include "engine/array/frame.hpp"
@@ -196,7 +197,9 @@ void Run::prepare() {
         destinations_.push_back(destination);
       }
     } else if (!info.name.empty()) {
-      targets_[number].samples = (records_[info.name] = field_for(info, lowered_.device)).samples();
+      Field& record = records_[info.name];
+      if (record.samples().empty()) record = field_for(info, lowered_.device);
+      targets_[number].samples = record.samples();
     }
   }
 }
@@ -264,22 +267,63 @@ void Run::follow_input(const Field& input) {
 
 void Run::run(const Field& input, const Field& output, Checkpoints* checkpoints) {
   check_arguments(input, output);
+  while (!attempt(input, output, checkpoints)) continue;
+}
+
+bool Run::attempt(const Field& input, const Field& output, Checkpoints* checkpoints) {
   follow_input(input);
   const ThreadLimit limit(options_.threads);
   if (options_.final_field) targets_.back().samples = output.samples();
   try {
     stream(input, checkpoints);
+    if (const std::optional<Rooms> rooms = rooms_wanted(); rooms && widen_to(*rooms)) {
+      for (Destination* destination : destinations_) destination->abandon();
+      return false;
+    }
     read_meters();
     require_watches_met(input);
     require_finite_records(input);
     give_warnings(input);
     for (Destination* destination : destinations_) destination->commit(report());
   } catch (...) {
-    executor_->abandon();
+    if (executor_) executor_->abandon();
     for (Destination* destination : destinations_) destination->abandon();
     throw;
   }
   if (options_.final_field) targets_.back().samples = {};
+  return true;
+}
+
+std::optional<Rooms> Run::rooms_wanted() const {
+  if (!may_widen()) return std::nullopt;
+  Rooms rooms = lowering().directions.rooms;
+  // The first of a passage's watches has its way, so that the window is settled before the pitch.
+  for (const Lowering::Watch& watch : std::views::reverse(lowering().watches)) {
+    if (watch.room && is_exceeded(watch)) rooms[*watch.passage] = *watch.room;
+  }
+  return rooms != lowering().directions.rooms ? std::optional(rooms) : std::nullopt;
+}
+
+bool Run::widen_to(const Rooms& rooms) {
+  std::unique_ptr<Run> wider;
+  try {
+    wider = replan_(rooms);
+  } catch (const InputError&) {
+    // The memory is too small, or an element takes no other grid.
+    replan_ = {};
+    return false;
+  }
+  const std::vector<std::string> fresh =
+      std::exchange(wider->lowered_.lowering.report.warnings, report().warnings);
+  // The records keep their memory, and the rest goes before the wider run takes its own.
+  wider->records_ = std::move(records_);
+  wider->options_ = std::move(options_);
+  wider->replan_ = std::move(replan_);
+  const bool was_prepared = executor_ != nullptr;
+  *this = std::move(*wider);
+  if (was_prepared) prepare();
+  for (const std::string& warning : fresh) warn_once(warning);
+  return true;
 }
 
 void Run::stream(const Field& input, Checkpoints* checkpoints) {

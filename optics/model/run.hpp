@@ -28,6 +28,15 @@ class Run {
   /// large is allocated before `prepare`.
   Run(std::unique_ptr<Backend> backend, Lowered lowered, Options options, bool reused);
 
+  /// Gives the same job, planned with other rooms. Its warnings are not yet given.
+  using Replan = std::function<std::unique_ptr<Run>(const Rooms&)>;
+  /// With this, a run that loses light at a step's window abandons its destinations, and starts
+  /// again with a wider room. Without, it warns.
+  void widen_by(Replan replan) { replan_ = std::move(replan); }
+  bool may_widen() const { return replan_ && lowering().may_widen(); }
+  /// Plans the job with these rooms. Returns false, and widens no more, if that is refused.
+  bool widen_to(const Rooms& rooms);
+
   void prepare();
   /// With a team, only the leader has `checkpoints`. They need all records to go to destinations.
   void run(const Field& input, const Field& output, Checkpoints* checkpoints = nullptr);
@@ -51,6 +60,10 @@ class Run {
   void refresh() { executor_->forget_tables(); }
 
  private:
+  /// False if it has widened a room instead.
+  bool attempt(const Field& input, const Field& output, Checkpoints* checkpoints);
+  /// The rooms to try next, if the last run has lost light.
+  std::optional<Rooms> rooms_wanted() const;
   void check_memory();
   void count_reserved_memory();
   void check_arguments(const Field& input, const Field& output) const;
@@ -70,6 +83,7 @@ class Run {
   std::unique_ptr<Backend> backend_;
   Lowered lowered_;
   Options options_;
+  Replan replan_;
   Program program_;
   Schedule schedule_;
   std::unique_ptr<Executor> executor_;
@@ -86,6 +100,10 @@ class Run {
 std::unique_ptr<Run> make_run(const System& system, const Input& input,
                               const std::vector<Output>& outputs, const Options& options,
                               bool reused, const Directions& directions = {});
+
+/// The rooms that a job turns out to need in a few of its planes, for a run that cannot start
+/// again.
+Rooms rooms_by_trial(const System& system, const Setting& setting, Options options);
 
 /// Tables only save time, so they leave most of a stated limit to the light.
 Index table_bytes(const Options& options);

@@ -12,6 +12,7 @@ struct WorkingGrid;
 
 namespace undula::engine {
 
+class Passage;
 struct Sketch;
 struct StepGrids;
 
@@ -41,6 +42,10 @@ struct Sampler {
   bool holds_smooth_light = false;
   /// The step has been given samples of a plane wave without bounds.
   bool has_plane_wave = false;
+  /// Given if the window of `working` may have to grow.
+  Passage* passage = nullptr;
+  /// Only the rays of a round are wanted, and no step gets samples.
+  bool traces = false;
 
   Sampler for_sketch(Sketch* notes) const {
     return {sampling, accuracy, grid_limit, memory, false, notes};

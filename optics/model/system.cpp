@@ -1,7 +1,7 @@
 #include "undula/engine/system.hpp"
 
 #include "engine/array/threads.hpp"
-#include "optics/model/continuous/link.hpp"
+#include "optics/model/continuous/passage.hpp"
 #include "optics/model/plan_on.hpp"
 #include "optics/model/run.hpp"
 #include "optics/model/trial.hpp"
@@ -20,6 +20,22 @@ Field field_of(const Input& input) {
   return field == nullptr ? Field() : *field;
 }
 
+Options without_warnings(Options options) {
+  options.strict = false;
+  options.on_warning = [](const std::string&) {};
+  return options;
+}
+
+std::unique_ptr<engine::Run> planned(const System& system, const Input& input,
+                                     const std::vector<Output>& outputs, const Options& options,
+                                     bool reused, const engine::Directions& directions) {
+  engine::Lowering start;
+  start.directions = directions;
+  engine::Lowered lowered = engine::lower(system, input, outputs, options, std::move(start));
+  return std::make_unique<engine::Run>(engine::make_backend(options.device, options.threads),
+                                       std::move(lowered), options, reused);
+}
+
 void refuse_verification(const Options& options) {
   if (options.verify) throw InputError("verify compares records, so it needs run or run_scene");
 }
@@ -32,11 +48,43 @@ std::unique_ptr<engine::Run> engine::make_run(const System& system, const Input&
                                               const Directions& directions) {
   engine::check_threads(options.threads);
   engine::try_few_planes(system, input, outputs, options);
-  Lowering start;
-  start.directions = directions;
-  engine::Lowered lowered = engine::lower(system, input, outputs, options, std::move(start));
-  return std::make_unique<engine::Run>(engine::make_backend(options.device, options.threads),
-                                       std::move(lowered), options, reused);
+  std::unique_ptr<Run> run = planned(system, input, outputs, options, reused, directions);
+  if (!run->lowering().may_widen()) return run;
+  // The records keep their grids.
+  Directions again = directions;
+  again.needs = run->lowering().record_needs;
+  run->widen_by([=, quiet = without_warnings(options)](const Rooms& rooms) mutable {
+    again.rooms = rooms;
+    return planned(system, input, outputs, quiet, reused, again);
+  });
+  return run;
+}
+
+engine::Rooms engine::rooms_by_trial(const System& system, const Setting& setting,
+                                     Options options) {
+  options = without_warnings(std::move(options));
+  const auto [few, start] = with_few_planes(system, setting);
+  const auto replan = [&](const Rooms& rooms) {
+    Lowering given;
+    given.directions.rooms = rooms;
+    Lowered lowered = lower(few, start, {}, options, std::move(given));
+    drop_records(lowered);
+    // With all rooms settled, there is nothing left to find out.
+    if (!lowered.lowering.may_widen()) throw MustWiden{lowered.lowering.directions.rooms};
+    return std::make_unique<Run>(make_backend(options.device, options.threads), std::move(lowered),
+                                 options, false);
+  };
+  try {
+    const std::unique_ptr<Run> trial = replan({});
+    trial->widen_by(replan);
+    trial->prepare();
+    trial->run({}, {});
+    return trial->lowering().directions.rooms;
+  } catch (const MustWiden& settled) {
+    return settled.rooms;
+  } catch (const InputError&) {
+    return {};  // The whole run says why.
+  }
 }
 
 Plan::Plan(std::unique_ptr<engine::Run> run) : run_(std::move(run)) { run_->prepare(); }

@@ -193,4 +193,9 @@ void try_few_planes(const System& system, const Input& input, const std::vector<
   }
 }
 
+std::pair<System, Input> with_few_planes(const System& system, const Input& input) {
+  const Shortener shorten(long_axes(foresee(system, input)));
+  return {shorten(system), std::visit(shorten, input)};
+}
+
 }  // namespace undula::engine

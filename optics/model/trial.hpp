@@ -12,4 +12,7 @@ namespace undula::engine {
 void try_few_planes(const System& system, const Input& input, const std::vector<Output>& outputs,
                     const Options& options);
 
+/// The job with only two entries of each long axis.
+std::pair<System, Input> with_few_planes(const System& system, const Input& input);
+
 }  // namespace undula::engine

@@ -135,11 +135,12 @@ class Verification::Comparer final : public Destination {
     const Kept& kept = owner_.kept_.at(record.name);
     if (!lies_as(kept, record)) return forwarding_sink(0, [](const Planes&) {});
     const Index earlier = record.shape.batch * point_.number;
-    return forwarding_sink(0, [&kept, &found = sums_[record.name], earlier](const Planes& planes) {
-      for_each_plane(planes.first, planes.samples, [&](const Position& at, const Array& plane) {
-        found.add(kept.plane_at(at.with(Axis::batch, at.batch + earlier)), plane);
-      });
-    });
+    return forwarding_sink(
+        0, [&kept, &found = sums_[record.name] = {}, earlier](const Planes& planes) {
+          for_each_plane(planes.first, planes.samples, [&](const Position& at, const Array& plane) {
+            found.add(kept.plane_at(at.with(Axis::batch, at.batch + earlier)), plane);
+          });
+        });
   }
   void commit(const Report& /*report*/) override {}
   void abandon() noexcept override {}

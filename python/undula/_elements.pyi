@@ -2288,8 +2288,7 @@ class Multislice(Element):
     slices : at least 1 and at most 100000
         How many equal slices a number, or a map without a z axis, makes.
     boundary
-        With open, light that leaves the working grid is gone. Periodic is several times as
-        fast.
+        With open, the medium surrounds the sample. Periodic is several times as fast.
     """
 
     def __init__(
@@ -2313,8 +2312,7 @@ class BirefringentMultislice(Element):
     slices : at least 1 and at most 100000
         How many equal slices a number, or a map without a z axis, makes.
     boundary
-        With open, light that leaves the working grid is gone. Periodic is several times as
-        fast.
+        With open, the medium surrounds the sample. Periodic is several times as fast.
     walk_off
         Whether an oblique optic axis takes light sideways. Without, it is several times as
         fast.
@@ -2350,8 +2348,7 @@ class Bead(Element):
     slices : at least 0 and at most 100000
         How many slices its diameter is cut into. With 0, as many as the grid resolves.
     boundary
-        With open, light that leaves the working grid is gone. Periodic is several times as
-        fast.
+        With open, the medium surrounds the sample. Periodic is several times as fast.
     """
 
     def __init__(
@@ -2386,8 +2383,7 @@ class FluorescentVolume(Element):
     seed : at least 0
         The same seed gives the same phases.
     boundary
-        With open, light that leaves the working grid is gone. Periodic is several times as
-        fast.
+        With open, the medium surrounds the sample. Periodic is several times as fast.
     """
 
     def __init__(

@@ -75,6 +75,29 @@ class Reports(ProgramTest):
         self.assertEqual(joined["estimated_error"], max(errors))
 
 
+class StepsOnSamples(ProgramTest):
+    def test_a_result_has_the_light_that_left_the_window_and_the_wider_grid(self):
+        """A few planes wait in memory while the run starts again, and many get a trial first."""
+        x = 4e-6 * (np.arange(48) - 24)
+        tilt = np.exp(2j * np.pi * 5e4 * x) * np.ones((48, 1))
+        with self.file("in.h5", "w") as file:
+            file["tilt"] = tilt
+        for planes in 2, 20:
+            waists = np.linspace(20e-6, 25e-6, planes)
+            got = self.result_of(
+                setting(48),
+                step("gaussian_beam", waist=f"{{ batch = {waists.tolist()} }}"),
+                step("mask", transmission='{ file = "in.h5", dataset = "/tilt" }'),
+                step("multislice", index=1, slice_thickness=1e-3, slices=5),
+                step("propagate", distance=-5e-3),
+                record(),
+            )
+            beams = np.exp(-(x**2 + x[:, None] ** 2) / waists[:, None, None] ** 2)
+            self.assert_close(got.squeeze(), tilt * beams, 0.01)
+            with self.file("out.h5") as file:
+                self.assertGreater(file["steps/3"].attrs["working_size"][0], 96)
+
+
 class SweepsWithoutAGrid(ProgramTest):
     def beams(self, waists):
         return (

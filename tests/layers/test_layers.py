@@ -42,7 +42,7 @@ INSTALLED = {
     r"engine/devices\.": "engine",
     r"engine/gradient\.|optics/(losses|optimize)\.": "optics/design",
     r"engine/footprint\.|optics/toolkit/(interval|rays|demand|low_pass)\.": "optics/grids",
-    r"engine/|optics/toolkit/(working_grids|obliquity|members)\.": "optics/model",
+    r"engine/|optics/toolkit/(working_grids|interior|obliquity|members)\.": "optics/model",
     r"optics/toolkit": "optics/toolkit",
     r"optics/(propagate|spectral)\.": "optics/propagation",
     r"optics/catalogue\.": "optics",

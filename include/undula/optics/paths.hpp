@@ -64,7 +64,7 @@ struct Repeat {
   Index count = 1;
   System steps = {};
 
-  Role role() const;
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };
@@ -75,6 +75,7 @@ struct SteadyState {
   double tolerance = 1e-5;
   Index max_trips = 10'000;
 
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

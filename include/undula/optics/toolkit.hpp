@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
+#include "undula/optics/toolkit/interior.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
 #include "undula/optics/toolkit/members.hpp"

@@ -15,6 +15,7 @@ struct Adjoint {
   System system;
   Field input;
 
+  static constexpr Role role = Role::discrete;
   Description describe() { return {.type = "adjoint"}; }
 
   Light lower(const Light& light) const {

@@ -14,18 +14,12 @@
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/sink.hpp"
+#include "optics/model/continuous/passage.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::engine {
 namespace {
-
-void drop_records(Lowered& lowered) {
-  lowered.destinations.clear();
-  lowered.lowering.records.clear();
-  std::erase_if(lowered.lowering.roots,
-                [](const Lowering::Root& root) { return root.use == Lowering::Root::Use::record; });
-}
 
 /// Hands the losses the light as a record would show it. It has no type, so it is no step.
 struct AsRecorded {
@@ -214,6 +208,17 @@ void Differentiator::set(const std::string& name, const Array& values) {
   drop_plans();
 }
 
+void Differentiator::with_enough_room(const std::function<void()>& plan_and_run) {
+  while (true) {
+    try {
+      return plan_and_run();
+    } catch (const MustWiden& failure) {
+      choices_[kept_rooms] = failure.rooms;
+      drop_plans();
+    }
+  }
+}
+
 Index Differentiator::held_bytes() const {
   Index held = 0;
   for (const Arrays* arrays : {&variables_.values(), &gradients_}) {
@@ -241,6 +246,7 @@ std::unique_ptr<Run> Differentiator::prepared(Lowered graph, bool final_field) {
     least = std::min(least, own);
   }
   auto run = std::make_unique<Run>(make_backend_(), std::move(graph), options, true);
+  run->widen_by([](const Rooms& rooms) -> std::unique_ptr<Run> { throw MustWiden{rooms}; });
   require_room_for_gradients(run->report().memory);
   if (!is_only_checked_) run->prepare();
   report_ = run->report();
@@ -372,13 +378,20 @@ void Differentiator::require_finite_arguments(const Field& input) const {
 
 double Differentiator::run(const Field& input) {
   if (loss_.elements().empty()) throw InputError("the plan was made without a loss");
-  if (!loss_plan_.run) loss_plan_ = plan_loss(linearised_for(Goal::loss));
-  run_backward(*loss_plan_.run, input);
+  with_enough_room([&] {
+    if (!loss_plan_.run) loss_plan_ = plan_loss(linearised_for(Goal::loss));
+    run_backward(*loss_plan_.run, input);
+  });
   if (!std::isfinite(loss_value_)) require_finite_arguments(input);
   return loss_value_;
 }
 
 const Records& Differentiator::forward(const Field& input) {
+  with_enough_room([&] { run_forward(input); });
+  return records_;
+}
+
+void Differentiator::run_forward(const Field& input) {
   if (!forward_plan_.run) {
     const Goal goal = options_.final_field ? Goal::records_and_field : Goal::records;
     Linearised graph{lowered(goal, planned_, choices_)};
@@ -392,10 +405,13 @@ const Records& Differentiator::forward(const Field& input) {
   for (const auto& [name, record] : run.records()) records_[name] = record;
   if (options_.final_field) records_[""] = {records_.at("").samples(), run.output_frame()};
   report_ = run.report();
-  return records_;
 }
 
 void Differentiator::backward(const Arrays& cotangents, const Field& input) {
+  with_enough_room([&] { pull_back(cotangents, input); });
+}
+
+void Differentiator::pull_back(const Arrays& cotangents, const Field& input) {
   const auto name_of = [](const auto& entry) { return entry.first; };
   if (!cotangent_plan_.run || !std::ranges::equal(cotangents, cotangents_, {}, name_of, name_of)) {
     cotangent_plan_ = {};

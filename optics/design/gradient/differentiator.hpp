@@ -60,6 +60,10 @@ class Differentiator {
   std::unique_ptr<Run> prepared(Lowered graph, bool final_field);
   void require_room_for_gradients(Index run_bytes) const;
   void require_finite_arguments(const Field& input) const;
+  /// Calls it again while its run loses light at the window of a step that works on samples.
+  void with_enough_room(const std::function<void()>& plan_and_run);
+  void run_forward(const Field& input);
+  void pull_back(const Arrays& cotangents, const Field& input);
   void run_backward(Run& run, const Field& input);
 
   MakeBackend make_backend_;

@@ -5,6 +5,7 @@
 
 #include "optics/elements/paths/superposition.hpp"
 #include "undula/optics/paths.hpp"
+#include "undula/optics/toolkit/interior.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 
@@ -53,6 +54,28 @@ Signal has_settled(const std::map<std::string, Light>& before,
   return change <= max(allowed, power * (rounding * rounding) + power * 0.0);
 }
 
+Light steady_light(const SteadyState& element, const Light& light) {
+  const System& steps = element.steps;
+  const double tolerance = element.tolerance;
+  const Light drive = optics::anywhere(light);
+  const Signal allowed = power_of(drive.envelope) * (tolerance * tolerance);
+  const auto trip = [&](const LoopState& state, const Round&) {
+    const std::map<std::string, Light> before = all_light(state.light);
+    LoopState next{optics::anywhere(optics::added(drive, steps.lower(state.light)))};
+    next.done = has_settled(before, all_light(next.light), allowed);
+    return next;
+  };
+  const LoopState end =
+      optics::iterate({drive}, element.max_trips, trip,
+                      {.keeps_scale = false, .is_steady = true, .tolerance = tolerance});
+  optics::require_done(
+      end, fmt::format("the field has not settled after {} round trips; raise max_trips, unless "
+                       "the trip keeps or gains light and so has no steady state",
+                       element.max_trips));
+  steps.lower(end.light);
+  return end.light;
+}
+
 }  // namespace
 
 Description Repeat::describe() {
@@ -63,16 +86,14 @@ Description Repeat::describe() {
        {"steps", &steps, "The group. A record in it keeps the repetitions along z."}}};
 }
 
-// A few repetitions are like their steps written out. More share one grid between them.
-Role Repeat::role() const {
-  return count < optics::fewest_sampled_rounds ? Role::routing : Role::opaque;
-}
-
 Light Repeat::lower(const Light& light) const {
   const auto once = [&](const LoopState& state, const Round&) -> LoopState {
     return {steps.lower(state.light)};
   };
-  return optics::iterate({light}, count, once).light;
+  const auto all = [&](const Light& start) { return optics::iterate({start}, count, once).light; };
+  // A few repetitions are like their steps written out. More share one grid between them.
+  if (count < optics::fewest_sampled_rounds) return all(light);
+  return optics::on_samples(light, {.round = steps, .count = count}, all);
 }
 
 Description SteadyState::describe() {
@@ -94,22 +115,8 @@ Description SteadyState::describe() {
 }
 
 Light SteadyState::lower(const Light& light) const {
-  const Light drive = optics::anywhere(light);
-  const Signal allowed = power_of(drive.envelope) * (tolerance * tolerance);
-  const auto trip = [&](const LoopState& state, const Round&) {
-    const std::map<std::string, Light> before = all_light(state.light);
-    LoopState next{optics::anywhere(optics::added(drive, steps.lower(state.light)))};
-    next.done = has_settled(before, all_light(next.light), allowed);
-    return next;
-  };
-  const LoopState end = optics::iterate(
-      {drive}, max_trips, trip, {.keeps_scale = false, .is_steady = true, .tolerance = tolerance});
-  optics::require_done(
-      end, fmt::format("the field has not settled after {} round trips; raise max_trips, unless "
-                       "the trip keeps or gains light and so has no steady state",
-                       max_trips));
-  steps.lower(end.light);
-  return end.light;
+  return optics::on_samples(light, {.round = steps, .count = max_trips, .fades = true},
+                            [&](const Light& drive) { return steady_light(*this, drive); });
 }
 
 }  // namespace undula

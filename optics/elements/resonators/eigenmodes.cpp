@@ -5,6 +5,7 @@
 #include "optics/elements/resonators/round_trip.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/resonators.hpp"
+#include "undula/optics/toolkit/interior.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
@@ -88,6 +89,27 @@ void watch_window(const Light& modes, const Map& rim_feedback) {
                 "resonator; use a wider grid, or start the round trip at its aperture");
 }
 
+Light watched_modes(const Light& light, const Eigenmodes& element) {
+  const optics::ResonatorModes modes = kept_modes(light, element);
+  optics::reserve_memory(light, modes.bytes);
+  Light result = light;
+  result.envelope = modes.fields;
+  result = optics::settled(result);
+
+  watch_round_trip(result, element.steps);
+  watch_pitch(result);
+  result.warn_if(result.envelope * modes.doubtful_order, 0.5,
+                 "the modes' losses differ by less than the error of sampling, which has put them "
+                 "in the wrong order; use a finer pitch, or a smaller or softer aperture");
+  if (!has_periodic_boundary(element.steps)) watch_window(result, modes.rim_feedback);
+  if (!element.name.empty()) {
+    Light measured = result;
+    measured.frame.legend.units = "1";
+    measured.record(element.name, "eigenvalue", modes.eigenvalues);
+  }
+  return result;
+}
+
 }  // namespace
 
 Description Eigenmodes::describe() {
@@ -107,29 +129,14 @@ Description Eigenmodes::describe() {
         Unit::none,
         {.lowest = 1e-12, .highest = 1e-2},
         "1e-6 in single and 1e-8 in double precision"}},
+      true,
       true};
 }
 
 Light Eigenmodes::lower(const Light& light) const {
   if (optics::has_varied_parameters(light)) refuse_varied(steps);
-  const optics::ResonatorModes modes = kept_modes(light, *this);
-  optics::reserve_memory(light, modes.bytes);
-  Light result = light;
-  result.envelope = modes.fields;
-  result = optics::settled(result);
-
-  watch_round_trip(result, steps);
-  watch_pitch(result);
-  result.warn_if(result.envelope * modes.doubtful_order, 0.5,
-                 "the modes' losses differ by less than the error of sampling, which has put them "
-                 "in the wrong order; use a finer pitch, or a smaller or softer aperture");
-  if (!has_periodic_boundary(steps)) watch_window(result, modes.rim_feedback);
-  if (!name.empty()) {
-    Light measured = result;
-    measured.frame.legend.units = "1";
-    measured.record(name, "eigenvalue", modes.eigenvalues);
-  }
-  return result;
+  return optics::on_grid_of_modes(light, steps, count,
+                                  [&](const Light& dark) { return watched_modes(dark, *this); });
 }
 
 }  // namespace undula

@@ -223,8 +223,9 @@ Light uncurved(const Light& light) {
   return light.with_phase(tilts(-1)).resolved().with_phase(tilts(1));
 }
 
-/// `tensor_of` gives the permittivity of each slice.
+/// `tensor_of` gives the permittivity of each slice, within `bounds`.
 Light through_crystal(const Light& light, const optics::Slices& slices, bool walk_off,
+                      const optics::Rectangle& bounds,
                       const std::function<Map(const optics::Round&)>& tensor_of) {
   const Derivatives derivative(light.grid(), slices.boundary);
   const double share = walk_off ? 0.5 : 1;
@@ -239,7 +240,8 @@ Light through_crystal(const Light& light, const optics::Slices& slices, bool wal
                       lean(tensor, slices.thickness, 2, 5), derivative)
         .jones(retarder);
   };
-  const Light passed = optics::through_slices(optics::with_components(light, 2), slices, screen);
+  const Light passed = optics::through_slices(optics::with_components(light, 2), slices,
+                                              optics::surrounded(screen, light, bounds));
   return optics::continued(passed, [count = light.components()](const Light& given) {
     return count == 3 ? optics::with_transverse_ez(given) : given;
   });
@@ -257,6 +259,29 @@ Index slices_for(const Light& light, double depth) {
   if (!kept)
     kept = std::lround(std::clamp(std::ceil(depth * wavelength / (pitch * pitch)), 32.0, 4096.0));
   return *kept;
+}
+
+Light through_bead(const Bead& bead, const Light& light) {
+  const Value thickness = light.per_plane([&](const Plane& plane) {
+    return 2 * plane(bead.radius) / static_cast<double>(bead.slices);
+  });
+  const optics::Slices cuts{bead.slices, thickness, bead.boundary};
+  if (!bead.extraordinary_index.given()) {
+    const Signal full = contrast_of(light, bead.index) * depth_of(light, thickness) * i;
+    const auto delay = [&](Given filling) { return exp(filling[0] * full); };
+    return optics::through_slices(
+        light, cuts, [&](const Light& inside, const optics::Round& slice) {
+          return inside.times(optics::derived({filling_of(bead, light, slice)}, delay));
+        });
+  }
+  const bool is_oblique = std::ranges::any_of(
+      bead.elevation.values(), [](double value) { return std::abs(std::sin(2 * value)) > 1e-12; });
+  return through_crystal(
+      light, cuts, is_oblique, optics::everywhere, [&](const optics::Round& slice) {
+        return optics::derived({filling_of(bead, light, slice)}, [&](Given filling) {
+          return mixed_tensor(bead, light, filling[0]);
+        });
+      });
 }
 
 }  // namespace
@@ -279,12 +304,19 @@ Role BirefringentMultislice::role() const { return optics::role_with(boundary); 
 
 Light BirefringentMultislice::lower(const Light& light) const {
   optics::require_three_by_three(permittivity, "permittivity");
-  const Map volume = optics::medium_on_grid(light, permittivity, "permittivity");
-  const Index count = optics::slice_count(light, volume, "permittivity", slices);
-  return through_crystal(light, {count, slice_thickness, boundary, optics::is_uniform(volume)},
-                         walk_off && may_walk_off(permittivity), [&](const optics::Round& slice) {
-                           return optics::slice_of(light, volume, slice);
-                         });
+  const auto step = [&](const Light& given) {
+    const Map volume = optics::medium_on_grid(given, permittivity, "permittivity");
+    const Index count = optics::slice_count(given, volume, "permittivity", slices);
+    return through_crystal(
+        given, {count, slice_thickness, boundary, optics::is_uniform(volume)},
+        walk_off && may_walk_off(permittivity), optics::bounds_of(given, permittivity),
+        [&](const optics::Round& slice) { return optics::slice_of(given, volume, slice); });
+  };
+  optics::Interior interior = optics::interior_of(light, permittivity, slice_thickness, slices);
+  // As far as rays can tell, light that walks off is scattered.
+  if (walk_off && may_walk_off(permittivity))
+    interior.scatters = optics::bounds_of(light, permittivity);
+  return optics::on_samples(light, interior, step);
 }
 
 Description Bead::describe() {
@@ -309,27 +341,16 @@ Description Bead::describe() {
 Role Bead::role() const { return optics::role_with(boundary); }
 
 Light Bead::lower(const Light& light) const {
-  if (slices == 0) {
+  optics::Interior interior{.scatters = optics::nowhere};
+  interior.depth = light.per_plane([&](const Plane& plane) {
+    for (const Axis axis : transverse_axes)
+      interior.scatters[axis].include(optics::around(plane(center[axis]), plane(radius)));
+    return 2 * plane(radius);
+  });
+  return optics::on_samples(light, interior, [&](const Light& given) {
     Bead sliced = *this;
-    sliced.slices = slices_for(light, 2 * std::ranges::max(radius.values()));
-    return sliced.lower(light);
-  }
-  const Value thickness = light.per_plane(
-      [&](const Plane& plane) { return 2 * plane(radius) / static_cast<double>(slices); });
-  const optics::Slices cuts{slices, thickness, boundary};
-  if (!extraordinary_index.given()) {
-    const Signal full = contrast_of(light, index) * depth_of(light, thickness) * i;
-    const auto delay = [&](Given filling) { return exp(filling[0] * full); };
-    return optics::through_slices(
-        light, cuts, [&](const Light& inside, const optics::Round& slice) {
-          return inside.times(optics::derived({filling_of(*this, light, slice)}, delay));
-        });
-  }
-  const bool is_oblique = std::ranges::any_of(
-      elevation.values(), [](double value) { return std::abs(std::sin(2 * value)) > 1e-12; });
-  return through_crystal(light, cuts, is_oblique, [&](const optics::Round& slice) {
-    return optics::derived({filling_of(*this, light, slice)},
-                           [&](Given filling) { return mixed_tensor(*this, light, filling[0]); });
+    if (slices == 0) sliced.slices = slices_for(given, 2 * std::ranges::max(radius.values()));
+    return through_bead(sliced, given);
   });
 }
 

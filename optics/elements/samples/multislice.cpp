@@ -97,11 +97,16 @@ Description Multislice::describe() {
 Role Multislice::role() const { return optics::role_with(boundary); }
 
 Light Multislice::lower(const Light& light) const {
-  const Map volume = optics::medium_on_grid(light, index, "index");
-  const Index count = optics::slice_count(light, volume, "index", slices);
-  return optics::through_slices(light,
-                                {count, slice_thickness, boundary, optics::is_uniform(volume)},
-                                IndexScreens(light, volume, slice_thickness));
+  const auto step = [&](const Light& given) {
+    const Map volume = optics::medium_on_grid(given, index, "index");
+    const Index count = optics::slice_count(given, volume, "index", slices);
+    return optics::through_slices(given,
+                                  {count, slice_thickness, boundary, optics::is_uniform(volume)},
+                                  optics::surrounded(IndexScreens(given, volume, slice_thickness),
+                                                     given, optics::bounds_of(given, index)));
+  };
+  return optics::on_samples(light, optics::interior_of(light, index, slice_thickness, slices),
+                            step);
 }
 
 }  // namespace undula

@@ -32,38 +32,55 @@ Light with_samples(const Light& like, const Signal& envelope) {
   return anywhere(light);
 }
 
+/// A slice's screen, and then free space to the middle of the next slice or to the back face.
+using Onward =
+    std::function<LoopState(const LoopState& state, const Round& slice, const Value& distance)>;
+
+LoopState through_all(LoopState start, const Slices& slices, const Value& half,
+                      const Onward& onward) {
+  const Index last = slices.count - 1;
+  const auto to_next_middle = [&](const LoopState& state, const Round& slice) {
+    return onward(state, slice, slices.thickness);
+  };
+  return onward(iterate(std::move(start), last, to_next_middle, {.keeps_scale = false}), {last},
+                half);
+}
+
 Light through_window(const Light& light, const Slices& slices, const Screen& screen) {
   const Propagate half{.distance = scaled(light, slices.thickness, 0.5),
                        .boundary = slices.boundary};
-  const Propagate whole{.distance = slices.thickness, .boundary = slices.boundary};
-  // An open window loses light at each face between slices, so there two halves are not a whole.
-  const bool joins = slices.boundary == Boundary::periodic;
-
-  const auto to_next_middle = [&](const LoopState& state, const Round& slice) -> LoopState {
+  // The discrete model's open window loses light at each face between slices, so there two halves
+  // are not a whole.
+  const bool joins = slices.boundary == Boundary::periodic || is_continuous(light);
+  const auto onward = [&](const LoopState& state, const Round& slice,
+                          const Value& distance) -> LoopState {
     const Light inside = anywhere(screen(state.light, slice));
-    return {joins ? whole.lower(inside) : half.lower(anywhere(half.lower(inside)))};
+    if (!joins && distance != half.distance) return {half.lower(anywhere(half.lower(inside)))};
+    return {Propagate{.distance = distance, .boundary = slices.boundary}.lower(inside)};
   };
-  const Index last = slices.count - 1;
-  const LoopState end = iterate({half.lower(light)}, last, to_next_middle, {.keeps_scale = false});
-  return half.lower(anywhere(screen(end.light, {last})));
+  return through_all({half.lower(light)}, slices, half.distance, onward).light;
 }
 
 /// A plane wave goes on without bounds. Only what the sample scatters lies in the window, and a
 /// sample that is the same everywhere scatters nothing but changes the wave.
 Light around_sample(const Light& wave, const Slices& slices, const Screen& screen,
                     const Distances& z) {
-  const Propagate half{.distance = scaled(wave, slices.thickness, 0.5)};
-  const Signal half_way = phase_of_wave(wave, half.distance);
-  const auto through_slice = [&](const LoopState& state, const Round& slice) -> LoopState {
-    const Signal middle = state.signals.front() * half_way;
+  const Value half = scaled(wave, slices.thickness, 0.5);
+  const Signal half_way = phase_of_wave(wave, half);
+  const Signal whole_way = phase_of_wave(wave, slices.thickness);
+  const auto onward = [&](const LoopState& state, const Round& slice,
+                          const Value& distance) -> LoopState {
+    const Signal& middle = state.signals.front();
+    const Signal& phase = distance == half ? half_way : whole_way;
     if (slices.is_uniform)
-      return {state.light, {screen(with_samples(wave, middle), slice).envelope * half_way}};
-    const Signal scattered = counted_from(anywhere(half.lower(state.light)), wave.carrier).envelope;
+      return {state.light, {screen(with_samples(wave, middle), slice).envelope * phase}};
+    const Signal scattered = counted_from(state.light, wave.carrier).envelope;
     const Signal all = screen(with_samples(wave, scattered + middle), slice).envelope;
-    return {anywhere(half.lower(with_samples(wave, all - middle))), {middle * half_way}};
+    return {anywhere(Propagate{distance}.lower(with_samples(wave, all - middle))),
+            {middle * phase}};
   };
-  LoopState end = iterate({with_samples(wave, wave.envelope * 0.0), {wave.envelope}}, slices.count,
-                          through_slice, {.keeps_scale = false});
+  LoopState end = through_all({with_samples(wave, wave.envelope * 0.0), {wave.envelope * half_way}},
+                              slices, half, onward);
   end.light.frame.z = z;
   Light passed = with_samples(wave, end.signals.front());
   passed.frame.z = z;
@@ -82,6 +99,45 @@ Light through_slices(const Light& light, const Slices& slices, const Screen& scr
   Light result = through_window(light, slices, screen);
   result.frame.z = z;
   return result;
+}
+
+Rectangle bounds_of(const Light& light, const Map& medium) {
+  const std::optional<Placement> place = placement_of(medium);
+  const std::optional<Grid> stated = stated_grid(light);
+  Rectangle bounds = everywhere;
+  for (const Axis axis : transverse_axes) {
+    const Index size = medium.shape()[axis];
+    if (size == 1) continue;
+    bounds[axis] = stated ? window_of(*stated)[axis] : nowhere;
+    if (place && place->pitch[axis] > 0)
+      bounds[axis].include(GridAxis(size, place->pitch[axis], place->center[axis]).window());
+  }
+  return bounds;
+}
+
+Interior interior_of(const Light& light, const Map& volume, const Value& thickness, Index asked) {
+  return {.depth = scaled(light, thickness, static_cast<double>(std::max(volume.shape().z, asked))),
+          .scatters = is_uniform(volume) ? nowhere : bounds_of(light, volume)};
+}
+
+Screen surrounded(Screen screen, const Light& light, const Rectangle& bounds) {
+  Signal filling;
+  for (const Axis axis : transverse_axes) {
+    const GridAxis samples(light.grid(), axis);
+    if (!is_continuous(light) || bounds[axis].contains(samples.span())) continue;
+    const Signal along = sample(
+        light.grid(), axis, Profile([inside = bounds[axis], pitch = samples.pitch](double x) {
+          return std::max((around(x, pitch / 2) & inside).width() / pitch, 0.0);
+        }));
+    filling = filling.given() ? filling * along : along;
+  }
+  if (!filling.given()) return screen;
+  return [screen = std::move(screen), filling](const Light& before, const Round& slice) {
+    Light after = screen(before, slice);
+    const Signal unchanged = counted_from(before, after.carrier).envelope;
+    after.envelope = unchanged + (after.envelope - unchanged) * filling;
+    return after;
+  };
 }
 
 Map medium_on_grid(const Light& light, const Map& medium, std::string_view key) {
@@ -124,9 +180,8 @@ Parameter slices_parameter(Index& slices) {
 }
 
 Parameter boundary_parameter(Boundary& boundary) {
-  return {
-      "boundary", Choice(&boundary, {"open", "periodic"}),
-      "With open, light that leaves the working grid is gone. Periodic is several times as fast."};
+  return {"boundary", Choice(&boundary, {"open", "periodic"}),
+          "With open, the medium surrounds the sample. Periodic is several times as fast."};
 }
 
 }  // namespace undula::optics

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/interior.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 
 namespace undula::optics {
@@ -20,6 +21,16 @@ using Screen = std::function<Light(const Light& light, const Round& slice)>;
 /// For each slice: free space over half of it, its screen, and free space over the other half. The
 /// result is deferred if the light is a plane wave without bounds.
 Light through_slices(const Light& light, const Slices& slices, const Screen& screen);
+
+/// Where a map of a medium lies: in the stated window, or in its own where that is wider. It is
+/// endless along an axis that the map lacks.
+Rectangle bounds_of(const Light& light, const Map& medium);
+
+/// The way through the slices of a volume, or `asked` equal ones.
+Interior interior_of(const Light& light, const Map& volume, const Value& thickness, Index asked);
+
+/// The screen of a map with these bounds. In continuous optics the scene's medium surrounds it.
+Screen surrounded(Screen screen, const Light& light, const Rectangle& bounds);
 
 /// A map of a medium on the light's grid. Past its edge it goes on as it is there.
 Map medium_on_grid(const Light& light, const Map& medium, std::string_view key);
@@ -42,7 +53,7 @@ inline constexpr Range slice_counts{.lowest = 1, .highest = 100'000};
 
 /// A sample that repeats with the window must have that window.
 inline Role role_with(Boundary boundary) {
-  return boundary == Boundary::periodic ? Role::discrete : Role::opaque;
+  return boundary == Boundary::periodic ? Role::discrete : Role::routing;
 }
 
 Parameter thickness_parameter(Value& slice_thickness);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "optics/model/continuous/evaluation.hpp"
+#include "optics/model/continuous/passage.hpp"
 #include "undula/error.hpp"
 
 namespace undula::optics {
@@ -142,7 +143,11 @@ Light through_sample(const Light& light, const Signal& transmission) {
 Light transported(const Light& light, const TransportStep& step, const Carry& carry) {
   engine::Sampler& sampler = sampler_of(light);
   if (sampler.sketch != nullptr) return sketch_transport(light, step, *sampler.sketch);
-  if (sampler.grids == nullptr) return carry(light, output_of(light, step), step.distance);
+  if (sampler.grids == nullptr) {
+    Light result = carry(light, output_of(light, step), step.distance);
+    if (sampler.passage == nullptr) return result;
+    return sampler.passage->kept_within(light, std::move(result), grids::spread_of(step.rays));
+  }
   const engine::StepGrids& grids = *sampler.grids;
   Light result = carry(engine::leaving(light, grids), grids.next.grid,
                        grids.distance.given() ? grids.distance : step.distance);

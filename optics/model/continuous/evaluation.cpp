@@ -4,6 +4,7 @@
 #include <span>
 
 #include "optics/grids/edge_band.hpp"
+#include "optics/model/continuous/passage.hpp"
 
 namespace undula::engine {
 namespace {
@@ -51,14 +52,16 @@ class Evaluation {
       if (step.is_left_out) {
         is_behind_ = true;
       } else if (link.lower) {
+        if (link.sketch.transport && !is_tapered_) whole_ = light;
         light = remembered(link, light, grids_of(step), [&] { return lowered(step, light); });
         if (link.sketch.transport) cross();
+        if (link.sketch.transport && is_last()) light = kept_within(light);
       } else {
         light = remembered(link, light, {}, [&] { return metered(link.place.step, light); });
       }
       note_grid(link);
     }
-    return light;
+    return within_maps(std::move(light));
   }
 
  private:
@@ -85,13 +88,32 @@ class Evaluation {
   Light start() const {
     const Link& first = *term_.steps.front().link;
     const Grid& grid = working(0).grid;
-    if (first.light.grid() == grid) return first.light;
+    if (first.light.grid() == grid && first.origin == nullptr) return first.light;
     return remembered(first, first.light, {.here = {.grid = grid}}, [&] {
       const AtPlace place(lowering_, first.place);
-      Light light = first.light;
+      Light light = first.origin != nullptr ? first.origin->faded(first.light) : first.light;
+      if (light.grid() == grid) return light;
+      if (light.envelope.given()) return settled(interpolated(light, grid));
       light.frame.grid = grid;
-      return light.envelope.given() ? settled(interpolated(first.light, grid)) : light;
+      return light;
     });
+  }
+
+  /// The last grid may be wider than the window at which a map ends the light.
+  Light within_maps(Light light) const {
+    const std::optional<grids::SampledFactor>& factor = term_.path.stages.back().factor;
+    for (const Axis axis : transverse_axes) {
+      if (factor) light.envelope = within_aperture(light, axis, factor->window[axis]);
+    }
+    return light;
+  }
+
+  Light kept_within(const Light& light) const {
+    if (last_.passage == nullptr) return light;
+    // The way to the step is no part of it.
+    const bool is_within = last_.passage == lowering_.sampler.passage;
+    if (!is_within && !last_.passage->may_lose_entering_light()) return light;
+    return last_.passage->kept_within(*whole_, light, is_within ? grids::spread_of(term_.path) : 0);
   }
 
   StepGrids grids_of(const Term::Step& step) const {
@@ -130,6 +152,7 @@ class Evaluation {
 
   void cross() {
     is_cut_ = is_cut_ || is_cut(working(stage_));
+    is_tapered_ = is_tapered_ || working(stage_).taper != Pair<grids::Taper>{};
     is_behind_ = false;
     ++stage_;
   }
@@ -162,6 +185,9 @@ class Evaluation {
   Lowering& lowering_;
   std::size_t stage_ = 0;
   bool is_cut_ = false;
+  bool is_tapered_ = false;
+  /// The light as it last set out with none of it tapered off.
+  std::optional<Light> whole_;
   /// The light has not yet crossed free space that was left out.
   bool is_behind_ = false;
 };

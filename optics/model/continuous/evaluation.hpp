@@ -9,6 +9,8 @@ struct LastPlane {
   grids::WorkingGrid working;
   /// Whether the samples there tell the power of the step that they belong to.
   bool shows_power = false;
+  /// Given if the grid is that of a step on samples, which may not hold the light.
+  Passage* passage = nullptr;
 };
 
 /// The term's light in its last plane. The steps' reports get their grids and errors.

@@ -72,6 +72,27 @@ bool is_plane_cut(const Array& samples, const Position& plane) {
 
 }  // namespace
 
+optics::Rectangle window_for(const Light& light, optics::Demand::Extent extent,
+                             const std::optional<Grid>& cells) {
+  using Extent = optics::Demand::Extent;
+  using optics::Rectangle;
+  const Rectangle own = cells ? optics::window_of(*cells) : Rectangle(optics::everywhere);
+  if (extent == Extent::window && cells) return own;
+  Rectangle window = optics::everywhere;
+  for (const Term& term : traced_terms(light)) {
+    if (extent == Extent::all_if_smooth && !term.plan.is_smooth) {
+      const Sampler& sampler = light.lowering().sampler;
+      window = sampler.holds_smooth_light ? optics::window_of(sampler.working.value()) : own;
+    }
+    for (const Axis axis : transverse_axes) {
+      if (!term.is_unbounded[axis]) continue;
+      if (!cells) refuse_unbounded_light();
+      window[axis] = own[axis];
+    }
+  }
+  return window;
+}
+
 bool may_pass_window(const Term& term, const Grid& grid) {
   if (term.is_unbounded != Pair<bool>(false) || ends_within(term.path.stages.back(), grid))
     return false;

@@ -5,6 +5,10 @@
 
 namespace undula::engine {
 
+/// The positions that a demand's extent stands for. `cells` is its grid, or else the stated one.
+optics::Rectangle window_for(const Light& light, optics::Demand::Extent extent,
+                             const std::optional<Grid>& cells);
+
 /// Whether the term's light is bounded, and yet may go on past the window of `grid`.
 bool may_pass_window(const Term& term, const Grid& grid);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/array/box.hpp"
+#include "optics/model/continuous/tracing.hpp"
 
 namespace undula::engine {
 namespace {
@@ -55,9 +56,10 @@ Light shortened(const Light& light, std::size_t paths_to_come) {
   const auto& paths = light.deferred->paths;
   if (std::ranges::none_of(paths, is_long) && paths.size() + paths_to_come <= most_paths)
     return light;
-  return restated(
-      optics::sampled(light, {optics::Demand::Detail::samples, optics::Demand::Extent::all}),
-      light.deferred->stated);
+  if (light.lowering().sampler.traces) throw CannotTrace();
+  const Scoped defers(light.lowering().sampler.defers, true);
+  const Light samples = optics::on_samples(light, {.scatters = optics::nowhere}, std::identity{});
+  return samples.deferred ? samples : restated(samples, light.deferred->stated);
 }
 
 }  // namespace
@@ -104,7 +106,11 @@ std::optional<Grid> complete(const GridRequest& request) {
 }
 
 Light restated(const Light& light, const GridRequest& stated) {
-  const Link first{.light = light, .stated = stated, .place = light.lowering().place()};
+  const Lowering& lowering = light.lowering();
+  const Link first{.light = light,
+                   .stated = stated,
+                   .place = lowering.place(),
+                   .origin = light.envelope.given() ? lowering.sampler.passage : nullptr};
   Light result = light;
   if (const std::optional<Grid> grid = complete(stated); grid && *grid != light.grid()) {
     result.frame.grid = *grid;
@@ -114,6 +120,20 @@ Light restated(const Light& light, const GridRequest& stated) {
     }
   }
   return deferred_as(result, {{std::make_shared<const Link>(first)}, stated});
+}
+
+Light as_resolved(Light light) {
+  light.footprint = light.per_plane([&](const Plane& plane) {
+    Pair<Footprint> footprint = plane(light.footprint);
+    for (const Axis axis : transverse_axes) {
+      const double resolved = optics::resolved_share * light.grid().nyquist(axis);
+      if (footprint[axis].band.core <= resolved) continue;
+      footprint[axis].band = {resolved};
+      footprint[axis].has_edges = true;
+    }
+    return footprint;
+  });
+  return light;
 }
 
 Light as_deferred(const Light& light) {

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "optics/grids/path.hpp"
-#include "optics/model/continuous/interior.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -69,6 +68,9 @@ struct Link {
   bool is_varied = false;
   Index links = 1;
   Index stages = 1;
+  /// Of a first link: the step that has left its samples, if light may have passed that one's
+  /// window.
+  Passage* origin = nullptr;
 
   /// Records that need the same grids share their work.
   struct Result {
@@ -102,6 +104,9 @@ bool is_plane_wave(const Deferred& light);
 /// Light with samples as the start of a path, behind which records lie on another grid.
 Light restated(const Light& light, const GridRequest& stated);
 
+/// Samples on a grid that was chosen to resolve them, so that they do not fill its band.
+Light as_resolved(Light light);
+
 /// The same light, deferred from here on if it was not.
 Light as_deferred(const Light& light);
 
@@ -111,15 +116,6 @@ Light with_link(const Light& light, std::function<Light(const Light&)> lower,
 
 /// Notes that the step which is being lowered ends with this deferred light.
 Light with_end_of_step(const Light& light);
-
-struct RoundsStart {
-  Light light;
-  /// The stated grid holds and resolves the light in every plane of every round.
-  bool has_one_grid = false;
-};
-
-/// Smooth light on a grid that serves it through many rounds. None if only a run could tell that.
-std::optional<RoundsStart> start_of_rounds(const Light& light, const Interior& interior);
 
 /// What `steps` make of the light. Within a step that works on samples, they get working grids of
 /// their own, and the light that they leave has samples again.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "optics/model/continuous/grid_limit.hpp"
+#include "optics/model/continuous/passage.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine {
@@ -74,6 +76,7 @@ class PathBuilder {
     term.apertures.clear();
     term.is_unbounded = false;
     if (!first.light.envelope.given()) return;
+    if (first.origin != nullptr) term.is_unbounded = first.origin->is_unbounded();
     term.path.samples = first.light.grid();
     term.path.footprint = first.light.footprint;
     stage().carrier = first.light.carrier;
@@ -228,7 +231,7 @@ void refuse_unbounded_light() {
 bool is_plane_wave(const Deferred& light) {
   if (light.paths.size() > 1) return false;
   const Term term = term_of(*light.paths.front());
-  return term.is_unbounded == Pair<bool>(true) &&
+  return term.is_unbounded == Pair<bool>(true) && !term.path.samples &&
          std::ranges::all_of(term.path.stages, [](const grids::Stage& stage) {
            return stage.actions.empty() && !stage.factor && !has_curvature(stage.carrier);
          });
@@ -245,6 +248,23 @@ Term term_of(const Link& last, const StandIns& stand_ins) {
   std::ranges::reverse(term.steps);
   build_path(term, stand_ins);
   return term;
+}
+
+std::vector<Term> traced_terms(const Light& light) {
+  const grids::Limits limits = limits_of(light);
+  std::vector<Term> terms;
+  for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
+    Term& term = terms.emplace_back(term_of(*last));
+    term.plan = grids::trace_path(term.path, limits);
+  }
+  return terms;
+}
+
+std::vector<grids::PlannedPath> paths_of(const std::vector<Term>& terms) {
+  std::vector<grids::PlannedPath> paths;
+  paths.reserve(terms.size());
+  for (const Term& term : terms) paths.push_back({&term.path, &term.plan});
+  return paths;
 }
 
 }  // namespace undula::engine

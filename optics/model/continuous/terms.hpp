@@ -1,7 +1,7 @@
 // Deferred light as a sum of terms, each of which has working grids of its own.
 #pragma once
 
-#include "optics/grids/planner.hpp"
+#include "optics/grids/goal_grid.hpp"
 #include "optics/model/continuous/link.hpp"
 
 namespace undula::engine {
@@ -40,6 +40,11 @@ void build_path(Term& term, const StandIns& stand_ins);
 
 /// The path that ends at a link, whole and not yet planned.
 Term term_of(const Link& last, const StandIns& stand_ins = {});
+
+/// The paths of deferred light with their rays, as far as those can be told without a goal.
+std::vector<Term> traced_terms(const Light& light);
+
+std::vector<grids::PlannedPath> paths_of(const std::vector<Term>& terms);
 
 /// The planned terms that reach the goal.
 std::vector<Term> planned_terms(const Deferred& light, const grids::Goal& goal,

@@ -1,0 +1,151 @@
+// A passage is the light's way through one step that works on samples. It settles that step's
+// window.
+//
+// Rays give a bound on it: the light that may be there, and may go on to a record. They cannot tell
+// whether a map is smooth or a medium guides, so that bound is mostly far too wide. A step
+// therefore starts on the first grid of its light, and a watch tells whether any light left that.
+// If so, the system is planned and run again with a wider room, up to the bound.
+#pragma once
+
+#include "optics/grids/cones.hpp"
+#include "optics/grids/rounds.hpp"
+#include "optics/model/continuous/terms.hpp"
+#include "optics/model/continuous/tracing.hpp"
+
+namespace undula::engine {
+
+/// The system must be lowered again, with these rooms from the start.
+struct MustWiden {
+  Rooms rooms;
+};
+
+/// Among the choices, so that the rooms stay while a gradient's parameters move.
+inline constexpr const char* kept_rooms = "rooms";
+
+class Passage {
+ public:
+  /// `light` is deferred, and `first` holds it as it comes.
+  Passage(const Light& light, const optics::Interior& interior,
+          const std::optional<TracedRound>& round, const Grid& first);
+
+  const Grid& grid() const { return grid_; }
+  /// The part of the grid that the light enters. Unbounded light ends at the stated window.
+  const Grid& entrance() const { return entrance_; }
+  bool holds_all_light() const;
+  bool may_lose_entering_light() const;
+  /// Whether the grid is to carry the finest waves from edges before the step.
+  bool takes_edge_waves() const { return has_edges_ && grid_ != first_; }
+  /// Light may miss the window in a way that no watch can see.
+  void note_blindness() { is_blind_ = true; }
+
+  /// The light `after` a transport onto the grid. Either it fades in the margin, over a way whose
+  /// Fresnel zone has the square `spread`, or a watch compares it with that `before`.
+  Light kept_within(const Light& before, Light after, double spread);
+
+  /// Ends the step. Returns whether later steps must know that their light comes from it.
+  bool close(const Light& input, const Light& result);
+  bool is_open() const { return is_open_; }
+  /// The step's result, faded out in the margin.
+  Light faded(const Light& result) const;
+  /// Along these axes, the result is a part of light without bounds.
+  Pair<bool> is_unbounded() const;
+
+  /// Notes that light which starts here is wanted within a window, at the end of a term.
+  void note_goal(const Term& term, const optics::Rectangle& window, bool takes_points) const;
+
+  /// Once all later steps are known. It asks for a wider room at once, by a change to `rooms`, or
+  /// leaves that to the watches.
+  void review(Rooms& rooms);
+
+ private:
+  /// The waves from edges are followed up to this many times the grid's band.
+  static constexpr double edge_reach = 2;
+
+  struct Entry {
+    Passage* origin = nullptr;
+    /// Of the first samples, which the path adds to their rays.
+    PerPlane<Pair<Carrier>> carrier;
+    grids::Cones cones;
+
+    void ask_origin(const grids::Wanted& at_end) const;
+  };
+
+  grids::Rays enter(const Light& light, const optics::Interior& interior);
+  grids::Rays with_tails(grids::Rays rays, double spread) const;
+  void go_through(grids::AllRounds rounds);
+  Entry entry_of(const Term& term, Pair<double> band) const;
+  grids::Rays start_of(const Term& term) const;
+  Grid grid_of(const Room& room) const;
+  bool holds(const optics::Rectangle& window) const;
+
+  // These are in passage_review.cpp.
+  grids::Wanted wanted_on_grid();
+  optics::Interval all_light(Axis axis, double slack) const;
+  Room faded_room(const grids::Wanted& wanted, double slack) const;
+  Room needed_room(const grids::Wanted& wanted, double slack) const;
+  bool is_known_to_fill_band() const;
+  bool has_room_for(const grids::Wanted& wanted) const;
+  std::optional<Room> next_room(const Room& needed) const;
+  /// Whether the watches at the rim tell if the room is enough.
+  bool is_watched() const;
+  double edge_error() const;
+  void ask_if_band_is_full(const Room& needed, double share, double weight);
+  void review_window(const Room& needed, Rooms& rooms);
+  void review_band();
+
+  double samples_in(const Room& room) const;
+  bool fits(const Room& room, double weight = 1) const;
+  std::string warning(const std::string& cause, const Room& needed, double weight = 1) const;
+
+  Lowering& lowering_;
+  Lowering::Place place_;
+  Index number_;
+  grids::Limits limits_;
+  double wavelength_;
+  Grid first_;
+  optics::Rectangle stated_window_;
+  Room room_;
+  Grid grid_;
+  Grid entrance_;
+
+  bool is_medium_;
+  bool is_thin_;
+  bool fades_;
+  std::size_t records_before_;
+  /// The light has been through a map or such a step. Or else it has met edges, perhaps in this
+  /// very plane.
+  bool is_unknown_ = false;
+  bool has_edges_ = false;
+  bool has_edges_here_ = false;
+  /// The steps within this one, with all their rounds.
+  double steps_;
+  bool is_open_ = true;
+  bool is_blind_ = false;
+  bool is_watched_within_ = false;
+
+  std::vector<Entry> entries_;
+  grids::Rays entering_;
+  grids::Cones within_;
+  std::vector<std::size_t> on_samples_;
+  /// The rays in all the stages that lie on the grid.
+  grids::Rays lit_;
+  /// The square of a Fresnel zone of all the way that they have come.
+  double spread_ = 0;
+  /// The light that enters, and that which rounds leave.
+  std::vector<Light> samples_;
+  /// The frequencies up to which the waves from the edges are wanted.
+  Pair<double> edge_band_;
+  bool has_edges_out_of_focus_ = false;
+  /// Of the result, and in any round.
+  grids::Wanted wanted_;
+  grids::Wanted wanted_within_;
+};
+
+/// Notes that deferred light is wanted within a window, in this detail.
+void note_goal(const Light& light, const optics::Rectangle& window, optics::Demand::Detail detail);
+
+/// At the end of a lowering. Throws MustWiden for rooms that are cheap, or that no watch could ask
+/// for.
+void review_passages(Lowering& lowering);
+
+}  // namespace undula::engine

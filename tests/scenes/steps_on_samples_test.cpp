@@ -1,0 +1,267 @@
+// Steps that work on samples, with light that leaves the stated window and comes back to a record.
+#include "support/catch.hpp"
+#include "support/fields.hpp"
+#include "undula/engine/gradient.hpp"
+#include "undula/optics/lenses.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/nonlinear.hpp"
+#include "undula/optics/paths.hpp"
+#include "undula/optics/record.hpp"
+#include "undula/optics/resonators.hpp"
+#include "undula/optics/samples.hpp"
+#include "undula/optics/sources.hpp"
+#include "undula/optics/toolkit/interior.hpp"
+#include "undula/optics/toolkit/loops.hpp"
+
+namespace undula::steps_on_samples_test {
+namespace {
+
+using std::numbers::pi;
+using testing::relative_error;
+using testing::sampled;
+
+constexpr double wavelength = 633e-9;
+constexpr Grid grid{{41, 36}, {8e-6, 9e-6}, {10e-6, -5e-6}};
+const Setting setting{.grid = grid, .spectrum = wavelength, .paraxial = true};
+const Options silent{.on_warning = [](const std::string& text) { FAIL_CHECK(text); }};
+
+constexpr double waist = 45e-6;
+constexpr Pair<double> center{20e-6, -10e-6};
+constexpr double frequency = 25e3;
+constexpr double way = 16e-3;
+const GaussianBeam beam{waist, {center.x, center.y}};
+const KerrPhase idle_sheet{0.0, 1e-3};
+
+/// The planner cannot tell this tilt from any other map. Over `way` it takes the beam out of sight.
+Mask tilt_by(double along_x) {
+  return {sampled(grid, [=](double x, double) { return turn(along_x * x); })};
+}
+
+/// The beam at a distance behind such a map.
+Complex beam_at(double distance, double x, double y, double tilt = frequency) {
+  const Complex spread(1, distance * wavelength / (pi * waist * waist));
+  const double aside = std::hypot(x - center.x - wavelength * tilt * distance, y - center.y);
+  return turn(distance / wavelength + tilt * (x - wavelength * tilt * distance / 2)) *
+         std::exp(-aside * aside / (waist * waist * spread)) / spread;
+}
+
+Array beam_on(const Grid& where, double distance, double tilt = frequency) {
+  return sampled(where, [=](double x, double y) { return beam_at(distance, x, y, tilt); });
+}
+
+Multislice empty_sample(double depth, Index slices = 12) {
+  return {Array(sampled(grid, [](double, double) { return 1.0; })), depth / slices, slices};
+}
+
+/// A user's own element, which says nothing of itself.
+struct OwnGap {
+  Light lower(const Light& light) const { return Propagate{way}.lower(light); }
+};
+
+/// The same, which tells what is inside it.
+struct OwnMedium {
+  static constexpr Role role = Role::routing;
+  Light lower(const Light& light) const {
+    return optics::on_samples(light, {.depth = way}, [](const Light& samples) {
+      const auto slice = [](const optics::LoopState& state, const optics::Round&) {
+        return optics::LoopState{optics::anywhere(Propagate{way / 30}.lower(state.light))};
+      };
+      return optics::iterate({samples}, 30, slice).light;
+    });
+  }
+};
+
+/// Each is free space over `way`.
+std::vector<System> ways() {
+  return {{Propagate{way}, idle_sheet},
+          {Propagate{way / 2}, idle_sheet, Propagate{way / 2}, idle_sheet},
+          {empty_sample(way)},
+          {Repeat{9, {Propagate{way / 9}}}},
+          {Repeat{60, {Propagate{way / 120}, idle_sheet, Propagate{way / 120}}}},
+          {OwnGap{}},
+          {OwnMedium{}}};
+}
+
+/// The same steps in the discrete model, on a window that nothing leaves.
+Array on_wide_grid(const System& system, const Field& input, Index margin) {
+  const Pair<Index> size = input.grid().size;
+  Grid wide = input.grid();
+  wide.size = {size.x + 2 * margin, size.y + 2 * margin};
+  const Array padded({.x = wide.size.x, .y = wide.size.y}, input.samples().type());
+  padded.region({.x = margin, .y = margin}, input.shape()).assign(input.samples());
+  const Field result = system(Field(padded, wide, wavelength), {.sampling = Sampling::grid});
+  return result.samples().region({.x = margin, .y = margin}, input.shape()).clone();
+}
+
+}  // namespace
+
+TEST_CASE("Light that a map sends out of the window comes back through a step on samples") {
+  for (const System& steps : ways()) {
+    const Field field =
+        System{beam, tilt_by(frequency), steps, Propagate{-0.9 * way}}(setting, silent);
+    CHECK(relative_error(field.samples(), beam_on(grid, 0.1 * way)) < default_accuracy);
+  }
+}
+
+TEST_CASE("The window of a step on samples reflects no light into the record") {
+  const double gentle = 0.45 * frequency;
+  for (const System& steps : ways()) {
+    const Field field = System{beam, tilt_by(gentle), steps}(setting, silent);
+    CHECK(relative_error(field.samples(), beam_on(grid, way, gentle)) < default_accuracy);
+  }
+}
+
+TEST_CASE("A step whose light stays in the window works on the stated grid") {
+  const System system{beam, tilt_by(0), empty_sample(2e-3), FourierLens{0.1}, Record{"far"}};
+  CHECK(system.run(setting, silent).report.steps[2].working_grid == grid);
+}
+
+TEST_CASE("A plan widens its grids for an input that needs it") {
+  Plan plan =
+      System{empty_sample(way / 4), Repeat{8, {Propagate{way / 16}}}, Propagate{-0.75 * way}}.plan(
+          Field(beam_on(grid, 0), grid, wavelength), silent);
+  for (const double tilt : {0.0, frequency, -frequency}) {
+    const Field input(beam_on(grid, 0, tilt), grid, wavelength);
+    CHECK(relative_error(plan(input).samples(), input.samples()) < default_accuracy);
+  }
+}
+
+TEST_CASE("A gradient sees the light that leaves the window of a sample") {
+  const System system{beam,
+                      vary(Mask{0.5}, "filter", {"transmission"}),
+                      tilt_by(frequency),
+                      empty_sample(way),
+                      Propagate{-way},
+                      Record{"power", Quantity::power}};
+  GradientPlan plan = system.gradient(setting, {}, {.final_field = false});
+  plan.backward({{"power", Map(1.0).read()}});
+  CHECK_THAT(plan.gradients().at("filter/transmission").at({}).real(),
+             WithinRel(pi * waist * waist / 2, default_accuracy));
+}
+
+TEST_CASE("The steady field of a tilted drive walks off past the window") {
+  const double gap = way / 4;
+  const System trip{Propagate{gap}, Mirror{.reflectance = 0.36, .flip = false}};
+  const Array truth = sampled(grid, [&](double x, double y) {
+    Complex sum;
+    for (int number = 0; number < 30; ++number)
+      sum += std::pow(-0.6, number) * beam_at(gap * number - way, x, y);
+    return sum;
+  });
+  const Field field =
+      System{beam, tilt_by(frequency), SteadyState{trip}, Propagate{-way}}(setting, silent);
+  CHECK(relative_error(field.samples(), truth) < default_accuracy);
+}
+
+TEST_CASE("Speckle that fills its band crosses a sample as it crosses free space") {
+  const Field speckle(testing::random_array({41, 36}, SampleType::complex64, 5), grid, wavelength);
+  const double depth = 4e-3;
+  CHECK(relative_error(System{empty_sample(depth)}(speckle, silent).samples(),
+                       System{Propagate{depth}}(speckle, silent).samples()) < default_accuracy);
+}
+
+TEST_CASE("The medium surrounds a sample's map, and carries what that scatters") {
+  const auto index_on = [](const Grid& where) {
+    return sampled(where, [](double x, double y) {
+      return 1 + 1e-4 * std::exp(-std::pow(std::hypot(x, y) / 60e-6, 2)) *
+                     std::cos(2 * pi * frequency * x);
+    });
+  };
+  constexpr Index margin = 60;
+  const Grid wide{{41 + 2 * margin, 36 + 2 * margin}, grid.pitch, grid.center};
+  const auto through = [&](const Grid& where) {
+    return System{Multislice{index_on(where), way / 24, 24}, Propagate{-way / 2}};
+  };
+  const Field input(beam_on(grid, 0, 0), grid, wavelength);
+  CHECK(relative_error(through(grid)(input, silent).samples(),
+                       on_wide_grid(through(wide), input, margin)) < default_accuracy);
+}
+
+TEST_CASE("A plane wave stays unbounded through one sample after another") {
+  const Multislice bump{sampled(grid,
+                                [](double x, double y) {
+                                  return 1 +
+                                         2e-4 * std::exp(-std::pow(std::hypot(x, y) / 40e-6, 2));
+                                }),
+                        0.5e-3, 2};
+  const Field field = System{PlaneWave{}, bump, empty_sample(way), Propagate{way}}(setting, silent);
+  const Field truth = System{PlaneWave{}, bump, Propagate{2 * way}}(setting, silent);
+  CHECK(relative_error(field.samples(), truth.samples()) < default_accuracy);
+}
+
+TEST_CASE("A step on samples carries the waves from a hard edge") {
+  const double radius = 100e-6;
+  const double distance = way / 2;
+  const System hole{PlaneWave{}, CircularAperture{radius, {grid.center.x, grid.center.y}}};
+  const Field truth = System{hole, Propagate{distance}}(setting, {.accuracy = 1e-3});
+  const Complex on_axis =
+      turn(distance / wavelength) * (1.0 - turn(radius * radius / (2 * wavelength * distance)));
+  for (const System& steps : ways()) {
+    const Field field = System{hole, steps, Propagate{distance - way}}(setting, silent);
+    CHECK(relative_error(field.samples(), truth.samples()) < default_accuracy);
+    CHECK(std::abs(field.at({.x = 20, .y = 18}) - on_axis) < 4 * default_accuracy);
+  }
+}
+
+TEST_CASE("A sample passes the waves from a stop in a plane wave") {
+  const double radius = 60e-6;
+  const System system{
+      PlaneWave{},
+      CircularAperture{.radius = radius, .center = {grid.center.x, grid.center.y}, .stop = true},
+      Propagate{way / 4}, empty_sample(way / 4, 2), Propagate{way / 2}};
+  const Complex spot = turn((way + radius * radius / (2 * way)) / wavelength);
+  CHECK(std::abs(system(setting, silent).at({.x = 20, .y = 18}) - spot) < default_accuracy);
+}
+
+TEST_CASE("A step on samples warns only of light that its grid loses") {
+  const auto warnings_for = [](double tilt) {
+    std::string all;
+    System{beam, tilt_by(tilt), Propagate{tilt == 0 ? way / 8 : 4 * way}, idle_sheet,
+           FourierLens{0.1}}(
+        setting, {.on_warning = [&](const std::string& text) { all += text; }, .grid_limit = 64});
+    return all;
+  };
+  CHECK(warnings_for(0).empty());
+  CHECK_THAT(warnings_for(frequency), ContainsSubstring("leaves the step's working grid"));
+  CHECK_THAT(warnings_for(frequency), ContainsSubstring("grid_limit"));
+}
+
+TEST_CASE("A short repeat without a grid records all its repetitions on one") {
+  const System system{beam, Repeat{3, {Propagate{way}, Record{"beam"}}}};
+  const Field stack = system.run(Setting{.spectrum = wavelength}, silent).records.at("beam");
+  for (Index z = 0; z < 3; ++z) {
+    CHECK(relative_error(stack.samples().slice(Axis::z, z),
+                         beam_on(stack.grid(), way * (z + 1), 0)) < default_accuracy);
+  }
+}
+
+TEST_CASE("A record without a grid behind a step on samples has few samples") {
+  const Field far = System{beam, idle_sheet, Propagate{0.1}, Record{"far", Quantity::amplitude}}
+                        .run(Setting{.spectrum = wavelength}, silent)
+                        .records.at("far");
+  CHECK(far.grid().size.x <= 1280);
+  CHECK(relative_error(far.samples(), abs(beam_on(far.grid(), 0.1, 0))) < default_accuracy);
+}
+
+TEST_CASE("A resonator without a grid has the modes of its complex ray matrix") {
+  const double length = 0.3;
+  const double focal_length = 0.5;
+  const double radius = 0.8e-3;
+  const System trip{GaussianApodizer{.radius = radius, .center = {0.1e-3, 0.0}}, Propagate{length},
+                    ThinLens{.focal_length = focal_length, .center = {0.1e-3, 0.0}},
+                    Propagate{length}};
+  const Records records = System{Eigenmodes{trip, 3, "values"}}
+                              .run(Setting{.spectrum = wavelength, .paraxial = true}, silent)
+                              .records;
+  const double b = 2 * length - length * length / focal_length;
+  const Complex half_trace(1 - length / focal_length, b * wavelength / (2 * pi * radius * radius));
+  Complex magnification = half_trace + std::sqrt(half_trace * half_trace - 1.0);
+  if (std::abs(magnification) < 1) magnification = 1.0 / magnification;
+  for (Index mode = 0; mode < 3; ++mode) {
+    const Complex expected =
+        turn(2 * length / wavelength) * std::pow(magnification, mode == 0 ? -1 : -2);
+    CHECK(std::abs(records.at("values").at({.batch = mode}) - expected) < 1e-4);
+  }
+}
+
+}  // namespace undula::steps_on_samples_test
