@@ -28,6 +28,7 @@ Options without_warnings(Options options = {}) {
 /// An element that is only a function.
 struct Step {
   std::function<Light(const Light&)> lower;
+  static constexpr Role role = Role::discrete;
 };
 
 /// The steps as they are within one that works on samples: they start and end on the stated grid.
@@ -156,14 +157,16 @@ Spectrum spectrum_at(const RoundTrip& trip, Index wavelength) {
 Plan plan_at(const RoundTrip& trip, Index wavelength) {
   const Spectrum& all = trip.frame.spectrum;
   const Spectrum one = spectrum_at(trip, wavelength);
-  const Group once{[&](const Light& light) { return round_the_trip(trip.steps, light); }};
+  // The plan may lower its steps again.
+  const Group once{
+      [steps = trip.steps](const Light& light) { return round_the_trip(steps, light); }};
   const Options options = without_warnings(trip.sampling);
   if (all.size() == 1) return System{once}.plan(blank_field(trip, one), options);
-  const auto widen = [&](Light light) {
+  const auto widen = [=](Light light) {
     light.frame.spectrum = all;
     return light;
   };
-  const auto select = [&](const Light& light) {
+  const auto select = [=](const Light& light) {
     const Signal field = light.field();
     const auto is_other = tabulate({.wavelength = all.size()}, [&](const Position& plane) {
       return Index{plane.wavelength != wavelength};
@@ -299,13 +302,37 @@ class ModeSolver {
     VectorXcd response = (*trip)(noise_vector(sample_count(mode_shape(trip_)), 0));
     Solution& kept = solutions_[wavelength];
     if (kept.fields.empty() || (response - kept.response).norm() > 1e-13 * response.norm()) {
-      kept = solution(ordered_eigenpairs(*trip, wavelength), *trip);
+      const std::optional<Eigensolution> quick = on_stated_grid(*trip, response, wavelength);
+      kept = solution(quick ? *quick : ordered_eigenpairs(*trip, wavelength), *trip);
       kept.response = std::move(response);
     }
     return kept.*part;
   }
 
  private:
+  /// A trip on working grids must serve any light in the window, and is far dearer than one on the
+  /// stated grid. That one's modes are taken if a true trip gives them back too.
+  std::optional<Eigensolution> on_stated_grid(TripOperator& apply, const VectorXcd& response,
+                                              Index wavelength) const {
+    if (trip_.sampling.sampling == Sampling::grid) return std::nullopt;
+    RoundTrip discrete = trip_;
+    discrete.sampling.sampling = Sampling::grid;
+    try {
+      TripOperator quick(discrete, wavelength);
+      const VectorXcd noise = noise_vector(response.size(), 0);
+      if ((quick(noise) - response).norm() <= 1e-13 * response.norm()) return std::nullopt;
+      const Eigensolution found = eigenpairs(discrete, quick, wavelength, 0);
+      const double allowed = 2 * tolerance_ * std::abs(found.pairs.front().value);
+      const auto comes_back = [&](const Eigenpair& pair) {
+        return (apply(pair.vector) - pair.value * pair.vector).norm() <= allowed;
+      };
+      if (!found.is_order_doubtful && std::ranges::all_of(found.pairs, comes_back)) return found;
+    } catch (const InputError&) {
+      return std::nullopt;  // The true trip may yet have modes.
+    }
+    return std::nullopt;
+  }
+
   /// Where the sampling has changed the order of the modes, a finer grid finds them if that fits.
   Eigensolution ordered_eigenpairs(TripOperator& apply, Index wavelength) const {
     Eigensolution found = eigenpairs(trip_, apply, wavelength, spare_memory());
