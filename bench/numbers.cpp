@@ -13,6 +13,8 @@ struct Fit {
   std::string name;
   Index size = 0;
   System system;  ///< With one varied parameter.
+  /// Its tables are sampled again for each new value, as a fresh run samples them.
+  bool needs_new_tables = false;
 };
 
 std::vector<double> spread_over(Index count, double limit) {
@@ -53,6 +55,12 @@ std::vector<Fit> fits(const Settings& settings) {
        small,
        {vary(GaussianBeam{.waist = window / 12, .center = {scan, scan}}, "it", {"center"}), object,
         lens}},
+      {"a lens's focal length",
+       large,
+       {GaussianBeam{.waist = pupil / 7},
+        vary(ThinLens{.focal_length = 50 * pupil}, "it", {"focal_length"}),
+        Propagate{.distance = 25 * pupil}},
+       true},
   };
 }
 
@@ -81,8 +89,9 @@ void numbers_job(Bench& bench) {
     bench.print_row(fmt::format("{}, {}²", fit.name, fit.size), outcome,
                     {ratio_cell("Over planned", outcome.ratio(0, 1)),
                      ratio_cell("Over fresh", outcome.ratio(0, 2))});
-    bench.judge("Time over the planned forward run, " + fit.name, outcome.ratio(0, 1),
-                Bound::at_most, 5);
+    const std::string rival = fit.needs_new_tables ? "a fresh" : "the planned";
+    bench.judge(fmt::format("Time over {} forward run, {}", rival, fit.name),
+                outcome.ratio(0, fit.needs_new_tables ? 2 : 1), Bound::at_most, 5);
   }
 }
 

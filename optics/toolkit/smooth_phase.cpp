@@ -1,5 +1,8 @@
 #include "undula/optics/toolkit/smooth_phase.hpp"
 
+#include "engine/graph/graph.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
@@ -36,6 +39,22 @@ Region region_of(const Grid& grid) {
   return window;
 }
 
+/// The phase at the grid's centre is one number of its own. It may follow a distance a million
+/// times faster than the rest does, and a gradient must be able to leave it out.
+Signal sampled_phasor(const Grid& grid, const PerPlane<RealPattern>& cycles) {
+  const auto at_center = [&](const RealPattern& phase) {
+    return phase(grid.center.x, grid.center.y);
+  };
+  const Signal rest =
+      sample_real(grid, each(cycles, [&](const RealPattern& phase) {
+                    return RealPattern([phase, common = at_center(phase)](double x, double y) {
+                      return phase(x, y) - common;
+                    });
+                  }));
+  const Map common = each(cycles, [&](const RealPattern& phase) { return turn(at_center(phase)); });
+  return phasor(engine::primitive_of<engine::Read>(rest)->map, full_turn) * common;
+}
+
 }  // namespace
 
 Pair<double> steepest_slope(const RealPattern& cycles, const Rectangle& region) {
@@ -69,9 +88,7 @@ Light with_smooth_phase(const Light& light, const PerPlane<RealPattern>& cycles,
     }};
   });
   warn_if_aliased(light, cycles, regions);
-  return light.times(light.sample([&](const Plane& plane) {
-    return [phase = plane(cycles)](double x, double y) { return turn(phase(x, y)); };
-  }));
+  return light.times(sampled_phasor(light.grid(), cycles));
 }
 
 void warn_if_aliased(const Light& light, const PerPlane<RealPattern>& cycles,

@@ -4,17 +4,17 @@
 #include <cmath>
 #include <span>
 
+#include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/global_phase.hpp"
-#include "optics/design/gradient/tables.hpp"
 
 namespace undula::engine {
 namespace {
 
 Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const Position& plane,
-                 const Stencil& stencil) {
-  const Array here = table_of(tables[0], plane);
+                 const Stencil& stencil, KeptTables& kept) {
+  const Array here = kept.plane(tables[0], plane);
   const auto [near, near_phase] = aligned(tables[1], plane, here);
   const auto [far, far_phase] = aligned(tables[2], plane, here);
   const std::array samples{here.data<const Complex>(), near.data<const Complex>(),
@@ -32,6 +32,8 @@ Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const
     most_curved = std::max(most_curved, std::norm(second));
   }
   Finding finding{.phases = {{near_phase, far_phase}}};
+  if (kept.has_room_for(tables[0]))
+    finding.differences = {combined({here, near, far}, stencil.slope)};
   if (steepest == 0 && near_phase == 0 && far_phase == 0) return finding;
   finding.changes = true;
   finding.roughness = std::sqrt(most_curved / greatest);
@@ -69,6 +71,19 @@ std::pair<Array, double> aligned(const Signal& other, const Position& plane, con
   return {samples, angle};
 }
 
+Array combined(const std::array<Array, 3>& planes, const std::array<double, 3>& weights) {
+  Array total = uninitialised_array(planes[0].shape(), SampleType::complex128);
+  const std::array samples{planes[0].data<const Complex>(), planes[1].data<const Complex>(),
+                           planes[2].data<const Complex>()};
+  auto* totals = total.data<Complex>();
+  const Index count = sample_count(total.shape());
+  for (Index number = 0; number < count; ++number) {
+    totals[number] = weights[0] * samples[0][number] + weights[1] * samples[1][number] +
+                     weights[2] * samples[2][number];
+  }
+  return total;
+}
+
 double unwrapped(double angle, double expected) {
   return expected + std::remainder(angle - expected, 2 * std::numbers::pi);
 }
@@ -86,8 +101,8 @@ std::optional<double> Phases::change(const Stencil& stencil, double rate) const 
   return slope;
 }
 
-Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner,
-                  const Stencil& stencil) {
+Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner, const Stencil& stencil,
+                  KeptTables& kept) {
   const std::optional<Shape> planes = table_planes(tables[0]);
   if (!planes || (have_same_table(tables[0], tables[1]) && have_same_table(tables[0], tables[2]))) {
     return {};
@@ -96,13 +111,19 @@ Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner,
   const auto* read = primitive_of<Read>(tables[0]);
   Finding all{.changes = read != nullptr && is_computed_by_rule(read->map)};
   for (Index number = 0; number < plane_count(*planes) && all.roughness <= roughest; ++number) {
-    const Finding one = compared(tables, inner, plane_at(*planes, number), stencil);
+    const Finding one = compared(tables, inner, plane_at(*planes, number), stencil, kept);
     all.changes |= one.changes;
     all.roughness = one.roughness;
     all.bends |= one.bends;
     all.phases.push_back(one.phases.front());
+    std::ranges::copy(one.differences, std::back_inserter(all.differences));
   }
   return all;
+}
+
+bool may_differ(const Signal& first, const Signal& second) {
+  KeptTables none;
+  return inspected({first, second, second}, {}, stencils.front(), none).changes;
 }
 
 }  // namespace undula::engine

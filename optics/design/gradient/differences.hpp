@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "undula/engine/signal.hpp"
+#include "optics/design/gradient/tables.hpp"
 
 namespace undula::engine {
 
@@ -35,6 +35,9 @@ bool has_own_phase(const Signal& table);
 /// A plane of `other`, and the angle by which it was turned back to be like `table`.
 std::pair<Array, double> aligned(const Signal& other, const Position& plane, const Array& table);
 
+/// Σ weight·plane, of dense complex128 planes.
+Array combined(const std::array<Array, 3>& planes, const std::array<double, 3>& weights);
+
 /// The angle, with as many whole turns as bring it nearest to `expected`.
 double unwrapped(double angle, double expected);
 
@@ -55,10 +58,16 @@ struct Finding {
   /// Its second difference is not small beside its first, as where it is faint but sharply curved.
   bool bends = false;
   std::vector<Phases> phases;  ///< For each plane.
+  /// The change of each plane over one step, if there is room to keep it.
+  std::vector<Array> differences;
 };
 
 /// Looks at all planes, or up to the first that is too rough. `inner` is the table part way along
 /// the step, if it is given.
-Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner, const Stencil& stencil);
+Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner, const Stencil& stencil,
+                  KeptTables& kept);
+
+/// Whether two signals' tables differ, or may come to differ as a varied map changes.
+bool may_differ(const Signal& first, const Signal& second);
 
 }  // namespace undula::engine

@@ -157,7 +157,10 @@ Linearised Differentiator::linearised_for(Goal goal) {
     }
     return lowered(goal, numbers, choices, std::move(differenced));
   };
-  Linearised graph = linearised(variables_, planned_, lower_at, choices_);
+  // Under a limit of memory, the tables are sampled again instead.
+  const Index room = options_.max_memory > 0 ? 0 : options_.table_budget / 2;
+  Linearised graph = linearised(variables_, planned_, lower_at, choices_, room);
+  kept_bytes_ = graph.kept->bytes();
   choices_ = graph.lowered.lowering.choices;
   return graph;
 }
@@ -215,7 +218,7 @@ void Differentiator::set(const std::string& name, const Array& values) {
 }
 
 Index Differentiator::held_bytes() const {
-  Index held = 0;
+  Index held = kept_bytes_;
   for (const Arrays* arrays : {&variables_.values(), &gradients_}) {
     for (const auto& [name, array] : *arrays) held += dense_bytes(array.shape(), array.type());
   }
@@ -333,14 +336,15 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     if (slopes == graph.slopes.end()) return;
     if (primitive_of<BandedMatrix>(signal) != nullptr) {
       for (const Slope& slope : slopes->second) {
-        collect(pass.rules().along_weights(signal, real_parts(slope.change({})), cotangent),
+        collect(pass.rules().along_weights(
+                    signal, real_parts(slope.change({}, table_of(signal, {}))), cotangent),
                 along_direction(slope.direction, gradients_));
       }
       return;
     }
     const bool is_transform = primitive_of<Transform>(signal) != nullptr;
     collect(is_transform ? pass.rules().of_step(signal, cotangent) : cotangent,
-            along_slopes(slopes->second, gradients_));
+            along_slopes(slopes->second, graph.kept, gradients_));
   });
   for (const Signal& share : pass.unsettled()) {
     graph.lowered.lowering.watch({share, 1.0, Light::harmless_share,

@@ -27,7 +27,7 @@ class Differentiator {
 
   const Arrays& gradients() const { return gradients_; }
   const Report& report() const { return report_; }
-  /// Of the varied values and their gradients, which lie on the host.
+  /// Of the varied values, their gradients and the tables' slopes, which lie on the host.
   Index held_bytes() const;
 
  private:
@@ -74,6 +74,7 @@ class Differentiator {
   Arrays planned_;
   std::map<std::string, double> leeways_;
   Choices choices_;
+  Index kept_bytes_ = 0;
   /// Choices are counted as they are met, so all graphs must write out the same loops.
   std::set<Lowering::LoopPlace> unlooped_;
   std::set<std::string> warnings_given_;

@@ -89,8 +89,7 @@ std::optional<std::vector<Move>> moves_between(const GraphAt& first, const Graph
     const Signal& other = (*others)[number];
     const auto* from = primitive_of<FreeSpace>(order[number]);
     if (from == nullptr) {
-      if (inspected({order[number], other, other}, {}, stencils.front()).changes)
-        return std::nullopt;
+      if (may_differ(order[number], other)) return std::nullopt;
       continue;
     }
     const FreeSpace& to = *primitive_of<FreeSpace>(other);

@@ -2,7 +2,6 @@
 
 #include "engine/array/box.hpp"
 #include "optics/design/gradient/global_phase.hpp"
-#include "optics/design/gradient/tables.hpp"
 
 namespace undula::engine {
 namespace {
@@ -61,18 +60,21 @@ GradientSink::Take adding_to(double& total, double factor) {
   };
 }
 
-GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradients) {
-  return [slopes = std::move(slopes), &gradients](const Position& first, const Array& samples) {
+GradientSink::Take along_slopes(std::vector<Slope> slopes, std::shared_ptr<KeptTables> kept,
+                                const Arrays& gradients) {
+  return [slopes = std::move(slopes), kept = std::move(kept), &gradients](const Position& first,
+                                                                          const Array& samples) {
     for_each_plane(first, samples, [&](const Position& plane, const Array& part) {
       const Array cotangent = part.to(SampleType::complex128);
       const Slope& any = slopes.front();
-      const double by_phase = is_complex(part.type())
-                                  ? take_phase_derivative(cotangent, table_of(any.tables[0], plane),
-                                                          part.precision(), any.has_idle_phase)
-                                  : 0;
+      const Array table = kept->plane(any.tables[0], plane);
+      const double by_phase =
+          is_complex(part.type())
+              ? take_phase_derivative(cotangent, table, part.precision(), any.has_idle_phase)
+              : 0;
       for (const Slope& slope : slopes) {
-        const double change =
-            real_dot(cotangent, slope.change(plane)) + by_phase * slope.phase_change.at(plane);
+        const double change = real_dot(cotangent, slope.change(plane, table)) +
+                              by_phase * slope.phase_change.at(plane);
         add_change(*slope.direction, plane, change, gradients);
       }
     });

@@ -28,7 +28,8 @@ class GradientSink final : public LocalDestination {
 GradientSink::Take adding_to(double& total, double factor);
 
 /// Takes the cotangent of a table, and adds what its slopes make of it to `gradients`.
-GradientSink::Take along_slopes(std::vector<Slope> slopes, const Arrays& gradients);
+GradientSink::Take along_slopes(std::vector<Slope> slopes, std::shared_ptr<KeptTables> kept,
+                                const Arrays& gradients);
 
 /// Takes the derivative of the loss by a distance, and adds what `slopes` make of it to
 /// `gradients`.

@@ -10,7 +10,6 @@
 #include "optics/design/gradient/differences.hpp"
 #include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/global_phase.hpp"
-#include "optics/design/gradient/tables.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine {
@@ -48,11 +47,12 @@ Arrays moved(Arrays values, const Direction& direction, double steps) {
 /// One graph, and the search for its slopes.
 class Search {
  public:
-  Search(const Variables& variables, const Lower& lower, Arrays values, const Choices& choices)
+  Search(const Variables& variables, const Lower& lower, Arrays values, const Choices& choices,
+         Index room)
       : variables_(variables),
         lower_(lower),
         values_(std::move(values)),
-        result_{lower(values_, choices)},
+        result_{lower(values_, choices), std::make_shared<KeptTables>(room)},
         roots_(results_of(result_.lowered.lowering)),
         order_(in_order(roots_)) {}
 
@@ -107,8 +107,7 @@ class Search {
   void find_untouched(const std::string& name) {
     const auto others = graph_at(nudged(name, first_step));
     for (std::size_t number = 0; others && number < order_.size(); ++number) {
-      const Signal& other = (*others)[number];
-      untouched_[number] = !inspected({order_[number], other, other}, {}, stencils.front()).changes;
+      untouched_[number] = !may_differ(order_[number], (*others)[number]);
     }
   }
 
@@ -176,7 +175,7 @@ class Search {
         distances.push_back({&order_[number].node(), {direction, std::move(*change)}});
         continue;
       }
-      const Finding finding = inspected(slope.tables, (*between)[number], stencil);
+      const Finding finding = inspected(slope.tables, (*between)[number], stencil, *result_.kept);
       if (finding.roughness > roughest) {
         smoothest = std::min(smoothest, finding.roughness);
         return Outcome::rough;
@@ -188,11 +187,18 @@ class Search {
         smoothest = std::min(smoothest, 1.0);
         return Outcome::rough;
       }
+      keep(slope, finding.differences);
       slopes.push_back(slope);
     }
     for (const Slope& slope : slopes) result_.slopes[&slope.tables[0].node()].push_back(slope);
     for (const auto& [table, slope] : distances) result_.distance_slopes[table].push_back(slope);
     return Outcome::found;
+  }
+
+  void keep(Slope& slope, const std::vector<Array>& differences) const {
+    if (differences.empty()) return;
+    result_.kept->take_room_for(slope.tables[0]);
+    slope.kept = {*table_planes(slope.tables[0]), differences};
   }
 
   static bool has_planes_of(const Direction& direction, const Signal& table) {
@@ -232,7 +238,7 @@ class Search {
     const Position entry = offset(along.first, Box{plane, {}}.within(along.steps.shape()).first);
     const double value = values_.at(along.name).at(entry).real();
     const double step = along.steps.at(plane);
-    const Array here = table_of(slope.tables[0], plane);
+    const Array here = result_.kept->plane(slope.tables[0], plane);
     double rate = 0;
     for (std::size_t rung = 0; rung < short_moves.size(); ++rung) {
       const double wanted = sign * short_moves.at(rung);
@@ -281,19 +287,11 @@ class Search {
 
 }  // namespace
 
-Array Slope::change(const Position& plane) const {
-  const Array here = table_of(tables[0], plane);
-  Array total(here.shape(), SampleType::complex128);
-  for (std::size_t table = 0; table < tables.size(); ++table) {
-    if (direction->weights[table] == 0) continue;
-    const Array part = table == 0 ? here : aligned(tables[table], plane, here).first;
-    const auto* samples = part.data<const Complex>();
-    auto* totals = total.data<Complex>();
-    for (Index number = 0; number < sample_count(part.shape()); ++number) {
-      totals[number] += direction->weights[table] * samples[number];
-    }
-  }
-  return total;
+Array Slope::change(const Position& plane, const Array& here) const {
+  if (kept.given()) return kept.at(plane);
+  return combined(
+      {here, aligned(tables[1], plane, here).first, aligned(tables[2], plane, here).first},
+      direction->weights);
 }
 
 std::vector<Signal> results_of(const Lowering& lowering) {
@@ -307,10 +305,10 @@ std::vector<Signal> results_of(const Lowering& lowering) {
 // Lowering takes short cuts at special values: no tilt needs no table, and equal steps share one.
 // The graph there has nothing to differentiate, so such a parameter moves off its value by a hair.
 Linearised linearised(const Variables& variables, const Arrays& numbers, const Lower& lower,
-                      const Choices& choices) {
+                      const Choices& choices, Index room) {
   constexpr std::array hairs{1e-13, 1e-10, 1e-8, 1e-6};
   std::map<std::string, std::size_t> nudges;
-  std::optional<Search> search(std::in_place, variables, lower, numbers, choices);
+  std::optional<Search> search(std::in_place, variables, lower, numbers, choices, room);
   while (true) {
     const auto stuck = std::ranges::find_if(variables.all(), [&](const auto& entry) {
       return !entry.second.is_map && !search->add_slopes(entry.first);
@@ -323,7 +321,7 @@ Linearised linearised(const Variables& variables, const Arrays& numbers, const L
     }
     const Arrays values = search->nudged(name, hairs.at(nudges[name]++));
     try {
-      search.emplace(variables, lower, values, choices);
+      search.emplace(variables, lower, values, choices, room);
     } catch (const InputError& error) {
       throw InputError(refusal + "the values close by are refused: " + error.what());
     }

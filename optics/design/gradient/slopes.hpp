@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "optics/design/gradient/tables.hpp"
 #include "optics/design/gradient/variables.hpp"
 #include "optics/model/lowered.hpp"
 
@@ -29,9 +30,12 @@ struct Slope {
   bool has_idle_phase = false;
   /// Of the global phase over one step, in radians. Zero where that phase is idle.
   Value phase_change = 0.0;
+  /// What `change` gives, if there was room to keep it.
+  PerPlane<Array> kept = {};
 
-  /// The change over one step apart from the global phase's, dense and in complex128.
-  Array change(const Position& plane) const;
+  /// The change over one step apart from the global phase's, dense and in complex128. `here` is
+  /// that plane of the first table.
+  Array change(const Position& plane, const Array& here) const;
 };
 
 /// The change of a step of free space in which only the distance moves: see distances.hpp.
@@ -42,6 +46,7 @@ struct DistanceSlope {
 
 struct Linearised {
   Lowered lowered;
+  std::shared_ptr<KeptTables> kept = std::make_shared<KeptTables>();
   std::unordered_map<const Node*, std::vector<Slope>> slopes;
   std::unordered_map<const Node*, std::vector<DistanceSlope>> distance_slopes;
 };
@@ -52,8 +57,9 @@ using Lower = std::function<Lowered(const Arrays& values, const Choices& choices
 /// The terms of the loss, and then the records.
 std::vector<Signal> results_of(const Lowering& lowering);
 
-/// Throws InputError, by name, for a parameter on which the tables do not depend smoothly.
+/// Throws InputError, by name, for a parameter on which the tables do not depend smoothly. Up to
+/// `room` bytes of tables are kept, so that runs need not sample them again.
 Linearised linearised(const Variables& variables, const Arrays& numbers, const Lower& lower,
-                      const Choices& choices);
+                      const Choices& choices, Index room);
 
 }  // namespace undula::engine

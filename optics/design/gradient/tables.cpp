@@ -1,13 +1,11 @@
 #include "optics/design/gradient/tables.hpp"
 
-#include <unordered_map>
-
 #include "engine/array/box.hpp"
 #include "engine/array/memory.hpp"
 #include "engine/array/overloaded.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
-#include "undula/engine/light.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::engine {
 namespace {
@@ -96,6 +94,29 @@ Array table_of(const Signal& signal, const Position& plane) {
           [](const auto&) { return Array(); },
       },
       signal.node().primitive);
+}
+
+bool KeptTables::has_room_for(const Signal& signal) const {
+  // A table that follows from a varied map changes from one run to the next.
+  const auto* read = primitive_of<Read>(signal);
+  if (read != nullptr ? is_varied(read->map) : primitive_of<FreeSpace>(signal) == nullptr)
+    return false;
+  return dense_bytes(signal.shape(), SampleType::complex128) <= room_ - bytes_;
+}
+
+void KeptTables::take_room_for(const Signal& signal) {
+  bytes_ += dense_bytes(signal.shape(), SampleType::complex128);
+}
+
+Array KeptTables::plane(const Signal& signal, const Position& position) {
+  auto found = tables_.find(&signal.node());
+  if (found == tables_.end()) {
+    if (!has_room_for(signal)) return table_of(signal, position);
+    take_room_for(signal);
+    const auto sample = [&](const Position& own) { return table_of(signal, own); };
+    found = tables_.emplace(&signal.node(), optics::tabulate(*table_planes(signal), sample)).first;
+  }
+  return found->second.at(position);
 }
 
 bool have_same_table(const Signal& first, const Signal& second) {
