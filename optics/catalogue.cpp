@@ -9,6 +9,7 @@
 #include "undula/optics/paths.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/propagate.hpp"
+#include "undula/optics/real_lens.hpp"
 #include "undula/optics/record.hpp"
 #include "undula/optics/resonators.hpp"
 #include "undula/optics/samples.hpp"
@@ -123,6 +124,7 @@ std::vector<Element> catalogue() {
       FourierLens{},
       Abcd{},
       HighNaFocus{},
+      RealLens{},
       // Results
       Record{},
       Camera{},

@@ -24,6 +24,7 @@
 #include "undula/optics/paths.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/propagate.hpp"
+#include "undula/optics/real_lens.hpp"
 #include "undula/optics/record.hpp"
 #include "undula/optics/resonators.hpp"
 #include "undula/optics/samples.hpp"

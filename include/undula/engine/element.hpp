@@ -76,6 +76,13 @@ class Element {
 
   Role role() const { return held_->role(); }
 
+  /// What it holds, or null if that is of another type.
+  template <class T>
+  const T* as() const {
+    const auto* model = dynamic_cast<const Model<T>*>(held_.get());
+    return model != nullptr ? &model->element : nullptr;
+  }
+
   /// What is said of an element from outside.
   struct Labels {
     std::string origin;  ///< Where it was written, for messages: "scene.toml:12".

@@ -113,6 +113,8 @@ struct Parameter {
   /// A member that starts with no value must be given one, unless this says what happens without.
   std::string_view if_absent = {};
   Counts counts = Counts::nothing;
+  /// Given for a group whose members are no steps, but parts of this one type, such as "surface".
+  std::string_view part = {};
 };
 
 struct Description {

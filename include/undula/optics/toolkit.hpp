@@ -20,6 +20,7 @@
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/quadrature.hpp"
+#include "undula/optics/toolkit/ray_tracing.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
