@@ -14,6 +14,7 @@ RayBounds bounds_of(const grids::Rays& all, const grids::Rays& bright, bool is_k
     const grids::Polygon& most = bright.is_empty() ? all[axis] : bright[axis];
     bounds.frequencies[axis] = all[axis].frequencies();
     bounds.band[axis] = all[axis].frequencies(all[axis].best_carrier()).farthest();
+    bounds.extent[axis] = all[axis].positions();
     bounds.lit[axis] = most.positions();
     bounds.wavefront[axis] = most.best_carrier();
     bounds.bright_band[axis] = most.frequencies(bounds.wavefront[axis]).farthest();
@@ -37,8 +38,10 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
   std::vector<grids::PathPlan> plans;
   Rectangle window = everywhere;
   Shape planes;
+  bool is_bounded = true;
   for (const engine::Link* last : ends) {
     const engine::Term term = engine::term_of(*last);
+    is_bounded = is_bounded && term.is_unbounded == Pair<bool>(false);
     planes =
         broadcast(planes, plans.emplace_back(grids::trace_path(term.path, limits)).light.shape());
     for (const Axis axis : transverse_axes) {
@@ -53,7 +56,9 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
       all.include(plan.light.at(plane).core().within(window));
       bright.include(plan.light.at(plane).bright.within(window));
     }
-    return bounds_of(all, bright, is_known);
+    RayBounds bounds = bounds_of(all, bright, is_known);
+    bounds.is_bounded = is_bounded;
+    return bounds;
   });
 }
 

@@ -1,9 +1,7 @@
-// A field's spectrum at frequencies that lie on no grid: the non-uniform FFT, with the kernel of
-// Barnett, Magland and af Klinteberg.
+// A field's spectrum at frequencies that lie on no grid, by a non-uniform FFT.
 #pragma once
 
-#include "engine/graph/primitives.hpp"
-#include "undula/engine/light.hpp"
+#include "optics/toolkit/gridding.hpp"
 
 namespace undula::optics {
 
@@ -17,14 +15,13 @@ class ScatteredSpectrum {
   /// the Nyquist frequency; the band-limited field's spectrum is zero there.
   Signal operator()(const Signal& samples) const;
 
-  Pair<Index> padded() const { return padded_; }
+  Pair<Index> padded() const { return gridding_.padded; }
 
   /// In the units of fft::fft_cost.
   static double cost(Pair<Index> inputs, Pair<Index> outputs, double tolerance);
 
  private:
-  engine::Interpolate kernel_;
-  Pair<Index> padded_;
+  Gridding gridding_;
   Pair<Signal> corrections_;
   Map points_;
 };

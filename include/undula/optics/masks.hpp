@@ -195,7 +195,7 @@ struct ThickLens {
   Value back_radius = {};
   GridRequest output = {};
 
-  static constexpr Role role = Role::continuous;
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -6,8 +6,8 @@
 #include "optics/elements/masks/dispersion.hpp"
 #include "optics/elements/masks/lens_phase.hpp"
 #include "undula/error.hpp"
-#include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/real_lens.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -120,8 +120,8 @@ Description ThickLens::describe() {
   constexpr std::string_view sign = "Positive if the centre of curvature lies beyond the surface.";
   return {
       "thick_lens",
-      "A lens of two spherical surfaces, from its front vertex to its back one. It is paraxial, "
-      "and reflects nothing.",
+      "A lens of two spherical surfaces, from its front vertex to its back one. It is a "
+      "real_lens with an ideal coating.",
       {{"index", &index, "The lens's material."},
        {"thickness", &thickness, "On the axis.", Unit::length, allow::positive},
        {"front_radius", &front_radius, sign, Unit::length, allow::nonzero, "flat"},
@@ -130,33 +130,13 @@ Description ThickLens::describe() {
 }
 
 Light ThickLens::lower(const Light& light) const {
-  const auto power = [&](const Plane& plane, const Value& radius) {
-    return radius.given() ? index_step(index, plane) / (plane.index() * plane(radius)) : 0.0;
-  };
-  const auto reduced = [&](const Plane& plane) {
-    return plane(thickness) * plane.index() / (plane.index() + index_step(index, plane));
-  };
-  const auto a = [&](const Plane& plane) {
-    return 1 - reduced(plane) * power(plane, front_radius);
-  };
-  const auto c = [&](const Plane& plane) {
-    return power(plane, back_radius) * a(plane) - power(plane, front_radius);
-  };
-  const auto d = [&](const Plane& plane) { return 1 + reduced(plane) * power(plane, back_radius); };
-  GridRequest behind = output;
+  RealLens lens{.surfaces = {Surface{front_radius, thickness, index}, Surface{back_radius}},
+                .output = output};
   if (const std::optional<Grid> stated = stated_grid(light)) {
     const Grid grid = output.or_else(*stated);
-    behind = {grid.size, grid.pitch, grid.center};
+    lens.output = {grid.size, grid.pitch, grid.center};
   }
-  const Abcd rays{.a = light.per_plane(a),
-                  .b = light.per_plane(reduced),
-                  .c = light.per_plane(c),
-                  .d = light.per_plane(d),
-                  .length = thickness,
-                  .output = behind};
-  return rays.lower(light).times(Map(light.per_plane([&](const Plane& plane) {
-    return turn(index_step(index, plane) * plane(thickness) / plane.vacuum_wavelength());
-  })));
+  return lens.lower(light);
 }
 
 Description MicrolensArray::describe() {

@@ -66,6 +66,15 @@ Light continued(const Light& light, std::function<Light(const Light&)> step) {
       light, [step = std::move(step)](const Light& given) { return engine::settled(step(given)); });
 }
 
+Light on_working_grids(const Light& light, const std::function<Light(const Light&)>& steps) {
+  engine::Sampler& sampler = sampler_of(light);
+  if (sampler.defers) return steps(light);
+  if (sampler.sketch != nullptr) throw InputError("a continuous element cannot hold this step");
+  const engine::Scoped automatic(sampler.sampling, Sampling::automatic);
+  const engine::Scoped defers(sampler.defers, true);
+  return sampled(steps(engine::as_deferred(light)), {.needs_phase = true});
+}
+
 bool is_continuous(const Light& light) { return sampler_of(light).sampling == Sampling::automatic; }
 
 bool is_plane_wave(const Light& light) {

@@ -28,6 +28,9 @@ struct RayBounds {
   Pair<double> chief = {};
   /// Without, the light has been through samples, and the bounds are only those of their band.
   bool is_known = true;
+  /// Where all rays are. Light without bounds is looked at within the stated window.
+  Rectangle extent = {};
+  bool is_bounded = true;
 };
 
 /// In a sketch, all rays are the axis. On a working grid they are those that leave the step.

@@ -16,6 +16,12 @@ Signal to_spectrum(const Signal& samples, Pair<Index> padded);
 Signal from_spectrum(const Signal& spectrum, Pair<Index> size);
 Grid frequencies(const Grid& grid, Pair<Index> padded);
 
+/// Σ amplitude·exp(2πi·f·(r − output.center)) on the output grid, by a non-uniform FFT. There is
+/// one wave for each of `points`, where `frequencies` gives fx + i·fy.
+Signal sum_of_plane_waves(const Signal& amplitudes, const Grid& points,
+                          const PerPlane<Pattern>& frequencies, const Grid& output,
+                          double tolerance);
+
 /// Twice the grid's size or a little more, so that nothing wraps around within a window's reach.
 Pair<Index> doubled(const Grid& grid);
 

@@ -34,6 +34,10 @@ std::optional<Grid> stated_grid(const Light& light);
 /// be called later, so it captures by value.
 Light continued(const Light& light, std::function<Light(const Light&)> step);
 
+/// Takes the light through steps that need working grids between them, also where the step as a
+/// whole is given samples and must return them.
+Light on_working_grids(const Light& light, const std::function<Light(const Light&)>& steps);
+
 /// The sum of two fields with the frame of the first, if it can stay deferred.
 std::optional<Light> deferred_sum(const Light& first, const Light& second);
 

@@ -1,0 +1,209 @@
+// Chooses how the light is mapped through a lens, and puts the steps together.
+#include "optics/elements/real_lens/mapping.hpp"
+#include "optics/elements/real_lens/traced.hpp"
+#include "optics/elements/real_lens/vignetting.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// Makes each perfect lens stigmatic for the wave that comes to it.
+void aim_perfect_lenses(RayMap& map) {
+  for (std::size_t number = 0; number < map.lens->faces.size(); ++number) {
+    if (map.lens->faces[number].power == 0) continue;
+    Prescription lens = *map.lens;
+    Face& face = lens.faces[number];
+    const Face own = face;
+    face.power = 0;
+    face.index = number == 0 ? lens.index : lens.faces[number - 1].index;
+    const auto arriving = [&](const PupilRay& start) {
+      const Ray ray = lens.trace(map.launched(start), number + 1);
+      return PupilRay{{ray.position.x, ray.position.y},
+                      Vec2(ray.direction.x, ray.direction.y) / std::abs(ray.direction.z)};
+    };
+    const Mat2 places =
+        map.slopes({map.chief}, [&](const PupilRay& ray) { return arriving(ray).place; }).by_place;
+    const Mat2 slopes =
+        map.slopes({map.chief}, [&](const PupilRay& ray) { return arriving(ray).frequency; })
+            .by_place;
+    const PupilRay chief = arriving({map.chief});
+    const double vergence = (slopes * places.inverse()).trace() / 2;
+    face = own;
+    // At a focus, the lens is a field lens, and any profile will do.
+    if (!(std::abs(vergence) * chief.place.norm() < 10)) continue;
+    face.vergence = vergence;
+    const Vec2 central = chief.frequency - vergence * chief.place;
+    face.slope = {central.x(), central.y()};
+    map.lens = std::make_shared<const Prescription>(std::move(lens));
+  }
+}
+
+PerPlane<RayMap> maps_for(const Envelope& envelope, const LensPart& part,
+                          const PerPlane<PupilBeam>& beams) {
+  return envelope.light.per_plane([&](const Plane& plane) {
+    RayMap map{plane(part.lenses),          part.heading,
+               plane(envelope.pupils),      {},
+               middle_of(plane(beams).lit), half_widths(plane(beams).lit).maxCoeff()};
+    aim_perfect_lenses(map);
+    return map;
+  });
+}
+
+/// Light without bounds fills the lens's own aperture, if that has one.
+PerPlane<PupilBeam> beams_within(const Envelope& envelope, const LensPart& part) {
+  const PerPlane<PupilBeam> beams = envelope.beams();
+  return envelope.light.per_plane([&](const Plane& plane) {
+    PupilBeam beam = plane(beams);
+    const RayMap from_vertex{plane(part.lenses),     part.heading,
+                             plane(envelope.pupils), {},
+                             Vec2::Zero(),           1000 * plane.wavelength()};
+    if (const std::optional<Rectangle> box = accepted_by(from_vertex)) {
+      return PupilBeam{*box, *box};
+    }
+    if (stated_grid(envelope.light)) return beam;
+    throw InputError(
+        "the light has no bounds, so give it an aperture, or a surface a semi_diameter");
+  });
+}
+
+PerPlane<RayMap> with_exit(const Light& light, const PerPlane<RayMap>& maps,
+                           const PerPlane<LeavingRays>& rays, Pupil::Kind kind, const Value& z) {
+  return light.per_plane([&](const Plane& plane) {
+    RayMap map = plane(maps);
+    map.to = kind == Pupil::Kind::plane ? plane(rays).plane_pupil(plane(z))
+                                        : plane(rays).spectrum_pupil(plane(z));
+    return map;
+  });
+}
+
+/// How far the envelope diffracts before it is mapped, over the beam's radius. It is endless where
+/// the pupil has a caustic.
+double spreading(const Envelope& envelope, const PerPlane<RayMap>& maps,
+                 const PerPlane<PupilBeam>& beams) {
+  const Value shares = envelope.light.per_plane([&](const Plane& plane) {
+    const RayMap& map = plane(maps);
+    if (!keeps_order(map, plane(beams))) return infinity;
+    const Mat2 gone = Mat2::Identity() * plane(envelope.distance) * plane.wavelength();
+    const double band = std::max(plane(beams).bright_band.maxCoeff(), 2 / map.radius);
+    return (map.chief_slopes().diffraction() - gone).norm() * band / map.radius;
+  });
+  return std::ranges::max(shares.values());
+}
+
+/// Where the light is put together behind the lens.
+class Exit {
+ public:
+  Exit(const Envelope& envelope, const LensPart& part) : light_(envelope.light), part_(part) {
+    const PerPlane<PupilBeam> beams = envelope.beams();
+    const PerPlane<RayMap> entering = maps_for(envelope, part, beams);
+    rays_ = light_.per_plane(
+        [&](const Plane& plane) { return LeavingRays(plane(entering), plane(beams)); });
+    const auto shared = [&](double LeavingRays::* z) {
+      return shared_by_member(each(rays_, [&](const LeavingRays& rays) { return rays.*z; }));
+    };
+    const Value focused = light_.per_plane([&](const Plane& plane) {
+      return plane(rays_).is_focused_at(plane(part.defocus)) ? 1.0 : 0.0;
+    });
+    is_at_focus_ = std::ranges::max(focused.values()) > 0;
+    is_direct_ = is_at_focus_ && part.defocus.shape() == Shape{.batch = part.defocus.shape().batch};
+    z = is_direct_ ? Value(part.defocus) : shared(&LeavingRays::best_focus);
+    maps = with_exit(light_, entering, rays_, Pupil::Kind::spectrum, z);
+    const double of_spectrum = spreading(envelope, maps, beams);
+    if (of_spectrum < 0.3) return;
+
+    const Value last = shared(&LeavingRays::last_surface);
+    const PerPlane<RayMap> on_plane = with_exit(light_, entering, rays_, Pupil::Kind::plane, last);
+    const double of_plane = spreading(envelope, on_plane, beams);
+    if (of_spectrum < of_plane) return;
+    if (std::isinf(of_plane)) {
+      light_.warn(
+          "the rays cross each other both at the last surface and far behind it, so the field "
+          "of the outer ones is wrong; narrow the beam, or end the lens at another surface");
+    }
+    maps = on_plane;
+    z = last;
+    is_direct_ = false;
+    is_at_focus_ = is_at_focus_ && greatest(rays_, [&](const LeavingRays& rays) {
+                     return rays.wavelength / rays.aperture < rays.radius_at(rays.last_surface);
+                   });
+  }
+
+  /// Whether the exit pupil's plane is the one on which the light leaves.
+  bool is_direct() const { return is_direct_; }
+
+  /// The grid of the result, if the user states none.
+  Grid natural_grid(const Grid& input, double entering_radius) const {
+    Grid grid{input.size, endless};
+    const Value pitches = light_.per_plane([&](const Plane& plane) {
+      const LeavingRays& rays = plane(rays_);
+      const double radius = rays.radius_at(plane(part_.defocus));
+      if (!is_at_focus_) return radius / entering_radius;
+      return std::max(rays.wavelength / (4 * rays.aperture),
+                      2.5 * radius / static_cast<double>(std::min(input.size.x, input.size.y)));
+    });
+    const double pitch = std::ranges::max(pitches.values());
+    grid.pitch = is_at_focus_ ? Pair<double>(pitch)
+                              : Pair<double>(pitch * input.pitch.x, pitch * input.pitch.y);
+    const Vec2 chief = rays_.values().front().chief_at(part_.defocus.values().front());
+    grid.center = {chief.x(), chief.y()};
+    return grid;
+  }
+
+  PerPlane<RayMap> maps;
+  /// Of the exit pupil's plane.
+  Value z;
+
+ private:
+  Light light_;
+  LensPart part_;
+  PerPlane<LeavingRays> rays_;
+  bool is_at_focus_ = false;
+  bool is_direct_ = false;
+};
+
+Light behind(const Light& light, const Envelope& clipped, const LensPart& part) {
+  const Exit exit(clipped, part);
+  const Envelope envelope =
+      clipped.moved_to(shared_by_member(each(exit.maps, [](const RayMap& map) {
+        return map.chief_slopes().diffraction().trace() / (2 * map.from.wavelength);
+      })));
+  const RayMap& any = exit.maps.values().front();
+  const double radius =
+      any.from.kind == Pupil::Kind::plane
+          ? any.radius
+          : any.radius * std::abs(any.from.z) * any.from.wavelength / any.from.scale;
+  const Grid natural = exit.natural_grid(light.grid(), radius);
+  const Value length = part.length();
+  const Value added = light.per_plane([&](const Plane& plane) {
+    return plane(length) + plane(exit.z) - (plane(envelope.light.frame.z) - plane(light.frame.z));
+  });
+  const Light transform =
+      mapped(envelope, exit.maps,
+             {part.spectrum_behind(light), shared_by_member(added), part.output, natural});
+  const Light result = leaving(transform, each(exit.maps, [](const RayMap& map) { return map.to; }),
+                               part.output, natural);
+  if (exit.is_direct()) return result;
+  const Value rest =
+      light.per_plane([&](const Plane& plane) { return plane(part.defocus) - plane(exit.z); });
+  return Element(Propagate{.distance = rest, .output = part.output}).lower(result);
+}
+
+}  // namespace
+
+std::variant<Light, std::size_t> along_exact_rays(const Light& light, const LensPart& part) {
+  Envelope envelope = entering(light);
+  const bool is_bounded = ray_bounds(light).values().front().is_bounded;
+  const PerPlane<PupilBeam> beams = is_bounded ? envelope.beams() : beams_within(envelope, part);
+  const PerPlane<RayMap> maps = maps_for(envelope, part, beams);
+  const std::vector<Rim> rims = rims_that_clip(maps, beams, is_bounded);
+  for (const Rim& rim : rims) {
+    if (is_field_stop(rim, maps)) return rim.face;
+  }
+  for (const Rim& rim : rims) envelope = clipped_by(envelope, rim, maps);
+  return behind(light, envelope, part);
+}
+
+}  // namespace undula::optics

@@ -1,0 +1,262 @@
+#include "optics/elements/real_lens/field_dependence.hpp"
+
+#include <fmt/core.h>
+
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// The terms of the sum may have so many samples in all, and are never more than 32 × 32.
+constexpr double most_samples = 1 << 26;
+constexpr std::array node_counts{1, 3, 4, 5, 7, 9, 12, 16, 20, 26, 32};
+
+/// The logarithm of what the envelope's wave of `ray.frequency` lacks at `ray.place`, if it rides
+/// on the ray of frequency zero. NaN if either ray is lost.
+Complex residual(const FieldPoints& field, const PupilRay& ray) {
+  const RayMap& map = field.map;
+  const RayMap::Image target = map({ray.place});
+  const Mat2 magnification = map.magnification({ray.place}, target);
+  // The true ray of that frequency is the one that leaves at the same place.
+  PupilRay own = traced_back(ray, field.distance, map.from);
+  RayMap::Image image = map(own);
+  Mat2 own_magnification;
+  for (int step = 0; step < 3; ++step) {
+    own_magnification = map.magnification(own, image);
+    own.place += own_magnification.inverse() * (target.ray.place - image.ray.place);
+    image = map(own);
+  }
+  const Vec2 miss = target.ray.place - image.ray.place;
+  if (!((magnification.inverse() * miss).norm() < 1e-3 * map.radius)) return NAN;
+  const double sine_squared = (map.from.wavelength * ray.frequency).squaredNorm();
+  const double of_free_space =
+      -field.distance / map.from.wavelength * sine_squared / (1 + std::sqrt(1 - sine_squared));
+  const double cycles = ray.frequency.dot(own.place - ray.place) + image.cycles - target.cycles +
+                        image.ray.frequency.dot(miss) - of_free_space;
+  const double area = magnification.determinant() / own_magnification.determinant();
+  return {std::log(image.gain / target.gain * std::sqrt(area)), full_turn * cycles};
+}
+
+double chebyshev_node(int number, int count) {
+  return std::sin(std::numbers::pi * (2 * number + 1 - count) / (2 * count));
+}
+
+/// The polynomial that is 1 at one of those nodes and 0 at the others. It levels off past ±1.
+double lagrange(int number, int count, double at) {
+  double product = 1;
+  for (int other = 0; other < count; ++other) {
+    if (other == number) continue;
+    product *= (std::clamp(at, -1.0, 1.0) - chebyshev_node(other, count)) /
+               (chebyshev_node(number, count) - chebyshev_node(other, count));
+  }
+  return product;
+}
+
+/// The polynomial in x and y that fits a function over a box, and levels off outside it. The
+/// ellipse within the box counts most, and a NaN does not count.
+class SmoothFit {
+ public:
+  SmoothFit(const Vec2& middle, const Vec2& half,
+            const std::function<Complex(const Vec2&)>& function)
+      : middle_(middle), half_(half.cwiseMax(1 / endless)) {
+    constexpr int nodes = 13;
+    Eigen::MatrixXd powers = Eigen::MatrixXd::Zero(Index{nodes} * nodes, terms);
+    Eigen::MatrixX2d values = Eigen::MatrixX2d::Zero(powers.rows(), 2);
+    for (int row = 0; row < powers.rows(); ++row) {
+      const Vec2 at(chebyshev_node(row % nodes, nodes), chebyshev_node(row / nodes, nodes));
+      const Complex value = function(middle + at.cwiseProduct(half));
+      if (std::isnan(std::norm(value))) continue;
+      const double weight = at.norm() < 1.05 ? 1 : 0.01;
+      values.row(row) << weight * value.real(), weight * value.imag();
+      for (int of_y = 0, term = 0; of_y <= degree; ++of_y) {
+        for (int of_x = 0; of_x + of_y <= degree; ++of_x)
+          powers(row, term++) = weight * std::pow(at.x(), of_x) * std::pow(at.y(), of_y);
+      }
+    }
+    // The ridge keeps the fit tame where many rays are lost.
+    const Eigen::MatrixXd normal =
+        powers.transpose().lazyProduct(powers) + 1e-11 * Eigen::MatrixXd::Identity(terms, terms);
+    const Eigen::MatrixX2d solved = normal.llt().solve(powers.transpose().lazyProduct(values));
+    for (int term = 0; term < terms; ++term)
+      coefficients_.at(term) = {solved(term, 0), solved(term, 1)};
+  }
+
+  Complex operator()(const Vec2& place) const {
+    const Vec2 at = (place - middle_).cwiseQuotient(half_).cwiseMax(-1).cwiseMin(1);
+    Complex total = 0;
+    for (int of_y = degree, term = terms; of_y >= 0; --of_y) {
+      Complex row = 0;
+      for (int of_x = degree - of_y; of_x >= 0; --of_x) row = row * at.x() + coefficients_[--term];
+      total = total * at.y() + row;
+    }
+    return total;
+  }
+
+ private:
+  static constexpr int degree = 8;
+  static constexpr int terms = (degree + 1) * (degree + 2) / 2;
+  Vec2 middle_;
+  Vec2 half_;
+  std::array<Complex, terms> coefficients_;
+};
+
+/// A fit may say anything where there are no rays, but must not make light there.
+Complex bounded_exp(Complex logarithm) {
+  return std::polar(std::exp(std::min(logarithm.real(), 0.7)), logarithm.imag());
+}
+
+/// The greatest error of interpolating between `count` frequencies along an axis. With
+/// `has_common`, what the chief ray lacks is taken out first.
+double interpolation_error(const FieldPoints& field, int axis, int count, bool has_common) {
+  double most = 0;
+  const std::vector<Vec2> places = points_within(field.beam.lit, 1);
+  for (std::size_t probe = 0; probe < places.size(); probe += 2) {
+    for (const double across : {0.0, 0.7}) {
+      const auto factor = [&](double at) {
+        const Vec2 frequency =
+            (at * Vec2::Unit(axis) + across * Vec2::Unit(1 - axis)).cwiseProduct(field.band);
+        const Complex common = has_common ? residual(field, {field.map.chief, frequency}) : 0;
+        return std::exp(residual(field, {places[probe], frequency}) - common);
+      };
+      const std::array tests{-1.0, 1.0, std::sin(std::numbers::pi * (count % 2) / (2 * count))};
+      std::array<Complex, 3> errors;
+      for (std::size_t test = 0; test < tests.size(); ++test)
+        errors.at(test) = factor(tests.at(test));
+      for (int node = 0; node < count; ++node) {
+        const Complex value = factor(chebyshev_node(node, count));
+        for (std::size_t test = 0; test < tests.size(); ++test)
+          errors.at(test) -= value * lagrange(node, count, tests.at(test));
+      }
+      for (const Complex error : errors) most = std::fmax(most, std::abs(error));
+    }
+  }
+  return most;
+}
+
+/// The frequencies along x and y that all planes need, or more than are allowed.
+Pair<Index> nodes_for(const PerPlane<FieldPoints>& fields, double tolerance) {
+  const auto along = [&](int axis) {
+    return greatest(fields, [&](const FieldPoints& field) -> Index {
+      const auto enough = std::ranges::find_if(node_counts, [&](int count) {
+        return interpolation_error(field, axis, count, true) <= tolerance;
+      });
+      return enough != node_counts.end() ? *enough : most_samples;
+    });
+  };
+  return {along(0), along(1)};
+}
+
+/// Room for how far the filters move the light.
+Pair<Index> padded_for(const Grid& grid) {
+  return {padded_size(1.25 * grid.size.x + 16), padded_size(1.25 * grid.size.y + 16)};
+}
+
+/// Narrows the bands until their terms are affordable, and returns the share that is left.
+double narrow(PerPlane<FieldPoints>& fields, Pair<Index>& nodes, const Grid& grid,
+              double tolerance) {
+  static constexpr double factor = 0.7;
+  const double most_terms = std::clamp(most_samples / grid.size.x / grid.size.y, 9.0, 1024.0);
+  double share = 1;
+  for (nodes = nodes_for(fields, tolerance); 1.0 * nodes.x * nodes.y > most_terms && share > 1e-6;
+       nodes = nodes_for(fields, tolerance)) {
+    share *= factor;
+    fields = each(fields, [](FieldPoints field) {
+      field.band *= factor;
+      return field;
+    });
+  }
+  return share;
+}
+
+/// Warns of light between the narrowed band and the whole one.
+void watch_band(const Light& light, const PerPlane<FieldPoints>& fields, double share) {
+  const Pair<Index> padded = padded_for(light.grid());
+  const Signal beyond =
+      sample(frequencies(light.grid(), padded), each(fields, [&](const FieldPoints& field) {
+               return Pattern([band = field.band, share](double fx, double fy) {
+                 const double excess = std::max(std::abs(fx) / band.x(), std::abs(fy) / band.y());
+                 return excess > 1 && excess * share <= 1 ? 1.0 : 0.0;
+               });
+             }));
+  light.warn_if(
+      fourier_filter(light.envelope, beyond, light.grid().size), accuracy_of(light),
+      fmt::format("the lens's aberrations change so much across the field of view that only "
+                  "the middle {:.2g} % of it gets its own; image a smaller part at a time, "
+                  "or raise accuracy",
+                  100 * share));
+}
+
+Signal lagrange_filter(const Grid& bins, const PerPlane<FieldPoints>& fields, Axis axis, int number,
+                       int count) {
+  return sample(
+      bins, axis, each(fields, [&](const FieldPoints& field) {
+        const double band = std::max(field.band[axis == Axis::x ? 0 : 1], 1 / endless);
+        return Profile([=](double frequency) { return lagrange(number, count, frequency / band); });
+      }));
+}
+
+Signal mask_for(const Light& light, const PerPlane<FieldPoints>& fields,
+                const PerPlane<SmoothFit>& commons, const Vec2& node) {
+  return light.sample([&](const Plane& plane) {
+    const FieldPoints& field = plane(fields);
+    const Vec2 frequency = node.cwiseProduct(field.band);
+    const Complex common = plane(commons)(frequency);
+    const SmoothFit fit(
+        middle_of(field.beam.extent), half_widths(field.beam.extent),
+        [&](const Vec2& place) { return residual(field, {place, frequency}) - common; });
+    return [fit](double x, double y) { return bounded_exp(fit({x, y})); };
+  });
+}
+
+}  // namespace
+
+PupilRay traced_back(const PupilRay& ray, double distance, const Pupil& pupil) {
+  const Vec2 sines = pupil.wavelength * ray.frequency;
+  return {ray.place - distance * sines / std::sqrt(1 - sines.squaredNorm()), ray.frequency};
+}
+
+Signal with_field_dependence(const Light& light, const PerPlane<FieldPoints>& given) {
+  const double tolerance = accuracy_of(light) / 2;
+  const double plain_error = greatest(given, [](const FieldPoints& field) {
+    return std::max(interpolation_error(field, 0, 1, false),
+                    interpolation_error(field, 1, 1, false));
+  });
+  if (plain_error <= tolerance) return light.envelope;
+
+  PerPlane<FieldPoints> fields = given;
+  Pair<Index> nodes;
+  const double share = narrow(fields, nodes, light.grid(), tolerance);
+  if (share < 1) watch_band(light, fields, share);
+  const Grid bins = frequencies(light.grid(), padded_for(light.grid()));
+  const auto commons = each(fields, [](const FieldPoints& field) {
+    return SmoothFit(Vec2::Zero(), field.band, [&](const Vec2& frequency) {
+      return residual(field, {field.map.chief, frequency});
+    });
+  });
+  const Signal common =
+      sample(bins, each(commons, [](const SmoothFit& fit) {
+               return Pattern([fit](double fx, double fy) { return bounded_exp(fit({fx, fy})); });
+             }));
+  Signal total;
+  for (int row = 0; row < nodes.y; ++row) {
+    const Signal of_row = common * lagrange_filter(bins, fields, Axis::y, row, nodes.y);
+    for (int column = 0; column < nodes.x; ++column) {
+      const Signal filter = of_row * lagrange_filter(bins, fields, Axis::x, column, nodes.x);
+      const Vec2 node(chebyshev_node(column, nodes.x), chebyshev_node(row, nodes.y));
+      const Signal term = fourier_filter(light.envelope, filter, light.grid().size) *
+                          mask_for(light, fields, commons, node);
+      total = total.given() ? total + term : term;
+    }
+  }
+  light.report({"field_dependence",
+                fmt::format("the aberrations are interpolated between {} × {} points of the field",
+                            nodes.x, nodes.y),
+                bins.size});
+  return total;
+}
+
+}  // namespace undula::optics

@@ -1,0 +1,213 @@
+#include "optics/elements/real_lens/mapping.hpp"
+
+#include "optics/elements/real_lens/field_dependence.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// The map for one plane, with the linear map that the planner takes it for.
+struct PlaneMapping {
+  RayMap map;
+  PupilBeam beam;
+  /// How far the envelope has gone from the entrance pupil.
+  double distance = 0;
+  Vec2 chief_image = Vec2::Zero();
+  /// Along each axis, no part of the pupil is magnified more.
+  Vec2 magnification = Vec2::Zero();
+  /// How far the true rays stray from that: in the entering frequency, and in the exit pupil.
+  Vec2 aberration = Vec2::Zero();
+  Vec2 distortion = Vec2::Zero();
+
+  double scale() const { return map.to.scale; }
+  /// The frequency of the transform that the linear map gives the chief ray.
+  Vec2 linear_tilt() const { return magnification.cwiseProduct(map.chief) / scale(); }
+};
+
+/// Widens the mapping's bounds to the rays from these places.
+void include_rays(PlaneMapping& mapping, const std::vector<Vec2>& places) {
+  const RayMap& map = mapping.map;
+  const Vec2& band = mapping.beam.band;
+  const std::array<Vec2, 5> frequencies{Vec2(0, 0), Vec2(band.x(), 0), Vec2(-band.x(), 0),
+                                        Vec2(0, band.y()), Vec2(0, -band.y())};
+  for (const Vec2& place : places) {
+    for (const Vec2& frequency : frequencies) {
+      const RayMap::Image image = map(traced_back({place, frequency}, mapping.distance, map.from));
+      if (image.is_lost()) continue;
+      const Vec2 linear =
+          mapping.chief_image + mapping.magnification.cwiseProduct(place - map.chief);
+      mapping.distortion = mapping.distortion.cwiseMax((image.ray.place - linear).cwiseAbs());
+      mapping.aberration = mapping.aberration.cwiseMax(
+          (mapping.magnification.cwiseProduct(image.ray.frequency) - frequency).cwiseAbs());
+    }
+  }
+}
+
+PlaneMapping mapping_of(const RayMap& map, const PupilBeam& beam, double distance) {
+  PlaneMapping mapping{map, beam, distance, map({map.chief}).ray.place};
+  for (const Vec2& place : points_within(beam.lit, 4)) {
+    const Vec2 own = map.magnification({place}, map({place})).cwiseAbs().colwise().sum();
+    if (own.allFinite()) mapping.magnification = mapping.magnification.cwiseMax(own);
+  }
+  const Mat2 of_chief = map.chief_slopes().by_place;
+  for (const int axis : {0, 1})
+    mapping.magnification[axis] = std::copysign(mapping.magnification[axis], of_chief(axis, axis));
+  include_rays(mapping, points_within(beam.extent, 6));
+  if (beam.has_tails()) return mapping;
+  // The light may fill the corners too. If it does not, their rays may be of any wildness.
+  const PlaneMapping round = mapping;
+  const auto& [x, y] = beam.extent;
+  include_rays(mapping, {{x.low, y.low}, {x.low, y.high}, {x.high, y.low}, {x.high, y.high}});
+  mapping.aberration = mapping.aberration.cwiseMin(3 * round.aberration);
+  mapping.distortion = mapping.distortion.cwiseMin(3 * round.distortion);
+  return mapping;
+}
+
+Transport transport_of(const PlaneMapping& mapping) {
+  const auto along = [&](int axis) {
+    const double rate = mapping.magnification[axis] / mapping.scale();
+    return RayMatrix{0, -1 / rate, rate, 0};
+  };
+  const Vec2& center = mapping.map.to.center;
+  return {
+      .matrix = {along(0), along(1)}, .shift = {center.x(), center.y()}, .needs_plane_waves = true};
+}
+
+ThinAction deflecting(const Vec2& frequency) {
+  constexpr double margin = 1.1;
+  return {.deflection = [most = Pair<double>(margin * frequency.x(), margin * frequency.y())](
+                            const Rectangle&) { return most; }};
+}
+
+/// The frequency of each sample's plane wave, less that of the chief ray.
+Pattern wave_frequencies(const PlaneMapping& mapping) {
+  return [mapping](double x, double y) {
+    const RayMap::Image image = mapping.map({{x, y}});
+    const Vec2 frequency = (image.ray.place - mapping.chief_image) / mapping.scale();
+    return image.is_lost() ? 0 : Complex(frequency.x(), frequency.y());
+  };
+}
+
+/// What turns each sample into the amplitude of its plane wave at the centre of `output`.
+MatrixPattern wave_amplitudes(const PlaneMapping& mapping, const Grid& input, const Grid& output,
+                              std::size_t count) {
+  const RayMap& map = mapping.map;
+  const Vec2 offset = (vec(output.center) - map.to.center) / mapping.scale();
+  const double cycles = 0.25 + map.focal_cycles() - mapping.distance / map.from.wavelength -
+                        mapping.chief_image.dot(map.to.center) / mapping.scale();
+  const Complex common = turn(cycles) * input.pitch.x * input.pitch.y / mapping.scale();
+  return [=, chief_image = mapping.chief_image](double x, double y) {
+    std::array<Complex, 9> matrix{};
+    const RayMap::Image image = map({{x, y}}, std::span(matrix).first(count));
+    const double area = std::abs(map.magnification({{x, y}}, image).determinant());
+    if (image.is_lost() || std::isnan(area)) return std::array<Complex, 9>{};
+    const Complex factor = common * (image.gain * std::sqrt(area)) *
+                           turn(image.cycles + (image.ray.place - chief_image).dot(offset));
+    for (Complex& entry : std::span(matrix).first(count)) entry *= factor;
+    return matrix;
+  };
+}
+
+/// The frequency of the envelope that a position of the transform belongs to.
+double frequency_for(const PlaneMapping& mapping, Axis axis, double position) {
+  const int entry = axis == Axis::x ? 0 : 1;
+  return (mapping.map.to.center[entry] - position) * mapping.magnification[entry] / mapping.scale();
+}
+
+/// A sum over samples repeats past their band, where the transform itself is zero.
+Signal within_band(const Light& given, const Light& result, const PerPlane<PlaneMapping>& mappings,
+                   Axis axis) {
+  return result.sample(axis, [&](const Plane& plane, Axis) {
+    const double tilt = plane(given.carrier)[axis].frequency_at(given.grid().center[axis]);
+    return [=, mapping = plane(mappings), nyquist = given.grid().nyquist(axis)](double position) {
+      return std::abs(frequency_for(mapping, axis, position) - tilt) <= nyquist ? 1.0 : 0.0;
+    };
+  });
+}
+
+/// The band of the light that is bright, and that arrives on the output grid.
+FieldPoints field_points(const PlaneMapping& mapping, const Grid& input, const Grid& output) {
+  const PupilBeam& beam = mapping.beam;
+  Vec2 band = beam.band.cwiseMin(2 * beam.bright_band);
+  for (const int entry : {0, 1}) {
+    const Axis axis = transverse_axes.at(entry);
+    const Interval window = window_of(output)[axis];
+    const double arriving = std::max(std::abs(frequency_for(mapping, axis, window.low)),
+                                     std::abs(frequency_for(mapping, axis, window.high)));
+    band[entry] =
+        std::min({band[entry], arriving + mapping.aberration[entry], input.nyquist(axis)});
+  }
+  return {mapping.map, mapping.distance, beam, band};
+}
+
+Footprint footprint_of(const PlaneMapping& mapping, int axis) {
+  const double reach =
+      std::abs(mapping.magnification[axis]) * half_widths(mapping.beam.extent)[axis];
+  return {.band = {(reach + mapping.distortion[axis]) / mapping.scale()}, .has_travelled = true};
+}
+
+Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output) {
+  const Grid& input = given.grid();
+  const Signal envelope =
+      with_field_dependence(given.flattened(), each(mappings, [&](const PlaneMapping& mapping) {
+                              return field_points(mapping, input, output);
+                            }));
+  const Index count = given.components() * given.components();
+  const Signal factors = sample_matrix(input,
+                                       each(mappings,
+                                            [&](const PlaneMapping& mapping) {
+                                              return wave_amplitudes(mapping, input, output, count);
+                                            }),
+                                       count);
+  Light result = given;
+  result.frame.grid = output;
+  result.envelope = sum_of_plane_waves(count == 1 ? envelope * factors : mix(factors, envelope),
+                                       input, each(mappings, wave_frequencies), output,
+                                       default_tolerance(given.precision()));
+  for (const Axis axis : transverse_axes)
+    result.envelope = result.envelope * within_band(given, result, mappings, axis);
+  result.carrier = each(mappings, [](const PlaneMapping& mapping) {
+    return Pair<Carrier>{{mapping.linear_tilt().x()}, {mapping.linear_tilt().y()}};
+  });
+  result.footprint = each(mappings, [](const PlaneMapping& mapping) {
+    return Pair<Footprint>{footprint_of(mapping, 0), footprint_of(mapping, 1)};
+  });
+  const bool is_focused = mappings.values().front().map.to.kind == Pupil::Kind::spectrum;
+  given.report({"ray_mapping", is_focused ? "each ray becomes one plane wave of the focus"
+                                          : "the rays take the field to the last surface"});
+  return result;
+}
+
+}  // namespace
+
+Light mapped(const Envelope& envelope, const PerPlane<RayMap>& maps, const MappingResult& result) {
+  const PerPlane<PupilBeam> beams = envelope.beams();
+  const auto mappings = envelope.light.per_plane([&](const Plane& plane) {
+    return mapping_of(plane(maps), plane(beams), plane(envelope.distance));
+  });
+  return continued(envelope.light, [=](const Light& light) {
+    declare(light, [&](const Plane& plane) { return deflecting(plane(mappings).aberration); });
+    const TransportStep step{each(mappings, transport_of), result.distance, result.output,
+                             result.natural};
+    Light behind =
+        transported(light, step, [&](const Light& given, const Grid& grid, const Value&) {
+          Light sum = summed(given, mappings, grid);
+          sum.frame.z = given.per_plane(
+              [&](const Plane& plane) { return plane(given.frame.z) + plane(result.distance); });
+          return sum;
+        });
+    declare(behind, [&](const Plane& plane) {
+      return deflecting(plane(mappings).distortion / plane(mappings).scale());
+    });
+    behind.frame.spectrum = result.spectrum;
+    return behind.with_phase(each(mappings, [](const PlaneMapping& mapping) {
+      const Vec2 rest = mapping.chief_image / mapping.scale() - mapping.linear_tilt();
+      return Pair<Carrier>{{rest.x()}, {rest.y()}};
+    }));
+  });
+}
+
+}  // namespace undula::optics

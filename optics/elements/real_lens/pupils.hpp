@@ -1,0 +1,53 @@
+// The choice of a lens's two pupils, and the steps between them and the light.
+#pragma once
+
+#include "optics/elements/real_lens/ray_map.hpp"
+#include "undula/engine/parameters.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+
+namespace undula::optics {
+
+/// An envelope on its way through the entrance pupil.
+struct Envelope {
+  Light light;
+  PerPlane<Pupil> pupils;
+  /// How far it has gone from there through free space.
+  Value distance = 0.0;
+
+  Envelope moved_to(const Value& new_distance) const;
+  PerPlane<PupilBeam> beams() const;
+};
+
+Envelope entering(const Light& light);
+
+/// What the rays of frequency zero do where the light leaves the lens.
+struct LeavingRays {
+  LeavingRays(const RayMap& map, const PupilBeam& beam);
+
+  /// The exit pupil of each kind, for a plane at `z`.
+  Pupil plane_pupil(double z) const;
+  Pupil spectrum_pupil(double z) const;
+  /// The greatest distance of a ray from the chief ray, there.
+  double radius_at(double z) const;
+  Vec2 chief_at(double z) const { return rays.front().place + z * rays.front().frequency; }
+  /// Whether the spot there is not much wider than at the best focus.
+  bool is_focused_at(double z) const;
+
+  double wavelength = 0;
+  /// With slopes for their frequencies. The first is the chief ray.
+  std::vector<PupilRay> rays;
+  /// Where the chief ray leaves the last surface that bends it, and where the spot is smallest.
+  double last_surface = 0;
+  double best_focus = 0;
+  /// The greatest difference of a ray's sines from the chief ray's.
+  double aperture = 0;
+};
+
+/// Whether the rays keep their order on the way to the exit pupil, which is then free of caustics.
+bool keeps_order(const RayMap& map, const PupilBeam& beam);
+
+/// The light from the transform of the envelope in the exit pupil: see mapping.hpp.
+Light leaving(const Light& transform, const PerPlane<Pupil>& pupils, const GridRequest& output,
+              const Grid& natural);
+
+}  // namespace undula::optics

@@ -1,0 +1,245 @@
+#include "optics/elements/real_lens/ray_map.hpp"
+
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// Of the beam's radius.
+constexpr double difference_step = 1e-6;
+
+/// A ray's position and frequency on a plane that lies `z` further along its way.
+PupilRay crossing(const Ray& ray, double z, double wavelength) {
+  const Vector& way = ray.direction;
+  const Vector at = ray.position + way * ((z * std::copysign(1.0, way.z) - ray.position.z) / way.z);
+  return {{at.x, at.y}, Vec2(way.x, way.y) / wavelength};
+}
+
+/// A narrow Gaussian beam about the chief ray, as complex changes of that ray. Its amplitude is
+/// area^(−1/2), and its area never vanishes, so its phase can be followed through any focus.
+class GaussianBundle {
+ public:
+  explicit GaussianBundle(const RayMap& map) {
+    const double step = difference_step * map.radius;
+    chief_ = way_of(map, {map.chief});
+    double reach = 0;
+    for (std::size_t stop = 1; stop < chief_.size(); ++stop)
+      reach += std::abs((chief_[stop].ray.path - chief_[stop - 1].ray.path).real());
+    // Its Rayleigh range is about the length of the lens, as the pupil sees that.
+    const double length = reach + std::abs(map.from.z) + map.radius;
+    const double range = map.from.wavelength * length;
+    spread_ = map.from.kind == Pupil::Kind::plane ? 1 / range : range / std::pow(map.from.scale, 2);
+    for (const int axis : {0, 1}) {
+      moved_.at(axis) = way_of(map, {map.chief + step * Vec2::Unit(axis)});
+      turned_.at(axis) = way_of(map, {map.chief, spread_ * step * Vec2::Unit(axis)});
+    }
+  }
+
+  /// The envelope's frequency is i·spread times its place.
+  double spread() const { return spread_; }
+
+  /// By how much the area's phase grows from one pupil to the other.
+  double turn_of_area(const RayMap& map) const {
+    double total = 0;
+    const std::size_t last = chief_.size() - 1;
+    for (std::size_t stop = 1; stop <= last; ++stop) {
+      const Complex before = area(stop - 1, &Ray::position, chief_[stop - 1].ray.direction);
+      total += turn_between(before, area(stop, &Ray::position, chief_[stop].arriving),
+                            (chief_[stop].ray.path - chief_[stop - 1].ray.path).real());
+    }
+    // A spectrum is the light at infinity.
+    const auto to_infinity = [&](std::size_t stop) {
+      const Vector& way = chief_[stop].ray.direction;
+      return turn_between(area(stop, &Ray::position, way), area(stop, &Ray::direction, way), 1);
+    };
+    if (map.from.kind == Pupil::Kind::spectrum) total -= to_infinity(0);
+    if (map.to.kind == Pupil::Kind::spectrum) total += to_infinity(last);
+    return total;
+  }
+
+ private:
+  struct Stop {
+    Ray ray;
+    Vector arriving;
+  };
+
+  /// The ray on the entrance pupil's plane, at each surface, and on the exit pupil's plane.
+  static std::vector<Stop> way_of(const RayMap& map, const PupilRay& start) {
+    std::vector<Stop> stops{{map.launched(start), {}}};
+    map.lens->trace(map.launched(start), [&](const Incidence& incidence) {
+      stops.push_back({incidence.leaving, incidence.arriving});
+    });
+    Ray& end = stops.back().ray;
+    const double further = map.to.z / std::abs(end.direction.z);
+    end.position = end.position + end.direction * further;
+    end.path += map.lens->faces.back().index * further;
+    return stops;
+  }
+
+  Complex area(std::size_t stop, Vector Ray::* member, const Vector& way) const {
+    const auto side = [&](int axis) {
+      const Vector& middle = chief_[stop].ray.*member;
+      return (moved_.at(axis)[stop].ray.*member - middle) * Complex(1) +
+             (turned_.at(axis)[stop].ray.*member - middle) * Complex(0, 1);
+    };
+    return dot(cross(side(0), side(1)), way);
+  }
+
+  /// In free space the area turns one way, and by less than a full turn.
+  static double turn_between(Complex first, Complex second, double distance) {
+    constexpr double rounding = 1e-4;
+    const double sign = distance < 0 ? -1 : 1;
+    const double angle = sign * std::arg(second / first);
+    return sign * (angle < -rounding ? angle + full_turn : angle);
+  }
+
+  double spread_ = 0;
+  std::vector<Stop> chief_;
+  std::array<std::vector<Stop>, 2> moved_;
+  std::array<std::vector<Stop>, 2> turned_;
+};
+
+}  // namespace
+
+Vec2 Pupil::wavefront_frequency(const Vec2& position) const {
+  if (sphere == 0)
+    return {carrier.x.frequency_at(position.x()), carrier.y.frequency_at(position.y())};
+  const Vec2 slope = (position - center) / sphere;
+  return slope / (wavelength * std::sqrt(1 + slope.squaredNorm()));
+}
+
+double Pupil::cycles(const Vec2& position, const Vec2& frequency) const {
+  if (sphere != 0) {
+    const double square = (position - center).squaredNorm();
+    return square / (wavelength * sphere * (1 + std::sqrt(1 + square / (sphere * sphere))));
+  }
+  const double of_carrier = carrier.x.cycles(position.x()) + carrier.y.cycles(position.y());
+  if (kind == Kind::plane) return of_carrier;
+  return of_carrier + (frequency - wavefront_frequency(position)).dot(position - center);
+}
+
+PupilRay Pupil::on_plane(const PupilRay& ray) const {
+  if (kind == Kind::plane) return {ray.place, ray.frequency + wavefront_frequency(ray.place)};
+  return {center - scale * ray.frequency, wavefront_frequency(center) + ray.place / scale};
+}
+
+PupilRay Pupil::in_pupil(const PupilRay& ray) const {
+  const Vec2 rest = ray.frequency - wavefront_frequency(ray.place);
+  if (kind == Kind::plane) return {ray.place, rest};
+  return {scale * rest, (center - ray.place) / scale};
+}
+
+std::vector<Vec2> points_within(const Rectangle& box, int rings) {
+  constexpr int spokes = 16;
+  std::vector<Vec2> points{middle_of(box)};
+  for (int ring = 1; ring <= rings; ++ring) {
+    for (int spoke = 0; spoke < spokes; ++spoke) {
+      const Vec2 unit = vec(direction(full_turn * spoke / spokes)) * ring / rings;
+      points.emplace_back(middle_of(box) + unit.cwiseProduct(half_widths(box)));
+    }
+  }
+  return points;
+}
+
+Ray RayMap::launched(const PupilRay& ray) const {
+  const auto [position, frequency] = from.on_plane(ray);
+  const Vec2 sines = frequency * from.wavelength;
+  return {{position.x(), position.y(), heading * from.z},
+          {sines.x(), sines.y(), heading * std::sqrt(1 - sines.squaredNorm())}};
+}
+
+RayMap::Image RayMap::image_of(const Ray& first, const Ray& last) const {
+  const PupilRay leaving = crossing(last, to.z, to.wavelength);
+  const double cosine = std::abs(last.direction.z);
+  const Complex waves =
+      (last.path + lens->faces.back().index.real() * to.z / cosine) / lens->vacuum_wavelength;
+  const Vec2 sines(first.direction.x, first.direction.y);
+  const double entering =
+      from.cycles({first.position.x, first.position.y}, sines / from.wavelength);
+  const double absorbed = waves.imag() == 0 ? 1 : std::exp(-full_turn * waves.imag());
+  return {to.in_pupil(leaving),
+          entering + waves.real() - to.cycles(leaving.place, leaving.frequency),
+          absorbed * std::sqrt(std::abs(first.direction.z) / cosine)};
+}
+
+RayMap::Image RayMap::operator()(const PupilRay& ray) const {
+  const Ray first = launched(ray);
+  return image_of(first, lens->trace(first));
+}
+
+RayMap::Image RayMap::operator()(const PupilRay& ray, std::span<Complex> factor) const {
+  const Ray first = launched(ray);
+  const Vector& way = first.direction;
+  std::array<Vector3<Complex>, 2> fields{{{1, 0, -way.x / way.z}, {0, 1, -way.y / way.z}}};
+  Complex scalar = 1;
+  const Ray last = lens->trace(first, [&](const Incidence& incidence) {
+    const std::array<Complex, 2> both = amplitudes(incidence, lens->vacuum_wavelength);
+    scalar *= both[0];
+    if (factor.size() == 1) return;
+    for (Vector3<Complex>& field : fields) field = passed(field, incidence, both);
+  });
+  if (factor.size() == 1) {
+    factor[0] = scalar;
+  } else {
+    std::ranges::copy(std::array{fields[0].x, fields[1].x, fields[0].y, fields[1].y},
+                      factor.begin());
+  }
+  return image_of(first, last);
+}
+
+Mat2 RayMap::magnification(const PupilRay& ray, const Image& image) const {
+  const double step = difference_step * radius;
+  Mat2 matrix;
+  for (const int axis : {0, 1}) {
+    const Image moved = (*this)({ray.place + step * Vec2::Unit(axis), ray.frequency});
+    matrix.col(axis) = (moved.ray.place - image.ray.place) / step;
+  }
+  return matrix;
+}
+
+Slopes RayMap::slopes(const PupilRay& ray,
+                      const std::function<Vec2(const PupilRay&)>& place) const {
+  constexpr double share = 1e-4;
+  // That frequency turns a ray by the same share of a radian, or moves it by that of a Fourier
+  // lens.
+  const std::array steps{share * radius, share / from.wavelength};
+  Slopes result;
+  for (const int axis : {0, 1}) {
+    const Vec2 move = steps[0] * Vec2::Unit(axis);
+    const Vec2 turn = steps[1] * Vec2::Unit(axis);
+    result.by_place.col(axis) =
+        (place({ray.place + move, ray.frequency}) - place({ray.place - move, ray.frequency})) /
+        (2 * steps[0]);
+    result.by_frequency.col(axis) =
+        (place({ray.place, ray.frequency + turn}) - place({ray.place, ray.frequency - turn})) /
+        (2 * steps[1]);
+  }
+  return result;
+}
+
+Slopes RayMap::chief_slopes() const {
+  return slopes({chief}, [&](const PupilRay& ray) { return (*this)(ray).ray.place; });
+}
+
+double RayMap::focal_cycles() const {
+  const GaussianBundle bundle(*this);
+  // The envelope's own diffraction gives such a beam a part of that phase.
+  const Mat2 growth = bundle.spread() * chief_slopes().diffraction();
+  const double of_envelope = std::atan2(growth.trace(), 1 - growth.determinant());
+  return std::round((of_envelope - bundle.turn_of_area(*this)) / std::numbers::pi) / 4;
+}
+
+Value shared_by_member(const Value& distances) {
+  const Shape& planes = distances.shape();
+  const Shape members{.batch = planes.batch};
+  return tabulate(members, [&](const Position& member) {
+    const Shape shared = planes.with(Axis::batch, 1);
+    double total = 0;
+    for (Index number = 0; number < plane_count(shared); ++number)
+      total += distances.at(plane_at(shared, number).with(Axis::batch, member.batch));
+    return total / static_cast<double>(plane_count(shared));
+  });
+}
+
+}  // namespace undula::optics

@@ -1,0 +1,236 @@
+#include "optics/elements/real_lens/vignetting.hpp"
+
+#include <set>
+
+#include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// A rim as the entrance pupil sees it, along the rays of frequency zero.
+class RimImage {
+ public:
+  RimImage(const RayMap& map, const Rim& rim)
+      : map_(&map),
+        rim_(rim),
+        radius_(rim.is_obscuration ? face().obscuration : face().semi_diameter),
+        slopes_(map.slopes({map.chief}, [&](const PupilRay& ray) { return offset(ray); })) {}
+
+  const Rim& rim() const { return rim_; }
+  /// Its radius, to first order.
+  double size() const { return radius_ / magnification(); }
+  /// λ times the distance of its plane.
+  double depth() const { return slopes_.diffraction().trace() / 2; }
+
+  /// How far outside the rim the ray from this place passes. NaN for a ray that is lost.
+  double excess(const Vec2& place) const { return offset({place}).norm() - radius_; }
+
+  /// How far light strays from that ray, if its edge was in the plane at the depth `edge`.
+  double blur(const PupilBeam& beam, double edge) const {
+    constexpr double lobes = 30;
+    const double lever = (slopes_.by_frequency - slopes_.by_place * edge).norm();
+    return lever * (beam.band.norm() + lobes / map_->radius) +
+           1.5 * std::sqrt(magnification() * lever);
+  }
+
+  /// The place whose ray goes through the rim's centre, or else the chief ray's.
+  Vec2 center() const {
+    Vec2 place = map_->chief;
+    for (int step = 0; step < 12; ++step) {
+      const Slopes here = map_->slopes({place}, [&](const PupilRay& ray) { return offset(ray); });
+      place -= here.by_place.inverse() * offset({place});
+    }
+    return excess(place) < 0 ? place : map_->chief;
+  }
+
+  /// From that centre outward, each direction ends at the rim or where rays are lost.
+  std::vector<Vec2> outline(int corners) const {
+    const Vec2 middle = center();
+    std::vector<Vec2> points;
+    for (int corner = 0; corner < corners; ++corner) {
+      const Vec2 way = vec(direction(full_turn * corner / corners));
+      const double step = radius_ / (slopes_.by_place * way).norm() / 8;
+      Interval edge{0, step};
+      for (int count = 0; count < 32 && excess(middle + edge.high * way) < 0; ++count)
+        edge = {edge.high, edge.high + step};
+      for (int count = 0; count < 44; ++count)
+        (excess(middle + edge.middle() * way) < 0 ? edge.low : edge.high) = edge.middle();
+      points.emplace_back(middle + edge.low * way);
+    }
+    return points;
+  }
+
+ private:
+  const Face& face() const { return map_->lens->faces[rim_.face]; }
+  double magnification() const { return std::sqrt(std::abs(slopes_.by_place.determinant())); }
+
+  Vec2 offset(const PupilRay& ray) const {
+    const Vector at = map_->lens->trace(map_->launched(ray), rim_.face + 1).position;
+    return Vec2(at.x, at.y) - vec(face().aperture_center);
+  }
+
+  const RayMap* map_;
+  Rim rim_;
+  double radius_;
+  Slopes slopes_;
+};
+
+/// The smallest come first, and obscurations last.
+std::vector<RimImage> images_of(const RayMap& map) {
+  std::vector<RimImage> images;
+  for (const Rim& rim : rims_of(*map.lens)) images.emplace_back(map, rim);
+  std::ranges::stable_sort(images, {}, [](const RimImage& image) {
+    return std::pair(image.rim().is_obscuration, std::fmin(image.size(), endless));
+  });
+  return images;
+}
+
+/// The outline of the light that the rims so far have left.
+class LitOutline {
+ public:
+  LitOutline(const PupilBeam& beam, bool is_bounded) : beam_(beam), is_bounded_(is_bounded) {
+    if (!is_bounded) return;
+    const Vec2 middle = middle_of(beam.extent);
+    for (int corner = 0; corner < corners; ++corner) {
+      Vec2 unit = vec(direction(full_turn * corner / corners));
+      if (!beam.has_tails()) unit /= unit.cwiseAbs().maxCoeff();
+      edges_.push_back({middle + unit.cwiseProduct(half_widths(beam.extent)), 0});
+    }
+  }
+
+  bool is_clipped_by(const RimImage& image) const {
+    if (image.rim().is_obscuration) {
+      const Vec2 gap =
+          (image.center() - middle_of(beam_.extent)).cwiseAbs() - half_widths(beam_.extent);
+      return !(gap.maxCoeff() > 2 * image.size());
+    }
+    // A ray that is lost may have been past the rim too.
+    return edges_.empty() || std::ranges::any_of(edges_, [&](const Edge& edge) {
+             return !(image.excess(edge.place) < -image.blur(beam_, edge.depth));
+           });
+  }
+
+  void clip(const RimImage& image) {
+    std::erase_if(edges_, [&](const Edge& edge) { return !(image.excess(edge.place) < 0); });
+    for (const Vec2& place : image.outline(corners)) {
+      if (is_lit(place)) edges_.push_back({place, image.depth()});
+    }
+    rims_.push_back(image);
+  }
+
+ private:
+  static constexpr int corners = 32;
+  struct Edge {
+    Vec2 place;
+    double depth = 0;
+  };
+
+  bool is_lit(const Vec2& place) const {
+    const Vec2 gap = (place - middle_of(beam_.extent)).cwiseAbs() - half_widths(beam_.extent);
+    return (!is_bounded_ || gap.maxCoeff() <= 0) &&
+           std::ranges::all_of(rims_, [&](const RimImage& rim) { return rim.excess(place) < 0; });
+  }
+
+  PupilBeam beam_;
+  bool is_bounded_;
+  std::vector<Edge> edges_;
+  std::vector<RimImage> rims_;
+};
+
+/// A rim's image about its own middle.
+struct RimShape {
+  Vec2 middle = Vec2::Zero();
+  std::vector<Pair<double>> corners;
+  double radius = 0;
+  /// The greatest share by which a corner misses that radius.
+  double unroundness = 0;
+};
+
+RimShape shape_of(const RimImage& image) {
+  constexpr int corners = 128;
+  const std::vector<Vec2> outline = image.outline(corners);
+  RimShape shape;
+  // Seen from a point off its centre, a circle's corners have their mean half way to that centre.
+  for (const Vec2& corner : outline) shape.middle += corner * 2 / corners;
+  shape.middle -= image.center();
+  for (const Vec2& corner : outline) shape.radius += (corner - shape.middle).norm() / corners;
+  // The polygon gets the area of the curve.
+  const double growth = std::sqrt(full_turn / corners / std::sin(full_turn / corners));
+  for (const Vec2& corner : outline) {
+    const Vec2 offset = corner - shape.middle;
+    shape.unroundness = std::max(shape.unroundness, std::abs(offset.norm() / shape.radius - 1));
+    shape.corners.emplace_back(growth * offset.x(), growth * offset.y());
+  }
+  return shape;
+}
+
+}  // namespace
+
+std::vector<Rim> rims_of(const Prescription& lens) {
+  std::vector<Rim> rims;
+  for (std::size_t face = 0; face < lens.faces.size(); ++face) {
+    if (lens.faces[face].semi_diameter < endless) rims.push_back({face, false});
+    if (lens.faces[face].obscuration > 0) rims.push_back({face, true});
+  }
+  return rims;
+}
+
+std::optional<Rectangle> accepted_by(const RayMap& map) {
+  const std::vector<RimImage> images = images_of(map);
+  if (images.empty() || images.front().rim().is_obscuration) return std::nullopt;
+  Rectangle box = nowhere;
+  for (const Vec2& corner : images.front().outline(32)) {
+    box.x.include(corner.x());
+    box.y.include(corner.y());
+  }
+  return box;
+}
+
+std::vector<Rim> rims_that_clip(const PerPlane<RayMap>& maps, const PerPlane<PupilBeam>& beams,
+                                bool is_bounded) {
+  std::set<Rim> rims;
+  const Shape planes = broadcast(maps.shape(), beams.shape());
+  for (Index number = 0; number < plane_count(planes); ++number) {
+    LitOutline lit(beams.at(plane_at(planes, number)), is_bounded);
+    for (const RimImage& image : images_of(maps.at(plane_at(planes, number)))) {
+      if (!lit.is_clipped_by(image)) continue;
+      rims.insert(image.rim());
+      if (!image.rim().is_obscuration) lit.clip(image);
+    }
+  }
+  return {rims.begin(), rims.end()};
+}
+
+bool is_field_stop(const Rim& rim, const PerPlane<RayMap>& maps) {
+  return rim.face > 0 && greatest(maps, [&](const RayMap& map) {
+           const RimImage image(map, rim);
+           return image.size() > 3 * map.radius &&
+                  std::abs(image.depth()) > map.radius * map.radius / 30;
+         });
+}
+
+Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<RayMap>& maps) {
+  Envelope result = envelope.moved_to(shared_by_member(each(
+      maps, [&](const RayMap& map) { return RimImage(map, rim).depth() / map.from.wavelength; })));
+  const auto shapes = each(maps, [&](const RayMap& map) { return shape_of({map, rim}); });
+  const Pair<Value> middle{each(shapes, [](const RimShape& shape) { return shape.middle.x(); }),
+                           each(shapes, [](const RimShape& shape) { return shape.middle.y(); })};
+  const double unroundness =
+      greatest(shapes, [](const RimShape& shape) { return shape.unroundness; });
+  const Element aperture =
+      unroundness < accuracy_of(envelope.light) / 20
+          ? Element(
+                CircularAperture{each(
+                                     shapes, [](const RimShape& shape) { return shape.radius; }),
+                                 middle, rim.is_obscuration})
+          : Element(
+                PolygonAperture{each(
+                                    shapes, [](const RimShape& shape) { return shape.corners; }),
+                                middle, 0.0, rim.is_obscuration});
+  result.light = aperture.lower(result.light);
+  return result;
+}
+
+}  // namespace undula::optics
