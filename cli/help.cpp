@@ -40,7 +40,10 @@ struct SlotText {
   std::string form(Distances*) const { return quantity() + ": one, a list, a range or a batch"; }
   std::string form(std::vector<Axis>*) const { return "list of axes"; }
   std::string form(Polarization*) const { return "complex [Ex, Ey]: one or a batch"; }
-  std::string form(System*) const { return "list of steps"; }
+  std::string form(System*) const {
+    if (parameter.part.empty()) return "list of steps";
+    return fmt::format("list of tables, each with the keys of a `{}`", parameter.part);
+  }
   std::string form(GridRequest*) const { return "{ size, pitch, center }"; }
   std::string form(Material*) const { return "complex number or material"; }
   std::string form(Pair<Index>*) const { return "whole " + quantity() + ": a pair"; }
@@ -233,12 +236,16 @@ std::string list_of_steps() {
     (description.is_source ? sources : others) += line(description);
   }
   for (Element& loss : loss_catalogue()) losses += line(loss.describe());
-  return sources + others + losses + "\n`undula help STEP` lists the keys of a step or a loss.\n";
+  std::string parts = "\nParts, which a step has a list of:\n";
+  for (Element& part : part_catalogue()) parts += line(part.describe());
+  return sources + others + parts + losses +
+         "\n`undula help STEP` lists the keys of a step, a part or a loss.\n";
 }
 
 std::string help_on_step(const std::string& type) {
   std::vector<Element> elements = catalogue();
   for (Element& loss : loss_catalogue()) elements.push_back(std::move(loss));
+  for (Element& part : part_catalogue()) elements.push_back(std::move(part));
   io::Names types;
   for (Element& element : elements) types.push_back(element.describe().type);
   const Description description = elements[io::find_name("step", type, types)].describe();
@@ -260,6 +267,9 @@ std::string markdown_reference() {
          "[Scenes](scenes.md)\n"
          "explains how lengths, angles, pairs, ranges, batches and maps are written.\n\n" +
          markdown_part(catalogue()) +
+         "\n# Parts\n\nEach section has the keys of the tables in a step's list, which need no "
+         "`type`.\n\n" +
+         markdown_part(part_catalogue()) +
          "\n# Losses\n\nEach section is a `type` of [loss](optimization.md#losses).\n\n" +
          markdown_part(loss_catalogue());
 }

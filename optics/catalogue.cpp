@@ -131,4 +131,6 @@ std::vector<Element> catalogue() {
   };
 }
 
+std::vector<Element> part_catalogue() { return {Surface{}, Film{}}; }
+
 }  // namespace undula

@@ -8,6 +8,7 @@
 #include "io/scene/script.hpp"
 #include "io/scene/step.hpp"
 #include "io/scene/values.hpp"
+#include "optics/model/parts.hpp"
 #include "undula/optics/losses.hpp"
 
 namespace undula::io {
@@ -62,6 +63,15 @@ AxisNames axes_in_scene(const Entry& step, const Parameter& parameter) {
   const auto* map = std::get_if<MapSlot>(&parameter.slot);
   return map != nullptr && entry->has("file") ? axes_of_map(*entry, map->kind)
                                               : written_axes(*entry, parameter.slot);
+}
+
+/// The table of the part that a key leads to. A part from a file has an empty one.
+Entry table_of_part(Entry table, const engine::KeyInPart& inner) {
+  for (const auto& [list, place] : inner.way) {
+    if (!table.has(list)) return Entry::of({});
+    table = table.at(list).items().at(place);
+  }
+  return table;
 }
 
 std::string plain_form(const Entry& entry, const Names& left_out = {}) {
@@ -138,25 +148,26 @@ void DesignReader::read_labels(const Entry& step, Element& element) {
 std::string DesignReader::read_varied_key(const Entry& step, const Entry& item,
                                           const std::string& id, const Description& description) {
   const std::string key = item.text();
-  const std::size_t dot = std::min(key.find('.'), key.size());
-  const std::string half = key.substr(dot);
+  const auto inner = item.placing([&] { return engine::follow_parts(description, key); });
+  const Entry table = table_of_part(step, inner);
+  const std::string whole = inner.key.substr(0, inner.key.find('.'));
+  const std::string half = inner.key.substr(whole.size());
   Names names;
-  for (const Parameter& parameter : description.parameters) names.push_back(parameter.name);
+  for (const Parameter& parameter : inner.description.parameters) names.push_back(parameter.name);
   if (names.empty()) item.refuse("this step has no parameter");
   const Parameter& parameter =
-      description
-          .parameters[item.placing([&] { return find_name("key", key.substr(0, dot), names); })];
+      inner.description.parameters[item.placing([&] { return find_name("key", whole, names); })];
   const bool is_pair = std::holds_alternative<Pair<Value>*>(parameter.slot);
   if (!half.empty() && !(is_pair && (half == ".x" || half == ".y"))) {
     item.refuse_as_not("a key, or a pair's key with .x or .y");
   }
-  Varied varied{parameter.unit, axes_in_scene(step, parameter)};
+  Varied varied{parameter.unit, axes_in_scene(table, parameter)};
   if (!half.empty()) std::erase(varied.axes, "x");
   if (!varied_.emplace(id + "/" + key, std::move(varied)).second) {
     item.refuse("names " + key + " twice");
   }
   const bool is_one_number =
-      is_pair && half.empty() && step.has(key) && stands_for_both(step.at(key));
+      is_pair && half.empty() && table.has(whole) && stands_for_both(table.at(whole));
   return is_one_number ? key + ".xy" : key;
 }
 

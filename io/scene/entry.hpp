@@ -27,6 +27,7 @@ namespace limits {
 inline constexpr std::size_t scene_bytes = 4'000'000;
 inline constexpr std::size_t key_depth = 1'000;
 inline constexpr std::size_t steps = 10'000;
+inline constexpr std::size_t parts = 1'000;
 inline constexpr int step_depth = 8;
 inline constexpr Index range_count = 100'000;
 inline constexpr Index values_in_ranges = 1'000'000;

@@ -6,11 +6,14 @@
 
 #include "io/files.hpp"
 #include "io/scene/values.hpp"
+#include "undula/optics/catalogue.hpp"
 
 #include <fmt/core.h>
 
 namespace undula::io {
 namespace {
+
+System read_parts(const Entry& list, std::string_view type);
 
 /// Has an overload for each alternative of Slot.
 struct SlotReader {
@@ -51,7 +54,9 @@ struct SlotReader {
     return batch(std::move(lists));
   }
 
-  void operator()(System* member) const { *member = read_group(entry); }
+  void operator()(System* member) const {
+    *member = parameter.part.empty() ? read_group(entry) : read_parts(entry, parameter.part);
+  }
   void operator()(const Choice& choice) const { choice.set(read_choice(entry, choice.names)); }
   void operator()(const MapSlot& slot) const {
     *slot.member = read_map_value(entry, slot.kind, unit());
@@ -112,6 +117,62 @@ void refuse_bare_degrees(const Entry& entry, const Parameter& parameter) {
   }
 }
 
+/// Prescriptions give a flat surface an infinite radius, or one of 0.
+bool stands_for_flat(const Entry& entry, const Parameter& parameter) {
+  const bool is_radius = parameter.name.ends_with("radius") && parameter.if_absent == "flat";
+  if (!is_radius || entry.is_list() || entry.is_table()) return false;
+  const Names words{"inf", "-inf", "infinity", "flat"};
+  return std::ranges::count(words, lower_case(entry.written())) > 0 ||
+         read_quantity(entry, parameter.unit) == 0;
+}
+
+/// `subject` names the table in messages.
+void read_parameter(const Entry& table, const std::string& subject, const Parameter& parameter,
+                    const GroupReader& read_group) {
+  const std::optional<Entry> entry = table.find(parameter.name);
+  if (is_set_by_dataset_keys(parameter)) {
+    *std::get<MapSlot>(parameter.slot).member = read_dataset(table, MapSlot::Kind::samples);
+  } else if (entry && !stands_for_flat(*entry, parameter)) {
+    std::visit(SlotReader{*entry, parameter, read_group}, parameter.slot);
+    if (parameter.if_absent.empty() && !is_given(parameter)) entry->refuse("must not be empty");
+    refuse_bare_degrees(*entry, parameter);
+  }
+  // The check names the key itself.
+  entry.value_or(table).labelled(subject).placing([&] { check(parameter); });
+}
+
+Element read_part(const Entry& entry, Element part, std::size_t number) {
+  const Description description = part.describe();
+  const std::string subject = fmt::format("{} {}", description.type, number);
+  const Entry table = entry.labelled(subject);
+  if (const auto keys = table.find("vary")) {
+    keys->refuse(R"(belongs to the step, which names a part's key as in "surfaces.2.radius")");
+  }
+  Names keys;
+  for (const Parameter& parameter : description.parameters) keys.push_back(parameter.name);
+  table.allow_keys(keys);
+  for (const Parameter& parameter : description.parameters) {
+    read_parameter(table, subject, parameter, {});
+  }
+  part.labels().origin = table.place();
+  return part;
+}
+
+System read_parts(const Entry& list, std::string_view type) {
+  std::vector<Element> blanks = part_catalogue();
+  Names types;
+  for (Element& blank : blanks) types.push_back(blank.describe().type);
+  const Element& blank = blanks[list.placing([&] { return find_name("part", type, types); })];
+  if (!list.is_list()) list.refuse_as_not(fmt::format("a list with a table for each {}", type));
+  const std::vector<Entry> tables = list.items();
+  if (tables.size() > limits::parts) {
+    list.refuse(fmt::format("the list is past the limit of {}", limits::parts));
+  }
+  System parts;
+  for (const Entry& table : tables) parts.add(read_part(table, blank, parts.elements().size() + 1));
+  return parts;
+}
+
 }  // namespace
 
 bool is_set_by_dataset_keys(const Parameter& parameter) {
@@ -140,16 +201,7 @@ void read_parameters(const Entry& step, const Description& description,
                      const GroupReader& read_group) {
   step.allow_keys(keys_of(description));
   for (const Parameter& parameter : description.parameters) {
-    const std::optional<Entry> entry = step.find(parameter.name);
-    if (is_set_by_dataset_keys(parameter)) {
-      *std::get<MapSlot>(parameter.slot).member = read_dataset(step, MapSlot::Kind::samples);
-    } else if (entry) {
-      std::visit(SlotReader{*entry, parameter, read_group}, parameter.slot);
-      if (parameter.if_absent.empty() && !is_given(parameter)) entry->refuse("must not be empty");
-      refuse_bare_degrees(*entry, parameter);
-    }
-    // The check names the key itself.
-    entry.value_or(step).labelled(std::string(description.type)).placing([&] { check(parameter); });
+    read_parameter(step, std::string(description.type), parameter, read_group);
   }
 }
 

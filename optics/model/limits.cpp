@@ -42,7 +42,7 @@ double foreseen_steps(Element element, Foresight& foreseen) {
     };
     const auto note_group = [&](System* group) {
       for (const Element& inner : group->elements())
-        in_group += 1 + foreseen_steps(inner, foreseen);
+        in_group += (parameter.part.empty() ? 1 : 0) + foreseen_steps(inner, foreseen);
     };
     const auto note_pair = [&](Pair<Value>* pair) {
       for (const Axis axis : transverse_axes) stretch((*pair)[axis].shape());

@@ -131,7 +131,7 @@ nb::tuple row_of(const Parameter& parameter) {
       std::visit([](const auto& slot) { return SlotView::kind(slot); }, parameter.slot),
       parameter.help, units.at(static_cast<std::size_t>(parameter.unit)),
       to_string(parameter.range), parameter.if_absent,
-      choice != nullptr ? choice->names : io::Names(), is_given(parameter));
+      choice != nullptr ? choice->names : io::Names(), is_given(parameter), parameter.part);
 }
 
 nb::list rows_of(Element& element) {
@@ -182,8 +182,9 @@ Element filled_in(Element element, const nb::dict& keys, const nb::dict& objects
   return element;
 }
 
-std::vector<Element> elements_and_losses() {
+std::vector<Element> all_blanks() {
   std::vector<Element> all = catalogue();
+  for (Element& part : part_catalogue()) all.push_back(std::move(part));
   for (Element& loss : loss_catalogue()) all.push_back(std::move(loss));
   return all;
 }
@@ -208,7 +209,7 @@ void bind_elements(nb::module_& module) {
            [](Element& element, const std::string& origin) { element.labels().origin = origin; })
       .def("varied", [](const Element& element) { return element.labels().varied; })
       .def("filled_in", filled_in);
-  module.def("catalogue", elements_and_losses);
+  module.def("catalogue", all_blanks);
   module.def("material_names", Material::names);
   module.def("unknown_name", [](std::string_view kind, std::string_view name,
                                 const std::vector<std::string>& valid) {

@@ -43,7 +43,8 @@ class Element:
         for key, parameter in self._parameters.items():
             if parameter.kind == "steps" and arguments.get(key) is not None:
                 with about(self._blank.type()), about(key):
-                    groups[key] = System(arguments[key])
+                    given, part = arguments[key], parameter.part
+                    groups[key] = System(_parts(given, part) if part else given)
                 arguments[key] = groups[key]._natives()
         self._native, kept = native_element(self._blank.type(), arguments)
         self._arguments = kept | groups
@@ -105,6 +106,8 @@ class Element:
 
 
 Steps: TypeAlias = "Element | Iterable[Steps]"
+#: Such as a lens's surfaces. Each is an element of that class, or a dictionary of its arguments.
+Parts: TypeAlias = Iterable[Element | Table]
 AnyElement = TypeVar("AnyElement", bound=Element)
 
 
@@ -230,14 +233,14 @@ def vary(element: AnyElement, id: str, keys: str | Sequence[str]) -> AnyElement:
     """The element, with the parameters `keys` marked for gradients, which name them "<id>/<key>".
 
     A pair's key gives both entries, "center.x" or "center.y" one, and "center.xy" one number that
-    stands for both.
+    stands for both. "surfaces.2.radius" is the key of a part, which is counted from 1.
     """
     if not isinstance(element, Element):
         raise InputError(f"vary takes one element, not an object of type {type(element).__name__}")
     keys = [keys] if isinstance(keys, str) else list(keys)
     for key in keys:
-        if key.partition(".")[0] not in element._parameters:
-            raise InputError(f"{id}: {_core.unknown_name('key', key, list(element._parameters))}")
+        with about(id):
+            _named(element, key)
     marked = object.__new__(type(element))
     marked._native = _core.vary(element._native, id, keys)
     marked._arguments = element._arguments
@@ -266,13 +269,44 @@ def _flattened(steps: object) -> Iterator[Element]:
         raise InputError(f"a step must be an element, a System or a list of them, not {steps!r}")
 
 
+def _parts(given: object, part: str) -> Iterator[Element]:
+    cls = Element._classes[part]
+    if not isinstance(given, Iterable) or isinstance(given, str | Mapping):
+        raise InputError(f"must be a list, with a {cls.__name__} or a dictionary for each {part}")
+    for number, each in enumerate(given, 1):
+        with about(f"number {number}"):
+            if not isinstance(each, cls | Mapping):
+                raise InputError(f"must be a {cls.__name__} or a dictionary, not {each!r}")
+            if isinstance(each, Element) and each._labels()[0]:
+                raise InputError('vary the step, which names a key as in "surfaces.2.radius"')
+            yield cls(**each) if isinstance(each, Mapping) else each
+
+
+def _named(element: Element, key: str) -> tuple[Element, Parameter]:
+    """The parameter that a varied key names, after the element or the part that has it."""
+    name, _, rest = key.partition(".")
+    if name not in element._parameters:
+        raise InputError(_core.unknown_name("key", key, list(element._parameters)))
+    parameter = element._parameters[name]
+    if not parameter.part:
+        return element, parameter
+    parts = {str(number): each for number, each in enumerate(getattr(element, name) or (), 1)}
+    number, _, rest = rest.partition(".")
+    if number not in parts or not rest:
+        form = f"the key of a {parameter.part} is written {name}.N.KEY"
+        raise InputError(
+            f"{form}, with N from 1 to {len(parts)}" if parts else f"there are no {name}"
+        )
+    return _named(parts[number], rest)
+
+
 def _varied_in(elements: Iterable[Element]) -> Iterator[tuple[str, tuple[Parameter, object]]]:
     for element in elements:
         id, keys = element._labels()
         for key in keys:
-            name = key.partition(".")[0]
-            given = (element._arguments or {}).get(name)
-            yield f"{id}/{key.removesuffix('.xy')}", (element._parameters[name], given)
+            owner, named = _named(element, key)
+            given = (owner._arguments or {}).get(named.name)
+            yield f"{id}/{key.removesuffix('.xy')}", (named, given)
         for key, parameter in element._parameters.items():
             if parameter.kind == "steps":
                 yield from _varied_in(getattr(element, key) or ())

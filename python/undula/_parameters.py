@@ -26,13 +26,15 @@ class Parameter:
     if_absent: str
     choices: list[str]
     has_default: bool
+    #: For a list of parts, such as a lens's surfaces, their type.
+    part: str
 
     @property
     def is_required(self) -> bool:
         return not self.has_default and not self.if_absent
 
 
-#: For each type of step or loss, an element with the defaults, and its table.
+#: For each type of step, part or loss, an element with the defaults, and its table.
 BLANKS = {blank.type(): blank for blank in _core.catalogue()}
 PARAMETERS = {
     type: {row[0]: Parameter(*row) for row in blank.parameters()} for type, blank in BLANKS.items()

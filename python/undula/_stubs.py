@@ -15,7 +15,7 @@ _HEADER = """\
 from collections.abc import Sequence
 from typing import Literal
 
-from undula._element import Element, Steps
+from undula._element import Element, Parts, Steps
 from undula._frame import Grid
 from undula._maps import MapLike
 from undula._material import MaterialLike
@@ -59,6 +59,7 @@ _TYPES = {
 def _argument(parameter: Parameter, default: object) -> str:
     is_choice = parameter.kind == "choice"
     kind = f"Literal{json.dumps(parameter.choices)}" if is_choice else _TYPES[parameter.kind]
+    kind = "Parts" if parameter.part else kind
     if default is inspect.Parameter.empty:
         return f"{parameter.name}: {kind}"
     return f"{parameter.name}: {kind}{' | None' if default is None else ''} = {default!r}"

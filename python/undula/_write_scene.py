@@ -13,7 +13,7 @@ import tomli_w
 from undula import _core
 from undula._arrays import AXES
 from undula._core import InputError
-from undula._element import Element, Steps, System
+from undula._element import Element, Steps, System, _named
 from undula._elements import Load
 from undula._field import Field, Input, native_input
 from undula._frame import Setting
@@ -83,12 +83,7 @@ class _Writer:
         self._fields: dict[str, _core.Field] = {}
 
     def step(self, element: Element) -> Table:
-        table: dict[str, Any] = {"type": element._native.type()}
-        for key, value in element._written().items():
-            kind = element._parameters[key].kind
-            with about(f"{table['type']}: {key}"):
-                written = self._value(key, kind, value)
-            table.update(written if kind == "samples" else {key: written})
+        table: dict[str, Any] = {"type": element._native.type()} | self._keys(element)
         id, varied = element._labels()
         if re.search(r"^\.|[/\x00-\x1f\x7f]", id):
             raise InputError(
@@ -97,10 +92,14 @@ class _Writer:
             )
         for key in varied:
             # A scene tells one number for both entries of a pair by the way that it is written.
-            name = key.removesuffix(".xy")
-            if name in element._parameters and element._parameters[name].kind == "value_pair":
-                pair = getattr(element, name)
-                table[name] = pair if name == key else pair[0]
+            owner, parameter = _named(element, key)
+            if parameter.kind != "value_pair" or key.endswith((".x", ".y")):
+                continue
+            inner: Any = table
+            for word in key.removesuffix(".xy").split(".")[:-1]:
+                inner = inner[int(word) - 1] if word.isdigit() else inner[word]
+            pair = getattr(owner, parameter.name)
+            inner[parameter.name] = pair[0] if key.endswith(".xy") else pair
         return table | {"id": id or None, "vary": [k.removesuffix(".xy") for k in varied] or None}
 
     def write(self, text: str) -> None:
@@ -118,6 +117,19 @@ class _Writer:
             path = self._path.parent / f"{self._path.name.removesuffix('.toml')}.{name}.h5"
             if not os.path.exists(path) or _core.is_replaceable(str(path)):
                 yield path
+
+    def _keys(self, element: Element) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        for key, value in element._written().items():
+            parameter = element._parameters[key]
+            with about(f"{element._native.type()}: {key}"):
+                if parameter.part:
+                    table[key] = [self._keys(part) for part in value]
+                elif parameter.kind == "samples":
+                    table.update(self._value(key, parameter.kind, value))
+                else:
+                    table[key] = self._value(key, parameter.kind, value)
+        return table
 
     def _value(self, key: str, kind: str, value: Any) -> Any:
         if kind == "steps":

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "optics/model/numbers.hpp"
+#include "optics/model/parts.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 
@@ -20,27 +21,38 @@ struct Marked {
   std::string part;  ///< Of a pair: "x", "y", "xy" or empty.
 };
 
-Marked marked(const Element::Labels& labels, const Description& description,
-              const std::string& key) {
+/// The parameter that a key names in one table, and the key's part of a pair.
+std::pair<Parameter, std::string> named(const Description& description, const std::string& key) {
   const std::size_t dot = std::min(key.find('.'), key.size());
   const std::string whole = key.substr(0, dot);
   const std::string part = key.substr(std::min(dot + 1, key.size()));
-  const std::string name = labels.id + "/" + (part == "xy" ? whole : key);
-  const std::string place = labels.origin.empty() ? name : labels.origin + ": " + name;
-  if (labels.id.empty()) throw InputError(place + ": a step with varied parameters needs an id");
   const auto found = std::ranges::find(description.parameters, whole, &Parameter::name);
   if (found == description.parameters.end()) {
     std::string keys;
     for (const Parameter& parameter : description.parameters)
       keys.append(" ").append(parameter.name);
-    throw InputError(
-        fmt::format("{}: {} has no such parameter; it has{}", place, description.type, keys));
+    throw InputError(fmt::format("{} has no such parameter; it has{}", description.type, keys));
   }
   const bool is_pair = std::holds_alternative<Pair<Value>*>(found->slot);
   if (dot < key.size() && !(is_pair && (part == "x" || part == "y" || part == "xy"))) {
-    throw InputError(place + ": only a pair has parts, which are .x, .y and .xy");
+    throw InputError("only a pair has parts, which are .x, .y and .xy");
   }
-  return {name, place, *found, part};
+  return {*found, part};
+}
+
+Marked marked(const Element::Labels& labels, const Description& description,
+              const std::string& key) {
+  const std::string name =
+      labels.id + "/" + (key.ends_with(".xy") ? key.substr(0, key.rfind('.')) : key);
+  const std::string place = labels.origin.empty() ? name : labels.origin + ": " + name;
+  try {
+    if (labels.id.empty()) throw InputError("a step with varied parameters needs an id");
+    const KeyInPart inner = follow_parts(description, key);
+    const auto [parameter, part] = named(inner.description, inner.key);
+    return {name, place, parameter, part};
+  } catch (const InputError& error) {
+    throw InputError(place + ": " + error.what());
+  }
 }
 
 /// A copy of the system, after `visit` has seen each of its varied keys.
