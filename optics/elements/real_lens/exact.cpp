@@ -3,7 +3,7 @@
 #include "optics/elements/real_lens/traced.hpp"
 #include "optics/elements/real_lens/vignetting.hpp"
 #include "undula/error.hpp"
-#include "undula/optics/propagate.hpp"
+#include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -67,6 +67,22 @@ PerPlane<PupilBeam> beams_within(const Envelope& envelope, const LensPart& part)
     throw InputError(
         "the light has no bounds, so give it an aperture, or a surface a semi_diameter");
   });
+}
+
+bool is_curved(const Envelope& envelope) {
+  return greatest(envelope.pupils, [](const Pupil& pupil) {
+    return pupil.carrier.x.curvature != 0 || pupil.carrier.y.curvature != 0;
+  });
+}
+
+/// A curved wave without bounds would end at the window as soon as it travels. So it is ended well
+/// outside of the light that the lens accepts.
+Light bounded(const Light& light, const PerPlane<RayMap>& maps) {
+  const Value radius =
+      each(maps, [](const RayMap& map) { return 1.2 * map.radius + fringe_width(map); });
+  const Pair<Value> center{each(maps, [](const RayMap& map) { return map.chief.x(); }),
+                           each(maps, [](const RayMap& map) { return map.chief.y(); })};
+  return Element(CircularAperture{radius, center}).lower(light);
 }
 
 PerPlane<RayMap> with_exit(const Light& light, const PerPlane<RayMap>& maps,
@@ -134,13 +150,21 @@ class Exit {
   /// Whether the exit pupil's plane is the one on which the light leaves.
   bool is_direct() const { return is_direct_; }
 
+  /// Whether the light leaves as plane waves whose Ez matters.
+  bool is_steep() const {
+    return maps.values().front().to.kind == Pupil::Kind::spectrum &&
+           greatest(rays_, [](const LeavingRays& rays) {
+             return std::pow(rays.aperture + rays.rays.front().frequency.norm(), 2);
+           }) > accuracy_of(light_);
+  }
+
   /// The grid of the result, if the user states none.
-  Grid natural_grid(const Grid& input, double entering_radius) const {
+  Grid natural_grid(const Grid& input) const {
     Grid grid{input.size, endless};
     const Value pitches = light_.per_plane([&](const Plane& plane) {
       const LeavingRays& rays = plane(rays_);
       const double radius = rays.radius_at(plane(part_.defocus));
-      if (!is_at_focus_) return radius / entering_radius;
+      if (!is_at_focus_) return radius / plane(maps).radius;
       return std::max(rays.wavelength / (4 * rays.aperture),
                       2.5 * radius / static_cast<double>(std::min(input.size.x, input.size.y)));
     });
@@ -148,7 +172,8 @@ class Exit {
     grid.pitch = is_at_focus_ ? Pair<double>(pitch)
                               : Pair<double>(pitch * input.pitch.x, pitch * input.pitch.y);
     const Vec2 chief = rays_.values().front().chief_at(part_.defocus.values().front());
-    grid.center = {chief.x(), chief.y()};
+    grid.center = {grid.pitch.x * std::round(chief.x() / grid.pitch.x),
+                   grid.pitch.y * std::round(chief.y() / grid.pitch.y)};
     return grid;
   }
 
@@ -170,25 +195,21 @@ Light behind(const Light& light, const Envelope& clipped, const LensPart& part) 
       clipped.moved_to(shared_by_member(each(exit.maps, [](const RayMap& map) {
         return map.chief_slopes().diffraction().trace() / (2 * map.from.wavelength);
       })));
-  const RayMap& any = exit.maps.values().front();
-  const double radius =
-      any.from.kind == Pupil::Kind::plane
-          ? any.radius
-          : any.radius * std::abs(any.from.z) * any.from.wavelength / any.from.scale;
-  const Grid natural = exit.natural_grid(light.grid(), radius);
+  const Grid natural = exit.natural_grid(light.grid());
   const Value length = part.length();
   const Value added = light.per_plane([&](const Plane& plane) {
     return plane(length) + plane(exit.z) - (plane(envelope.light.frame.z) - plane(light.frame.z));
   });
   const Light transform =
       mapped(envelope, exit.maps,
-             {part.spectrum_behind(light), shared_by_member(added), part.output, natural});
+             {part.spectrum_behind(light), shared_by_member(added), part.output, natural,
+              light.components() > 1 && part.may_add_ez && exit.is_steep()});
   const Light result = leaving(transform, each(exit.maps, [](const RayMap& map) { return map.to; }),
                                part.output, natural);
   if (exit.is_direct()) return result;
   const Value rest =
       light.per_plane([&](const Plane& plane) { return plane(part.defocus) - plane(exit.z); });
-  return Element(Propagate{.distance = rest, .output = part.output}).lower(result);
+  return on_other_plane(result, rest, part.output);
 }
 
 }  // namespace
@@ -198,6 +219,8 @@ std::variant<Light, std::size_t> along_exact_rays(const Light& light, const Lens
   const bool is_bounded = ray_bounds(light).values().front().is_bounded;
   const PerPlane<PupilBeam> beams = is_bounded ? envelope.beams() : beams_within(envelope, part);
   const PerPlane<RayMap> maps = maps_for(envelope, part, beams);
+  if (!is_bounded && is_curved(envelope) && accepted_by(maps.values().front()))
+    return along_exact_rays(bounded(light, maps), part);
   const std::vector<Rim> rims = rims_that_clip(maps, beams, is_bounded);
   for (const Rim& rim : rims) {
     if (is_field_stop(rim, maps)) return rim.face;

@@ -104,9 +104,15 @@ class SmoothFit {
   std::array<Complex, terms> coefficients_;
 };
 
-/// A fit may say anything where there are no rays, but must not make light there.
-Complex bounded_exp(Complex logarithm) {
-  return std::polar(std::exp(std::min(logarithm.real(), 0.7)), logarithm.imag());
+/// The exponentials of fits. A fit may say anything where there are no rays, but must not make
+/// light there.
+Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
+  return phasor(sampled_map(grid, each(fits, [](const SmoothFit& fit) {
+                              return Pattern([fit](double x, double y) {
+                                const Complex logarithm = fit({x, y});
+                                return Complex(logarithm.imag(), -std::min(logarithm.real(), 0.7));
+                              });
+                            })));
 }
 
 /// The greatest error of interpolating between `count` frequencies along an axis. With
@@ -201,15 +207,14 @@ Signal lagrange_filter(const Grid& bins, const PerPlane<FieldPoints>& fields, Ax
 
 Signal mask_for(const Light& light, const PerPlane<FieldPoints>& fields,
                 const PerPlane<SmoothFit>& commons, const Vec2& node) {
-  return light.sample([&](const Plane& plane) {
+  return exponential(light.grid(), light.per_plane([&](const Plane& plane) {
     const FieldPoints& field = plane(fields);
     const Vec2 frequency = node.cwiseProduct(field.band);
     const Complex common = plane(commons)(frequency);
-    const SmoothFit fit(
+    return SmoothFit(
         middle_of(field.beam.extent), half_widths(field.beam.extent),
         [&](const Vec2& place) { return residual(field, {place, frequency}) - common; });
-    return [fit](double x, double y) { return bounded_exp(fit({x, y})); };
-  });
+  }));
 }
 
 }  // namespace
@@ -237,10 +242,7 @@ Signal with_field_dependence(const Light& light, const PerPlane<FieldPoints>& gi
       return residual(field, {field.map.chief, frequency});
     });
   });
-  const Signal common =
-      sample(bins, each(commons, [](const SmoothFit& fit) {
-               return Pattern([fit](double fx, double fy) { return bounded_exp(fit({fx, fy})); });
-             }));
+  const Signal common = exponential(bins, commons);
   Signal total;
   for (int row = 0; row < nodes.y; ++row) {
     const Signal of_row = common * lagrange_filter(bins, fields, Axis::y, row, nodes.y);

@@ -149,13 +149,14 @@ Footprint footprint_of(const PlaneMapping& mapping, int axis) {
   return {.band = {(reach + mapping.distortion[axis]) / mapping.scale()}, .has_travelled = true};
 }
 
-Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output) {
+Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output,
+             bool adds_ez) {
   const Grid& input = given.grid();
   const Signal envelope =
       with_field_dependence(given.flattened(), each(mappings, [&](const PlaneMapping& mapping) {
                               return field_points(mapping, input, output);
                             }));
-  const Index count = given.components() * given.components();
+  const Index count = (adds_ez ? 3 : given.components()) * given.components();
   const Signal factors = sample_matrix(input,
                                        each(mappings,
                                             [&](const PlaneMapping& mapping) {
@@ -176,8 +177,10 @@ Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const G
     return Pair<Footprint>{footprint_of(mapping, 0), footprint_of(mapping, 1)};
   });
   const bool is_focused = mappings.values().front().map.to.kind == Pupil::Kind::spectrum;
-  given.report({"ray_mapping", is_focused ? "each ray becomes one plane wave of the focus"
-                                          : "the rays take the field to the last surface"});
+  given.report({"ray_mapping",
+                is_focused ? "each ray becomes one plane wave of the focus"
+                           : "the rays take the field to the last surface",
+                doubled(output)});
   return result;
 }
 
@@ -194,7 +197,7 @@ Light mapped(const Envelope& envelope, const PerPlane<RayMap>& maps, const Mappi
                              result.natural};
     Light behind =
         transported(light, step, [&](const Light& given, const Grid& grid, const Value&) {
-          Light sum = summed(given, mappings, grid);
+          Light sum = summed(given, mappings, grid, result.adds_ez);
           sum.frame.z = given.per_plane(
               [&](const Plane& plane) { return plane(given.frame.z) + plane(result.distance); });
           return sum;
@@ -202,6 +205,8 @@ Light mapped(const Envelope& envelope, const PerPlane<RayMap>& maps, const Mappi
     declare(behind, [&](const Plane& plane) {
       return deflecting(plane(mappings).distortion / plane(mappings).scale());
     });
+    if (is_sketch(light) && result.adds_ez)
+      behind.envelope = mix(components({1, 0, 0, 1, 0, 0}), behind.envelope);
     behind.frame.spectrum = result.spectrum;
     return behind.with_phase(each(mappings, [](const PlaneMapping& mapping) {
       const Vec2 rest = mapping.chief_image / mapping.scale() - mapping.linear_tilt();

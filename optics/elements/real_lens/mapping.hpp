@@ -12,6 +12,7 @@ struct MappingResult {
   Value distance;
   GridRequest output;
   Grid natural;
+  bool adds_ez = false;
 };
 
 /// The transform (i/L)·∫v(Q)·exp(2πi·Q·(r − center)/L) d²Q of the envelope v in the exit pupil,

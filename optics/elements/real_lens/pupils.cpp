@@ -12,8 +12,8 @@
 namespace undula::optics {
 namespace {
 
-/// The focal length of a pupil's Fourier lens, over the size of what it transforms. All angles
-/// behind it are then small.
+/// The focal length of the Fourier lens that a plane pupil is seen through, over the size of its
+/// light. All angles behind that lens are then small.
 constexpr double slow_lens = 1000;
 
 Light with_carriers(const Light& light, const PerPlane<Pair<Carrier>>& carriers) {
@@ -35,20 +35,27 @@ Light through_fourier_lens(const Light& light, const PerPlane<Pupil>& pupils,
   });
 }
 
+/// Whether a wavefront that is curved one way differs by a quarter wave from its parabola.
+bool is_steeply_curved(const RayBounds& rays, double wavelength) {
+  const auto& [x, y] = rays.wavefront;
+  const double radius = half_widths(rays.extent).maxCoeff();
+  const double curvature = std::min(std::abs(x.curvature), std::abs(y.curvature));
+  return x.curvature * y.curvature > 0 &&
+         std::pow(radius, 4) * std::pow(wavelength * curvature, 3) > 2 * wavelength;
+}
+
 /// The plane on which the light arrives. A wavefront that is curved alike along x and y is taken to
 /// be a sphere, where that differs from the parabola.
 Pupil arrival_plane(const RayBounds& rays, double wavelength) {
   Pupil pupil{.wavelength = wavelength, .carrier = rays.wavefront};
   const auto& [x, y] = rays.wavefront;
-  if (x.curvature * y.curvature <= 0) return pupil;
+  if (!is_steeply_curved(rays, wavelength)) return pupil;
   const Vec2 middle = middle_of(rays.lit);
   const Vec2 sines = wavelength * Vec2(x.frequency_at(middle.x()), y.frequency_at(middle.y()));
   const Vec2 slants =
       (Vec2::Ones() - sines.cwiseAbs2()).cwiseQuotient(Vec2(x.curvature, y.curvature)) / wavelength;
   const double slant = slants.mean();
   if (std::abs(slants.x() - slants.y()) > 0.2 * std::abs(slant) || sines.norm() >= 1) return pupil;
-  const double radius = rays.is_bounded ? half_widths(rays.extent).maxCoeff() : endless;
-  if (std::pow(radius, 4) < 2 * wavelength * std::pow(std::abs(slant), 3)) return pupil;
   pupil.center = middle - slant * sines;
   pupil.sphere = slant * std::sqrt(1 - sines.squaredNorm());
   return pupil;
@@ -60,7 +67,8 @@ Envelope on_planes(const Light& light, const PerPlane<Pupil>& pupils) {
   if (greatest(pupils, [](const Pupil& pupil) { return pupil.sphere != 0; })) {
     const auto rest = each(pupils, [](const Pupil& pupil) {
       return RealPattern([pupil](double x, double y) {
-        return pupil.carrier.x.cycles(x) + pupil.carrier.y.cycles(y) - pupil.cycles({x, y}, {});
+        return pupil.carrier.x.cycles(x) + pupil.carrier.y.cycles(y) -
+               pupil.cycles({x, y}, Vec2::Zero());
       });
     });
     flat = continued(flat, [rest](const Light& given) { return with_smooth_phase(given, rest); });
@@ -68,31 +76,39 @@ Envelope on_planes(const Light& light, const PerPlane<Pupil>& pupils) {
   return {flat, pupils};
 }
 
-/// Where the outer rays of a strongly curved beam meet. Its curvature alone would miss that place,
-/// since a ray's slope is not its sine.
-Value waist_distances(const Light& light, const PerPlane<RayBounds>& here,
-                      const PerPlane<Pupil>& planes) {
-  const Value further = shared_by_member(each(planes, [](const Pupil& one) { return one.sphere; }));
-  const PerPlane<RayBounds> there = ray_bounds(Element(Propagate{further}).lower(light));
-  return shared_by_member(light.per_plane([&](const Plane& plane) {
-    const double width = half_widths(plane(here).lit).sum();
-    return -plane(further) * width / (half_widths(plane(there).lit).sum() - width);
-  }));
+/// Where a strongly curved beam is narrowest. Each step would be exact for a paraxial Gaussian
+/// beam.
+Value waist_distances(const Light& light) {
+  Value distances = 0.0;
+  for (int step = 0; step < 8; ++step) {
+    const PerPlane<RayBounds> rays = ray_bounds(on_other_plane(light, distances));
+    distances = shared_by_member(light.per_plane([&](const Plane& plane) {
+      double shear = 0;
+      double spread = 0;
+      for (const Axis axis : transverse_axes) {
+        const double radius = plane(rays).lit[axis].width() / 2;
+        const double sweep = plane(rays).wavefront[axis].curvature * radius;
+        shear += sweep * radius;
+        spread += std::pow(sweep, 2) + std::pow(plane(rays).bright_band[axis], 2);
+      }
+      return plane(distances) - shear / (spread * plane.wavelength());
+    }));
+  }
+  return distances;
 }
 
 /// A beam from a small spot is much smoother as that spot's spectrum than it is at the lens.
 Envelope as_spectra(const Light& light, const Value& distances) {
-  const Light spot = Element(Propagate{distances}).lower(light);
+  const Light spot = on_other_plane(light, distances);
   const PerPlane<RayBounds> rays = ray_bounds(spot);
   const auto pupils = light.per_plane([&](const Plane& plane) {
     const RayBounds& own = plane(rays);
-    const double size = std::hypot(own.extent.x.farthest(), own.extent.y.farthest());
     return Pupil{.kind = Pupil::Kind::spectrum,
                  .z = plane(distances),
                  .wavelength = plane.wavelength(),
                  .carrier = {{own.chief.x}, {own.chief.y}},
                  .center = middle_of(own.lit),
-                 .scale = plane.wavelength() * slow_lens * size};
+                 .scale = plane.wavelength() * std::abs(plane(distances))};
   });
   const Light level =
       with_carriers(spot, each(pupils, [](const Pupil& pupil) { return opposite(pupil.carrier); }));
@@ -128,10 +144,18 @@ Vec2 sines_of(const Vec2& slopes) { return slopes / std::sqrt(1 + slopes.squared
 
 }  // namespace
 
+Light on_other_plane(const Light& light, const Value& distance, const GridRequest& output) {
+  return continued(light,
+                   [step = Propagate{.distance = distance, .output = output}](const Light& given) {
+                     declare_reversible(given);
+                     return step.lower(given);
+                   });
+}
+
 Envelope Envelope::moved_to(const Value& new_distance) const {
   const Value step =
       light.per_plane([&](const Plane& plane) { return plane(new_distance) - plane(distance); });
-  return {Element(Propagate{step}).lower(light), pupils, new_distance};
+  return {on_other_plane(light, step), pupils, new_distance};
 }
 
 PerPlane<PupilBeam> Envelope::beams() const {
@@ -151,12 +175,26 @@ PerPlane<PupilBeam> Envelope::beams() const {
 
 Envelope entering(const Light& light) {
   const PerPlane<RayBounds> rays = ray_bounds(light);
-  const auto planes = light.per_plane(
-      [&](const Plane& plane) { return arrival_plane(plane(rays), plane.wavelength()); });
-  const RayBounds& any = rays.values().front();
-  const bool are_spheres = !greatest(planes, [](const Pupil& pupil) { return pupil.sphere == 0; });
-  if (!are_spheres || !any.is_bounded || !any.is_known) return on_planes(light, planes);
-  return as_spectra(light, waist_distances(light, rays, planes));
+  const auto all_planes = [&](const auto& holds) {
+    return std::ranges::min(
+               light.per_plane([&](const Plane& plane) { return int{holds(plane)}; }).values()) > 0;
+  };
+  const bool is_smooth_cone = all_planes([&](const Plane& plane) {
+    const RayBounds& own = plane(rays);
+    return own.is_bounded && own.is_known && PupilBeam{own.lit, own.extent}.has_tails() &&
+           is_steeply_curved(own, plane.wavelength());
+  });
+  if (is_smooth_cone) {
+    const Value distances = waist_distances(light);
+    const PerPlane<RayBounds> spots = ray_bounds(on_other_plane(light, distances));
+    const auto is_small = [&](const Plane& plane) {
+      return half_widths(plane(spots).lit).norm() < 0.3 * half_widths(plane(rays).lit).norm();
+    };
+    if (all_planes(is_small)) return as_spectra(light, distances);
+  }
+  return on_planes(light, light.per_plane([&](const Plane& plane) {
+    return arrival_plane(plane(rays), plane.wavelength());
+  }));
 }
 
 LeavingRays::LeavingRays(const RayMap& map, const PupilBeam& beam)

@@ -18,6 +18,9 @@ struct Envelope {
   PerPlane<PupilBeam> beams() const;
 };
 
+/// The light after free space that only changes the plane on which it is described.
+Light on_other_plane(const Light& light, const Value& distance, const GridRequest& output = {});
+
 Envelope entering(const Light& light);
 
 /// What the rays of frequency zero do where the light leaves the lens.

@@ -179,12 +179,10 @@ RayMap::Image RayMap::operator()(const PupilRay& ray, std::span<Complex> factor)
     if (factor.size() == 1) return;
     for (Vector3<Complex>& field : fields) field = passed(field, incidence, both);
   });
-  if (factor.size() == 1) {
-    factor[0] = scalar;
-  } else {
-    std::ranges::copy(std::array{fields[0].x, fields[1].x, fields[0].y, fields[1].y},
-                      factor.begin());
-  }
+  const double onward = std::copysign(1.0, last.direction.z);
+  const std::array matrix{fields[0].x, fields[1].x,          fields[0].y,
+                          fields[1].y, onward * fields[0].z, onward * fields[1].z};
+  std::copy_n(factor.size() == 1 ? &scalar : matrix.data(), factor.size(), factor.begin());
   return image_of(first, last);
 }
 

@@ -101,7 +101,7 @@ struct RayMap {
   Ray launched(const PupilRay& ray) const;
   Image image_of(const Ray& first, const Ray& last) const;
   Image operator()(const PupilRay& ray) const;
-  /// The same with the coatings' factor: one number, or a Jones matrix row by row.
+  /// The same with the coatings' factor: one number, or a matrix of 2 × 2 or 3 × 2, row by row.
   Image operator()(const PupilRay& ray, std::span<Complex> factor) const;
 
   /// ∂(exit place)/∂(entrance place), where the image is `image`.

@@ -87,6 +87,13 @@ Light through_part(const Light& light, const LensPart& part) {
 
 }  // namespace
 
+Light without_ez(const Light& light) {
+  return continued(light, [](Light own) {
+    own.envelope = transverse_part(own);
+    return own;
+  });
+}
+
 Spectrum LensPart::spectrum_behind(const Light& light) const {
   Spectrum spectrum = light.spectrum();
   for (Index entry = 0; entry < spectrum.size(); ++entry)
@@ -114,14 +121,11 @@ Light RealLens::lower(const Light& light) const {
       light.per_plane([&](const Plane& plane) {
         return std::make_shared<const optics::Prescription>(prescription(plane));
       }),
-      1, defocus, output};
+      1, defocus, output, true};
   return optics::on_working_grids(light, [&](const Light& given) {
     if (given.components() < 3) return optics::through_part(given, whole);
-    const Light transverse = optics::continued(given, [](Light own) {
-      own.envelope = optics::transverse_part(own);
-      return own;
-    });
-    return Element(LongitudinalField{}).lower(optics::through_part(transverse, whole));
+    const Light behind = optics::through_part(optics::without_ez(given), whole);
+    return behind.components() == 3 ? behind : Element(LongitudinalField{}).lower(behind);
   });
 }
 

@@ -188,6 +188,11 @@ std::optional<Rectangle> accepted_by(const RayMap& map) {
   return box;
 }
 
+double fringe_width(const RayMap& map) {
+  constexpr double zones = 5;
+  return zones * std::sqrt(std::abs(images_of(map).front().depth()));
+}
+
 std::vector<Rim> rims_that_clip(const PerPlane<RayMap>& maps, const PerPlane<PupilBeam>& beams,
                                 bool is_bounded) {
   std::set<Rim> rims;
@@ -206,8 +211,8 @@ std::vector<Rim> rims_that_clip(const PerPlane<RayMap>& maps, const PerPlane<Pup
 bool is_field_stop(const Rim& rim, const PerPlane<RayMap>& maps) {
   return rim.face > 0 && greatest(maps, [&](const RayMap& map) {
            const RimImage image(map, rim);
-           return image.size() > 3 * map.radius &&
-                  std::abs(image.depth()) > map.radius * map.radius / 30;
+           return !(image.size() < 3 * map.radius ||
+                    std::abs(image.depth()) < map.radius * map.radius / 30);
          });
 }
 

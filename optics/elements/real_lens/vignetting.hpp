@@ -18,6 +18,10 @@ std::vector<Rim> rims_of(const Prescription& lens);
 /// For light without bounds: the box about the image of the aperture that ends it, if any does.
 std::optional<Rectangle> accepted_by(const RayMap& map);
 
+/// How far from that box the fringes of an edge in the entrance pupil would still reach the
+/// aperture.
+double fringe_width(const RayMap& map);
+
 /// Those that touch the light of any plane.
 std::vector<Rim> rims_that_clip(const PerPlane<RayMap>& maps, const PerPlane<PupilBeam>& beams,
                                 bool is_bounded);

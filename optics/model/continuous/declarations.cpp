@@ -131,6 +131,10 @@ void declare_amplitude(const Light& light, double amplitude) {
   if (is_sketch(light)) sampler_of(light).sketch->amplitude = amplitude;
 }
 
+void declare_reversible(const Light& light) {
+  if (is_sketch(light)) sampler_of(light).sketch->is_reversible = true;
+}
+
 std::optional<Index> part_of(const Light& light) {
   const engine::Sampler& sampler = sampler_of(light);
   if (sampler.sketch != nullptr) return sampler.sketch->part;

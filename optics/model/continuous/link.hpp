@@ -34,6 +34,8 @@ struct Sketch {
   Index last_part = -1;
   /// Only its parts pass the light beyond the window of its maps.
   bool is_surrounded = false;
+  /// Its free space cancels a neighbour's that goes the other way.
+  bool is_reversible = false;
   /// Of a source.
   PerPlane<Pair<Footprint>> footprint;
   double skirt = 0;

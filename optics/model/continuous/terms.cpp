@@ -26,7 +26,7 @@ bool is_free_space(const PerPlane<Transport>& rays) {
 
 /// Two stretches of free space as one, unless one goes back, since evanescent waves decay in both.
 std::optional<PerPlane<Transport>> joined(const PerPlane<Transport>& first,
-                                          const PerPlane<Transport>& second) {
+                                          const PerPlane<Transport>& second, bool may_turn_back) {
   if (!is_free_space(first) || !is_free_space(second)) return std::nullopt;
   bool turns_back = false;
   auto both = for_planes(broadcast(first.shape(), second.shape()), [&](const Position& plane) {
@@ -35,7 +35,7 @@ std::optional<PerPlane<Transport>> joined(const PerPlane<Transport>& first,
     sum.distance += first.at(plane).distance;
     return sum;
   });
-  return turns_back ? std::nullopt : std::optional(std::move(both));
+  return turns_back && !may_turn_back ? std::nullopt : std::optional(std::move(both));
 }
 
 bool has_curvature(const PerPlane<Pair<Carrier>>& carrier) {
@@ -145,8 +145,10 @@ class PathBuilder {
       stage().stated = complete(sketch.stated);
       return;
     }
-    const auto both =
-        may_merge && open_space_ != nullptr ? joined(stage().arrival, rays) : std::nullopt;
+    const auto both = may_merge && open_space_ != nullptr
+                          ? joined(stage().arrival, rays,
+                                   sketch.is_reversible || open_space_->link->sketch.is_reversible)
+                          : std::nullopt;
     if (both) {
       rays = *both;
       open_space_->is_left_out = true;

@@ -95,6 +95,10 @@ struct TransportStep {
   std::optional<Grid> natural = {};
 };
 
+/// Says that evanescent waves do not matter to this step of free space. It then cancels one that
+/// goes the other way, just before or after it.
+void declare_reversible(const Light& light);
+
 /// Carries light that has samples to a grid, over a distance. For free space that may be the sum of
 /// several steps' distances.
 using Carry = std::function<Light(const Light& light, const Grid& output, const Value& distance)>;

@@ -1,0 +1,405 @@
+// Lenses from their prescriptions, against Gaussian algebra, Kirchhoff's integral and stigmatic
+// conics.
+#include <fmt/core.h>
+
+#include "support/catch.hpp"
+#include "support/fields.hpp"
+#include "undula/optics/toolkit.hpp"
+#include "undula/undula.hpp"
+
+namespace undula::real_lens_test {
+namespace {
+
+using namespace literals;
+using std::numbers::pi;
+using testing::sampled;
+using Function = std::function<Complex(double, double)>;
+
+constexpr double wavelength = 633e-9;
+constexpr double wavenumber = 2 * pi / wavelength;
+constexpr double glass = 1.5;
+const Grid any_grid{{97, 80}, 30_um};
+
+GridRequest on(const Grid& grid) { return {grid.size, grid.pitch, grid.center}; }
+
+Options without_warnings(Options options = {}) {
+  options.on_warning = [](const std::string& text) { FAIL_CHECK(text); };
+  return options;
+}
+
+Field light_of(const System& system, const Options& options = {}) {
+  return system(Setting{any_grid, wavelength}, without_warnings(options));
+}
+
+double error_of(const Array& got, const Array& expected) {
+  const double error = testing::relative_error(got, expected);
+  if (std::getenv("SHOW")) fmt::print("  {:.2e} {:.2f}s\n", error, 1e-6 * std::clock());
+  return error;
+}
+
+double error_of(const Field& got, const Function& expected) {
+  return error_of(got.samples(), sampled(got.grid(), expected));
+}
+
+double power_of(System system, const Grid& grid = any_grid) {
+  system.add(Record{"power", Quantity::power});
+  const Results results = system.run(Setting{grid, wavelength}, without_warnings());
+  return results.records.at("power").samples().at({}).real();
+}
+
+/// A paraxial Gaussian beam, which is exp(2πi·(a·x² + b·x + c)) along each axis.
+class ParaxialBeam {
+ public:
+  ParaxialBeam(double waist, Pair<double> center = {}, Pair<double> tilt = {}) {
+    for (const Axis axis : transverse_axes) {
+      const Complex rate(0, 1 / (2 * pi * waist * waist));
+      axes_[axis] = {rate, std::sin(tilt[axis]) / wavelength - 2.0 * rate * center[axis],
+                     rate * center[axis] * center[axis]};
+    }
+  }
+
+  ParaxialBeam& go(double distance, double index = 1) {
+    const double reduced = wavelength * distance / index;
+    for (const Axis axis : transverse_axes) {
+      auto& [a, b, c] = axes_[axis];
+      const Complex spread = 1.0 + 2.0 * reduced * a;
+      c += index * distance / wavelength / 2 - reduced * b * b / (2.0 * spread) +
+           Complex(0, 1) * std::log(spread) / (4 * pi);
+      a /= spread;
+      b /= spread;
+    }
+    return *this;
+  }
+  /// Through a surface of this power, in 1/m.
+  ParaxialBeam& bend(double power) {
+    for (const Axis axis : transverse_axes) axes_[axis][0] -= power / (2 * wavelength);
+    return *this;
+  }
+  ParaxialBeam& singlet(double front, double thickness, double back) {
+    return bend((glass - 1) / front).go(thickness, glass).bend((1 - glass) / back);
+  }
+
+  Complex operator()(double x, double y) const {
+    const auto along = [](const std::array<Complex, 3>& terms, double at) {
+      return (terms[0] * at + terms[1]) * at + terms[2];
+    };
+    return std::exp(Complex(0, 2 * pi) * (along(axes_.x, x) + along(axes_.y, y)));
+  }
+
+ private:
+  Pair<std::array<Complex, 3>> axes_;
+};
+
+struct SurfacePoint {
+  optics::Vector at;
+  /// Towards the light, and as long as the point's area.
+  optics::Vector normal;
+  Complex field;
+};
+
+/// The points of a spherical mirror within a radius of `middle`, under plane waves with these
+/// sines along x and y.
+std::vector<SurfacePoint> lit_mirror(double curvature_radius, double radius,
+                                     const std::function<Complex(const optics::Vector&)>& field) {
+  std::vector<SurfacePoint> points;
+  constexpr int spokes = 192;
+  for (const auto& [node, weight] : optics::gauss_legendre(64)) {
+    const double r = radius * (node + 1) / 2;
+    const double slope =
+        r / std::copysign(std::sqrt(std::pow(curvature_radius, 2) - r * r), curvature_radius);
+    const double sag = curvature_radius - r / slope;
+    for (int spoke = 0; spoke < spokes; ++spoke) {
+      const auto [x, y] = optics::direction(2 * pi * spoke / spokes);
+      const optics::Vector at{r * x, r * y, sag};
+      const double area = weight * radius / 2 * r * 2 * pi / spokes;
+      points.push_back({at, optics::Vector{slope * x, slope * y, -1} * area, field(at)});
+    }
+  }
+  return points;
+}
+
+/// The first Rayleigh–Sommerfeld integral over the mirror, at a plane in front of it.
+Function reflected(std::vector<SurfacePoint> points, double z) {
+  return [points = std::move(points), z](double x, double y) {
+    Complex total;
+    for (const auto& [at, normal, field] : points) {
+      const optics::Vector way = optics::Vector{x, y, z} - at;
+      const double length = std::sqrt(dot(way, way));
+      total += field * turn(length / wavelength) * (dot(way, normal) / (length * length));
+    }
+    return total / Complex(0, wavelength);
+  };
+}
+
+Complex plane_wave_at(Pair<double> tilt, const optics::Vector& at) {
+  const Pair<double> sines{std::sin(tilt.x), std::sin(tilt.y)};
+  const optics::Vector way{sines.x, sines.y, std::sqrt(1 - optics::dot(sines, sines))};
+  return turn(dot(way, at) / wavelength);
+}
+
+}  // namespace
+
+TEST_CASE("A slow beam goes through a real lens as Gaussian algebra says, phase and all") {
+  const auto [waist, last, pitch] = GENERATE(table<double, double, double>({{30e-6, 0, 4e-6},
+                                                                            {30e-6, 0.1, 50e-6},
+                                                                            {300e-6, 0, 30e-6},
+                                                                            {300e-6, 0.0985, 6e-6},
+                                                                            {300e-6, 0.25, 40e-6},
+                                                                            {900e-6, 0.0985, 2e-6},
+                                                                            {900e-6, 0.09, 6e-6}}));
+  const Pair<double> center{40_um, -25_um};
+  const Pair<double> tilt{2e-4, 1e-4};
+  const RealLens lens{.surfaces = {Surface{60_mm, 2_mm, glass}, Surface{-300_mm, last}},
+                      .output = on({{81, 64}, pitch, {5_um, 3_um}})};
+  const Field light = light_of(
+      {GaussianBeam{.waist = waist, .center = {center.x, center.y}, .tilt = {tilt.x, tilt.y}},
+       lens});
+  CAPTURE(waist, last);
+  CHECK(error_of(light, ParaxialBeam(waist, center, tilt).singlet(60_mm, 2_mm, -300_mm).go(last)) <
+        3e-3);
+  CHECK(light.frame().z.at({}) == Approx(2_mm + last));
+}
+
+TEST_CASE("A beam expander keeps the Gouy phase of its inner focus") {
+  const double eyepiece = GENERATE(25e-3, -25e-3);
+  const double gap = 150_mm + 2 * eyepiece - 0.7_mm;
+  const RealLens lens{.surfaces = {Surface{eyepiece, 1_mm, glass}, Surface{{}, gap},
+                                   Surface{{}, 2_mm, glass}, Surface{-75_mm, 300_mm}},
+                      .output = on({{70, 75}, 50_um})};
+  ParaxialBeam beam(200_um, {30_um, 0});
+  beam.singlet(eyepiece, 1_mm, INFINITY).go(gap).singlet(INFINITY, 2_mm, -75_mm).go(300_mm);
+  CHECK(error_of(light_of({GaussianBeam{.waist = 200_um, .center = {30_um, 0.0}}, lens}), beam) <
+        3e-3);
+}
+
+TEST_CASE("A spherical mirror gives Kirchhoff's field through focus, on and off the axis") {
+  const double angle = GENERATE(0.0, 0.03);
+  const double defocus = GENERATE(0.0, -0.3e-3);
+  const Pair<double> tilt{angle, angle / 3};
+  const Grid image{{21, 18}, 3_um, {50_mm * std::tan(tilt.x), 50_mm * std::tan(tilt.y)}};
+  const Surface mirror{
+      .radius = -100_mm, .thickness = -49.9_mm, .mirror = true, .semi_diameter = 4_mm};
+  const Field light =
+      light_of({PlaneWave{.tilt = {tilt.x, tilt.y}},
+                RealLens{.surfaces = {mirror}, .defocus = defocus, .output = on(image)}});
+  const auto points =
+      lit_mirror(-100_mm, 4_mm, [&](const optics::Vector& at) { return plane_wave_at(tilt, at); });
+  CAPTURE(angle, defocus);
+  CHECK(error_of(light, reflected(points, -49.9_mm - defocus)) < default_accuracy);
+}
+
+TEST_CASE("Each point of a wide field gets its own aberrations") {
+  // A grating's orders are one envelope if it is given as a map.
+  const double sine = 0.012;
+  const Grid grid{640, 8_um};
+  const Array fringes = sampled(grid, [&](double x, double y) {
+    return std::exp(-(x * x + y * y) / std::pow(0.8_mm, 2)) * 2 * std::cos(wavenumber * sine * x);
+  });
+  const Grid image{{25, 20}, 1.5_um, {10_mm * sine, 0}};
+  const RealLens mirror{
+      .surfaces = {Surface{.radius = -20_mm, .thickness = -10_mm, .mirror = true}},
+      .output = on(image)};
+  const Field light = System{mirror}(Field(fringes, grid, wavelength), without_warnings());
+  const auto points = lit_mirror(-20_mm, 2.5_mm, [&](const optics::Vector& at) {
+    const double x = at.x - sine * at.z;
+    return std::exp(-(x * x + at.y * at.y) / std::pow(0.8_mm, 2)) *
+           plane_wave_at({std::asin(sine), 0}, at);
+  });
+  CHECK(error_of(light, reflected(points, -10_mm)) < default_accuracy);
+}
+
+TEST_CASE("A flat plate passes each plane wave of a steep beam with its own phase") {
+  const auto [waist, before, angle] = GENERATE(table<double, double, double>(
+      {{1.2e-6, 0.3e-3, 0.0}, {1.2e-6, -0.4e-3, 0.2}, {20e-6, 0.0, 0.5}, {3e-6, 0.0, 0.0}}));
+  const double thickness = 170_um;
+  const double after = -before - thickness / glass;
+  const Grid image{{41, 36}, waist / 3};
+  const GaussianBeam beam{.waist = waist, .tilt = {angle, 0.0}};
+  const RealLens plate{.surfaces = {Surface{{}, thickness, glass}, Surface{{}, after}},
+                       .coating = Coating::none,
+                       .output = on(image)};
+  const Field light = light_of({beam, Propagate{before}, plate});
+  const Field waves = light_of({beam, Interface{glass}, Propagate{thickness}, Interface{1.0},
+                                Propagate{.distance = before + after, .output = on(image)}},
+                               {.accuracy = 1e-3});
+  CAPTURE(waist, before, angle);
+  CHECK(error_of(light.samples(), waves.samples()) < default_accuracy);
+}
+
+TEST_CASE("A paraboloid of high aperture gives the vector field of the Debye integral") {
+  const double focal_length = 1_mm;
+  const double radius = 1.2_mm;
+  const Surface mirror{.radius = -2 * focal_length,
+                       .thickness = -focal_length,
+                       .conic = -1.0,
+                       .mirror = true,
+                       .semi_diameter = radius};
+  const Field light = light_of({PlaneWave{.polarization = {1, 0}},
+                                RealLens{.surfaces = {mirror}, .output = on({{33, 30}, 80_nm})}});
+  const auto integral = [&](int order, double distance) {
+    const double steepest = 2 * std::atan(radius / (2 * focal_length));
+    double total = 0;
+    for (const auto& [node, weight] : optics::gauss_legendre(32)) {
+      const double angle = steepest * (node + 1) / 2;
+      const double cosine = std::cos(angle);
+      const std::array factors{1 + cosine, std::sin(angle), 1 - cosine};
+      total += weight * steepest / 2 * std::sin(angle) * 2 / (1 + cosine) * factors.at(order) *
+               std::cyl_bessel_j(order, wavenumber * distance * std::sin(angle));
+    }
+    return total * turn(focal_length / wavelength) * Complex(0, -wavenumber * focal_length / 2);
+  };
+  const auto component = [&](Index number) {
+    return light.samples().slice(Axis::polarization, number);
+  };
+  CHECK(error_of(component(0), sampled(light.grid(), [&](double x, double y) {
+                   return integral(0, std::hypot(x, y)) +
+                          integral(2, std::hypot(x, y)) * std::cos(2 * std::atan2(y, x));
+                 })) < default_accuracy);
+  CHECK(error_of(component(2), sampled(light.grid(), [&](double x, double y) {
+                   return integral(1, std::hypot(x, y)) *
+                          Complex(0, -2 * std::cos(std::atan2(y, x)));
+                 })) < default_accuracy);
+}
+
+TEST_CASE("A hyperboloid collimates a diode, and keeps its power") {
+  const double waist = 1.3_um;
+  const Surface front{
+      .radius = 4_mm * (glass - 1), .thickness = 3_mm, .index = glass, .conic = -glass * glass};
+  const System diode{
+      GaussianBeam{.waist = waist}, Propagate{4_mm},
+      RealLens{.surfaces = {front, Surface{{}, 10_mm}}, .output = on({{101, 96}, 50_um})}};
+  CHECK(power_of(diode) ==
+        Approx(power_of({GaussianBeam{.waist = waist}}, {128, 0.1_um})).epsilon(2e-3));
+  const Field light = light_of(diode);
+  for (const Index x : {50, 56, 62}) {
+    const Complex ratio =
+        light.samples().at({.x = x, .y = 48}) / light.samples().at({.x = 50, .y = 48});
+    CHECK(std::abs(std::arg(ratio)) < 0.03);
+  }
+}
+
+TEST_CASE("An ellipsoid images a point, whose light the lens's own aperture ends") {
+  const double near = 40_mm;
+  const double far = 120_mm;
+  const double radius = 2 * near * far / (near + far);
+  const Surface mirror{.radius = -radius,
+                       .thickness = -far,
+                       .conic = -std::pow((far - near) / (far + near), 2),
+                       .mirror = true,
+                       .semi_diameter = 4_mm};
+  const Field light = light_of({SphericalWave{.distance = near},
+                                RealLens{.surfaces = {mirror}, .output = on({{31, 28}, 2.5_um})}});
+  const Complex peak = light.samples().at({.x = 15, .y = 14});
+  CHECK(error_of(light, [&](double x, double y) {
+          const double v = wavenumber * std::hypot(x, y) * 4_mm / far;
+          return peak * turn((x * x + y * y) / (2 * wavelength * far)) *
+                 (v == 0 ? 1 : 2 * std::cyl_bessel_j(1, v) / v);
+        }) < default_accuracy);
+  CHECK(std::abs(peak) == Approx(pi * 4_mm * 4_mm / (wavelength * far)).epsilon(0.01));
+}
+
+TEST_CASE("Apertures within a lens are those of the same optics in separate steps") {
+  const auto perfect = [](double focal_length, double thickness) {
+    return Surface{.thickness = thickness, .focal_length = focal_length};
+  };
+  const Grid image{{45, 40}, GENERATE(8e-6, 40e-6)};
+  const bool is_spatial_filter = image.pitch.x > 10_um;
+  const GaussianBeam beam{.waist = 0.6_mm, .center = {0.1_mm, 0.0}};
+  System surfaces{
+      Surface{.thickness = 30_mm, .semi_diameter = 0.8_mm, .aperture_center = {0.2_mm, 0.0}},
+      perfect(100_mm, 20_mm),
+      Surface{.thickness = 80_mm, .semi_diameter = 0.6_mm, .obscuration = 0.15_mm}};
+  System steps{beam,
+               CircularAperture{0.8_mm, {0.2_mm, 0.0}},
+               Propagate{30_mm},
+               ThinLens{100_mm},
+               Propagate{20_mm},
+               AnnularAperture{0.6_mm, 0.15_mm},
+               Propagate{80_mm}};
+  if (is_spatial_filter) {
+    surfaces.add(Surface{.thickness = 50_mm, .semi_diameter = 45_um});
+    surfaces.add(perfect(50_mm, 10_mm));
+    steps = {steps, CircularAperture{45_um}, Propagate{50_mm}, ThinLens{50_mm}, Propagate{10_mm}};
+  }
+  steps.add(Propagate{.distance = 0.0, .output = on(image)});
+  const Field light = light_of({beam, RealLens{.surfaces = surfaces, .output = on(image)}});
+  CHECK(error_of(light.samples(), light_of(steps, {.accuracy = 3e-3}).samples()) <
+        default_accuracy);
+}
+
+TEST_CASE("A fold mirror turns the axes, and changes nothing else") {
+  const Pair<Value> fold{45_deg, 0.0};
+  const RealLens lens{.surfaces = {Surface{60_mm, 2_mm, glass}, Surface{-300_mm, 40_mm},
+                                   Surface{.mirror = true, .semi_diameter = 10_mm, .tilt = fold},
+                                   Surface{.thickness = -55_mm, .tilt = fold}},
+                      .output = on({{61, 64}, 4_um})};
+  const Field light = light_of({GaussianBeam{.waist = 0.5_mm, .center = {0.1_mm, 0.2_mm}}, lens});
+  CHECK(error_of(light,
+                 ParaxialBeam(0.5_mm, {0.1_mm, 0.2_mm}).singlet(60_mm, 2_mm, -300_mm).go(95_mm)) <
+        3e-3);
+  CHECK(light.frame().z.at({}) == Approx(97_mm));
+}
+
+TEST_CASE("Bare glass loses what Fresnel says, and a quarter-wave film nothing") {
+  const System singlet{Surface{60_mm, 2_mm, glass}, Surface{{}, 100_mm}};
+  const GaussianBeam beam{.waist = 0.3_mm, .polarization = {1, Complex(0, 1)}};
+  const auto share = [&](const RealLens& lens) {
+    return power_of({beam, lens}) / power_of({beam});
+  };
+  CHECK(share({.surfaces = singlet}) == Approx(1).epsilon(1e-3));
+  CHECK(share({.surfaces = singlet, .coating = Coating::none}) ==
+        Approx(0.96 * 0.96).epsilon(1e-3));
+  const Film film{std::sqrt(glass), wavelength / (4 * std::sqrt(glass))};
+  CHECK(share({.surfaces = singlet, .films = {film}}) == Approx(1).epsilon(1e-3));
+}
+
+TEST_CASE("Wavelengths, field angles and planes of one run are those of separate runs") {
+  const std::vector<double> wavelengths{486_nm, 656_nm};
+  const std::vector<double> angles{0, 2e-4};
+  const std::vector<double> planes{-0.3_mm, 0.4_mm};
+  const auto image = [](const Spectrum& spectrum, const Value& angle, const Distances& defocus) {
+    const System singlet{Surface{.radius = 26_mm,
+                                 .thickness = 3_mm,
+                                 .index = Material::named("N-BK7"),
+                                 .semi_diameter = 2_mm},
+                         Surface{{}, 48.2_mm}};
+    return System{
+        PlaneWave{.tilt = {angle, 0.0}},
+        RealLens{.surfaces = singlet, .defocus = defocus, .output = on({{40, 37}, 3_um})}}(
+        Setting{any_grid, spectrum}, without_warnings());
+  };
+  const Field all = image(wavelengths, batch(angles), planes);
+  for (const Position at :
+       {Position{}, Position{.z = 1, .wavelength = 1}, Position{.z = 1, .batch = 1}}) {
+    const Field one = image(wavelengths.at(at.wavelength), angles.at(at.batch), planes.at(at.z));
+    CHECK(error_of(all.samples().region(at, one.shape()), one.samples()) < default_accuracy);
+  }
+}
+
+TEST_CASE("A real lens also serves in a paraxial scene, in the discrete model and with no grid") {
+  const GaussianBeam beam{.waist = 0.3_mm};
+  const System lens{
+      beam,
+      RealLens{
+          .surfaces = {
+              Surface{.radius = 60_mm, .thickness = 2_mm, .index = glass, .semi_diameter = 5_mm},
+              Surface{-300_mm, 98_mm}}}};
+  const ParaxialBeam focus = ParaxialBeam(0.3_mm).singlet(60_mm, 2_mm, -300_mm).go(98_mm);
+  CHECK(error_of(light_of(lens, {.paraxial = true}), focus) < 1e-3);
+  CHECK(error_of(light_of(lens, {.sampling = Sampling::grid}), focus) < 3e-3);
+  CHECK(error_of(lens(Setting{.spectrum = wavelength}, without_warnings()), focus) < 3e-3);
+}
+
+TEST_CASE("What is wrong with a prescription is told by its surface") {
+  const auto run = [](const System& surfaces) {
+    light_of(
+        {GaussianBeam{.waist = 0.2_mm, .center = {1_mm, 0.0}}, RealLens{.surfaces = surfaces}});
+  };
+  CHECK_THROWS_WITH(run({Surface{9_mm, 1_mm, glass}, Surface{0.5_mm}}),
+                    ContainsSubstring("misses surface 2"));
+  CHECK_THROWS_WITH(run({Surface{}, Surface{.index = glass, .mirror = true}}),
+                    ContainsSubstring("surface 2: a mirror"));
+  CHECK_THROWS_WITH(run({ThinLens{1.0}}), ContainsSubstring("must be a surface"));
+}
+
+}  // namespace undula::real_lens_test
