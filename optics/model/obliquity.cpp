@@ -58,6 +58,7 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
     }
     RayBounds bounds = bounds_of(all, bright, is_known);
     bounds.is_bounded = is_bounded;
+    bounds.is_smooth = std::ranges::all_of(plans, &grids::PathPlan::is_smooth);
     return bounds;
   });
 }

@@ -191,7 +191,7 @@ TEST_CASE("A spherical mirror gives Kirchhoff's field through focus, on and off 
 TEST_CASE("Each point of a wide field gets its own aberrations") {
   // A grating's orders are one envelope if it is given as a map.
   const double sine = 0.012;
-  const Grid grid{640, 8_um};
+  const Grid grid{288, 16_um};
   const Array fringes = sampled(grid, [&](double x, double y) {
     return std::exp(-(x * x + y * y) / std::pow(0.8_mm, 2)) * 2 * std::cos(wavenumber * sine * x);
   });

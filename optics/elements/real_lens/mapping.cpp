@@ -56,7 +56,7 @@ PlaneMapping mapping_of(const RayMap& map, const PupilBeam& beam, double distanc
   for (const int axis : {0, 1})
     mapping.magnification[axis] = std::copysign(mapping.magnification[axis], of_chief(axis, axis));
   include_rays(mapping, points_within(beam.extent, 6));
-  if (beam.has_tails()) return mapping;
+  if (beam.is_smooth) return mapping;
   // The light may fill the corners too. If it does not, their rays may be of any wildness.
   const PlaneMapping round = mapping;
   const auto& [x, y] = beam.extent;

@@ -76,23 +76,38 @@ Envelope on_planes(const Light& light, const PerPlane<Pupil>& pupils) {
   return {flat, pupils};
 }
 
-/// Where a strongly curved beam is narrowest. Each step would be exact for a paraxial Gaussian
-/// beam.
-Value waist_distances(const Light& light) {
-  Value distances = 0.0;
-  for (int step = 0; step < 8; ++step) {
-    const PerPlane<RayBounds> rays = ray_bounds(on_other_plane(light, distances));
-    distances = shared_by_member(light.per_plane([&](const Plane& plane) {
-      double shear = 0;
-      double spread = 0;
-      for (const Axis axis : transverse_axes) {
-        const double radius = plane(rays).lit[axis].width() / 2;
-        const double sweep = plane(rays).wavefront[axis].curvature * radius;
-        shear += sweep * radius;
-        spread += std::pow(sweep, 2) + std::pow(plane(rays).bright_band[axis], 2);
-      }
-      return plane(distances) - shear / (spread * plane.wavelength());
+/// Whether the outer rays are so steep that a parabola could miss their wavefront by a quarter
+/// wave.
+bool is_steep_cone(const RayBounds& rays, double wavelength) {
+  const double sine = wavelength * half_widths(rays.frequencies).maxCoeff();
+  return rays.is_bounded && rays.is_smooth &&
+         half_widths(rays.extent).maxCoeff() * std::pow(sine, 3) > 2 * wavelength;
+}
+
+/// Where the beam is narrowest. Its width is a convex function of z, so each step halves the range.
+Value waist_distances(const Light& light, const PerPlane<RayBounds>& rays) {
+  Value steps = shared_by_member(light.per_plane([&](const Plane& plane) {
+    return half_widths(plane(rays).extent).norm() /
+           (plane.wavelength() * half_widths(plane(rays).frequencies).norm());
+  }));
+  Value distances = each(steps, [](double) { return 0.0; });
+  const auto moved = [&](const Value& shares) {
+    return tabulate(steps.shape(), [&](const Position& member) {
+      return distances.at(member) + shares.at(member) * steps.at(member);
+    });
+  };
+  const auto widths = [&](double share) {
+    return shared_by_member(
+        each(ray_bounds(on_other_plane(light, moved(share))),
+             [](const RayBounds& own) { return half_widths(own.extent).sum(); }));
+  };
+  for (int halving = 0; halving < 44; ++halving) {
+    const Value before = widths(-0.01);
+    const Value after = widths(0.01);
+    distances = moved(tabulate(steps.shape(), [&](const Position& member) {
+      return after.at(member) < before.at(member) ? 1.0 : -1.0;
     }));
+    steps = each(steps, [](double step) { return step / 2; });
   }
   return distances;
 }
@@ -169,7 +184,8 @@ PerPlane<PupilBeam> Envelope::beams() const {
     return PupilBeam{rays.lit,
                      rays.extent,
                      {bright(Axis::x), bright(Axis::y)},
-                     {rays.frequencies.x.farthest(), rays.frequencies.y.farthest()}};
+                     {rays.frequencies.x.farthest(), rays.frequencies.y.farthest()},
+                     rays.is_smooth};
   });
 }
 
@@ -179,16 +195,12 @@ Envelope entering(const Light& light) {
     return std::ranges::min(
                light.per_plane([&](const Plane& plane) { return int{holds(plane)}; }).values()) > 0;
   };
-  const bool is_smooth_cone = all_planes([&](const Plane& plane) {
-    const RayBounds& own = plane(rays);
-    return own.is_bounded && own.is_known && PupilBeam{own.lit, own.extent}.has_tails() &&
-           is_steeply_curved(own, plane.wavelength());
-  });
-  if (is_smooth_cone) {
-    const Value distances = waist_distances(light);
+  if (all_planes(
+          [&](const Plane& plane) { return is_steep_cone(plane(rays), plane.wavelength()); })) {
+    const Value distances = waist_distances(light, rays);
     const PerPlane<RayBounds> spots = ray_bounds(on_other_plane(light, distances));
     const auto is_small = [&](const Plane& plane) {
-      return half_widths(plane(spots).lit).norm() < 0.3 * half_widths(plane(rays).lit).norm();
+      return half_widths(plane(spots).extent).norm() < 0.3 * half_widths(plane(rays).extent).norm();
     };
     if (all_planes(is_small)) return as_spectra(light, distances);
   }

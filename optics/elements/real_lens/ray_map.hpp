@@ -70,8 +70,8 @@ struct PupilBeam {
   Rectangle extent;  ///< All rays.
   Vec2 bright_band = Vec2::Zero();
   Vec2 band = Vec2::Zero();
-
-  bool has_tails() const { return half_widths(extent).norm() > 1.5 * half_widths(lit).norm(); }
+  /// Such light fades before the corners of its extent.
+  bool is_smooth = false;
 };
 
 /// Rings of points that fill the ellipse within a rectangle. The first is its middle.

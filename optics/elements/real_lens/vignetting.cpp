@@ -95,7 +95,7 @@ class LitOutline {
     const Vec2 middle = middle_of(beam.extent);
     for (int corner = 0; corner < corners; ++corner) {
       Vec2 unit = vec(direction(full_turn * corner / corners));
-      if (!beam.has_tails()) unit /= unit.cwiseAbs().maxCoeff();
+      if (!beam.is_smooth) unit /= unit.cwiseAbs().maxCoeff();
       edges_.push_back({middle + unit.cwiseProduct(half_widths(beam.extent)), 0});
     }
   }

@@ -31,6 +31,8 @@ struct RayBounds {
   /// Where all rays are. Light without bounds is looked at within the stated window.
   Rectangle extent = {};
   bool is_bounded = true;
+  /// Whether no hard edge or map has touched the light.
+  bool is_smooth = false;
 };
 
 /// In a sketch, all rays are the axis. On a working grid they are those that leave the step.
