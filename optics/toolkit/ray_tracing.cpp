@@ -28,8 +28,8 @@ Sag sag_at(const Face& face, double radius_squared) {
           c / (2 * root) + series + radius_squared * series_rate};
 }
 
-/// How far the ray goes to the conic, at the crossing that has the sense of its travel along z.
-double distance_to_conic(const Face& face, const Ray& ray) {
+/// How far the ray goes to the conic. It crosses from the side of −z if `sense` is positive.
+double distance_to_conic(const Face& face, const Ray& ray, double sense) {
   const Vector& way = ray.direction;
   if (face.curvature == 0) return -ray.position.z / way.z;
   // The root keeps its digits if it is counted from the point nearest to the vertex.
@@ -39,15 +39,15 @@ double distance_to_conic(const Face& face, const Ray& ray) {
   const double quadratic = c * (1 + face.conic * way.z * way.z);
   const double linear = way.z * (1 - c * face.conic * near.z);
   const double constant = c * (dot(near, near) + face.conic * near.z * near.z) - 2 * near.z;
-  const double root = std::copysign(std::sqrt(linear * linear - quadratic * constant), way.z);
+  const double root = std::copysign(std::sqrt(linear * linear - quadratic * constant), sense);
   return to_nearest + constant / (linear + root);
 }
 
 /// Newton's method, from the conic.
-double distance_to_asphere(const Face& face, const Ray& ray) {
+double distance_to_asphere(const Face& face, const Ray& ray, double sense) {
   constexpr int most_steps = 40;
   const Vector& way = ray.direction;
-  double distance = distance_to_conic(face, ray);
+  double distance = distance_to_conic(face, ray, sense);
   if (std::isnan(distance)) distance = -ray.position.z / way.z;
   for (int step = 0; step < most_steps && !std::isnan(distance); ++step) {
     const Vector at = ray.position + way * distance;
@@ -118,15 +118,18 @@ bool is_dummy(const Face& face, Complex before) {
 
 template <class Visit>
 Ray traced(std::span<const Face> faces, Complex index, Ray ray, const Visit& visit) {
+  double sense = 1;
   for (const Face& face : faces) {
     ray.position = face.local_point(ray.position);
     ray.direction = face.local_direction(ray.direction);
     const Vector arriving = ray.direction;
+    // A ray that runs across the axis keeps the sense that the mirrors so far have given it.
+    if (std::abs(arriving.z) > 0.5) sense = arriving.z;
     const bool is_skipped = std::abs(arriving.z) < 0.1 && is_dummy(face, index);
     Vector normal{0, 0, 1};
     if (!is_skipped) {
-      const double distance =
-          face.terms.empty() ? distance_to_conic(face, ray) : distance_to_asphere(face, ray);
+      const double distance = face.terms.empty() ? distance_to_conic(face, ray, sense)
+                                                 : distance_to_asphere(face, ray, sense);
       ray.position = ray.position + arriving * distance;
       ray.path += index * distance;
       normal = normal_at(face, ray.position);
@@ -139,6 +142,7 @@ Ray traced(std::span<const Face> faces, Complex index, Ray ray, const Visit& vis
     }
     visit(Incidence{face, index, arriving, normal, ray});
     index = face.index;
+    if (face.is_mirror) sense = -sense;
   }
   return ray;
 }
