@@ -5,7 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "optics/model/spelling.hpp"
+
 namespace undula::io {
+
+using engine::lower_case;
+using engine::nearest;
 
 using Names = std::vector<std::string_view>;
 
@@ -13,8 +18,6 @@ using Names = std::vector<std::string_view>;
 std::string printable(std::string_view text);
 /// Printable, in double quotes, and cut short if it is long.
 std::string in_quotes(std::string_view text);
-/// With its ASCII letters in lower case.
-std::string lower_case(std::string_view text);
 
 /// "a, b, c"
 template <class Texts>
@@ -27,9 +30,6 @@ std::string joined(const Texts& texts, std::string_view separator = ", ") {
   }
   return result;
 }
-
-/// The candidate that the fewest typing errors turn into `name`. There must be one.
-std::string_view nearest(std::string_view name, const Names& candidates);
 
 /// For messages: `unknown key "wiast"; the nearest is "waist" (valid: waist, center)`.
 std::string unknown_name(std::string_view kind, std::string_view name, const Names& valid);

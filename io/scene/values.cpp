@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "io/quantity.hpp"
+#include "optics/model/materials/built_in.hpp"
 
 namespace undula::io {
 namespace {
@@ -56,7 +57,16 @@ std::array<Complex, 2> read_jones_vector(const Entry& entry) {
   return {read_complex(items[0], Unit::none), read_complex(items[1], Unit::none)};
 }
 
+Material read_model_glass(const Entry& entry) {
+  entry.allow_keys({"nd", "abbe", "dPgF", "valid"});
+  const double n_d = read_quantity(entry.at("nd"), Unit::none, allow::positive);
+  const double abbe = read_quantity(entry.at("abbe"), Unit::none, allow::nonnegative);
+  const std::optional<Entry> deviation = entry.find("dPgF");
+  return Material::model_glass(n_d, abbe, deviation ? read_quantity(*deviation, Unit::none) : 0);
+}
+
 Material read_dispersion(const Entry& entry) {
+  if (entry.has("nd") || entry.has("abbe")) return read_model_glass(entry);
   if (const auto cauchy = entry.find("cauchy")) {
     entry.allow_keys({"cauchy", "valid"});
     return Material::cauchy(read_sequence(*cauchy, Unit::none));
@@ -68,7 +78,7 @@ Material read_dispersion(const Entry& entry) {
     const std::vector<double> c = read_sequence(terms->at("c"), Unit::none);
     return terms->placing([&] { return Material::sellmeier(b, c); });
   }
-  entry.allow_keys({"table", "valid", "cauchy", "sellmeier", "re", "im"});
+  entry.allow_keys({"table", "valid", "cauchy", "sellmeier", "nd", "abbe", "re", "im"});
   const Entry table = entry.at("table");
   entry.allow_keys({"table", "valid"});
   std::vector<double> wavelengths;
@@ -242,8 +252,8 @@ bool describes_material(const Entry& entry) {
 Material read_material(const Entry& entry) {
   if (entry.is_text()) {
     const std::string name = entry.text();
-    entry.placing([&] { return find_name("material", name, Material::names()); });
-    return Material::named(name);
+    if (std::optional<Material> material = Material::find(name)) return *std::move(material);
+    entry.refuse(unknown_name("material", name, engine::material_spellings()));
   }
   if (!entry.is_table() || entry.has("re") || entry.has("im")) {
     const Complex index = read_complex(entry, Unit::none);

@@ -6,74 +6,15 @@
 #include <cmath>
 
 #include "engine/array/text.hpp"
+#include "optics/model/materials/dispersion.hpp"
 #include "undula/error.hpp"
 
 namespace undula {
 namespace {
 
-constexpr double micrometre = 1e-6;
+using engine::micrometre;
 
 constexpr double squared(double value) { return value * value; }
-
-/// A published Sellmeier formula, and the wavelengths over which it was fitted.
-struct Published {
-  std::string_view name;
-  std::vector<double> b;
-  std::vector<double> c;
-  double shortest;
-  double longest;
-  /// Whether its indices and wavelengths are those of vacuum, and not relative to air.
-  bool is_absolute = false;
-};
-
-const std::vector<Published>& published() {
-  static const std::vector<Published> all{
-      // Three glasses from SCHOTT's optical glass data sheets.
-      {"N-BK7",
-       {1.03961212, 0.231792344, 1.01046945},
-       {0.00600069867, 0.0200179144, 103.560653},
-       0.3e-6,
-       2.5e-6},
-      {"F2",
-       {1.34533359, 0.209073176, 0.937357162},
-       {0.00997743871, 0.0470450767, 111.886764},
-       0.32e-6,
-       2.5e-6},
-      {"N-SF11",
-       {1.73759695, 0.313747346, 1.89878101},
-       {0.013188707, 0.0623068142, 155.23629},
-       0.37e-6,
-       2.5e-6},
-      // Malitson, J. Opt. Soc. Am. 55, 1205 (1965), at 20 °C.
-      {"fused_silica",
-       {0.6961663, 0.4079426, 0.8974794},
-       {squared(0.0684043), squared(0.1162414), squared(9.896161)},
-       0.21e-6,
-       3.71e-6},
-      // Malitson, Appl. Opt. 2, 1103 (1963), at 24 °C.
-      {"calcium_fluoride",
-       {0.5675888, 0.4710914, 3.8484723},
-       {squared(0.050263605), squared(0.1003909), squared(34.649040)},
-       0.23e-6,
-       9.7e-6},
-      // Daimon and Masumura, Appl. Opt. 46, 3811 (2007), at 20 °C.
-      {"water",
-       {0.5684027565, 0.1726177391, 0.02086189578, 0.1130748688},
-       {0.005101829712, 0.01821153936, 0.02620722293, 10.69792721},
-       0.182e-6,
-       1.129e-6,
-       true},
-  };
-  return all;
-}
-
-/// Of dry air at 20 °C and 101.325 kPa, as glass catalogues take it. This is Edlén's formula with
-/// the constants of Birch and Downs, Metrologia 31, 315 (1994), scaled by density from 15 °C.
-double index_of_air(double wavelength) {
-  const double square = squared(micrometre / wavelength);
-  const double refractivity = 1e-8 * (8342.54 + 2406147 / (130 - square) + 15998 / (38.9 - square));
-  return 1 + refractivity * 288.15 / 293.15;
-}
 
 bool is_index(Complex index) { return index.real() > 0 && std::isfinite(std::abs(index)); }
 
@@ -93,6 +34,7 @@ void require_index(Complex index) {
 Material::Material(Complex constant)
     : Material(index_text(constant), [constant](double) { return constant; }) {
   require_index(constant);
+  is_constant_ = true;
 }
 
 Material Material::cauchy(std::vector<double> coefficients) {
@@ -137,36 +79,12 @@ Material Material::tabulated(std::vector<double> wavelengths, std::vector<Comple
   std::ranges::for_each(indices, require_index);
   const double shortest = wavelengths.front();
   const double longest = wavelengths.back();
-  const Material table(
-      "the table", [at = std::move(wavelengths), values = std::move(indices)](double wavelength) {
-        const auto above = std::lower_bound(at.begin() + 1, at.end() - 1, wavelength) - at.begin();
-        const double share = (wavelength - at[above - 1]) / (at[above] - at[above - 1]);
-        return (1 - share) * values[above - 1] + share * values[above];
-      });
-  return table.valid_between(shortest, longest);
+  return Material("the table", engine::interpolated(std::move(wavelengths), std::move(indices)))
+      .valid_between(shortest, longest);
 }
 
-Material Material::named(std::string_view name) {
-  std::string known;
-  for (const Published& entry : published()) {
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", entry.name);
-    if (entry.name != name) continue;
-    Material material = sellmeier(entry.b, entry.c).valid_between(entry.shortest, entry.longest);
-    material.name_ = name;
-    if (!entry.is_absolute) return material;
-    material.formula_ = [absolute = material.formula_](double wavelength) {
-      const double air = index_of_air(wavelength);
-      return absolute(wavelength * air) / air;
-    };
-    return material;
-  }
-  throw InputError(fmt::format("unknown material \"{}\"; there are {}", name, known));
-}
-
-std::vector<std::string_view> Material::names() {
-  std::vector<std::string_view> all(published().size());
-  std::ranges::transform(published(), all.begin(), &Published::name);
-  return all;
+Material Material::from_formula(std::string name, Formula formula) {
+  return {std::move(name), std::move(formula)};
 }
 
 Material Material::valid_between(double shortest, double longest) const {

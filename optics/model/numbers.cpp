@@ -62,12 +62,10 @@ Array numbers_in(const Pair<Value>& pair, std::string_view part) {
 
 Array numbers_in(const Material& material) {
   constexpr double any_wavelength = 550e-9;
-  const double index = material.index(any_wavelength).real();
-  // A material that is one number goes by that number.
-  if (Material(index).name() != material.name()) {
+  if (!material.is_constant() || material.index(any_wavelength).imag() != 0) {
     throw InputError("it has no gradient, since the material is not one real number");
   }
-  return array_of(index);
+  return array_of(material.index(any_wavelength).real());
 }
 
 }  // namespace

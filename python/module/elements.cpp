@@ -3,7 +3,6 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "io/scene/step.hpp"
 #include "python/module/bindings.hpp"
@@ -112,7 +111,7 @@ struct SlotView {
     return table;
   }
   static nb::object plain(const Material& material) {
-    if (std::isdigit(material.name().front()) == 0) return nb::cast(material);
+    if (!material.is_constant()) return nb::cast(material);
     const Complex constant = material.index(1);
     return constant.imag() == 0 ? nb::cast(constant.real()) : nb::cast(constant);
   }

@@ -87,7 +87,7 @@ def test_a_material_gives_its_index():
 @pytest.mark.parametrize(
     ("use", "words"),
     [
-        (lambda: Material("BK7"), 'the nearest is "N-BK7"'),
+        (lambda: Material("N-BK77"), 'the nearest is "N-BK7"'),
         (lambda: Material("water").index("2 um"), "water"),
         (lambda: Material.cauchy([1.5], valid=("400 nm", "700 nm")).index(8e-7), "700 nm"),
         (lambda: Material.tabulated([4e-7, 8e-7], [1.4]), "2 wavelengths and 1 indices"),

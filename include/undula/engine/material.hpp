@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +17,8 @@ namespace undula {
 /// What is wrong with an argument is thrown as InputError.
 class Material {
  public:
+  using Formula = std::function<Complex(double vacuum_wavelength)>;
+
   /// Not given.
   Material() = default;
   /// The same at every wavelength.
@@ -27,21 +31,38 @@ class Material {
   static Material sellmeier(std::vector<double> b, std::vector<double> c);
   /// Linear between the entries, and valid from the first to the last. The wavelengths rise.
   static Material tabulated(std::vector<double> wavelengths, std::vector<Complex> indices);
-  /// One of `names()`, such as "N-BK7" or "water". These are relative to air, as catalogues are.
+  /// A glass with exactly this index at the d line and this Abbe number. Its partial dispersion
+  /// (n_g − n_F)/(n_F − n_C) lies `dPgF` above the normal line. An Abbe number of 0 stands for no
+  /// dispersion, as in Zemax.
+  static Material model_glass(double n_d, double abbe, double dPgF = 0);
+  /// Any function, which may be called from several threads. `name` is for messages.
+  static Material from_formula(std::string name, Formula formula);
+
+  /// A built-in material, such as "N-BK7", "water" or "HOYA:F2", in any letter case. These are
+  /// relative to air, as catalogues are. If several catalogues have the name, the first of
+  /// `catalogues` that has it counts, and then the built-in order. Unknown catalogues are ignored.
+  static std::optional<Material> find(std::string_view name,
+                                      std::span<const std::string> catalogues = {});
+  /// As `find`, but refuses an unknown name.
   static Material named(std::string_view name);
+  /// One name for each built-in material. It starts with the catalogue's only where it must.
   static std::vector<std::string_view> names();
 
   /// The same material, which also refuses the wavelengths outside these.
   Material valid_between(double shortest, double longest) const;
 
   bool given() const { return formula_ != nullptr; }
+  /// Whether it was made from one number.
+  bool is_constant() const { return is_constant_; }
+  /// The ends of the range.
+  double shortest() const { return shortest_; }
+  double longest() const { return longest_; }
   /// For messages: "N-BK7", or "1.5".
   const std::string& name() const { return name_; }
   /// Refuses a wavelength outside the range, or one at which n is not above 0.
   Complex index(double vacuum_wavelength) const;
 
  private:
-  using Formula = std::function<Complex(double vacuum_wavelength)>;
   Material(std::string name, Formula formula)
       : name_(std::move(name)), formula_(std::move(formula)) {}
 
@@ -49,6 +70,7 @@ class Material {
   Formula formula_;
   double shortest_ = 0;
   double longest_ = std::numeric_limits<double>::infinity();
+  bool is_constant_ = false;
 };
 
 }  // namespace undula
