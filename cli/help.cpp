@@ -6,6 +6,7 @@
 
 #include "engine/array/text.hpp"
 #include "io/scene/step.hpp"
+#include "optics/model/materials/built_in.hpp"
 #include "undula/optics/catalogue.hpp"
 #include "undula/optics/losses.hpp"
 
@@ -233,7 +234,23 @@ std::string list_of_steps() {
     (description.is_source ? sources : others) += line(description);
   }
   for (Element& loss : loss_catalogue()) losses += line(loss.describe());
-  return sources + others + losses + "\n`undula help STEP` lists the keys of a step or a loss.\n";
+  return sources + others + losses +
+         "\n`undula help STEP` lists the keys of a step or a loss.\n"
+         "`undula help materials` lists the built-in materials.\n";
+}
+
+std::string list_of_materials() {
+  std::string text = "A=B says that A is another name for B. HOYA:F2 picks a catalogue.\n";
+  std::string names;
+  const std::span<const engine::MaterialRow> rows = engine::material_rows();
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    names += fmt::format("{}{}", names.empty() ? "" : " ", row->name);
+    if (row->form == engine::MaterialRow::alias) names += fmt::format("={}", row->text);
+    if (row + 1 != rows.end() && row[1].catalogue == row->catalogue) continue;
+    text += fmt::format("\n{}\n  {}", row->catalogue, wrapped(names, 2));
+    names.clear();
+  }
+  return text;
 }
 
 std::string help_on_step(const std::string& type) {

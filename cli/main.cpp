@@ -136,13 +136,14 @@ std::string help_on(const CLI::App& app, const std::string& topic) {
   for (const CLI::App* command : app.get_subcommands({})) {
     if (command->get_name() == topic) return usage_of(*command, "undula " + topic);
   }
-  return help_on_step(topic);
+  return topic == "materials" ? list_of_materials() : help_on_step(topic);
 }
 
 void add_help(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("help", "List the steps, or the keys of one");
   const auto topic = std::make_shared<std::string>();
-  CLI::Option* step = command.add_option("STEP", *topic, "A type of step, or a command");
+  CLI::Option* step =
+      command.add_option("STEP", *topic, "A type of step, a command, or `materials`");
   const CLI::Option* markdown = command.add_flag("--markdown")
                                     ->description("Print the reference of all steps")
                                     ->excludes(step);

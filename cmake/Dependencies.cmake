@@ -10,6 +10,7 @@ find_package(TIFF 4.5 REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 if(UNDULA_MPI AND NOT SKBUILD)
@@ -26,6 +27,10 @@ find_path(LBFGSPP_INCLUDE_DIR LBFGSB.h REQUIRED)
 find_path(SPECTRA_INCLUDE_DIR Spectra/GenEigsSolver.h REQUIRED)
 find_path(BOOST_MATH_INCLUDE_DIR boost/math/special_functions/airy.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Before version 0.8, the target of yaml-cpp has no namespace.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
 
 # Eigen's own version check takes either 3.4 or 5, never both, so check it here.
 find_package(Eigen3 CONFIG REQUIRED)

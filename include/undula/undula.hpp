@@ -11,6 +11,7 @@
 #include "undula/fft/fft.hpp"
 #include "undula/io/hdf5.hpp"
 #include "undula/io/image.hpp"
+#include "undula/io/materials.hpp"
 #include "undula/io/scene.hpp"
 #include "undula/optics/beams.hpp"
 #include "undula/optics/border.hpp"

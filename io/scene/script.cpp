@@ -142,6 +142,7 @@ Scene Script::read_first(const std::shared_ptr<Script>& script) {
   const Entry root = script->root_at(0);
   DesignReader design;
   Scene scene = parse_scene(root, script->elements_, design);
+  for (const auto& input : script->first_inputs_) script->input_claims_.emplace_back(input.first);
   script->varied_axes_ = design.varied_axes();
   scene.text = script->provenance_.text;
   scene.sweep = script->sweep_for(root);

@@ -1,6 +1,8 @@
 // A scene's text with its parameters, from which each point of its sweep is read.
 #pragma once
 
+#include <list>
+
 #include "io/pending_file.hpp"
 #include "io/provenance.hpp"
 #include "io/scene/design.hpp"
@@ -54,6 +56,8 @@ class Script {
   std::vector<NamedParameter> parameters_;
   Index points_ = 1;
   InputVersions first_inputs_;
+  /// A file that only gave numbers, such as the medium's, has no other claim left.
+  std::list<InputClaim> input_claims_;
   VariedAxes varied_axes_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "io/quantity.hpp"
 #include "optics/model/materials/built_in.hpp"
+#include "undula/io/materials.hpp"
 
 namespace undula::io {
 namespace {
@@ -65,7 +66,25 @@ Material read_model_glass(const Entry& entry) {
   return Material::model_glass(n_d, abbe, deviation ? read_quantity(*deviation, Unit::none) : 0);
 }
 
+Material read_material_file(const Entry& entry) {
+  const std::filesystem::path path = entry.at("file").path();
+  const std::string ending = lower_case(path.extension().string());
+  if (ending == ".agf") {
+    entry.allow_keys({"file", "name", "valid"});
+    const std::string name = entry.at("name").text();
+    return entry.placing([&] { return read_glass(path, name); });
+  }
+  if (ending != ".yml" && ending != ".yaml") {
+    entry.at("file").refuse_as_not(
+        "a glass catalogue, .agf, or a .yml file of refractiveindex.info");
+  }
+  entry.allow_keys({"file", "absorption", "valid"});
+  const bool with_absorption = !entry.has("absorption") || entry.at("absorption").flag();
+  return entry.placing([&] { return read_index_file(path, with_absorption); });
+}
+
 Material read_dispersion(const Entry& entry) {
+  if (entry.has("file")) return read_material_file(entry);
   if (entry.has("nd") || entry.has("abbe")) return read_model_glass(entry);
   if (const auto cauchy = entry.find("cauchy")) {
     entry.allow_keys({"cauchy", "valid"});
@@ -78,7 +97,7 @@ Material read_dispersion(const Entry& entry) {
     const std::vector<double> c = read_sequence(terms->at("c"), Unit::none);
     return terms->placing([&] { return Material::sellmeier(b, c); });
   }
-  entry.allow_keys({"table", "valid", "cauchy", "sellmeier", "nd", "abbe", "re", "im"});
+  entry.allow_keys({"table", "valid", "cauchy", "sellmeier", "nd", "abbe", "file", "re", "im"});
   const Entry table = entry.at("table");
   entry.allow_keys({"table", "valid"});
   std::vector<double> wavelengths;

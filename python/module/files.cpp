@@ -1,11 +1,13 @@
 // HDF5 files, and the scene reader's forms of values.
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 
 #include "io/files.hpp"
 #include "io/quantity.hpp"
 #include "io/scene/spectrum.hpp"
 #include "io/scene/values.hpp"
 #include "python/module/bindings.hpp"
+#include "undula/io/materials.hpp"
 
 namespace undula::python {
 namespace {
@@ -76,6 +78,7 @@ void bind_value_readers(nb::module_& module) {
              [](const nb::dict& keys) { return io::read_sequence(entry_from(keys), Unit::none); });
   module.def("read_material",
              [](const nb::dict& keys) { return io::read_material(entry_from(keys).at("index")); });
+  module.def("read_glass_catalogue", read_glass_catalogue);
   module.def("read_map", [](const nb::dict& keys) {
     return to_python(without_gil([entry = entry_from(keys)] {
       return io::read_map_value(entry, MapSlot::Kind::complex, Unit::none).read();

@@ -1,5 +1,6 @@
-"""Refractive indices that depend on the wavelength. docs/masks.md has the formulas."""
+"""Refractive indices that depend on the wavelength. docs/materials.md has the formulas."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, overload
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from undula import _core
 from undula._core import InputError
-from undula._values import Number, Numbers, Table, frozen, plain
+from undula._values import FilePath, Number, Numbers, Table, frozen, plain
 
 
 class Material:
@@ -31,20 +32,47 @@ class Material:
         self._given = frozen(index)
 
     @classmethod
-    def _of(cls, native: _core.Material) -> "Material":
+    def _of(cls, native: _core.Material, given: Any = None) -> "Material":
         made = object.__new__(cls)
-        made._native, made._given = native, native.name() if native.name() in cls.names() else None
+        if given is None and native.name() in cls.names():
+            given = native.name()
+        made._native, made._given = native, given
         return made
 
     @staticmethod
     def names() -> list[str]:
-        """The materials that are built in, such as "N-BK7" and "water"."""
+        """The materials that are built in, such as "N-BK7", "HOYA:F2" and "water"."""
         return _core.material_names()
 
     @classmethod
     def named(cls, name: str) -> "Material":
-        """One of `names()`."""
+        """One of `names()` or an older name for one, in any letter case."""
         return cls(name)
+
+    @classmethod
+    def model_glass(cls, n_d: float, abbe: float, dPgF: float = 0) -> "Material":
+        """A glass with this index at the d line and this Abbe number.
+
+        Its partial dispersion (n_g − n_F)/(n_F − n_C) lies `dPgF` above the normal line.
+        """
+        return cls({"nd": n_d, "abbe": abbe, "dPgF": dPgF})
+
+    @classmethod
+    def from_file(
+        cls, path: FilePath, name: str | None = None, *, absorption: bool | None = None
+    ) -> "Material":
+        """The glass `name` of a Zemax `.agf` catalogue, or a YAML file of refractiveindex.info.
+
+        With `absorption=False`, the κ of a YAML file is left out.
+        """
+        return cls({"file": os.path.abspath(path), "name": name, "absorption": absorption})
+
+    @classmethod
+    def read_catalogue(cls, path: FilePath) -> dict[str, "Material"]:
+        """All glasses of a Zemax `.agf` catalogue, by their names."""
+        file = os.path.abspath(path)
+        glasses = _core.read_glass_catalogue(file).items()
+        return {name: cls._of(native, {"file": file, "name": name}) for name, native in glasses}
 
     @classmethod
     def cauchy(cls, coefficients: Numbers, *, valid: Numbers | None = None) -> "Material":

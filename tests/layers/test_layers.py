@@ -55,7 +55,7 @@ LIBRARIES = {
     r"fftw3": {"fft"},
     r"cuda|cufft|cub/|thrust/": {"fft", "engine"},
     r"hwy/": {"fft", "engine"},
-    r"hdf5|H5|toml\+\+/": {"io"},
+    r"hdf5|H5|toml\+\+/|yaml-cpp/": {"io"},
     r"CLI/|cairo": {"cli"},
     r"nanobind/": {"python"},
 }

@@ -99,6 +99,20 @@ def test_a_bad_material_is_refused(use, words):
         use()
 
 
+def test_materials_come_from_files():
+    Path("my.agf").write_text("NM 480R 5\nCD 1.25 0 0\nNM N-BK7 5\nCD 1.75 0 0\n")
+    glasses = Material.read_catalogue("my.agf")
+    assert glasses["480R"] == Material.from_file(Path("my.agf"), "480R")
+    assert pickle.loads(pickle.dumps(glasses["N-BK7"])).index(1e-6) == 1.75
+    prism = undula.Prism(apex_angle=0.01, index=glasses["480R"])
+    assert saved(prism)[0]["index"] == {"file": "my.agf", "name": "480R"}
+    assert undula.read_scene("scene.toml").system[1].index.index(1e-6) == 1.25
+    Path("my.yml").write_text("DATA:\n- type: tabulated nk\n  data: |\n    1 2 3\n    2 2 3\n")
+    assert Material.from_file("my.yml").index(1.5e-6) == pytest.approx(2 + 3j)
+    assert Material.from_file("my.yml", absorption=False).index(1.5e-6) == pytest.approx(2)
+    assert Material.model_glass(1.6, 40).index("587.5618 nm") == pytest.approx(1.6)
+
+
 def test_a_material_serves_as_an_index():
     glass = Material.cauchy(np.array([1.5, 0.004]))
     index = 1.5 + 0.004 / 0.532**2
