@@ -20,6 +20,9 @@ set_source_files_properties(main.cpp auto.cpp numbers.cpp peer.cpp ranks.cpp sam
 # Checks that every job runs and that its contestants agree. It judges no time.
 add_test(NAME bench COMMAND undula_bench --size 48 --threads 1 --rounds 1 --seconds 0)
 
+add_executable(undula_rays EXCLUDE_FROM_ALL rays.cpp)
+target_link_libraries(undula_rays PRIVATE undula fmt::fmt)
+
 if(UNDULA_PYTHON)
   add_library(undula_python_step MODULE EXCLUDE_FROM_ALL python_step.cpp)
   target_link_libraries(undula_python_step PRIVATE undula)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/array/text.hpp"
+#include "io/scene/lens_file.hpp"
 #include "io/scene/step.hpp"
 #include "optics/model/materials/built_in.hpp"
 #include "undula/optics/catalogue.hpp"
@@ -142,11 +143,20 @@ Key key_of(const Parameter& parameter) {
   return key;
 }
 
+void add_lens_file_keys(std::vector<Key>& keys) {
+  keys.back().fallback = io::surfaces_if_absent;
+  for (const io::FileKey& key : io::lens_file_keys) {
+    keys.push_back({std::string(key.name), std::string(key.form), std::string(key.if_absent),
+                    std::string(key.help)});
+  }
+}
+
 std::vector<Key> keys_for_help(const Description& description) {
   std::vector<Key> keys;
   for (const Parameter& parameter : description.parameters) {
     if (!io::is_set_by_dataset_keys(parameter)) {
       keys.push_back(key_of(parameter));
+      if (io::can_be_set_by_lens_file(parameter)) add_lens_file_keys(keys);
       continue;
     }
     keys.push_back({"file", "text", "", "An HDF5 file, a PNG or a TIFF, relative to the scene."});

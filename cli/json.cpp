@@ -143,4 +143,26 @@ std::string info_json(const io::Contents& contents) {
                  {"warnings", contents.warnings}});
 }
 
+std::string lens_json(const LensDesign& design, const optics::FirstOrder& data) {
+  constexpr std::array kinds{"angle", "object_height", "paraxial_image_height",
+                             "real_image_height"};
+  return dumped({{"name", design.name},
+                 {"wavelength", design.primary_wavelength},
+                 {"focal_length", data.focal_length},
+                 {"back_focal_length", data.back_focal_length},
+                 {"object_distance", design.conjugates.object_distance},
+                 {"image_position", data.image_position},
+                 {"stop", data.stop + 1},
+                 {"entrance_pupil_diameter", data.entrance_pupil.diameter},
+                 {"entrance_pupil_position", data.entrance_pupil.position},
+                 {"exit_pupil_diameter", data.exit_pupil.diameter},
+                 {"exit_pupil_position", data.exit_pupil.position},
+                 {"f_number", data.f_number},
+                 {"working_f_number", data.working_f_number},
+                 {"wavelengths", design.wavelengths},
+                 {"field_kind", kinds.at(static_cast<std::size_t>(design.field_kind))},
+                 {"fields", json_list(design.fields, json_pair<double>)},
+                 {"notes", design.notes}});
+}
+
 }  // namespace undula::cli

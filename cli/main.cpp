@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/help.hpp"
+#include "cli/lens.hpp"
 #include "cli/plot/plot.hpp"
 #include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
@@ -126,6 +127,25 @@ void add_info(CLI::App& app) {
   command.callback([file, json] { info(*file, json->count() > 0); });
 }
 
+void add_lens(CLI::App& app) {
+  CLI::App& command =
+      *app.add_subcommand("lens", "Print a lens's focal length and pupils, and draw it");
+  const auto arguments = std::make_shared<LensArguments>();
+  command.add_option("FILE", arguments->file, "A Zemax file, or a scene with a real_lens")
+      ->required();
+  command.add_option("-o,--output", arguments->output,
+                     "Draw the layout into a PNG, SVG or PDF file");
+  command
+      .add_option("--glass", arguments->glasses, "Give a glass of the file an index or a material")
+      ->type_name("NAME=MATERIAL")
+      ->allow_extra_args(false);
+  command
+      .add_option("--catalogue", arguments->catalogues, "Search this .agf file for glasses first")
+      ->allow_extra_args(false);
+  command.add_flag("--json", arguments->json, "Print JSON");
+  command.callback([arguments] { lens(*arguments); });
+}
+
 /// The help of the program itself, even while a command is being run.
 std::string usage_of(const CLI::App& app, const std::string& name) {
   return app.get_formatter()->make_help(&app, name, CLI::AppFormatMode::Normal);
@@ -163,6 +183,7 @@ int dispatch(int count, char** words) {
   add_check(app);
   add_plot(app);
   add_info(app);
+  add_lens(app);
   app.add_subcommand("devices", "List the devices that can be used")->callback(list_devices);
   add_help(app);
 

@@ -1,5 +1,8 @@
 #include "cli/plot/canvas.hpp"
 
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
@@ -20,6 +23,19 @@ Surface new_surface(Index width, Index height) {
   return surface;
 }
 
+Surface new_page(Pair<double> size, Canvas::Kind kind) {
+  if (kind == Canvas::Kind::bitmap) return new_surface(std::lround(size.x), std::lround(size.y));
+  const cairo_rectangle_t extent{0, 0, size.x, size.y};
+  return {cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, &extent),
+          cairo_surface_destroy};
+}
+
+std::string cause_of(cairo_status_t status) {
+  if (status == CAIRO_STATUS_WRITE_ERROR && errno != 0)
+    return std::generic_category().message(errno);
+  return status == CAIRO_STATUS_SUCCESS ? "" : cairo_status_to_string(status);
+}
+
 void drop_last_character(std::string& text) {
   while ((text.back() & 0xc0) == 0x80) text.pop_back();
   text.pop_back();
@@ -27,9 +43,8 @@ void drop_last_character(std::string& text) {
 
 }  // namespace
 
-Canvas::Canvas(Pair<double> size)
-    : cairo_(cairo_create(new_surface(std::lround(size.x), std::lround(size.y)).get()),
-             cairo_destroy) {
+Canvas::Canvas(Pair<double> size, Kind kind)
+    : size_(size), cairo_(cairo_create(new_page(size, kind).get()), cairo_destroy) {
   // The system may ask for coloured fringes, which suit only its own screen.
   cairo_font_options_t* options = cairo_font_options_create();
   cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
@@ -97,6 +112,12 @@ void Canvas::write(const std::string& text, Point anchor, const Font& font,
 void Canvas::fill(const Box& box, Color color) {
   use(color);
   cairo_rectangle(cairo_.get(), box.left, box.top, box.width, box.height);
+  cairo_fill(cairo_.get());
+}
+
+void Canvas::fill_polygon(const std::vector<Point>& corners, Color color) {
+  use(color);
+  for (const auto& [x, y] : corners) cairo_line_to(cairo_.get(), x, y);
   cairo_fill(cairo_.get());
 }
 
@@ -173,9 +194,28 @@ std::string Canvas::save_png(const std::filesystem::path& path) {
   errno = 0;
   if (status == CAIRO_STATUS_SUCCESS)
     status = cairo_surface_write_to_png(cairo_get_target(cairo_.get()), path.c_str());
-  if (status == CAIRO_STATUS_WRITE_ERROR && errno != 0)
-    return std::generic_category().message(errno);
-  return status == CAIRO_STATUS_SUCCESS ? "" : cairo_status_to_string(status);
+  return cause_of(status);
+}
+
+std::string Canvas::save_svg(const std::filesystem::path& path) {
+  return save_vectors(cairo_svg_surface_create, path);
+}
+
+std::string Canvas::save_pdf(const std::filesystem::path& path) {
+  return save_vectors(cairo_pdf_surface_create, path);
+}
+
+std::string Canvas::save_vectors(cairo_surface_t* (*create)(const char*, double, double),
+                                 const std::filesystem::path& path) {
+  errno = 0;
+  const Surface file(create(path.c_str(), size_.x, size_.y), cairo_surface_destroy);
+  const std::unique_ptr<cairo_t, decltype(&cairo_destroy)> copy(cairo_create(file.get()),
+                                                                cairo_destroy);
+  cairo_set_source_surface(copy.get(), cairo_get_target(cairo_.get()), 0, 0);
+  cairo_paint(copy.get());
+  cairo_surface_finish(file.get());
+  const cairo_status_t status = cairo_status(cairo_.get());
+  return cause_of(status != CAIRO_STATUS_SUCCESS ? status : cairo_surface_status(file.get()));
 }
 
 }  // namespace undula::cli

@@ -1,4 +1,4 @@
-// A white bitmap to draw on, with Cairo. Places are in pixels from its top left corner.
+// A white page to draw on, with Cairo. Places are in pixels from its top left corner.
 #pragma once
 
 #include <cairo.h>
@@ -38,13 +38,17 @@ struct Alignment {
 
 class Canvas {
  public:
-  explicit Canvas(Pair<double> size);
+  /// A drawing keeps its strokes, so that it can be saved as vectors too.
+  enum class Kind { bitmap, drawing };
+
+  explicit Canvas(Pair<double> size, Kind kind = Kind::bitmap);
 
   double length_of(const std::string& text, const Font& font);
   void write(const std::string& text, Point anchor, const Font& font,
              const Alignment& alignment = {});
 
   void fill(const Box& box, Color color);
+  void fill_polygon(const std::vector<Point>& corners, Color color);
   /// One pixel wide, just outside the box.
   void outline(const Box& box, Color color);
   /// Stretches the image over the box, with sharp edges between its pixels.
@@ -53,15 +57,20 @@ class Canvas {
   void trace(const std::vector<Point>& points, Color color, double width, const Box& clip);
   void dot(Point center, Color color);
 
-  /// Returns the cause if it fails, and otherwise nothing.
+  /// These return the cause if they fail, and otherwise nothing.
   std::string save_png(const std::filesystem::path& path);
+  std::string save_svg(const std::filesystem::path& path);
+  std::string save_pdf(const std::filesystem::path& path);
 
  private:
+  std::string save_vectors(cairo_surface_t* (*create)(const char*, double, double),
+                           const std::filesystem::path& path);
   void use(Color color);
   void use(const Font& font);
   /// Cairo would stop drawing at a text that is not UTF-8.
   std::string drawable(std::string text);
 
+  Pair<double> size_;
   std::unique_ptr<cairo_t, decltype(&cairo_destroy)> cairo_;
 };
 

@@ -13,6 +13,7 @@
 #include "undula/io/image.hpp"
 #include "undula/io/materials.hpp"
 #include "undula/io/scene.hpp"
+#include "undula/io/zemax.hpp"
 #include "undula/optics/beams.hpp"
 #include "undula/optics/border.hpp"
 #include "undula/optics/catalogue.hpp"

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "io/files.hpp"
+#include "io/scene/lens_file.hpp"
 #include "io/scene/values.hpp"
 #include "undula/optics/catalogue.hpp"
 
@@ -130,7 +131,11 @@ bool stands_for_flat(const Entry& entry, const Parameter& parameter) {
 void read_parameter(const Entry& table, const std::string& subject, const Parameter& parameter,
                     const GroupReader& read_group) {
   const std::optional<Entry> entry = table.find(parameter.name);
-  if (is_set_by_dataset_keys(parameter)) {
+  const auto from_file =
+      can_be_set_by_lens_file(parameter) ? read_lens_file(table, parameter) : std::nullopt;
+  if (from_file) {
+    *std::get<System*>(parameter.slot) = *from_file;
+  } else if (is_set_by_dataset_keys(parameter)) {
     *std::get<MapSlot>(parameter.slot).member = read_dataset(table, MapSlot::Kind::samples);
   } else if (entry && !stands_for_flat(*entry, parameter)) {
     std::visit(SlotReader{*entry, parameter, read_group}, parameter.slot);
@@ -192,6 +197,8 @@ Names keys_of(const Description& description) {
     } else {
       keys.push_back(parameter.name);
     }
+    if (!can_be_set_by_lens_file(parameter)) continue;
+    for (const FileKey& key : lens_file_keys) keys.push_back(key.name);
   }
   keys.insert(keys.end(), {"id", "vary"});
   return keys;

@@ -68,6 +68,7 @@ void bind_elements(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_optimization(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_lenses(nb::module_& module);
 void bind_scenes(nb::module_& module);
 void bind_pictures(nb::module_& module);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/scene/lens_file.hpp"
 #include "io/scene/step.hpp"
 #include "python/module/bindings.hpp"
 #include "undula/engine/placement.hpp"
@@ -129,13 +130,21 @@ nb::tuple row_of(const Parameter& parameter) {
       parameter.name,
       std::visit([](const auto& slot) { return SlotView::kind(slot); }, parameter.slot),
       parameter.help, units.at(static_cast<std::size_t>(parameter.unit)),
-      to_string(parameter.range), parameter.if_absent,
+      to_string(parameter.range),
+      io::can_be_set_by_lens_file(parameter) ? io::surfaces_if_absent : parameter.if_absent,
       choice != nullptr ? choice->names : io::Names(), is_given(parameter), parameter.part);
 }
 
+/// The element's own parameters come first, in their order.
 nb::list rows_of(Element& element) {
+  const std::vector<Parameter> parameters = element.describe().parameters;
   nb::list rows;
-  for (const Parameter& parameter : element.describe().parameters) rows.append(row_of(parameter));
+  for (const Parameter& parameter : parameters) rows.append(row_of(parameter));
+  if (std::ranges::none_of(parameters, io::can_be_set_by_lens_file)) return rows;
+  for (const io::FileKey& key : io::lens_file_keys) {
+    rows.append(nb::make_tuple(key.name, key.kind, key.help, "", "", key.if_absent, io::Names(),
+                               false, ""));
+  }
   return rows;
 }
 

@@ -50,6 +50,7 @@ NB_MODULE(_core, module) {
   bind_runs(module);
   bind_optimization(module);
   bind_files(module);
+  bind_lenses(module);
   bind_scenes(module);
   bind_pictures(module);
 }

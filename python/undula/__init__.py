@@ -32,6 +32,7 @@ from undula._report import MeasuredError, MethodReport, Report, StepReport
 from undula._scene import Scene, read_scene, run
 from undula._values import batch
 from undula._write_scene import write_scene
+from undula._zemax import FirstOrder, LensDesign, read_zemax
 
 __version__ = _core.version
 
@@ -41,10 +42,12 @@ __all__ = [
     "Element",
     "Error",
     "Field",
+    "FirstOrder",
     "GradientPlan",
     "Grid",
     "InputError",
     "Legend",
+    "LensDesign",
     "Map",
     "Material",
     "MeasuredError",
@@ -73,6 +76,7 @@ __all__ = [
     "read_field",
     "read_map",
     "read_scene",
+    "read_zemax",
     "records_to",
     "run",
     "spectra",

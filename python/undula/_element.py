@@ -14,7 +14,7 @@ from undula._gradient import GradientPlan, Varied
 from undula._maps import MAP_KINDS, Map, map_from
 from undula._material import Material
 from undula._options import Options, native_options
-from undula._parameters import PARAMETERS, Parameter, docstring, native_element
+from undula._parameters import FILE_KINDS, PARAMETERS, Parameter, docstring, native_element
 from undula._plan import Plan, Results
 from undula._report import Report, report_from
 from undula._values import Precision, Table, about
@@ -57,7 +57,14 @@ class Element:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with other values for some parameters. What `vary` has marked stays marked."""
-        return _rebuilt(type(self), self._written() | changes, *self._labels())
+        kept = self._written()
+        # A lens has its surfaces from a list or from a file, so the one displaces the other.
+        of_file = {key for key, each in self._parameters.items() if each.kind in FILE_KINDS}
+        if of_file and "surfaces" in changes:
+            kept = {key: value for key, value in kept.items() if key not in of_file}
+        elif of_file and "file" in changes:
+            kept = kept | {"surfaces": None}
+        return _rebuilt(type(self), kept | changes, *self._labels())
 
     def __call__(
         self,
@@ -72,6 +79,8 @@ class Element:
         if key not in self._parameters:
             raise AttributeError(f"{type(self).__name__} has no parameter {key!r}", name=key)
         given = (self._arguments or {}).get(key)
+        if self._parameters[key].kind in FILE_KINDS:
+            return given
         if isinstance(given, Map | Field) or (given and self._parameters[key].kind == "steps"):
             return given
         stored = _stored_value(self._native, key)

@@ -1,15 +1,16 @@
 # Made from the elements' tables: python -m undula._stubs > python/undula/_elements.pyi
 # ruff: noqa: E501
 # fmt: off
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from undula._element import Element, Steps
+from undula._element import Element, Parts, Steps
 from undula._frame import Grid
 from undula._maps import MapLike
 from undula._material import MaterialLike
 from undula._values import (
     Axis,
+    FilePath,
     Number,
     Numbers,
     Points,
@@ -116,8 +117,11 @@ __all__ = [
     "FourierLens",
     "Abcd",
     "HighNaFocus",
+    "RealLens",
     "Record",
     "Camera",
+    "Surface",
+    "Film",
     "SquaredError",
     "AmplitudeError",
     "Correlation",
@@ -2617,6 +2621,47 @@ class HighNaFocus(Element):
         design_cover_thickness: Value | None = None,
     ) -> None: ...
 
+class RealLens(Element):
+    """A lens or a telescope from its prescription, with all of its aberrations. The light arrives
+    on the plane of the first vertex, and leaves the last thickness behind the last.
+
+    Parameters
+    ----------
+    surfaces
+        In the order in which the light meets them. Without it: those of the file.
+    coating
+        Of the surfaces without films. An ideal one loses no power, and none gives Fresnel's
+        coefficients.
+    films
+        The coating of each outer face of a glass, from the outside in. Without it: none.
+    defocus : length
+        How much further the light goes. Several values fill the z axis.
+    output : length
+        The grid of the result: size, pitch and center. Without it: the input's size about the
+        chief ray, with a pitch that resolves a focus, or else the input's as the lens magnifies
+        the beam.
+    file
+        A Zemax file, `.zmx`, in place of `surfaces`: from its surface 1 to its image surface.
+        Without it: the surfaces are listed.
+    glasses
+        Materials for the file's glasses, by their names. Without it: the built-in ones.
+    catalogues
+        Glass catalogues, `.agf`, to search before the built-in ones. Without it: none.
+    """
+
+    def __init__(
+        self,
+        *,
+        surfaces: Parts | None = None,
+        coating: Literal["ideal", "none"] = 'ideal',
+        films: Parts | None = None,
+        defocus: Numbers = 0.0,
+        output: Grid | Table | None = None,
+        file: FilePath | None = None,
+        glasses: Mapping[str, MaterialLike] | None = None,
+        catalogues: FilePath | Sequence[FilePath] | None = None,
+    ) -> None: ...
+
 class Record(Element):
     """Keeps a quantity in the result. The field passes on.
 
@@ -2750,6 +2795,88 @@ class Camera(Element):
         bits: Whole = 0,
         seed: Whole = 0,
         every: Whole = 1,
+    ) -> None: ...
+
+class Surface(Element):
+    """One surface of a real_lens. Its sag is c·r²/(1 + √(1 − (1 + conic)·c²r²)) + quadratic·r² +
+    the even terms, with c = 1/radius.
+
+    Parameters
+    ----------
+    radius : length other than 0
+        Positive if the centre of curvature lies towards +z. Without it: flat.
+    thickness : length
+        To the next vertex. Negative after an odd number of mirrors.
+    index
+        Of the medium that follows. Without it: the medium in front of the lens, or for a mirror
+        the medium before it.
+    conic
+        0 for a sphere, and −1 for a paraboloid.
+    even
+        The coefficients of r⁴, r⁶, …, in SI units. Without it: none.
+    quadratic
+        The coefficient of r², in 1/m.
+    mirror
+        Reflects the light.
+    focal_length : length other than 0
+        Makes it a flat, perfect lens with this focal length in air. Without it: it only
+        refracts or reflects.
+    semi_diameter : length above 0
+        The radius past which it blocks the light. Without it: unbounded.
+    obscuration : length above 0
+        The radius within which it blocks the light. Without it: none.
+    aperture_center : length
+        The centre of those two circles.
+    stop
+        Marks the aperture stop, whose images `undula lens` gives as the pupils.
+    decenter : length
+        Moves the axes of this surface, and of all that follow.
+    tilt : angle
+        Then turns those axes about x, and about the new y.
+    rotation : angle
+        Then turns them about the new z.
+    films
+        Its coating, from the side of the lower index. A mirror's starts where the light comes,
+        and ends with the substrate. Without it: the lens's coating.
+    """
+
+    def __init__(
+        self,
+        *,
+        radius: Value | None = None,
+        thickness: Value = 0.0,
+        index: MaterialLike | None = None,
+        conic: Value = 0.0,
+        even: Numbers | None = None,
+        quadratic: Value = 0.0,
+        mirror: bool = False,
+        focal_length: Value | None = None,
+        semi_diameter: Value | None = None,
+        obscuration: Value | None = None,
+        aperture_center: ValuePair = (0.0, 0.0),
+        stop: bool = False,
+        decenter: ValuePair = (0.0, 0.0),
+        tilt: ValuePair = (0.0, 0.0),
+        rotation: Value = 0.0,
+        films: Parts | None = None,
+    ) -> None: ...
+
+class Film(Element):
+    """One layer of a coating.
+
+    Parameters
+    ----------
+    index
+        Its material, which may absorb.
+    thickness : length at least 0
+        Its true thickness.
+    """
+
+    def __init__(
+        self,
+        *,
+        index: MaterialLike,
+        thickness: Value,
     ) -> None: ...
 
 class SquaredError(Element):

@@ -1,6 +1,7 @@
 """Refractive indices that depend on the wavelength. docs/materials.md has the formulas."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, overload
 
@@ -36,6 +37,8 @@ class Material:
         made = object.__new__(cls)
         if given is None and native.name() in cls.names():
             given = native.name()
+        elif given is None and (model := re.fullmatch(r"the model glass (\S+)", native.name())):
+            given = dict(zip(("nd", "abbe", "dPgF"), map(float, model[1].split("/")), strict=False))
         made._native, made._given = native, given
         return made
 

@@ -1,5 +1,6 @@
 """The elements' tables, and how arguments fill them in."""
 
+import os
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -34,6 +35,9 @@ class Parameter:
         return not self.has_default and not self.if_absent
 
 
+#: The kinds of the keys that take a lens's surfaces from a file. The element has no such members.
+FILE_KINDS = ("path", "paths", "materials")
+
 #: For each type of step, part or loss, an element with the defaults, and its table.
 BLANKS = {blank.type(): blank for blank in _core.catalogue()}
 PARAMETERS = {
@@ -67,6 +71,7 @@ def _sorted_in(
     """
     name, kind = parameter.name, parameter.kind
     value = kept_map(value, kind) if kind in MAP_KINDS else value
+    value = _anchored(value) if kind in ("path", "paths") else value
     if kind == "steps":
         objects[name] = value
     elif kind == "material" and isinstance(value, Material):
@@ -79,6 +84,13 @@ def _sorted_in(
     else:
         objects[name] = native_map(value, kind)
     return value
+
+
+def _anchored(paths: Any) -> Any:
+    """One path or several, which then lead to the same files from any working folder."""
+    if isinstance(paths, list | tuple):
+        return list(map(_anchored, paths))
+    return os.path.join(os.getcwd(), paths) if isinstance(paths, str | os.PathLike) else paths
 
 
 def docstring(help: str, parameters: Iterable[Parameter]) -> str:

@@ -12,7 +12,7 @@ _HEADER = """\
 # Made from the elements' tables: python -m undula._stubs > python/undula/_elements.pyi
 # ruff: noqa: E501
 # fmt: off
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from undula._element import Element, Parts, Steps
@@ -21,6 +21,7 @@ from undula._maps import MapLike
 from undula._material import MaterialLike
 from undula._values import (
     Axis,
+    FilePath,
     Number,
     Numbers,
     Points,
@@ -52,6 +53,9 @@ _TYPES = {
     "list": "Numbers",
     "points": "Points",
     "steps": "Steps",
+    "path": "FilePath",
+    "paths": "FilePath | Sequence[FilePath]",
+    "materials": "Mapping[str, MaterialLike]",
     **dict.fromkeys(MAP_KINDS, "MapLike"),
 }
 

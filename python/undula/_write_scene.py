@@ -93,7 +93,7 @@ class _Writer:
         for key in varied:
             # A scene tells one number for both entries of a pair by the way that it is written.
             owner, parameter = _named(element, key)
-            if parameter.kind != "value_pair" or key.endswith((".x", ".y")):
+            if parameter.kind != "value_pair" or key.endswith((".x", ".y")) or "file" in table:
                 continue
             inner: Any = table
             for word in key.removesuffix(".xy").split(".")[:-1]:
@@ -134,6 +134,14 @@ class _Writer:
     def _value(self, key: str, kind: str, value: Any) -> Any:
         if kind == "steps":
             return [self.step(element) for element in value]
+        if kind in ("path", "paths"):
+            return (
+                list(map(self._relative, value))
+                if isinstance(value, list)
+                else self._relative(value)
+            )
+        if kind == "materials":
+            return {name: self._relocated(each) for name, each in value.items()}
         if isinstance(value, StoredMap):
             return self._relocated(value._keys)
         if isinstance(value, Field) and kind == "samples":
@@ -158,7 +166,8 @@ class _Writer:
             return value
         table = {key: self._relocated(item) for key, item in value.items()}
         if "file" in table:
-            table["file"] = os.path.relpath(
-                Path(table["file"]).resolve(), self._path.parent.resolve()
-            )
+            table["file"] = self._relative(table["file"])
         return table
+
+    def _relative(self, path: FilePath) -> str:
+        return os.path.relpath(Path(path).resolve(), self._path.parent.resolve())

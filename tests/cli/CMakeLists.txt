@@ -3,7 +3,7 @@
 find_program(UNDULA_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python that has h5py and NumPy")
 
 set(modules commands design grids groups inputs maps materials plot results resume slips sweeps
-            threads verify)
+            threads verify zemax)
 # Their bounds on memory do not hold with a sanitizer's own.
 if(NOT UNDULA_SANITIZE)
   list(APPEND modules large_job large_verify large_volume limits)

@@ -1,6 +1,6 @@
 # Here the targets only run on their seeds. The script `run` builds them with libFuzzer.
 add_library(fuzz_replay OBJECT replay.cpp)
-foreach(reader scene unit)
+foreach(reader scene unit zemax)
   add_executable(fuzz_${reader} ${reader}.cpp)
   target_include_directories(fuzz_${reader} PRIVATE ..)
   target_compile_options(fuzz_${reader} PRIVATE -O0)
@@ -10,3 +10,4 @@ endforeach()
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.toml)
 add_test(NAME fuzz_scene COMMAND fuzz_scene ${scene_seeds} ${examples})
 add_test(NAME fuzz_unit COMMAND fuzz_unit ${unit_seeds})
+add_test(NAME fuzz_zemax COMMAND fuzz_zemax ${zemax_seeds})

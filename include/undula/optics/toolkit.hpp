@@ -6,6 +6,7 @@
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/first_order.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"

@@ -140,7 +140,9 @@ Material Material::model_glass(double n_d, double abbe, double dPgF) {
   const auto formula = [=, at_d = model_terms(587.5618e-9)](double wavelength) {
     return n_d + (model_terms(wavelength) - at_d).dot(weights);
   };
-  return from_formula(fmt::format("the model glass {:g}/{:g}", n_d, abbe), formula)
+  // The name has all digits, so that Python can make the same glass again.
+  const std::string deviation = dPgF == 0 ? "" : fmt::format("/{}", dPgF);
+  return from_formula(fmt::format("the model glass {}/{}{}", n_d, abbe, deviation), formula)
       .valid_between(0.3e-6, 2.5e-6);
 }
 
