@@ -37,16 +37,27 @@ def undula_rays(program: Path, file: Path, rays: Array) -> tuple[Array, Array]:
     return np.array(data), np.array(ends)
 
 
+def with_zemax_signs(decenter: Any) -> None:
+    """The peer's tilts about x and y are left-handed, and it takes order 1 for an inverse."""
+    sign = -1 if decenter.dtype == "reverse" else 1
+    decenter.euler *= sign * np.array([-1, -1, 1])
+    decenter.dec *= sign
+    decenter.update()
+
+
 def peer_model(file: Path, indices: Array) -> Any:
     """Its object lies on the plane of the first vertex, and its image is flat."""
     raw = file.read_bytes()
     text = raw.decode("utf-16" if raw.startswith(b"\xff\xfe") else "latin-1")
-    model = zmxread.read_lens(None, re.sub(r"GLAS (?!MIRROR).*", "", text))[0]["seq_model"]
+    text = re.sub(r"GLAS (?!MIRROR).*", "", text)
+    model = zmxread.read_lens(None, text, do_postprocess=False)[0]["seq_model"]
     for gap, index in zip(model.gaps, indices, strict=False):
         gap.medium = ConstantIndex(index, "")
     for surface in model.ifcs[1:-1]:
         if surface.interact_mode == "dummy":
             surface.interact_mode = "transmit"
+        if surface.decenter is not None:
+            with_zemax_signs(surface.decenter)
     model.gaps[0].thi = model.ifcs[0].profile.cv = model.ifcs[-1].profile.cv = 0.0
     model.update_model()
     return model

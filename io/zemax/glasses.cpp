@@ -42,6 +42,15 @@ void refuse_unused(Lines lines, const std::map<std::string, Material>& glasses) 
   }
 }
 
+Material with_index_at(double wavelength, Material material) {
+  try {
+    material.index(wavelength);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}, the file's primary wavelength", error.what()));
+  }
+  return material;
+}
+
 }  // namespace
 
 Glasses::Glasses(Lines lines, const GlassSources& sources, double primary_wavelength)
@@ -83,8 +92,7 @@ Material Glasses::material_of(const Line& line) const {
   return line.placing([&] {
     Material material =
         is_model(line) ? Material::model_glass(model[0], model[1], model[2]) : named(name);
-    material.index(primary_wavelength_);
-    return material;
+    return with_index_at(primary_wavelength_, std::move(material));
   });
 }
 

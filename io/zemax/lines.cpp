@@ -13,6 +13,18 @@
 #include "io/text_file.hpp"
 
 namespace undula::io::zemax {
+namespace {
+
+/// Text that is copied from a page has no-break spaces, which would hide a line's key.
+std::string with_plain_spaces(std::string text) {
+  constexpr std::string_view no_break = "\u00a0";
+  for (auto at = text.find(no_break); at != std::string::npos; at = text.find(no_break, at)) {
+    text.replace(at, no_break.size(), no_break.size(), ' ');
+  }
+  return text;
+}
+
+}  // namespace
 
 bool Line::has(std::size_t place, std::string_view word) const {
   return place < words.size() && words[place].size() == word.size() &&
@@ -60,7 +72,7 @@ std::vector<Line> read_lines(const std::filesystem::path& path) {
   std::vector<Line> lines;
   std::size_t number = 0;
   for (std::string characters; std::getline(text, characters);) {
-    std::istringstream words(characters);
+    std::istringstream words(with_plain_spaces(characters));
     Line line{&path, ++number, {std::istream_iterator<std::string>(words), {}}};
     if (number > limits::lines) {
       line.refuse(fmt::format("the file is past the limit of {} lines", limits::lines));

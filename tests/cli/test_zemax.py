@@ -59,6 +59,7 @@ class Zemax(ProgramTest):
             self.assertEqual(self.data_of(windows, encoding=encoding), expected)
         for saved in (
             text.replace(".", ","),
+            text.replace(" ", "\N{NO-BREAK SPACE}"),
             text.replace("  TYPE STANDARD\n", ""),
             text.replace("  ", "").replace(" ", "\t"),
             text.replace("0.025", "+2.500000000000000E-002").replace("INFINITY", "1e10"),
