@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "engine/array/text.hpp"
+#include "io/scene/lens_file.hpp"
 #include "io/scene/step.hpp"
+#include "optics/model/materials/built_in.hpp"
 #include "undula/optics/catalogue.hpp"
 #include "undula/optics/losses.hpp"
 
@@ -141,11 +143,20 @@ Key key_of(const Parameter& parameter) {
   return key;
 }
 
+void add_lens_file_keys(std::vector<Key>& keys) {
+  keys.back().fallback = io::surfaces_if_absent;
+  for (const io::FileKey& key : io::lens_file_keys) {
+    keys.push_back({std::string(key.name), std::string(key.form), std::string(key.if_absent),
+                    std::string(key.help)});
+  }
+}
+
 std::vector<Key> keys_for_help(const Description& description) {
   std::vector<Key> keys;
   for (const Parameter& parameter : description.parameters) {
     if (!io::is_set_by_dataset_keys(parameter)) {
       keys.push_back(key_of(parameter));
+      if (io::can_be_set_by_lens_file(parameter)) add_lens_file_keys(keys);
       continue;
     }
     keys.push_back({"file", "text", "", "An HDF5 file, a PNG or a TIFF, relative to the scene."});
@@ -239,7 +250,22 @@ std::string list_of_steps() {
   std::string parts = "\nParts, which a step has a list of:\n";
   for (Element& part : part_catalogue()) parts += line(part.describe());
   return sources + others + parts + losses +
-         "\n`undula help STEP` lists the keys of a step, a part or a loss.\n";
+         "\n`undula help STEP` lists the keys of a step, a part or a loss.\n"
+         "`undula help materials` lists the built-in materials.\n";
+}
+
+std::string list_of_materials() {
+  std::string text = "A=B says that A is another name for B. HOYA:F2 picks a catalogue.\n";
+  std::string names;
+  const std::span<const engine::MaterialRow> rows = engine::material_rows();
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    names += fmt::format("{}{}", names.empty() ? "" : " ", row->name);
+    if (row->form == engine::MaterialRow::alias) names += fmt::format("={}", row->text);
+    if (row + 1 != rows.end() && row[1].catalogue == row->catalogue) continue;
+    text += fmt::format("\n{}\n  {}", row->catalogue, wrapped(names, 2));
+    names.clear();
+  }
+  return text;
 }
 
 std::string help_on_step(const std::string& type) {
