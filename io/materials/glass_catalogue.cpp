@@ -39,7 +39,7 @@ std::vector<GlassLines> glasses_in(const MaterialFile& file) {
     const KeyLine line{++number, text.substr(key.size())};
     // Some makers break a long line of numbers into several.
     if (open != nullptr && key.find_first_of("+-.0123456789") == 0) {
-      open->rest = {open->rest.data(), text.data() + text.size()};
+      open->rest = {open->rest.begin(), text.end()};
       continue;
     }
     open = nullptr;
