@@ -163,4 +163,12 @@ Carrier carrier_for(const Polygon& rays, double band) {
   return plain.width() / 2 <= allowed ? Carrier{plain.middle()} : best;
 }
 
+Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection) {
+  const auto along = [&](Axis axis) {
+    return RayMap{
+        {.c = carrier[axis].curvature}, {0, carrier[axis].frequency}, {0, deflection[axis]}};
+  };
+  return {along(Axis::x), along(Axis::y)};
+}
+
 }  // namespace undula::grids

@@ -59,6 +59,9 @@ using Acceptances = std::vector<Acceptance>;
 /// Notes edges in the plane, which send on any ray that meets them within `bounds`.
 void add_edges(Acceptances& accepted, const optics::Edges& edges, const Rectangle& bounds);
 
+/// The map for a thin phase, which may also deflect a ray by up to `deflection`.
+Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection = {});
+
 /// A linear map for the transport. In free space it holds for rays of the given frequencies.
 Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& frequencies);
 

@@ -1,7 +1,6 @@
 #include "optics/grids/goal_grid.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "optics/grids/window.hpp"
 
@@ -85,10 +84,7 @@ GridAxis tiling(const Interval& lit, double nyquist, const GridAxis& cells, bool
 /// What the tapers of a path's windows add to its band. The light in the record has none of that.
 double band_of_tapers(const PathPlan& plan, Axis axis) {
   double band = 0;
-  for (const StagePlan& stage : plan.stages) {
-    const Taper& taper = stage.working.taper[axis];
-    if (taper.width > 0) band += taper.sharpness / (std::numbers::pi * taper.width);
-  }
+  for (const StagePlan& stage : plan.stages) band += added_band(stage.working.taper[axis]);
   return band;
 }
 

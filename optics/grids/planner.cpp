@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "optics/grids/imaged_edges.hpp"
 #include "optics/grids/stage_grid.hpp"
 #include "optics/grids/window.hpp"
 
@@ -17,11 +18,6 @@ bool is_free_space(const Stage& stage) {
   return stage.arrival.given() && stage.arrival.values().front().wavelength > 0;
 }
 
-bool has_edges(const Stage& stage) {
-  return std::ranges::any_of(stage.actions,
-                             [](const auto& of) { return of.values().front().edges.has_value(); });
-}
-
 Rectangle support_of(const Stage& stage, const Position& plane) {
   Rectangle support = stage.factor ? stage.factor->window : optics::everywhere;
   for (const auto& actions : stage.actions) {
@@ -29,14 +25,6 @@ Rectangle support_of(const Stage& stage, const Position& plane) {
       support[axis] = support[axis] & actions.at(plane).support[axis];
   }
   return support;
-}
-
-Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection) {
-  const auto along = [&](Axis axis) {
-    return RayMap{
-        {.c = carrier[axis].curvature}, {0, carrier[axis].frequency}, {0, deflection[axis]}};
-  };
-  return {along(Axis::x), along(Axis::y)};
 }
 
 class Sweeps {
@@ -379,44 +367,6 @@ class Sweeps {
   bool has_outlook_ = false;
   bool is_settled_ = true;
 };
-
-/// The path with edges that are imaged on the goal's points made a sampled factor, on the image of
-/// those points. Each pixel of the record then shows its share of area, as in the edges' own plane.
-std::optional<Path> with_imaged_edges(const Path& path) {
-  const std::optional<Grid>& points = path.stages.back().stated;
-  Acceptance image(optics::everywhere);
-  Pair<double> scale;
-  std::size_t number = path.stages.size() - 1;
-  for (; number > 0 && points; --number) {
-    const Stage& stage = path.stages[number];
-    const bool is_last = number + 1 == path.stages.size();
-    if (!is_last && (stage.factor || !stage.actions.empty())) break;
-    const Transport& transport = stage.arrival.values().front();
-    if (std::ranges::any_of(stage.arrival.values(), &Transport::distance)) return std::nullopt;
-    image.pull_back(thin_map(stage.carrier.values().front(), {}));
-    image.pull_back(linearised(transport, {}));
-    for (const Axis axis : transverse_axes)
-      scale[axis] = std::max(scale[axis], std::abs(transport.matrix[axis].b));
-  }
-  const Stage& stage = path.stages[number];
-  if (!points || number + 1 == path.stages.size() || stage.factor || !has_edges(stage))
-    return std::nullopt;
-  Grid lattice = *points;
-  for (const Axis axis : transverse_axes) {
-    const Slab& slab = image.slabs[axis].front();
-    if (std::abs(slab.b) > 1e-9 * scale[axis]) return std::nullopt;
-    lattice.pitch[axis] /= std::abs(slab.a);
-    lattice.size[axis] |= Index{slab.a < 0 && lattice.size[axis] != 1 && scale[axis] == 0};
-    lattice.center[axis] = (lattice.center[axis] - slab.offset) / slab.a + 0.0;
-    const bool is_stated =
-        stage.stated && std::abs(lattice.pitch[axis] / stage.stated->pitch[axis] - 1) < 1e-9;
-    if (is_stated) lattice.pitch[axis] = stage.stated->pitch[axis];
-  }
-  Path imaged = path;
-  imaged.stages[number].factor = {.is_image = true};
-  if (number > 0 || !path.samples) imaged.stages[number].factor->lattice = lattice;
-  return imaged;
-}
 
 PathPlan swept(const Path& path, const Goal& goal, const Limits& limits, double level,
                double edge_samples) {

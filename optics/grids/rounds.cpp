@@ -31,8 +31,7 @@ Pair<RayMap> map_of(const Path& round, const Position& plane) {
     for (const Axis axis : transverse_axes) {
       if (stage.arrival.given())
         whole[axis] = after(linearised(stage.arrival.at(plane), {})[axis], whole[axis]);
-      const Carrier& carrier = stage.carrier.at(plane)[axis];
-      whole[axis] = after({{.c = carrier.curvature}, {0, carrier.frequency}}, whole[axis]);
+      whole[axis] = after(thin_map(stage.carrier.at(plane))[axis], whole[axis]);
     }
   }
   return whole;

@@ -1,7 +1,6 @@
 #include "optics/grids/stage_grid.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "optics/grids/window.hpp"
 #include "undula/optics/toolkit/low_pass.hpp"
@@ -180,15 +179,15 @@ double smooth_nyquist(const StageLight& light, const Band& band, const Cut& cut,
                       double width, const Limits& limits) {
   const std::optional<Grid>& own = light.own_grid();
   const double needed =
-      std::max((band[axis] + cut.band) / resolved_share, fewest_samples / 2 / width);
-  const bool fits_own =
-      own && light.is_unknown && cut.band == 0 && is_resolved(band, axis, own->nyquist(axis), true);
+      std::max((band[axis] + cut.band()) / resolved_share, fewest_samples / 2 / width);
+  const bool fits_own = own && light.is_unknown && cut.band() == 0 &&
+                        is_resolved(band, axis, own->nyquist(axis), true);
   if (fits_own) return std::min(needed, own->nyquist(axis));
   // The waves from edges have faded well before the end of the band that they came on.
   const double before = light.nyquist_before[axis];
   const bool fits_before = !light.is_smooth && !light.is_unknown &&
                            band.light[axis] <= 1.02 * before &&
-                           band.deflection[axis] + cut.band <= 0.15 * before;
+                           band.deflection[axis] + cut.band() <= 0.15 * before;
   return fits_before ? std::min(needed, before / limits.slack) : needed;
 }
 
@@ -208,7 +207,7 @@ Pair<Cut> cuts_for(const StageLight& light, const PerPlane<Bundle>& lit, const O
     // Samples that fill their band would need twice the pitch to be tapered.
     const Interval all = lit_positions(lit)[axis];
     if (keeps_tolerance && all.width() <= 2 * cuts[axis].kept(all).width()) cuts[axis] = {};
-    if (cuts[axis].band > 0) {
+    if (cuts[axis].band() > 0) {
       Interval& flat = cuts[axis].taper.flat;
       flat = flat + around(0, (limits.slack - 1) * wanted[axis].width() / 2);
     }
@@ -312,7 +311,7 @@ StagePlan fitted_grid(const StageLight& light, const Outlook& outlook, const Onw
     margin[axis] = has_edges ? optics::edge_blur(limits.accuracy) : 0;
     smooth[axis] = smooth_nyquist(light, band, cuts[axis], axis,
                                   has_edges ? optics::endless : plan.window[axis].width(), limits);
-    plan.band[axis] = std::max(band[axis] + cuts[axis].band, wanted_band[axis]);
+    plan.band[axis] = std::max(band[axis] + cuts[axis].band(), wanted_band[axis]);
     nyquist[axis] = std::max(smooth[axis], wanted_band[axis] / optics::edge_passband) *
                     (light.is_unknown && !has_edges ? 1 : limits.slack);
   }
@@ -389,14 +388,10 @@ PerPlane<Bundle> light_leaving(const StageLight& light, const WorkingGrid& worki
     });
   }
   const PerPlane<Bundle> lobed = with_main_lobes(light, {nyquist.x / 2, nyquist.y / 2});
-  const auto added = [&](Axis axis) {
-    const Taper& taper = working.taper[axis];
-    return taper.width > 0 ? taper.sharpness / (std::numbers::pi * taper.width) : 0;
-  };
+  const Pair<double> added{added_band(working.taper.x), added_band(working.taper.y)};
   const PerPlane<Bundle> cut = for_planes(lobed.shape(), [&](const Position& plane) {
-    return lobed.at(plane).changed([&](const Rays& rays) {
-      return rays.within(window).widened({added(Axis::x), added(Axis::y)});
-    });
+    return lobed.at(plane).changed(
+        [&](const Rays& rays) { return rays.within(window).widened(added); });
   });
   const double reach =
       working.edges == EdgeModel::band_limited ? optics::edge_blur(limits.accuracy) : 1;

@@ -23,6 +23,10 @@ double best_width(double wanted, double stray, double band, double bandwidth) {
 
 }  // namespace
 
+double added_band(const Taper& taper) {
+  return taper.width > 0 ? taper.sharpness / (std::numbers::pi * taper.width) : 0;
+}
+
 Rectangle lit_positions(const PerPlane<Bundle>& light) {
   Rectangle lit = optics::nowhere;
   for (const Bundle& bundle : light.values()) {
@@ -71,9 +75,8 @@ Pair<Cut> cheapest_cuts(const PerPlane<Bundle>& light, const PerPlane<Acceptance
     cuts[axis].taper = {
         .width = best_width(width, (strayed[axis].width() - width) / 2, band[axis], bandwidth),
         .sharpness = sharpness};
-    cuts[axis].band = bandwidth / cuts[axis].taper.width;
   }
-  const Rectangle flat = wanted_positions(light, accepted, {cuts.x.band, cuts.y.band});
+  const Rectangle flat = wanted_positions(light, accepted, {cuts.x.band(), cuts.y.band()});
   for (const Axis axis : transverse_axes) {
     Taper& taper = cuts[axis].taper;
     if (!is_cut(axis)) continue;

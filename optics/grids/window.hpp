@@ -10,12 +10,14 @@ namespace undula::grids {
 Rectangle wanted_positions(const PerPlane<Bundle>& light, const PerPlane<Acceptances>& accepted,
                            Pair<double> turn = {});
 
+/// The frequencies that a taper adds to the light.
+double added_band(const Taper& taper);
+
 /// A cut of the light that is smooth enough, and far enough out, that the goal cannot tell.
 struct Cut {
   Taper taper;
-  /// The frequencies that it adds.
-  double band = 0;
 
+  double band() const { return added_band(taper); }
   /// What is left of an interval.
   Interval kept(const Interval& lit) const { return lit & (taper.flat + around(0, taper.width)); }
 };

@@ -107,9 +107,7 @@ grids::Acceptance landing_of(const grids::Path& path, const Position& plane) {
   grids::Acceptance landing(optics::everywhere);
   for (std::size_t number = path.stages.size() - 1; number > 0; --number) {
     landing.pull_back(grids::linearised(path.stages[number].arrival.at(plane), {}));
-    const auto& [x, y] = path.stages[number - 1].carrier.at(plane);
-    landing.pull_back(Pair<grids::RayMap>{{{.c = x.curvature}, {0, x.frequency}},
-                                          {{.c = y.curvature}, {0, y.frequency}}});
+    landing.pull_back(grids::thin_map(path.stages[number - 1].carrier.at(plane)));
   }
   return landing;
 }

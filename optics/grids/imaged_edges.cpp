@@ -1,0 +1,54 @@
+#include "optics/grids/imaged_edges.hpp"
+
+#include <algorithm>
+
+#include "optics/grids/bundle.hpp"
+
+namespace undula::grids {
+namespace {
+
+bool has_edges(const Stage& stage) {
+  return std::ranges::any_of(stage.actions,
+                             [](const auto& of) { return of.values().front().edges.has_value(); });
+}
+
+}  // namespace
+
+std::optional<Path> with_imaged_edges(const Path& path) {
+  const std::optional<Grid>& points = path.stages.back().stated;
+  Acceptance image(optics::everywhere);
+  Pair<double> scale;
+  std::size_t number = path.stages.size() - 1;
+  for (; number > 0 && points; --number) {
+    const Stage& stage = path.stages[number];
+    const bool is_last = number + 1 == path.stages.size();
+    if (!is_last && (stage.factor || !stage.actions.empty())) break;
+    const optics::Transport& transport = stage.arrival.values().front();
+    if (std::ranges::any_of(stage.arrival.values(), &optics::Transport::distance))
+      return std::nullopt;
+    image.pull_back(thin_map(stage.carrier.values().front()));
+    image.pull_back(linearised(transport, {}));
+    for (const Axis axis : transverse_axes)
+      scale[axis] = std::max(scale[axis], std::abs(transport.matrix[axis].b));
+  }
+  const Stage& stage = path.stages[number];
+  if (!points || number + 1 == path.stages.size() || stage.factor || !has_edges(stage))
+    return std::nullopt;
+  Grid lattice = *points;
+  for (const Axis axis : transverse_axes) {
+    const Slab& slab = image.slabs[axis].front();
+    if (std::abs(slab.b) > 1e-9 * scale[axis]) return std::nullopt;
+    lattice.pitch[axis] /= std::abs(slab.a);
+    lattice.size[axis] |= Index{slab.a < 0 && lattice.size[axis] != 1 && scale[axis] == 0};
+    lattice.center[axis] = (lattice.center[axis] - slab.offset) / slab.a + 0.0;
+    const bool is_stated =
+        stage.stated && std::abs(lattice.pitch[axis] / stage.stated->pitch[axis] - 1) < 1e-9;
+    if (is_stated) lattice.pitch[axis] = stage.stated->pitch[axis];
+  }
+  Path imaged = path;
+  imaged.stages[number].factor = {.is_image = true};
+  if (number > 0 || !path.samples) imaged.stages[number].factor->lattice = lattice;
+  return imaged;
+}
+
+}  // namespace undula::grids

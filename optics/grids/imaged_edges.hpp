@@ -1,0 +1,12 @@
+// Edges whose sharp image lies in the plane of a record.
+#pragma once
+
+#include "optics/grids/path.hpp"
+
+namespace undula::grids {
+
+/// The path with edges that are imaged on the goal's points made a sampled factor, on the image of
+/// those points. Each pixel of the record then shows its share of area, as in the edges' own plane.
+std::optional<Path> with_imaged_edges(const Path& path);
+
+}  // namespace undula::grids
