@@ -32,7 +32,7 @@ foreach(layer fft engine optics io)
   file(GLOB_RECURSE ${layer}_sources CONFIGURE_DEPENDS ${layer}/*.cpp)
 endforeach()
 # What mostly plans is compiled with less effort.
-set(per_sample "/engine/(cpu/|array/|runtime/executor)|/optics/(model/sampling|toolkit/(band_limited|inputs|zernike)|design/gradient/(sink|global_phase))")
+set(per_sample "/engine/(cpu/|array/|graph/host_formula|runtime/executor)|/optics/(model/sampling|toolkit/(band_limited|inputs|zernike)|design/gradient/(sink|global_phase))")
 set(planner_sources ${engine_sources})
 list(APPEND engine_sources ${optics_sources})
 list(FILTER planner_sources EXCLUDE REGEX "${per_sample}")
@@ -55,7 +55,7 @@ target_compile_options(undula_optics PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_options(undula_io PRIVATE $<$<CONFIG:Release>:-O1>)
 # With sanitizers, optimization repays its compile time only in the kernels.
 if(UNDULA_SANITIZE)
-  file(GLOB kernels CONFIGURE_DEPENDS engine/cpu/*.cpp)
+  file(GLOB kernels CONFIGURE_DEPENDS engine/cpu/*.cpp engine/graph/host_formula.cpp)
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -O1)
   target_compile_options(undula_fft PRIVATE -O1)
   # These checks keep every vector of the butterflies out of registers, and then take minutes to

@@ -10,13 +10,13 @@
 #define HWY_TARGET_INCLUDE "engine/cpu/chain.cpp"
 #include <hwy/foreach_target.h>
 
-#include "engine/cpu/links-inl.hpp"
+#include "engine/graph/pointwise-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace undula::engine::cpu::HWY_NAMESPACE {
 namespace {
 
-using namespace links;
+using namespace pointwise::HWY_NAMESPACE;
 
 /// One thread's walk over the rows of a block.
 template <class Real>

@@ -1,90 +1,182 @@
 #include "engine/graph/host_formula.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 #include <utility>
 
-#include "engine/array/memory.hpp"
-#include "engine/graph/functions.hpp"
+#include "engine/array/rows.hpp"
 #include "engine/graph/graph.hpp"
+#include "undula/error.hpp"
 
-namespace undula::engine {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/graph/host_formula.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/graph/pointwise-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::engine::HWY_NAMESPACE {
 namespace {
 
-/// A signal's samples at some pixels. It repeats along the pixels and components that it lacks.
-struct Samples {
-  Complex* data = nullptr;
-  Index pixels = 1;
-  Index components = 1;
+using namespace pointwise::HWY_NAMESPACE;
+using Steps = std::vector<HostFormula::Step>;
 
-  Complex& operator()(Index component, Index pixel) const {
-    return data[(components > 1 ? component : 0) * pixels + (pixels > 1 ? pixel : 0)];
+/// One thread's walk over rows. Samples are uniform over most of their area, so each run of equal
+/// pixels is computed once.
+class FormulaWalk {
+ public:
+  /// `given` has an entry for each step, which is empty unless that reads a map.
+  FormulaWalk(const Steps& steps, Index line_count, const std::vector<Array>& given)
+      : steps_(steps),
+        given_(given.begin(), given.end()),
+        memory_(uninitialised_array({.x = stride, .y = 2 * line_count}, SampleType::float64)) {
+    auto* const first_line = memory_.data<double>();
+    values_.reserve(steps.size());
+    for (const HostFormula::Step& step : steps) {
+      Lines<double>& value = values_.emplace_back();
+      for (const Index line : step.lines) {
+        double* first = first_line + 2 * line * stride;
+        value.lines[value.count++] = {first, first + stride, step.varies ? -1 : 0};
+      }
+      if (!step.varies) compute_step(values_.size() - 1);
+    }
   }
 
-  template <class Function>
-  void fill(const Function& function) const {
-    for (Index component = 0; component < components; ++component) {
-      for (Index pixel = 0; pixel < pixels; ++pixel) {
-        data[component * pixels + pixel] = function(component, pixel);
+  /// Sets a row of each of `planes` to the value of the step that `results` names for it.
+  void run_row(Index y, const std::vector<std::size_t>& results, const std::vector<Array>& planes) {
+    y_ = y;
+    find_runs(planes.front().shape().x);
+    const Index runs = std::ssize(starts_) - 1;
+    for (first_ = 0; first_ < runs; first_ += piece) {
+      count_ = std::min(piece, runs - first_);
+      for (std::size_t step = 0; step < steps_.size(); ++step) {
+        if (steps_[step].varies) compute_step(step);
+      }
+      for (std::size_t number = 0; number < planes.size(); ++number)
+        store(values_[results[number]], Rows(planes[number]));
+    }
+  }
+
+ private:
+  using Tag = hn::ScalableTag<double>;
+  static constexpr Index lanes = lane_count<Tag>;
+  /// So many runs go through all steps together, while their lines stay in the cache.
+  static constexpr Index piece = 128;
+  /// The padding keeps the lines from sharing the same sets of the cache.
+  static constexpr Index stride = piece + 8;
+
+  Complex* row_of(const Rows& plane, Index component) const {
+    return reinterpret_cast<Complex*>(plane.numbers<double>({.y = y_, .polarization = component}));
+  }
+
+  void find_runs(Index width) {
+    std::vector<const Complex*> rows;
+    for (const Rows& plane : given_) {
+      if (plane.shape().x == 1) continue;
+      for (Index component = 0; component < plane.shape().polarization; ++component)
+        rows.push_back(row_of(plane, component));
+    }
+    starts_ = {0};
+    for (Index x = 1; x < width; ++x) {
+      if (std::ranges::any_of(rows, [x](const Complex* row) { return row[x] != row[x - 1]; }))
+        starts_.push_back(x);
+    }
+    starts_.push_back(width);
+  }
+
+  void compute_step(std::size_t number) {
+    const HostFormula::Step& step = steps_[number];
+    const Lines<double>& out = values_[number];
+    const Index length = step.varies ? (count_ + lanes - 1) / lanes * lanes : lanes;
+    if (step.inputs.empty()) return load(given_[number], out, length);
+    const Lines<double>& value = values_[step.inputs.front()];
+    const auto* pointwise = std::get_if<Pointwise>(&step.node->primitive);
+    if (const std::optional<Index> picked = picked_component(step)) {
+      return compute(Tag{}, Pointwise::Kind::copy, value, value, *picked, out[0], length);
+    }
+    for (Index component = 0; component < out.count; ++component) {
+      compute(Tag{}, pointwise != nullptr ? pointwise->kind : Pointwise::Kind::copy, value,
+              values_[step.inputs.back()], component, out[component], length);
+    }
+    // A sum adds the other components to the first.
+    for (Index term = out.count; pointwise == nullptr && term < value.count; ++term)
+      compute(Tag{}, Pointwise::Kind::add, out, value, term, out[0], length);
+  }
+
+  /// Given if the step mixes by a unit vector, which is how a formula takes one component.
+  std::optional<Index> picked_component(const HostFormula::Step& step) const {
+    const auto* pointwise = std::get_if<Pointwise>(&step.node->primitive);
+    if (pointwise == nullptr || pointwise->kind != Pointwise::Kind::mix || step.lines.size() > 1 ||
+        steps_[step.inputs.back()].varies)
+      return std::nullopt;
+    const Lines<double>& weights = values_[step.inputs.back()];
+    std::optional<Index> picked;
+    for (Index entry = 0; entry < weights.count; ++entry) {
+      const Complex weight(*weights[entry].re, *weights[entry].im);
+      if (weight == 0.0) continue;
+      if (weight != 1.0 || picked) return std::nullopt;
+      picked = entry;
+    }
+    return picked;
+  }
+
+  /// The last run repeats to fill a vector.
+  void load(const Rows& plane, const Lines<double>& out, Index length) const {
+    for (Index component = 0; component < out.count; ++component) {
+      const Complex* row = row_of(plane, component);
+      const Line<double> line = out[component];
+      for (Index run = 0; run < length; ++run) {
+        const Complex sample = row[starts_[first_ + std::min(run, count_ - 1)] * plane.strides().x];
+        line.re[run] = sample.real();
+        line.im[run] = sample.imag();
       }
     }
   }
 
-  /// Each sample is the sum of `term(component, pixel, number)` over `count` numbers.
-  template <class Term>
-  void fill_with_sums(Index count, const Term& term) const {
-    fill([&](Index component, Index pixel) {
-      Complex total = 0;
-      for (Index number = 0; number < count; ++number) total += term(component, pixel, number);
-      return total;
-    });
+  void store(const Lines<double>& value, const Rows& plane) const {
+    for (Index component = 0; component < value.count; ++component) {
+      Complex* row = row_of(plane, component);
+      const Line<double> line = value[component];
+      for (Index run = 0; run < count_; ++run) {
+        Complex* first = row + starts_[first_ + run];
+        Complex* end = row + starts_[first_ + run + 1];
+        *first = {line.re[run & line.mask], line.im[run & line.mask]};
+        if (end > first + 1) std::fill(first + 1, end, *first);
+      }
+    }
   }
+
+  const Steps& steps_;
+  std::vector<Rows> given_;
+  Array memory_;
+  std::vector<Lines<double>> values_;
+  /// The first pixel of each run, and then the row's end.
+  std::vector<Index> starts_{0};
+  Index y_ = 0;
+  /// The runs of the piece at hand.
+  Index first_ = 0;
+  Index count_ = 1;
 };
 
-Complex stokes_parameter(Index number, Complex ex, Complex ey) {
-  const Complex cross = 2.0 * std::conj(ex) * ey;
-  return std::array{std::norm(ex) + std::norm(ey), std::norm(ex) - std::norm(ey), cross.real(),
-                    cross.imag()}
-      .at(number);
+/// The threads of a parallel region share the rows.
+void formula_rows(const Steps& steps, Index line_count, const std::vector<Array>& given,
+                  const std::vector<std::size_t>& results, const std::vector<Array>& planes) {
+  FormulaWalk walk(steps, line_count, given);
+#pragma omp for schedule(dynamic, 4)
+  for (Index y = 0; y < planes.front().shape().y; ++y) walk.run_row(y, results, planes);
 }
 
-/// See Pointwise::Kind.
-void compute_pointwise(Pointwise::Kind kind, const Samples& value, const Samples& operand,
-                       const Samples& out) {
-  const Index n = value.components;
-  switch (kind) {
-    using enum Pointwise::Kind;
-    case multiply:
-      return out.fill([&](Index c, Index x) { return value(c, x) * operand(c, x); });
-    case add:
-      return out.fill([&](Index c, Index x) { return value(c, x) + operand(c, x); });
-    case mix:
-      return out.fill_with_sums(
-          n, [&](Index c, Index x, Index j) { return operand(c * n + j, x) * value(j, x); });
-    case conjugate:
-      return out.fill([&](Index c, Index x) { return std::conj(value(c, x)); });
-    case real_part:
-      return out.fill([&](Index c, Index x) { return value(c, x).real(); });
-    case intensity:
-      return out.fill_with_sums(n, [&](Index, Index x, Index j) { return std::norm(value(j, x)); });
-    case stokes:
-      return out.fill(
-          [&](Index c, Index x) { return stokes_parameter(c, value(0, x), value(1, x)); });
-    case maximum:
-      return out.fill([&](Index c, Index x) {
-        const double second = operand(c, x).real();
-        return std::isnan(second) ? second : std::max(value(c, x).real(), second);
-      });
-    case gate:
-      return out.fill([&](Index c, Index x) { return operand(c, x).real() > 0 ? value(c, x) : 0; });
-    default:
-      return out.fill([&](Index c, Index x) {
-        const Number<double> result = function_of(kind, {value(c, x).real(), value(c, x).imag()});
-        return Complex(result.real, result.imag);
-      });
-  }
-}
+}  // namespace
+}  // namespace undula::engine::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace undula::engine {
+namespace {
+
+HWY_EXPORT(formula_rows);
 
 }  // namespace
 
@@ -96,89 +188,16 @@ bool is_by_pixel(const Signal& signal) {
   });
 }
 
-/// The work on one row. Samples are uniform over most of their area, so each run of equal pixels
-/// is computed once.
-class HostFormula::Row {
- public:
-  /// `planes` has an entry for each step, which is empty unless that reads a map.
-  Row(const std::vector<Step>& steps, const std::vector<Array>& planes, Index width, Index y)
-      : starts_run_(width) {
-    starts_run_[0] = 1;
-    for (const Array& plane : planes) {
-      if (!plane.empty()) find_runs(plane, y);
-    }
-    for (Index x = 0; x < width; ++x) {
-      if (starts_run_[x] != 0) firsts_.push_back(x);
-    }
-    make_room(steps);
-    for (std::size_t number = 0; number < steps.size(); ++number) {
-      planes[number].empty() ? compute(steps[number], values_[number])
-                             : load(planes[number], y, values_[number]);
-    }
-  }
-
-  void store(std::size_t step, const Array& plane, Index y) const {
-    for (Index component = 0; component < plane.shape().polarization; ++component) {
-      auto* target = plane.data<Complex>({.y = y, .polarization = component});
-      for (Index x = 0, run = -1; x < plane.shape().x; ++x) {
-        target[x] = values_[step](component, run += starts_run_[x]);
-      }
-    }
-  }
-
- private:
-  static const Complex* line_of(const Array& plane, Index y, Index component) {
-    return plane.data<const Complex>({.y = plane.shape().y > 1 ? y : 0, .polarization = component});
-  }
-
-  void find_runs(const Array& plane, Index y) {
-    const Index width = plane.shape().x;
-    for (Index component = 0; width > 1 && component < plane.shape().polarization; ++component) {
-      const Complex* line = line_of(plane, y, component);
-      for (Index x = 1; x < width; ++x) starts_run_[x] |= Index{line[x] != line[x - 1]};
-    }
-  }
-
-  void make_room(const std::vector<Step>& steps) {
-    Index count = 0;
-    for (const Step& step : steps) {
-      values_.push_back(
-          {nullptr, step.varies ? std::ssize(firsts_) : 1, step.node->shape.polarization});
-      count += values_.back().pixels * values_.back().components;
-    }
-    memory_.resize(count);
-    for (Complex* next = memory_.data(); Samples & value : values_) {
-      value.data = std::exchange(next, next + value.pixels * value.components);
-    }
-  }
-
-  void load(const Array& plane, Index y, const Samples& out) const {
-    for (Index component = 0; component < out.components; ++component) {
-      const Complex* line = line_of(plane, y, component);
-      for (Index run = 0; run < out.pixels; ++run) out(component, run) = line[firsts_[run]];
-    }
-  }
-
-  void compute(const Step& step, const Samples& out) const {
-    const Samples& value = values_[step.inputs.front()];
-    if (const auto* pointwise = std::get_if<Pointwise>(&step.node->primitive)) {
-      return compute_pointwise(pointwise->kind, value, values_[step.inputs.back()], out);
-    }
-    out.fill_with_sums(value.components / out.components,
-                       [&](Index c, Index x, Index j) { return value(c + j, x); });
-  }
-
-  std::vector<Index> starts_run_;
-  std::vector<Index> firsts_;
-  std::vector<Complex> memory_;
-  std::vector<Samples> values_;
-};
-
 HostFormula::HostFormula(std::vector<Signal> results) : results_(std::move(results)) {
   std::unordered_map<const Node*, std::size_t> places;
   for (const Signal& signal : in_order(results_)) {
+    if (signal.shape().polarization > max_components) {
+      throw InputError(
+          fmt::format("a formula's map has {} polarization entries, past the limit of {}",
+                      signal.shape().polarization, max_components));
+    }
     Step step{.node = &signal.node(),
-              .varies = signal.node().inputs.empty() && signal.shape().x > 1};
+              .varies = signal.node().inputs.empty() && signal.shape().x * signal.shape().y > 1};
     for (const Signal& input : step.node->inputs) {
       step.inputs.push_back(places.at(&input.node()));
       step.varies = step.varies || steps_[step.inputs.back()].varies;
@@ -187,6 +206,27 @@ HostFormula::HostFormula(std::vector<Signal> results) : results_(std::move(resul
     steps_.push_back(std::move(step));
   }
   for (const Signal& result : results_) steps_of_results_.push_back(places.at(&result.node()));
+  assign_lines();
+}
+
+void HostFormula::assign_lines() {
+  std::vector<Index> readers(steps_.size());
+  for (const std::size_t result : steps_of_results_) ++readers[result];
+  for (const Step& step : steps_) {
+    for (const std::size_t input : step.inputs) ++readers[input];
+  }
+  std::vector<Index> spare;
+  for (Step& step : steps_) {
+    while (std::ssize(step.lines) < step.node->shape.polarization) {
+      if (spare.empty() || !step.varies) spare.push_back(line_count_++);
+      step.lines.push_back(spare.back());
+      spare.pop_back();
+    }
+    for (const std::size_t input : step.inputs) {
+      if (--readers[input] == 0 && steps_[input].varies)
+        std::ranges::copy(steps_[input].lines, std::back_inserter(spare));
+    }
+  }
 }
 
 std::vector<Map> HostFormula::maps() const {
@@ -210,15 +250,12 @@ std::vector<Array> HostFormula::compute(const ReadPlane& read_plane, Pair<Index>
     const Shape shape{.x = size.x, .y = size.y, .polarization = result.shape().polarization};
     planes.push_back(uninitialised_array(shape, SampleType::complex128));
   }
+  if (planes.empty()) return planes;
   const Index work = size.x * size.y * std::ssize(steps_) / 16;
-#pragma omp parallel for schedule(dynamic, 4) if (work > least_parallel_samples)
-  for (Index y = 0; y < size.y; ++y) {
-    const Row row(steps_, given, size.x, y);
-    for (std::size_t number = 0; number < planes.size(); ++number) {
-      row.store(steps_of_results_[number], planes[number], y);
-    }
-  }
+#pragma omp parallel if (work > least_parallel_samples)
+  HWY_DYNAMIC_DISPATCH(formula_rows)(steps_, line_count_, given, steps_of_results_, planes);
   return planes;
 }
 
 }  // namespace undula::engine
+#endif

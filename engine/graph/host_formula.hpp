@@ -24,18 +24,22 @@ class HostFormula {
   /// One plane of each result, in complex128 and with the pixels of `size`.
   std::vector<Array> compute(const ReadPlane& read_plane, Pair<Index> size) const;
 
- private:
   struct Step {
     const Node* node = nullptr;
     std::vector<std::size_t> inputs;
     /// False if it is the same at every pixel.
     bool varies = false;
+    /// Where each component is kept. The steps that vary take over each other's lines.
+    std::vector<Index> lines;
   };
-  class Row;
+
+ private:
+  void assign_lines();
 
   std::vector<Signal> results_;
   std::vector<Step> steps_;
   std::vector<std::size_t> steps_of_results_;
+  Index line_count_ = 0;
 };
 
 }  // namespace undula::engine

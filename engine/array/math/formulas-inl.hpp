@@ -105,7 +105,9 @@ struct Formulas {
                    hn::IfThenElseZero(above_zero, hn::Exp(D{}, hn::IfThenElseZero(above_zero, x))));
   }
   static HWY_INLINE Complexes exp(Complexes z) {
-    const Reals length = exp(z.re);
+    // Most exponents are a pure phase or a pure decay.
+    if (hn::AllTrue(D{}, is_zero(z.im))) return {exp(z.re), z.im};
+    const Reals length = hn::AllTrue(D{}, is_zero(z.re)) ? number(1) : exp(z.re);
     const Complexes turn = unit_phasor(D{}, z.im);
     const Reals sine = hn::IfThenElse(is_zero(z.im), z.im, turn.im);
     return only_if(hn::Le(hn::Abs(z.im), number(largest_angle<Real>)),

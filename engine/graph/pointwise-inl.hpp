@@ -1,9 +1,10 @@
-// What each link of a Chain does to a piece of a row. Included once for each Highway target.
-#if defined(UNDULA_ENGINE_CPU_LINKS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UNDULA_ENGINE_CPU_LINKS_INL
-#undef UNDULA_ENGINE_CPU_LINKS_INL
+// What each kind of Pointwise does to a piece of a row, in a chain or in a formula on the host.
+// Included once for each Highway target.
+#if defined(UNDULA_ENGINE_GRAPH_POINTWISE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef UNDULA_ENGINE_GRAPH_POINTWISE_INL
+#undef UNDULA_ENGINE_GRAPH_POINTWISE_INL
 #else
-#define UNDULA_ENGINE_CPU_LINKS_INL
+#define UNDULA_ENGINE_GRAPH_POINTWISE_INL
 #endif
 
 #include "engine/array/math/formulas-inl.hpp"
@@ -12,7 +13,7 @@
 #include "engine/graph/primitives.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace undula::engine::cpu::HWY_NAMESPACE::links {
+namespace undula::engine::pointwise::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -124,10 +125,9 @@ HWY_INLINE auto by_formula(Pointwise::Kind kind, ComplexVector<hn::ScalableTag<R
   }
 }
 
-/// For the kinds that are functions of one sample.
-template <class D, class Real>
-HWY_NOINLINE void apply_function(D d, Pointwise::Kind kind, Line<Real> value, Line<Real> out,
-                                 Index length) {
+/// For the kinds that are functions of one sample. A constant `Kind` gets a loop of its own.
+template <class D, class Real, class Kind>
+HWY_NOINLINE void apply_function(D d, Kind kind, Line<Real> value, Line<Real> out, Index length) {
   fill(d, out, length, [d, kind, value](Index x) HWY_ATTR {
     const ComplexVector<D> z = load(d, value, x);
     if constexpr (std::same_as<D, hn::ScalableTag<Real>>) {
@@ -138,7 +138,7 @@ HWY_NOINLINE void apply_function(D d, Pointwise::Kind kind, Line<Real> value, Li
   });
 }
 
-/// Computes one component of a link's result. `length` is a whole number of vectors.
+/// Computes one component of a result. `length` is a whole number of vectors.
 /// A new kind of Pointwise needs one more case here, and nothing else on the CPU.
 template <class D, class Real>
 HWY_NOINLINE void compute(D d, Pointwise::Kind kind, const Lines<Real>& value,
@@ -209,6 +209,8 @@ HWY_NOINLINE void compute(D d, Pointwise::Kind kind, const Lines<Real>& value,
             return Vector{hn::IfThenElseZero(is_open, z.re), hn::IfThenElseZero(is_open, z.im)};
           });
     case Kind::exponential:
+      return apply_function(d, std::integral_constant<Kind, Kind::exponential>{}, value[component],
+                            out, length);
     case Kind::reciprocal:
     case Kind::square_root:
     case Kind::logarithm:
@@ -269,7 +271,7 @@ bool is_finite(const Lines<Real>& value, Index length) {
   return true;
 }
 
-}  // namespace undula::engine::cpu::HWY_NAMESPACE::links
+}  // namespace undula::engine::pointwise::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif
