@@ -65,19 +65,27 @@ HWY_NOINLINE void combine(const Taps& taps, const Real* in, Index stride, Index 
   }
 }
 
-/// Pads, crops or shifts a row: output m is input `first` + m, times one weight.
+/// Convolves a row with a matrix of constant diagonals. That also pads, crops and shifts it.
 template <class Real>
-void shift_row(const Taps& run, Index first, const Real* in, Index parts, Index size, Real* out) {
-  const Index before = run.count == 0 ? 0 : run.first - first;
-  const Index after = before + run.count;
-  std::fill(out, out + before * parts, Real{});
-  if (run.count > 0) {
-    combine({run.first, 1, run.weights}, in, parts, run.count * parts, out + before * parts);
+void convolve_row(const BandedMatrix& band, const Real* in, Index input_size, Index parts,
+                  Real* out) {
+  const Index size = std::ssize(band.first);
+  // From `first` to `end`, all taps meet the input.
+  const Index first = std::clamp<Index>(-band.first[0], 0, size);
+  const Index end = std::clamp(input_size - band.width + 1 - band.first[0], first, size);
+  std::fill(out, out + first * parts, Real{});
+  std::fill(out + end * parts, out + size * parts, Real{});
+  const auto compute = [&](Index x, Index count) {
+    combine(taps_of(band, x, input_size), in, parts, count * parts, out + x * parts);
+  };
+  if (first < end) compute(first, end - first);
+  for (Index beyond = 1; beyond < band.width; ++beyond) {
+    if (first - beyond >= 0) compute(first - beyond, 1);
+    if (end - 1 + beyond < size) compute(end - 1 + beyond, 1);
   }
-  std::fill(out + after * parts, out + size * parts, Real{});
 }
 
-/// Along y, or a shift along x.
+/// Along y, or a convolution along x.
 template <class Real>
 void walk_resample(const BandedMatrix& band, const Call& call, Share rows) {
   const Rows input(call.inputs[0]);
@@ -92,9 +100,7 @@ void walk_resample(const BandedMatrix& band, const Call& call, Share rows) {
     if (band.axis == Axis::y) {
       combine(taps_of(band, at.y, input_size), in, input.strides().y * parts, width * parts, out);
     } else {
-      const Index first = std::max<Index>(band.first[0], 0);
-      const Index count = std::max<Index>(std::min(band.first[0] + width, input_size) - first, 0);
-      shift_row({first, count, band.weights.data()}, band.first[0], in, parts, width, out);
+      convolve_row(band, in, input_size, parts, out);
     }
   }
 }
@@ -152,14 +158,14 @@ namespace {
 HWY_EXPORT(resample_rows);
 HWY_EXPORT(resample_columns);
 
-/// Whether the matrix is a single diagonal of equal weights.
-bool is_shift(const BandedMatrix& band) {
-  if (band.width != 1) return false;
-  for (Index output = 1; output < std::ssize(band.first); ++output) {
-    if (band.first[output] != band.first[0] + output) return false;
-    if (band.weights[output] != band.weights[0]) return false;
-  }
-  return true;
+/// Whether each row of the matrix is the one before, moved on by one input. With long rows, the
+/// outputs near the rims would be too many to compute one by one.
+bool is_short_convolution(const BandedMatrix& band) {
+  constexpr Index most_taps = 8;
+  const auto skips = [](Index first, Index next) { return next != first + 1; };
+  return band.width <= most_taps &&
+         std::ranges::adjacent_find(band.first, skips) == band.first.end() &&
+         std::equal(band.weights.begin() + band.width, band.weights.end(), band.weights.begin());
 }
 
 class RowResampler final : public Kernel {
@@ -222,7 +228,7 @@ class ColumnResampler final : public Kernel {
 
 std::unique_ptr<Kernel> make_kernel(const BandedMatrix& band, const Task& task,
                                     const Context& context) {
-  if (band.axis == Axis::y || is_shift(band)) {
+  if (band.axis == Axis::y || is_short_convolution(band)) {
     return std::make_unique<RowResampler>(band, context.threads);
   }
   return std::make_unique<ColumnResampler>(band, task, context.threads);

@@ -104,32 +104,27 @@ class SteepSamples final : public Source {
 
 constexpr Index fewest_watched = 16;
 
-/// A filter's output at every third sample, scaled to keep the power. It is zero near the rim.
-BandedMatrix at_every_third(Axis axis, Index size, std::span<const double> taps, double gain) {
-  constexpr Index stride = 3;
-  const Index reach = std::ssize(taps) / 2;
+/// The sixth difference, whose response is −sin⁶(πf/2f_Nyquist).
+constexpr std::array<double, 7> sixth_difference{1.0 / 64,  -6.0 / 64, 15.0 / 64, -20.0 / 64,
+                                                 15.0 / 64, -6.0 / 64, 1.0 / 64};
+constexpr Index difference_reach = 3;
+
+/// A centred filter at every `stride`-th sample along an axis, apart from `margin` at each end.
+Signal filtered(const Signal& signal, Axis axis, std::span<const double> taps, Index stride,
+                Index margin) {
   BandedMatrix band{.axis = axis, .width = std::ssize(taps)};
-  for (Index sample = size / 2 % stride; sample < size; sample += stride) {
-    const bool is_inside = sample >= reach && sample + reach < size;
-    band.first.push_back(is_inside ? sample - reach : 0);
-    for (const double tap : taps)
-      band.weights.push_back(is_inside ? tap * gain * std::numbers::sqrt3 : 0);
+  const Index size = signal.shape()[axis];
+  for (Index sample = margin + size / 2 % stride; sample < size - margin; sample += stride) {
+    band.first.push_back(sample - band.width / 2);
+    band.weights.insert(band.weights.end(), taps.begin(), taps.end());
   }
-  return band;
+  return resample(signal, std::move(band));
 }
 
-/// A ninth of the samples. Along `filtered` they are the eighth difference, whose response is
-/// sin⁸(πf/2f_Nyquist).
-Signal sparse_samples(Signal signal, std::optional<Axis> filtered = {}) {
-  constexpr std::array<double, 9> difference{1, -8, 28, -56, 70, -56, 28, -8, 1};
-  constexpr std::array<double, 1> identity{1};
-  for (const Axis axis : {Axis::y, Axis::x}) {
-    const Index size = signal.shape()[axis];
-    if (size < fewest_watched) continue;
-    signal = resample(signal, axis == filtered ? at_every_third(axis, size, difference, 1.0 / 256)
-                                               : at_every_third(axis, size, identity, 1));
-  }
-  return signal;
+/// Every third row, through a filter along y. No filament can hide between those rows.
+Signal sparse_rows(const Signal& signal, std::span<const double> taps = std::array{1.0}) {
+  if (signal.shape().y < fewest_watched) return signal;
+  return filtered(signal, Axis::y, taps, 3, difference_reach);
 }
 
 }  // namespace
@@ -148,28 +143,27 @@ void watch_phase_steps(const Light& light, const Map& map, const Value& scale,
                             key));
 }
 
-void watch_for_collapse(const Light& light, const Signal& phase) {
-  // A Gaussian beam reaches this share at a waist of two samples, and a hard-edged one stays under.
-  constexpr double fine_share = 0.03;
+void watch_for_collapse(const Light& light, const Signal& transmission) {
+  // A Gaussian beam reaches this share at a waist of about two samples, and so does a smooth phase
+  // that steps by 2.2 radians. A hard-edged beam stays under it.
+  constexpr double fine_share = 0.02;
   // In radians. A phase that is much smaller does no harm, however fine it is.
   constexpr double faint_phase = 0.03;
   // A collapse takes many steps, so in a long repeat every fourth is enough.
   const Round round = repetition_of(light);
   if ((round.step != 0 || round.first >= fewest_sampled_rounds) && round.first % 4 != 3) return;
-  const Signal amplitude = sqrt(intensity(light.envelope));
-  // The sine also shows the fringes of a phase that is smooth but steep.
-  const Signal added = sin(phase) * amplitude;
+  const Signal change = sparse_rows(transmission) + (faint_phase - 1);
   Signal fine;
-  for (const Axis axis : transverse_axes) {
-    if (added.shape()[axis] < fewest_watched) continue;
-    const Signal part = sparse_samples(added, axis);
-    fine = fine.given() ? fine + part : part;
+  if (transmission.shape().y >= fewest_watched) fine = sparse_rows(transmission, sixth_difference);
+  if (transmission.shape().x >= fewest_watched) {
+    const Signal along_x = filtered(change, Axis::x, sixth_difference, 1, 0);
+    fine = fine.given() ? fine + along_x : along_x;
   }
   if (!fine.given()) return;
+  const Signal lit = sparse_rows(light.envelope);
   Light whole = light;
-  whole.envelope =
-      sparse_samples(sqrt(min(phase * phase, 1.0) + faint_phase * faint_phase) * amplitude);
-  whole.warn_if(fine, fine_share,
+  whole.envelope = lit * change;
+  whole.warn_if(fine * lit, fine_share,
                 "the beam has collapsed to a few samples, or its nonlinear phase is too steep for "
                 "them; use a finer pitch, or less power if it is past the critical one");
 }

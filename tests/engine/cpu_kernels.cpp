@@ -230,13 +230,19 @@ TEST_CASE("resampling applies a banded matrix with zeros outside the input") {
   const Precision precision = each_precision();
   const SampleType type = GENERATE(false, true) ? complex_type(precision) : real_type(precision);
   const Axis axis = GENERATE(Axis::x, Axis::y);
-  // A pad, a crop, a flip, a band that reaches past both ends, and one within.
-  const auto [width, start, step, size] = GENERATE(table<Index, Index, Index, Index>(
-      {{1, -5, 1, 50}, {1, 4, 1, 11}, {1, 22, -1, 23}, {4, -6, 2, 27}, {3, 9, 2, 4}}));
+  // A pad, a crop, a flip, a band that reaches past both ends, one within, and two convolutions.
+  const auto [width, start, step, size] =
+      GENERATE(table<Index, Index, Index, Index>({{1, -5, 1, 50},
+                                                  {1, 4, 1, 11},
+                                                  {1, 22, -1, 23},
+                                                  {4, -6, 2, 27},
+                                                  {3, 9, 2, 4},
+                                                  {7, -9, 1, 90},
+                                                  {5, 3, 1, 20}}));
   BandedMatrix band{.axis = axis, .width = width};
   for (Index output = 0; output < size; ++output) band.first.push_back(start + step * output);
   for (Index entry = 0; entry < size * width; ++entry) {
-    band.weights.push_back(step == 1 ? 0.5 : std::cos(entry));
+    band.weights.push_back(std::cos(step == 1 ? 1 + entry % width : entry));
   }
   const Shape shape{.x = 37, .y = 71, .polarization = 2};
   const std::vector inputs{gapped(shape, type, 1)};

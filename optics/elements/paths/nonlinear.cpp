@@ -43,9 +43,9 @@ Light KerrPhase::lower(const Light& light) const {
   });
   const Map rate =
       optics::as_input(light, nonlinear_index) * optics::as_input(light, thickness) * wavenumber;
-  const Signal exponent = total_intensity(light) * rate;
-  optics::watch_for_collapse(light, imag(exponent));
-  return light.times(exp(exponent));
+  const Signal transmission = exp(total_intensity(light) * rate);
+  optics::watch_for_collapse(light, transmission);
+  return light.times(transmission);
 }
 
 Description SaturableGain::describe() {

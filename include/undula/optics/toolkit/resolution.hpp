@@ -11,7 +11,8 @@ namespace undula::optics {
 void watch_phase_steps(const Light& light, const Map& map, const Value& scale,
                        std::string_view key);
 
-/// Warns if a real phase that follows the light's intensity has detail at the scale of a sample.
-void watch_for_collapse(const Light& light, const Signal& phase);
+/// Warns if exp(i·phase), for a phase that follows the light's intensity, has detail at the scale
+/// of a sample.
+void watch_for_collapse(const Light& light, const Signal& transmission);
 
 }  // namespace undula::optics
