@@ -9,6 +9,8 @@
 
 #include "engine/array/box.hpp"
 #include "engine/array/frame.hpp"
+#include "engine/array/varied_maps.hpp"
+#include "engine/graph/graph.hpp"
 #include "engine/graph/scale.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/planning.hpp"
@@ -135,6 +137,35 @@ Signal joined(std::vector<Signal> parts, const Change& change) {
   return parts.size() == 1 ? parts[0] : engine::with_exponent(parts[0], parts[1]);
 }
 
+/// Whether a factor is taken to change the light by a few orders at most. One that varies across
+/// the plane is a mask, and a uniform one must be a phase, or numbers that can be seen.
+bool is_moderate(const Signal& factor) {
+  const Shape shape = factor.shape();
+  if (shape.x * shape.y > 1 || engine::primitive_of<engine::Phasor>(factor) != nullptr) return true;
+  const auto* read = engine::primitive_of<engine::Read>(factor);
+  const Array* values = read != nullptr && read->map.given() && !engine::is_varied(read->map)
+                            ? read->map.source().in_memory()
+                            : nullptr;
+  if (values == nullptr || values->device() != Device::cpu || sample_count(shape) > 1) return false;
+  const double size = std::abs(values->at({}));
+  return size > 0.1 && size < 10;
+}
+
+/// Whether only free space and moderate factors lead from one signal to the other. Four such rounds
+/// cannot take a mantissa out of its range.
+bool changes_gently(const Signal& before, Signal after) {
+  for (after = engine::mantissa_of(after); &after.node() != &engine::mantissa_of(before).node();) {
+    const std::vector<Signal> inputs = after.node().inputs;
+    const bool is_space = engine::primitive_of<engine::Filter>(after) != nullptr &&
+                          engine::primitive_of<engine::FreeSpace>(inputs[1]) != nullptr;
+    const bool is_mask =
+        engine::is_pointwise(after, engine::Pointwise::Kind::multiply) && is_moderate(inputs[1]);
+    if (!is_space && !is_mask) return false;
+    after = inputs[0];
+  }
+  return true;
+}
+
 class Iteration {
  public:
   Iteration(LoopState start, Index count, const RoundFunction& advance, const LoopOptions& options)
@@ -212,7 +243,7 @@ class Iteration {
       next.state.done = where(now_.state.done, now_.state.done, next.state.done);
     }
     const Carried before = std::exchange(now_, std::move(next));
-    if (options_.keeps_scale && lowering_.may_rescale && count_ > 1) rescale(before.arms);
+    if (needs_rescaling(before, round)) rescale(before.arms);
     // The signals are computed here, and not whenever something first needs them.
     for (const Signal& signal : now_.state.signals) lowering_.require(Use::light, signal);
     engine::LoopBuilder* const loop = rounds.loop;
@@ -228,6 +259,17 @@ class Iteration {
     for (Light* light : now_.lights()) {
       if (forgets_) *light = anywhere(*light);
     }
+  }
+
+  /// That costs a fifth of a cheap round, so gentle ones wait for the end of their group.
+  bool needs_rescaling(const Carried& before, const Round& round) const {
+    if (!options_.keeps_scale || !lowering_.may_rescale || count_ <= 1) return false;
+    const Light& from = before.state.light;
+    const Light& to = now_.state.light;
+    const bool is_alone =
+        now_.arms.empty() && !to.deferred && from.envelope.given() && to.envelope.given();
+    return (count_ - round.first) % group == 1 || !is_alone ||
+           !changes_gently(from.envelope, to.envelope);
   }
 
   /// Arms that the rounds do not touch are left alone.

@@ -166,6 +166,17 @@ TEST_CASE("Light that fades or grows past the range of its numbers keeps its sha
   CHECK_THAT(records.at("power").at({}).real(), WithinRel(3.0, 1e-5));
 }
 
+TEST_CASE("Light that a mask's map dims in every repetition keeps its shape") {
+  const Index count = GENERATE(10, 123);
+  const Array dim = testing::sampled(grid, [](double, double) { return 1e-3; });
+  const System system{GaussianBeam{.waist = 20_um}, Repeat{count, {Mask{dim}}},
+                      Record{"width", Quantity::width}, ScaleToPower{3.0},
+                      Record{"power", Quantity::power}};
+  const Records records = system.run(Setting{grid, 500_nm}).records;
+  CHECK_THAT(records.at("width").at({}).real(), WithinRel(20_um, 1e-4));
+  CHECK_THAT(records.at("power").at({}).real(), WithinRel(3.0, 1e-5));
+}
+
 TEST_CASE("One repetition may change the light by many orders") {
   const Index count = GENERATE(3, 7, 90);
   const double factor = GENERATE(1e-14, 1e-6, 1e12);
