@@ -42,6 +42,17 @@ RayMap free_space(const optics::Transport& transport, Interval along, const Inte
           .miss = {std::abs(transport.distance) * rest.width() / 2}};
 }
 
+void append(Acceptances& accepted, Acceptance more) {
+  accepted.push_back(std::move(more));
+  if (accepted.size() <= most_acceptances) return;
+  // All that goes to the two farthest sets of edges has passed the same apertures on the way.
+  accepted.erase(accepted.begin() + 1);
+  accepted[1].edges = nullptr;
+  accepted[1].orders = 0;
+  for (const Axis axis : transverse_axes)
+    accepted[1].slabs[axis].front().range = optics::everywhere;
+}
+
 }  // namespace
 
 Rectangle Rays::positions() const {
@@ -121,13 +132,20 @@ void add_edges(Acceptances& accepted, const optics::Edges& edges, const Rectangl
     if (diffracts(towards) || std::ranges::any_of(accepted, diffracts)) continue;
     for (const Slab& slab : accepted.front().slabs[axis]) towards.add(axis, slab);
   }
-  accepted.push_back(std::move(towards));
-  if (accepted.size() <= most_acceptances) return;
-  // All that goes to the two farthest sets of edges has passed the same apertures on the way.
-  accepted.erase(accepted.begin() + 1);
-  accepted[1].edges = nullptr;
-  for (const Axis axis : transverse_axes)
-    accepted[1].slabs[axis].front().range = optics::everywhere;
+  append(accepted, std::move(towards));
+}
+
+void add_orders(Acceptances& accepted, const optics::Edges& grating, double orders) {
+  const Pair<double> strong = grating.main_band;
+  Acceptance turned = accepted.front();
+  turned.edges = &grating;
+  turned.orders = std::min(orders, grating.highest / std::max(strong.x, strong.y));
+  for (const Axis axis : transverse_axes) {
+    // The later apertures are not on the way of the other sets, with which this one may be merged.
+    if (grating.diffracts[axis]) turned.slabs[axis].resize(1);
+  }
+  turned.pull_back(thin_map({}, {turned.orders * strong.x, turned.orders * strong.y}));
+  append(accepted, std::move(turned));
 }
 
 Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& frequencies) {

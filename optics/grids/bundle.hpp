@@ -45,6 +45,9 @@ struct Acceptance {
   Pair<std::vector<Slab>> slabs;
   /// Null for the rays that go straight to the goal.
   const optics::Edges* edges = nullptr;
+  /// Not zero for the rays that a grating sends to the goal in its orders up to this one. The first
+  /// slab is then the goal's window, widened by those.
+  double orders = 0;
 
   explicit Acceptance(const Rectangle& window, const optics::Edges* target = nullptr);
 
@@ -58,6 +61,10 @@ using Acceptances = std::vector<Acceptance>;
 
 /// Notes edges in the plane, which send on any ray that meets them within `bounds`.
 void add_edges(Acceptances& accepted, const optics::Edges& edges, const Rectangle& bounds);
+
+/// Notes the rays that a grating sends straight to the goal, in up to so many times its strong
+/// orders. Unlike other edges it has no bounds, and also turns the faint waves that land far out.
+void add_orders(Acceptances& accepted, const optics::Edges& grating, double orders);
 
 /// The map for a thin phase, which may also deflect a ray by up to `deflection`.
 Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection = {});

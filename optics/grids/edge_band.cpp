@@ -84,6 +84,20 @@ Pair<double> steepest(const Rectangle& turns, const Edges& edges) {
   return {along(Axis::x), along(Axis::y)};
 }
 
+/// The waves that count of those which a grating sends to the goal. `straight` is the turn that
+/// they need without it, and `turn` that for its highest order. The amplitude falls with both a
+/// wave's frequency and its order, so the band is the geometric mean of what each would need alone.
+Pair<double> through_orders(const Edges& edges, Pair<double> straight, Pair<double> turn,
+                            double orders, double enough) {
+  // A round edge spreads its waves over all directions, and the grating returns only a strip.
+  const double share = edges.inner == edges.outer && edges.diffracts == Pair<bool>(true) ? 0.15 : 1;
+  const auto along = [&](Axis axis) {
+    const double first_order = std::max(turn[axis] - straight[axis], 0.0) / orders;
+    return std::min(turn[axis], straight[axis] + std::sqrt(share * enough * first_order));
+  };
+  return {along(Axis::x), along(Axis::y)};
+}
+
 /// How the light's own rays widen on their way to the first slab of the accepted ones.
 double magnification(const Polygon& light, const Slab& slab) {
   return std::abs(slab.a + slab.b * light.best_carrier().curvature);
@@ -298,7 +312,9 @@ Pair<double> EdgeBand::band_of(const Edges& edges, const Tail& tail, const Posit
 
   const double enough = second_order_band(tail, limits_.accuracy);
   for (const Acceptance& indirect : std::span(accepted).subspan(1)) {
-    const Pair<double> turn = steepest(turns_into(indirect, light, any_turn), edges);
+    Pair<double> turn = steepest(turns_into(indirect, light, any_turn), edges);
+    if (indirect.orders > 0 && edges.highest == optics::endless)
+      turn = through_orders(edges, loss.steepest, turn, indirect.orders, enough);
     const double gap = gap_to_image(edges, light, indirect, std::min(enough, greater(turn)));
     const double blur_fits = optics::edge_blur(limits_.accuracy) / 3 / gap;
     // The orders of a smooth grating end by themselves.

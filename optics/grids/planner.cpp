@@ -70,6 +70,7 @@ class Sweeps {
         for_planes(planes, [&](const Position&) { return Acceptances{Acceptance(goal_.window)}; }),
         goal_};
     for (std::size_t number = known_.size() - 1; number > 0; --number) {
+      if (!has_outlook_) known_[number].first_window = known_[number].window;
       if (starts_afresh(number)) {
         outlook.goal = {.takes_samples = true};
       }
@@ -91,6 +92,7 @@ class Sweeps {
     PerPlane<Rectangle> frequencies;
     PerPlane<Pair<double>> deflection;
     Rectangle window = optics::everywhere;
+    Rectangle first_window = optics::everywhere;
     Outlook outlook;
   };
 
@@ -325,6 +327,20 @@ class Sweeps {
     return factor && !factor->is_image && number + 1 < known_.size();
   }
 
+  /// Edges without bounds end with the light's window. For a grating that is the one of the main
+  /// lobes, and its orders account for the fainter waves. Order m has about 1/πm of the amplitude.
+  void note_edges(Acceptances& accepted, const optics::Edges& edges, const Known& known) const {
+    const bool is_grating =
+        edges.main_band != Pair<double>{} && edges.bounds == Rectangle(optics::everywhere);
+    Rectangle bounds = edges.bounds;
+    for (const Axis axis : transverse_axes) {
+      if (!is_bounded(bounds[axis]))
+        bounds[axis] = (is_grating ? known.first_window : known.window)[axis];
+    }
+    add_edges(accepted, edges, bounds);
+    if (is_grating) add_orders(accepted, edges, 0.3 / limits_.accuracy);
+  }
+
   /// The rays that are accepted as they leave the stage before this one.
   Acceptances before_stage(std::size_t number, const Position& plane, Acceptances accepted) const {
     const Stage& stage = path_.stages[number];
@@ -336,11 +352,7 @@ class Sweeps {
       for (const auto& actions : stage.actions) {
         const std::optional<optics::Edges>& edges = actions.at(plane).edges;
         if (!edges || is_hidden(*edges, stage, plane)) continue;
-        Rectangle bounds = edges->bounds;
-        for (const Axis axis : transverse_axes) {
-          if (!is_bounded(bounds[axis])) bounds[axis] = known.window[axis];
-        }
-        add_edges(accepted, *edges, bounds);
+        note_edges(accepted, *edges, known);
       }
     }
     const Rectangle support = support_of(stage, plane);

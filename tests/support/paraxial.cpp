@@ -87,7 +87,7 @@ std::vector<Complex> ParaxialField::of_piece(const Piece& piece,
   const double steepest =
       (std::abs(piece.a) * size + std::max(-lowest, highest)) / std::abs(piece.b);
   const double cycles = (steepest + piece.lit_by->band(size)) * (piece.to - piece.from);
-  constexpr double most_cycles = 600;
+  constexpr double most_cycles = 6000;
   if (!(cycles < most_cycles)) throw TooFine();
 
   // Sixteen points take four cycles to rounding.
