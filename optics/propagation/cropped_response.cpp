@@ -59,7 +59,8 @@ Signal cropping_along(const Light& light, const PerPlane<Geometry>& geometries, 
   // The offsets from input to output samples lie about this one.
   const Geometry& any = geometries.values().front();
   const Index middle = (any.to.size[axis] - any.from[axis].sampling.size) / 2;
-  const auto ramp = [&](Index size, double cycles, double scale) {
+  const auto ramp = [&](Index size, double cycles, double scale) -> Signal {
+    if (cycles == 0) return scale;
     return sample({size, 1.0}, axis,
                   PerPlane<Profile>([=](double bin) { return scale * turn(bin * cycles); }));
   };
@@ -90,7 +91,11 @@ double cropped_period(const Geometry& geometry, Axis axis) {
                     (all - travel_in_samples(geometry, axis, {end, end}, 0).middle()).farthest());
   }
   const auto windows = static_cast<double>(box.sampling.size + geometry.to.size[axis]);
-  return windows + 2 * std::floor(2 * rest + 0.5);
+  // That matters only between the windows' far ends, which few pairs of samples span, and which
+  // the light may not reach at all.
+  const bool is_harmless = 2 * rest < box.wrap_error * windows / 2 ||
+                           reach_of(geometry, axis) + 4 * rest < 0.4 * windows;
+  return is_harmless ? windows : windows + 2 * std::floor(2 * rest + 0.5);
 }
 
 Signal cropping(const Light& light, const PerPlane<Geometry>& geometries, Pair<Index> padded) {
