@@ -17,15 +17,19 @@ std::vector<Place> bins_at(std::span<const Place> places) {
   return bins;
 }
 
+Place place_of(Place bin, std::span<const Place> places) {
+  return places[bin < 0 ? std::ssize(places) + bin : bin];
+}
+
 /// The factors that a transfer function gives for one column, and where each place finds its own.
 struct FactorOrder {
   FactorOrder(std::span<const Place> places, bool is_even) : entries(places.size(), -1) {
-    const auto size = static_cast<Place>(places.size());
+    bins.reserve(places.size());
     for (const Place bin : bins_at(places)) {
-      Place& entry = entries[places[(size + bin) % size]];
+      Place& entry = entries[place_of(bin, places)];
       if (entry >= 0) continue;
       entry = static_cast<Place>(bins.size());
-      if (is_even) entries[places[(size - bin) % size]] = entry;
+      if (is_even) entries[place_of(-bin, places)] = entry;
       bins.push_back(bin);
     }
   }
@@ -39,16 +43,18 @@ struct FactorOrder {
 struct ColumnOrder {
   ColumnOrder(std::span<const Place> places_of_bins, std::ptrdiff_t lanes) {
     const auto size = static_cast<Place>(places_of_bins.size());
+    bins.reserve(spectrum_width(size));
+    places.reserve(spectrum_width(size));
     std::vector<bool> is_taken(size, false);
     const auto take = [&](Place bin) {
       bins.push_back(bin);
-      places.push_back(places_of_bins[(size + bin) % size]);
+      places.push_back(place_of(bin, places_of_bins));
       is_taken[places.back()] = true;
     };
     const std::vector<Place> all = bins_at(places_of_bins);
     std::vector<Place> waiting;
     for (Place place = 0; place < size; ++place) {
-      if (places_of_bins[(size - all[place]) % size] > place) waiting.push_back(all[place]);
+      if (place_of(-all[place], places_of_bins) > place) waiting.push_back(all[place]);
       if (std::ssize(waiting) < lanes) continue;
       for (const Place bin : waiting) take(bin);
       for (const Place bin : waiting) take(-bin);

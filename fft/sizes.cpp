@@ -54,8 +54,13 @@ std::ptrdiff_t fast_size(std::ptrdiff_t least) {
   std::ptrdiff_t best = least;
   double least_cost = std::numeric_limits<double>::infinity();
   const double fewest_levels = std::log2(static_cast<double>(least));
+  const auto bits_of = [](std::ptrdiff_t size) {
+    return static_cast<int>(std::bit_width(static_cast<std::size_t>(size)));
+  };
+  const int wanted_bits = bits_of(std::clamp<std::ptrdiff_t>(least, 0, largest));
   for (std::ptrdiff_t size : odd_factors) {
-    while (size < least && size < largest) size *= 2;
+    size <<= std::max(wanted_bits - bits_of(size), 0);
+    if (size < least && size < largest) size *= 2;
     if (static_cast<double>(size) * static_cast<double>(size) * fewest_levels > least_cost)
       continue;
     // A longer side of a plane means longer lines one way, and more of them the other way.

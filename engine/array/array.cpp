@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <cstring>
 
 #include "engine/array/device_memory.hpp"
 #include "engine/array/memory.hpp"
@@ -65,6 +66,11 @@ Strides dense_strides(const Shape& shape) {
 
 Array::Array(const Shape& shape, SampleType type, Device device)
     : Array(engine::uninitialised_array(shape, type, device)) {
+  // A large array is left to the threads, so that its pages lie near those that will use them.
+  if (device == Device::cpu && sample_count(shape) < engine::least_parallel_samples) {
+    std::memset(data_, 0, engine::dense_bytes(shape, type));
+    return;
+  }
   const float zero = 0;
   assign(view(&zero, Shape{}));
 }

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "engine/array/control_group.hpp"
+#include "engine/array/rows.hpp"
 #include "engine/array/text.hpp"
 #include "undula/error.hpp"
 
@@ -20,17 +21,19 @@ void copy_rows(const Array& from, const Array& to) {
   const Shape& shape = to.shape();
   const Index from_stride = from.strides().x;
   const Index to_stride = to.strides().x;
-#pragma omp parallel for if (sample_count(shape) > least_parallel_samples)
-  for (Index row = 0; row < row_count(shape); ++row) {
-    const Position position = row_at(shape, row);
-    const From* source = from.data<const From>(position);
-    To* target = to.data<To>(position);
-    if (std::same_as<From, To> && from_stride == 1 && to_stride == 1) {
-      std::transform(source, source + shape.x, target, [](From value) { return To(value); });
-    } else {
-      for (Index x = 0; x < shape.x; ++x) target[x * to_stride] = To(source[x * from_stride]);
+  // Even a parallel region of one thread costs more than a small copy.
+  share_out(row_count(shape), sample_count(shape), omp_get_max_threads(), [&](Share rows) {
+    for (Index row = rows.first; row < rows.end; ++row) {
+      const Position position = row_at(shape, row);
+      const From* source = from.data<const From>(position);
+      To* target = to.data<To>(position);
+      if (std::same_as<From, To> && from_stride == 1 && to_stride == 1) {
+        std::transform(source, source + shape.x, target, [](From value) { return To(value); });
+      } else {
+        for (Index x = 0; x < shape.x; ++x) target[x * to_stride] = To(source[x * from_stride]);
+      }
     }
-  }
+  });
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ std::string_view name_of(Axis axis) {
 }
 
 Shape broadcast(const Shape& first, const Shape& second) {
+  if (first == second) return first;
   Shape result;
   for (const Axis axis : all_axes) {
     if (first[axis] != second[axis] && first[axis] != 1 && second[axis] != 1) {

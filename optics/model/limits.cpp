@@ -22,12 +22,12 @@ void note_shape(Foresight& foreseen, const Shape& shape) {
 }
 
 /// The inner steps that an element is sure to have. Notes its parameters' shapes.
-double foreseen_steps(Element element, Foresight& foreseen) {
+double foreseen_steps(const Description& description, Foresight& foreseen) {
   const auto stretch = [&](const Shape& shape) { note_shape(foreseen, shape); };
   double slices = 0;
   double rounds = 1;
   double in_group = 0;
-  for (const Parameter& parameter : element.describe().parameters) {
+  for (const Parameter& parameter : description.parameters) {
     const auto note_number = [&](Index* number) {
       if (parameter.counts == Counts::slices)
         slices = std::max(slices, static_cast<double>(*number));
@@ -41,8 +41,8 @@ double foreseen_steps(Element element, Foresight& foreseen) {
       stretch(slot.has_slices() ? shape.with(Axis::z, 1) : shape);
     };
     const auto note_group = [&](System* group) {
-      for (const Element& inner : group->elements())
-        in_group += 1 + foreseen_steps(inner, foreseen);
+      for (Element inner : group->elements())
+        in_group += 1 + foreseen_steps(inner.describe(), foreseen);
     };
     const auto note_pair = [&](Pair<Value>* pair) {
       for (const Axis axis : transverse_axes) stretch((*pair)[axis].shape());
@@ -85,10 +85,11 @@ Foresight foresee(const System& system, const Input& input) {
   double inner_steps = 0;
   Lowering lowering;  // Has the words for a step's place, and for too many steps.
   for (Element element : steps_of(system)) {
-    const std::string_view type = element.describe().type;
-    lowering.report.steps.push_back({.type = std::string(type), .origin = element.labels().origin});
+    const Description description = element.describe();
+    lowering.report.steps.push_back(
+        {.type = std::string(description.type), .origin = element.labels().origin});
     lowering.step = std::ssize(lowering.report.steps) - 1;
-    inner_steps += foreseen_steps(element, foreseen);
+    inner_steps += foreseen_steps(description, foreseen);
     try {
       lowering.require_room(static_cast<Index>(std::clamp(inner_steps, 0.0, 1e15)));
       if (static_cast<double>(planes.z) * static_cast<double>(planes.wavelength) *

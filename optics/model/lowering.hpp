@@ -91,6 +91,8 @@ class Lowering : public Graph {
   RecordNeeds record_needs;
   /// The first step that propagates the input with nothing to end its light inside its window.
   std::optional<Index> input_travels;
+  /// The input's samples, if the job runs on no others.
+  Array only_input;
 
   bool measure_power = false;
 

@@ -34,6 +34,8 @@ std::unique_ptr<engine::Run> engine::make_run(const System& system, const Input&
   engine::try_few_planes(system, input, outputs, options);
   Lowering start;
   start.directions = directions;
+  if (const auto* field = std::get_if<Field>(&input); field != nullptr && !reused)
+    start.only_input = field->samples();
   engine::Lowered lowered = engine::lower(system, input, outputs, options, std::move(start));
   return std::make_unique<engine::Run>(engine::make_backend(options.device, options.threads),
                                        std::move(lowered), options, reused);

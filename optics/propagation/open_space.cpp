@@ -62,11 +62,26 @@ Estimate cheapest_of(std::initializer_list<Estimate> estimates) {
   return std::ranges::min(estimates, {}, &Estimate::cost);
 }
 
+/// Whether flat light that may have any frequency stays on its grid, with little padding. Scaled
+/// transforms would then do the same work as the filter, but in separate passes.
+bool is_unbeatable(const Geometry& geometry, const Estimate& filter) {
+  double windows = 1;
+  for (const Axis axis : transverse_axes) {
+    const PhaseSpaceBox& box = geometry.from[axis];
+    if (box.sweep() > 0 || box.reach < box.sampling.nyquist() ||
+        box.sampling != GridAxis(geometry.to, axis))
+      return false;
+    windows *= box.lit.width() / box.sampling.pitch + static_cast<double>(box.sampling.size);
+  }
+  return filter.is_valid() && filter.scheme.kind != Kind::rayleigh_sommerfeld &&
+         filter.samples <= 2 * windows;
+}
+
 Estimate automatic(const Geometry& geometry) {
   Estimate best;
   for (const SchemeRow& row : scheme_rows) {
     // Only the filters have a padding to force.
-    if (geometry.padding && row.apply != convolve) continue;
+    if (row.apply != convolve && (geometry.padding || is_unbeatable(geometry, best))) continue;
     best = cheapest_of({best, row.estimate(geometry, best.cost)});
   }
   // An oversampled response would be more work than a forced padding asks for.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/array/band_end.hpp"
+#include "engine/graph/graph.hpp"
 #include "fft/sizes.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -65,6 +67,21 @@ Footprint footprint_of(const PhaseSpaceBox& box) {
           .has_travelled = true};
 }
 
+/// Whether the light is the job's only input, and can be seen not to fill its band. The room for
+/// tails is a large part of a small grid alone, so a larger input is not worth reading.
+bool is_resolved_input(const Light& light, double tolerance) {
+  constexpr Index most_samples = 1 << 15;
+  const Array& samples = light.lowering().only_input;
+  const Signal& envelope = light.envelope;
+  const bool is_metered = engine::is_pointwise(envelope, engine::Pointwise::Kind::meter);
+  const auto* read =
+      engine::primitive_of<engine::Read>(is_metered ? envelope.node().inputs[0] : envelope);
+  return read != nullptr && !read->map.given() && !samples.empty() &&
+         samples.device() == Device::cpu && samples.shape() == light.shape() &&
+         sample_count(samples.shape()) <= most_samples &&
+         engine::is_dark_at_band_end(samples, tolerance);
+}
+
 }  // namespace
 
 // The tails are two waves, one from each end of the band, which fall as 1/n and mostly cancel
@@ -86,7 +103,8 @@ double default_tolerance(Precision precision) {
 }
 
 PerPlane<Pair<PhaseSpaceBox>> boxes_of(const Light& light, double tolerance) {
-  const std::optional<double> accuracy = accuracy_at_full_band(light);
+  std::optional<double> accuracy = accuracy_at_full_band(light);
+  if (accuracy && is_resolved_input(light, tolerance)) accuracy.reset();
   return light.per_plane([&](const Plane& plane) {
     const auto along = [&](Axis axis) {
       PhaseSpaceBox box =

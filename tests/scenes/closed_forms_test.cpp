@@ -1,6 +1,7 @@
 // Whole scenes on stated grids that neither hold nor resolve their light, against closed forms.
 #include "support/catch.hpp"
 #include "support/fields.hpp"
+#include "support/paraxial.hpp"
 #include "undula/undula.hpp"
 
 namespace undula::closed_forms_test {
@@ -332,6 +333,81 @@ TEST_CASE("A repeat without a grid records all its repetitions on one") {
   const Array truth =
       sampled(beam.grid(), [&](double x, double y) { return beam_at(waist, 0.2, x, y); });
   CHECK(relative_error(beam.samples().slice(Axis::z, 1), truth) < default_accuracy);
+}
+
+TEST_CASE("A grating sends the faint orders and side lobes of an earlier element to the record") {
+  const bool is_slit = GENERATE(false, true);
+  const double waist = 0.3e-3;
+  const double distance = 0.6;
+  const double first_size = 0.1e-3;
+  const double period = is_slit ? 11e-6 : 50e-6;
+  const double depth = 1.9;
+  using testing::ParaxialField;
+  ParaxialField along_x(ParaxialField::Symmetry::line, wavelength, waist);
+  ParaxialField along_y = along_x;
+  std::vector<Complex> orders;
+  for (int order = -9; order <= 9; ++order) {
+    orders.push_back(std::polar(1.0, depth / 2 + pi / 2 * std::abs(order)) *
+                     std::cyl_bessel_j(std::abs(order), depth / 2));
+  }
+  is_slit ? along_x.aperture(-first_size / 2, first_size / 2, false)
+          : along_x.grating(first_size, orders);
+  for (ParaxialField* field : {&along_x, &along_y}) field->free_space(2 * distance);
+
+  // Each order of the second grating is the field without it, tilted and moved aside.
+  const Grid grid{{24, 1}, 40e-6};
+  const Array truth = sampled(grid, [&](double x, double y) {
+    Complex total;
+    for (const int order : {-7, -5, -3, -1, 0, 1, 3, 5, 7}) {
+      const double shift = wavelength * distance * order / period;
+      total += (order == 0 ? 1 : sinc(order / 2.0)) / 2 * turn(order / period * (x - shift / 2)) *
+               along_x.at({x - shift}).front();
+    }
+    return total * along_y.at({y}).front() * turn(2 * distance / wavelength);
+  });
+  const System system{GaussianBeam{waist},
+                      is_slit
+                          ? Element(Slit{.width = first_size})
+                          : Element(PhaseGrating{first_size, GratingProfile::sinusoidal, depth}),
+                      Propagate{distance}, AmplitudeGrating{.period = period}, Propagate{distance}};
+  const Field field = system(Setting{.grid = grid, .spectrum = wavelength, .paraxial = true},
+                             {.on_warning = [](const std::string& text) { FAIL_CHECK(text); }});
+  CHECK(relative_error(field.samples(), truth) < default_accuracy / 2);
+}
+
+TEST_CASE("A small field in memory gets room for the band's end only if it has light there") {
+  const Grid grid{64, 4e-6};
+  const double waist = 30e-6;
+  const double distance = 1e-3;
+  const System system{Propagate{distance}, Record{"out"}};
+  const auto beam = [&](double z) {
+    return sampled(grid, [&](double x, double y) { return beam_at(waist, z, x, y); });
+  };
+  const Field smooth(beam(0).to(SampleType::complex64), {grid, wavelength});
+  const Results once = system.run(smooth);
+  CHECK(relative_error(once.records.at("out").samples(), beam(distance)) < 1e-4);
+  const auto padding = [](const Report& report) { return report.steps[0].methods[0].padded; };
+  const Pair<Index> for_any_input = padding(system.plan(smooth).report());
+  CHECK(padding(once.report).x < for_any_input.x);
+
+  // One faint pixel, or a beam that the window cuts, reaches the end of the band.
+  const Field spotted = smooth.clone();
+  spotted.samples().set({.x = 5, .y = 40}, 0.01);
+  const Field cut = System{GaussianBeam{3 * waist}}(Setting{grid, wavelength});
+  for (const Field& field : {spotted, cut}) CHECK(padding(system.check(field)) == for_any_input);
+}
+
+TEST_CASE("Speckle is within the accuracy on a window of twice its size") {
+  const Index size = 256;
+  const Grid grid{size, 4e-6};
+  const double distance = GENERATE(9e-3, 14e-3);
+  const Field speckle(testing::random_array({.x = size, .y = size}, SampleType::complex64, 3),
+                      {grid, 532e-9});
+  const Results results = System{Propagate{distance}, Record{"out"}}.run(speckle);
+  const Field wide = System{
+      Propagate{.distance = distance, .method = Method::angular_spectrum, .padding = 9}}(speckle);
+  CHECK(relative_error(results.records.at("out").samples(), wide.samples()) < default_accuracy);
+  CHECK(results.report.steps[0].methods[0].padded == Pair<Index>(2 * size));
 }
 
 TEST_CASE("A run warns of a Kerr phase that is smooth but too steep for the grid") {
