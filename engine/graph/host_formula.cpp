@@ -74,7 +74,7 @@ class FormulaWalk {
   void find_runs(Index width) {
     std::vector<const Complex*> rows;
     for (const Rows& plane : given_) {
-      if (plane.shape().x == 1) continue;
+      if (plane.empty() || plane.shape().x == 1) continue;
       for (Index component = 0; component < plane.shape().polarization; ++component)
         rows.push_back(row_of(plane, component));
     }
