@@ -93,8 +93,8 @@ double cropped_period(const Geometry& geometry, Axis axis) {
   const auto windows = static_cast<double>(box.sampling.size + geometry.to.size[axis]);
   // That matters only between the windows' far ends, which few pairs of samples span, and which
   // the light may not reach at all.
-  const bool is_harmless = 2 * rest < box.wrap_error * windows / 2 ||
-                           reach_of(geometry, axis) + 4 * rest < 0.4 * windows;
+  const bool is_harmless =
+      rest < box.wrap_error * windows || reach_of(geometry, axis) + 4 * rest < 0.4 * windows;
   return is_harmless ? windows : windows + 2 * std::floor(2 * rest + 0.5);
 }
 
