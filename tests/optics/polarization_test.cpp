@@ -125,6 +125,24 @@ TEST_CASE("A twisted cell is the limit of a stack of plates") {
   CHECK(error_of(LiquidCrystal{3_um, 1.5, 1.7, 0.3, 0.5, 1.4}, plates) < 1e-6);
 }
 
+TEST_CASE("Each pixel of a wide cell has its own index, among equal neighbours or not") {
+  const Grid wide{{301, 3}, 1_um};
+  const auto elevation = [](double x, double y) {
+    return y > 0 || std::abs(x) < 20_um ? 0.4 : (x + y) / 100_um;
+  };
+  const auto delayed = [&](double x, double y) {
+    const double angle = elevation(x, y);
+    const double index = 1 / std::hypot(std::cos(angle) / 1.7, std::sin(angle) / 1.5);
+    return turn((index - 1) * 5_um / 500_nm);
+  };
+  const System system{PlaneWave{.polarization = {1, 0}},
+                      LiquidCrystal{5_um, 1.5, 1.7, 0.0, real(testing::sampled(wide, elevation))}};
+  const Field field =
+      system(Setting{wide, 500_nm, Precision::float64}, {.sampling = Sampling::grid});
+  CHECK(testing::relative_error(field.samples().slice(Axis::polarization, 0),
+                                testing::sampled(wide, delayed)) < 1e-12);
+}
+
 TEST_CASE("Every retarder passes the full power") {
   const Map pattern = testing::random_array({.x = 9, .y = 6}, SampleType::float64, 2);
   const System retarders{WavePlate{pattern, pattern, 500_nm},

@@ -64,6 +64,20 @@ def test_a_kerr_beam_warns_only_if_it_collapses():
         self_focusing(beam, 4)(SETTING)
 
 
+@pytest.mark.parametrize("is_upright", [False, True])
+@pytest.mark.parametrize("offset", [0, 1, 2])
+def test_a_line_focus_is_seen_to_collapse_along_either_axis(is_upright, offset):
+    def line(waist):
+        places = np.arange(128) - 64
+        samples = np.exp(-(((places - offset) / waist) ** 2) - (places[:, None] / 20) ** 2)
+        return undula.Field(samples if is_upright else samples.T, GRID, "633 nm")
+
+    sheet = undula.KerrPhase(nonlinear_index=3e-4, thickness="1 mm")
+    sheet(line(5))
+    with pytest.warns(undula.AccuracyWarning, match="collapsed"):
+        sheet(line(1.5))
+
+
 def test_edges_and_faint_speckle_are_no_collapse(random):
     one_radian = undula.KerrPhase(nonlinear_index=1e-4, thickness="1 mm")
     undula.System([undula.PlaneWave(), one_radian])(SETTING)

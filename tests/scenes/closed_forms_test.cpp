@@ -335,26 +335,18 @@ TEST_CASE("A repeat without a grid records all its repetitions on one") {
   CHECK(relative_error(beam.samples().slice(Axis::z, 1), truth) < default_accuracy);
 }
 
-TEST_CASE("A grating sends the faint orders and side lobes of an earlier element to the record") {
-  const bool is_slit = GENERATE(false, true);
+TEST_CASE("A grating sends a slit's far side lobes to the record") {
   const double waist = 0.3e-3;
+  const double width = 0.1e-3;
   const double distance = 0.6;
-  const double first_size = 0.1e-3;
-  const double period = is_slit ? 11e-6 : 50e-6;
-  const double depth = 1.9;
-  using testing::ParaxialField;
-  ParaxialField along_x(ParaxialField::Symmetry::line, wavelength, waist);
-  ParaxialField along_y = along_x;
-  std::vector<Complex> orders;
-  for (int order = -9; order <= 9; ++order) {
-    orders.push_back(std::polar(1.0, depth / 2 + pi / 2 * std::abs(order)) *
-                     std::cyl_bessel_j(std::abs(order), depth / 2));
-  }
-  is_slit ? along_x.aperture(-first_size / 2, first_size / 2, false)
-          : along_x.grating(first_size, orders);
-  for (ParaxialField* field : {&along_x, &along_y}) field->free_space(2 * distance);
+  const double period = 11e-6;
+  testing::ParaxialField along_x(testing::ParaxialField::Symmetry::line, wavelength, waist);
+  testing::ParaxialField along_y = along_x;
+  along_x.aperture(-width / 2, width / 2, false);
+  along_x.free_space(2 * distance);
+  along_y.free_space(2 * distance);
 
-  // Each order of the second grating is the field without it, tilted and moved aside.
+  // Each order of the grating is the field without it, tilted and moved aside.
   const Grid grid{{24, 1}, 40e-6};
   const Array truth = sampled(grid, [&](double x, double y) {
     Complex total;
@@ -365,11 +357,8 @@ TEST_CASE("A grating sends the faint orders and side lobes of an earlier element
     }
     return total * along_y.at({y}).front() * turn(2 * distance / wavelength);
   });
-  const System system{GaussianBeam{waist},
-                      is_slit
-                          ? Element(Slit{.width = first_size})
-                          : Element(PhaseGrating{first_size, GratingProfile::sinusoidal, depth}),
-                      Propagate{distance}, AmplitudeGrating{.period = period}, Propagate{distance}};
+  const System system{GaussianBeam{waist}, Slit{.width = width}, Propagate{distance},
+                      AmplitudeGrating{.period = period}, Propagate{distance}};
   const Field field = system(Setting{.grid = grid, .spectrum = wavelength, .paraxial = true},
                              {.on_warning = [](const std::string& text) { FAIL_CHECK(text); }});
   CHECK(relative_error(field.samples(), truth) < default_accuracy / 2);

@@ -223,6 +223,12 @@ TEST_CASE("Random systems are within the accuracy, whatever their stated grid") 
   check_draws(100);
 }
 
+TEST_CASE("A binary grating brings back the weak orders of a sine grating") {
+  const auto [error, has_warned] = Draw(439).outcome();
+  CHECK(error < default_accuracy / 2);
+  CHECK_FALSE(has_warned);
+}
+
 TEST_CASE("A thousand random systems are within the accuracy", "[.][thousand]") {
   check_draws(1000);
 }
