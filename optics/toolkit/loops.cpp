@@ -261,7 +261,7 @@ class Iteration {
     }
   }
 
-  /// That costs a fifth of a cheap round, so gentle ones wait for the end of their group.
+  /// Rescaling costs a fifth of a cheap round, so gentle rounds wait for the end of their group.
   bool needs_rescaling(const Carried& before, const Round& round) const {
     if (!options_.keeps_scale || !lowering_.may_rescale || count_ <= 1) return false;
     const Light& from = before.state.light;
