@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "optics/grids/imaged_edges.hpp"
 #include "optics/grids/stage_grid.hpp"
 #include "optics/grids/window.hpp"
 
@@ -17,11 +18,6 @@ bool is_free_space(const Stage& stage) {
   return stage.arrival.given() && stage.arrival.values().front().wavelength > 0;
 }
 
-bool has_edges(const Stage& stage) {
-  return std::ranges::any_of(stage.actions,
-                             [](const auto& of) { return of.values().front().edges.has_value(); });
-}
-
 Rectangle support_of(const Stage& stage, const Position& plane) {
   Rectangle support = stage.factor ? stage.factor->window : optics::everywhere;
   for (const auto& actions : stage.actions) {
@@ -29,14 +25,6 @@ Rectangle support_of(const Stage& stage, const Position& plane) {
       support[axis] = support[axis] & actions.at(plane).support[axis];
   }
   return support;
-}
-
-Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection) {
-  const auto along = [&](Axis axis) {
-    return RayMap{
-        {.c = carrier[axis].curvature}, {0, carrier[axis].frequency}, {0, deflection[axis]}};
-  };
-  return {along(Axis::x), along(Axis::y)};
 }
 
 class Sweeps {
@@ -82,6 +70,7 @@ class Sweeps {
         for_planes(planes, [&](const Position&) { return Acceptances{Acceptance(goal_.window)}; }),
         goal_};
     for (std::size_t number = known_.size() - 1; number > 0; --number) {
+      if (!has_outlook_) known_[number].first_window = known_[number].window;
       if (starts_afresh(number)) {
         outlook.goal = {.takes_samples = true};
       }
@@ -103,6 +92,7 @@ class Sweeps {
     PerPlane<Rectangle> frequencies;
     PerPlane<Pair<double>> deflection;
     Rectangle window = optics::everywhere;
+    Rectangle first_window = optics::everywhere;
     Outlook outlook;
   };
 
@@ -337,6 +327,20 @@ class Sweeps {
     return factor && !factor->is_image && number + 1 < known_.size();
   }
 
+  /// Edges without bounds end with the light's window. For a grating that is the one of the main
+  /// lobes, and its orders account for the fainter waves. Order m has about 1/πm of the amplitude.
+  void note_edges(Acceptances& accepted, const optics::Edges& edges, const Known& known) const {
+    const bool is_grating =
+        edges.main_band != Pair<double>{} && edges.bounds == Rectangle(optics::everywhere);
+    Rectangle bounds = edges.bounds;
+    for (const Axis axis : transverse_axes) {
+      if (!is_bounded(bounds[axis]))
+        bounds[axis] = (is_grating ? known.first_window : known.window)[axis];
+    }
+    add_edges(accepted, edges, bounds);
+    if (is_grating) add_orders(accepted, edges, 0.3 / limits_.accuracy);
+  }
+
   /// The rays that are accepted as they leave the stage before this one.
   Acceptances before_stage(std::size_t number, const Position& plane, Acceptances accepted) const {
     const Stage& stage = path_.stages[number];
@@ -348,11 +352,7 @@ class Sweeps {
       for (const auto& actions : stage.actions) {
         const std::optional<optics::Edges>& edges = actions.at(plane).edges;
         if (!edges || is_hidden(*edges, stage, plane)) continue;
-        Rectangle bounds = edges->bounds;
-        for (const Axis axis : transverse_axes) {
-          if (!is_bounded(bounds[axis])) bounds[axis] = known.window[axis];
-        }
-        add_edges(accepted, *edges, bounds);
+        note_edges(accepted, *edges, known);
       }
     }
     const Rectangle support = support_of(stage, plane);
@@ -379,44 +379,6 @@ class Sweeps {
   bool has_outlook_ = false;
   bool is_settled_ = true;
 };
-
-/// The path with edges that are imaged on the goal's points made a sampled factor, on the image of
-/// those points. Each pixel of the record then shows its share of area, as in the edges' own plane.
-std::optional<Path> with_imaged_edges(const Path& path) {
-  const std::optional<Grid>& points = path.stages.back().stated;
-  Acceptance image(optics::everywhere);
-  Pair<double> scale;
-  std::size_t number = path.stages.size() - 1;
-  for (; number > 0 && points; --number) {
-    const Stage& stage = path.stages[number];
-    const bool is_last = number + 1 == path.stages.size();
-    if (!is_last && (stage.factor || !stage.actions.empty())) break;
-    const Transport& transport = stage.arrival.values().front();
-    if (std::ranges::any_of(stage.arrival.values(), &Transport::distance)) return std::nullopt;
-    image.pull_back(thin_map(stage.carrier.values().front(), {}));
-    image.pull_back(linearised(transport, {}));
-    for (const Axis axis : transverse_axes)
-      scale[axis] = std::max(scale[axis], std::abs(transport.matrix[axis].b));
-  }
-  const Stage& stage = path.stages[number];
-  if (!points || number + 1 == path.stages.size() || stage.factor || !has_edges(stage))
-    return std::nullopt;
-  Grid lattice = *points;
-  for (const Axis axis : transverse_axes) {
-    const Slab& slab = image.slabs[axis].front();
-    if (std::abs(slab.b) > 1e-9 * scale[axis]) return std::nullopt;
-    lattice.pitch[axis] /= std::abs(slab.a);
-    lattice.size[axis] |= Index{slab.a < 0 && lattice.size[axis] != 1 && scale[axis] == 0};
-    lattice.center[axis] = (lattice.center[axis] - slab.offset) / slab.a + 0.0;
-    const bool is_stated =
-        stage.stated && std::abs(lattice.pitch[axis] / stage.stated->pitch[axis] - 1) < 1e-9;
-    if (is_stated) lattice.pitch[axis] = stage.stated->pitch[axis];
-  }
-  Path imaged = path;
-  imaged.stages[number].factor = {.is_image = true};
-  if (number > 0 || !path.samples) imaged.stages[number].factor->lattice = lattice;
-  return imaged;
-}
 
 PathPlan swept(const Path& path, const Goal& goal, const Limits& limits, double level,
                double edge_samples) {
