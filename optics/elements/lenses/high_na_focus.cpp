@@ -1,13 +1,9 @@
 // The Debye–Wolf integral as a Fourier transform of the pupil, with plane layers before the focus.
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <utility>
 
-#include "undula/error.hpp"
+#include "optics/elements/lenses/layers.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/toolkit/collins.hpp"
-#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -17,19 +13,13 @@ namespace {
 
 using optics::axial_index;
 
-/// The objective and the indices behind it. Radius ρ in the pupil has n·sin θ = ρ/f in every layer.
-struct Objective {
-  double focal_length = 0;
-  double na = 0;
-  double immersion = 1;
-  double cover = 1;
-  double sample = 1;
+/// The objective on the grid of its pupil.
+struct SampledObjective : optics::Objective {
   Pair<double> pitch;
   /// How many samples past the rim its edge is blurred.
   double blur = 1;
 
   bool is_dark(double rho) const { return rho > radius() + blur * coarser_pitch(); }
-  double radius() const { return focal_length * na; }
   double coarser_pitch() const { return std::max(pitch.x, pitch.y); }
 
   /// n·sin θ. The centre of a pixel on the rim may lie past 90°, so it stops short of that.
@@ -45,11 +35,8 @@ struct Objective {
     const double cosine = rho > 0 ? x / rho : 1;
     const double sine = rho > 0 ? y / rho : 0;
     const double slant = sideways(blur > 1 ? std::min(rho, radius()) : rho);
-    const double weight = 1 / std::sqrt(axial_index(immersion, slant).real() / immersion);
-    const optics::Transmission first = optics::transmission(immersion, cover, slant);
-    const optics::Transmission second = optics::transmission(cover, sample, slant);
-    const Complex azimuthal = weight * first.s * second.s;
-    const Complex p_wave = weight * first.p * second.p / sample;
+    const auto [azimuthal, p] = passed(slant);
+    const Complex p_wave = p / sample;
     const Complex radial = p_wave * axial_index(sample, slant);
     const Complex crossed = (radial - azimuthal) * cosine * sine;
     return {radial * cosine * cosine + azimuthal * sine * sine,
@@ -63,21 +50,10 @@ struct Objective {
 
 /// The phase that a plane wave gains beyond that of a perfect focus.
 struct Path {
-  struct Layer {
-    double index = 1;
-    double wavelengths = 0;  ///< Its thickness in vacuum wavelengths; negative if it is taken away.
-  };
-  Objective objective;
-  std::array<Layer, 4> layers;
+  SampledObjective objective;
+  optics::Layers layers;
 
-  /// The imaginary part is an evanescent wave's decay.
-  Complex cycles(double rho) const {
-    Complex total;
-    for (const auto& [index, wavelengths] : layers) {
-      if (wavelengths != 0) total += wavelengths * axial_index(index, objective.sideways(rho));
-    }
-    return total;
-  }
+  Complex cycles(double rho) const { return layers.cycles(objective.sideways(rho)); }
 
   Complex operator()(double x, double y) const {
     const double rho = std::hypot(x, y);
@@ -117,7 +93,7 @@ struct Path {
   /// Each layer's phase is steepest at the rim, or at its critical angle.
   bool may_alias() const {
     double steepest = 0;
-    for (const auto& [index, wavelengths] : layers) {
+    for (const auto& [index, wavelengths] : layers.all) {
       const double edge = std::min(objective.na, index);
       const double inner = std::max(edge - objective.coarser_pitch() / objective.focal_length, 0.0);
       steepest += std::abs(wavelengths * (axial_index(index, inner) - axial_index(index, edge)));
@@ -126,79 +102,33 @@ struct Path {
   }
 };
 
-double value_or(const Plane& plane, const Value& value, double fallback) {
-  return value.given() ? plane(value) : fallback;
-}
-
-double index_or(const Plane& plane, const Material& medium, std::string_view key, double fallback) {
-  if (!medium.given()) return fallback;
-  const Complex index = medium.index(plane.vacuum_wavelength());
-  if (index.imag() != 0) throw InputError(fmt::format("{} ({}) must be real", key, medium.name()));
-  return index.real();
-}
-
-void require_index_over_na(double index, double na, std::string_view whose) {
-  if (na <= index) return;
-  throw InputError(fmt::format("na is {}, and cannot be above {}, {}", na, whose, index));
-}
-
-Objective objective_of(const HighNaFocus& focus, const Plane& plane, const Light& light) {
+SampledObjective objective_on_grid(const HighNaFocus& focus, const Plane& plane,
+                                   const Light& light) {
   const bool is_blurred = optics::edge_model(light) == optics::EdgeModel::band_limited;
-  const double immersion = plane.index();
-  const Objective objective{plane(focus.focal_length),
-                            plane(focus.na),
-                            immersion,
-                            index_or(plane, focus.cover_index, "cover_index", immersion),
-                            index_or(plane, focus.sample_index, "sample_index", immersion),
-                            optics::is_sketch(light)
-                                ? Pair<double>(1e-6 * plane(focus.focal_length))
-                                : light.grid().pitch,
-                            is_blurred ? std::numbers::sqrt2 * optics::edge_blur(1e-6) : 1};
-  require_index_over_na(immersion, objective.na, "the index of the medium");
-  require_index_over_na(objective.cover, objective.na, "cover_index");
-  return objective;
+  return {optics::objective_of(focus, plane, plane.index()),
+          optics::is_sketch(light) ? Pair<double>(1e-6 * plane(focus.focal_length))
+                                   : light.grid().pitch,
+          is_blurred ? std::numbers::sqrt2 * optics::edge_blur(1e-6) : 1};
 }
 
 Path path_of(const HighNaFocus& focus, const Plane& plane, const Light& light) {
-  const Objective objective = objective_of(focus, plane, light);
-  const double cover = plane(focus.cover_thickness);
-  const double design = value_or(plane, focus.design_cover_thickness, cover);
-  const double design_index =
-      index_or(plane, focus.design_cover_index, "design_cover_index", objective.cover);
-  require_index_over_na(design_index, objective.na, "design_cover_index");
-  const double depth = plane(focus.depth);
-  const double in_sample = depth + plane(focus.defocus);
-  if (objective.sample != objective.immersion && in_sample < -1e-9 * std::abs(depth)) {
-    throw InputError(
-        fmt::format("depth + defocus is {:g} m, which is before the sample, and must be at least 0",
-                    in_sample));
-  }
-  Path path{objective,
-            {{{objective.immersion, design - cover - depth},
-              {objective.cover, cover},
-              {design_index, -design},
-              {objective.sample, in_sample}}}};
-  // Layers of one index become one, so that those that cancel leave no phase to watch.
-  for (Path::Layer& layer : path.layers) {
-    layer.wavelengths /= plane.vacuum_wavelength();
-    Path::Layer& first = *std::ranges::find(path.layers, layer.index, &Path::Layer::index);
-    if (&first != &layer) first.wavelengths += std::exchange(layer.wavelengths, 0);
-  }
-  return path;
+  const SampledObjective objective = objective_on_grid(focus, plane, light);
+  return {objective, optics::layers_of(focus, plane, objective, 0)};
 }
 
 /// The plane waves that leave the objective, still at their places in the pupil.
-Light refracted(const Light& light, const PerPlane<Objective>& objectives) {
-  const auto matrices = optics::each(
-      objectives, [](const Objective& objective) { return optics::MatrixPattern(objective); });
-  const auto discs = optics::each(objectives, [&](const Objective& objective) {
+Light refracted(const Light& light, const PerPlane<SampledObjective>& objectives) {
+  const auto matrices = optics::each(objectives, [](const SampledObjective& objective) {
+    return optics::MatrixPattern(objective);
+  });
+  const auto discs = optics::each(objectives, [&](const SampledObjective& objective) {
     return optics::ring({light.grid(), {}}, objective.radius());
   });
   Light result = optics::through(light, discs, false);
   result.envelope =
       mix(optics::sample_matrix(light.grid(), matrices, 6), optics::transverse_part(result));
   result.footprint = light.per_plane([&](const Plane& plane) {
-    const Objective& objective = plane(objectives);
+    const SampledObjective& objective = plane(objectives);
     if (optics::may_alias(light) && objective.radius() < 4 * objective.coarser_pitch()) {
       light.warn(
           "the pupil's radius, focal_length·na, is under 4 samples; give the light a finer pitch");
@@ -275,7 +205,7 @@ Light HighNaFocus::lower(const Light& light) const {
   optics::require_free_z_axis(light, defocus, "defocus");
   optics::watch_sampling(light);
   Light pupil = refracted(light, light.per_plane([&](const Plane& plane) {
-    return objective_of(*this, plane, light);
+    return objective_on_grid(*this, plane, light);
   }));
   const auto paths =
       light.per_plane([&](const Plane& plane) { return path_of(*this, plane, light); });

@@ -2,10 +2,10 @@
 // By reciprocity it has the paths and the coefficients of a `high_na_focus` onto that point.
 #include <fmt/core.h>
 
+#include "optics/elements/lenses/layers.hpp"
 #include "optics/elements/sources/launch.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/sources.hpp"
-#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -16,27 +16,13 @@ namespace {
 
 using optics::axial_index;
 
-/// An aplanatic objective at one wavelength. Radius ρ in its pupil has n·sin θ = ρ/f in every
-/// layer.
-struct Collector {
-  double focal_length = 0;
-  double na = 0;
-  double immersion = 1;
-  double cover = 1;
-  double sample = 1;
+/// The way from the point to the pupil, at one wavelength.
+struct Collector : optics::Objective {
+  optics::Layers layers;
 
-  double pupil_radius() const { return focal_length * na; }
   /// Pixels whose centres lie outside the pupil take the ray of its rim.
   double sideways(double x, double y) const {
     return std::min(std::hypot(x, y) / focal_length, na);
-  }
-
-  /// The amplitudes of the s and the p wave in the pupil.
-  std::pair<Complex, Complex> passed(double slant) const {
-    const double weight = 1 / std::sqrt(axial_index(immersion, slant).real() / immersion);
-    const optics::Transmission first = optics::transmission(immersion, cover, slant);
-    const optics::Transmission second = optics::transmission(cover, sample, slant);
-    return {weight * first.s * second.s, weight * first.p * second.p};
   }
 
   /// The objective turns each ray, and a dipole's field with it, parallel to the axis.
@@ -51,88 +37,47 @@ struct Collector {
         (along(outward) * axial_index(sample, slant) - moment[2] * slant) / sample;
     return s * along(sideward) * sideward[axis] + p * radial * outward[axis];
   }
-};
 
-/// The layers between the point and a perfect focus, each as its index and its thickness in vacuum
-/// wavelengths. A layer that is taken away has a negative one.
-struct Layers {
-  Collector objective;
-  std::array<std::pair<double, double>, 4> all;
-
-  /// The imaginary part is an evanescent wave's decay.
-  Complex cycles(double slant) const {
-    Complex total;
-    for (const auto& [index, wavelengths] : all) total += wavelengths * axial_index(index, slant);
-    return total;
-  }
-  /// Of the parabola that fits those cycles on the axis, by slant.
+  /// Of the parabola that fits the layers' cycles on the axis, by slant.
   double curvature() const {
     double total = 0;
-    for (const auto& [index, wavelengths] : all) total -= wavelengths / index;
+    for (const auto& [index, wavelengths] : layers.all) total -= wavelengths / index;
     return total;
   }
   /// The phase beyond that parabola.
   double operator()(double x, double y) const {
-    const double slant = objective.sideways(x, y);
-    return cycles(slant).real() - curvature() * slant * slant / 2;
+    const double slant = sideways(x, y);
+    return layers.cycles(slant).real() - curvature() * slant * slant / 2;
   }
   double decay(double x, double y) const {
-    return std::exp(-2 * std::numbers::pi * std::max(cycles(objective.sideways(x, y)).imag(), 0.0));
+    return std::exp(-2 * std::numbers::pi * std::max(layers.cycles(sideways(x, y)).imag(), 0.0));
   }
 };
 
-double layer_index(const Plane& plane, const Material& medium, std::string_view key,
-                   double fallback) {
-  const Complex index = medium.given() ? medium.index(plane.vacuum_wavelength()) : fallback;
-  if (index.imag() != 0) throw InputError(fmt::format("{} is complex, and must be real", key));
-  return index.real();
-}
-
 template <class Source>
-Layers layers_of(const Source& source, const Plane& plane) {
-  const double na = plane(source.na);
-  const auto above_na = [&](const Material& medium, std::string_view key, double fallback) {
-    const double index = layer_index(plane, medium, key, fallback);
-    if (na >= index)
-      throw InputError(fmt::format("na is {}, and must be below the {}, {:g}", na, key, index));
-    return index;
-  };
-  const double immersion = above_na(source.index, "index", plane.index());
-  const double cover = above_na(source.cover_index, "cover_index", immersion);
-  const double design_cover = above_na(source.design_cover_index, "design_cover_index", cover);
-  const double sample = layer_index(plane, source.sample_index, "sample_index", immersion);
-  const double thickness = plane(source.cover_thickness);
-  const double design =
-      source.design_cover_thickness.given() ? plane(source.design_cover_thickness) : thickness;
-  const double depth = plane(source.depth);
-  const double in_sample = depth + plane(source.defocus);
-  if (sample != immersion && in_sample < -1e-9 * std::abs(depth)) {
-    throw InputError(
-        fmt::format("depth + defocus is {:g} m, which is before the sample, and must be at least 0",
-                    in_sample));
-  }
-  const double per_metre = 1 / plane.vacuum_wavelength();
-  return {{plane(source.focal_length), na, immersion, cover, sample},
-          {{{immersion, (design - thickness - depth + plane(source.stage)) * per_metre},
-            {cover, thickness * per_metre},
-            {design_cover, -design * per_metre},
-            {sample, in_sample * per_metre}}}};
+Collector collector_of(const Source& source, const Plane& plane) {
+  const double immersion = optics::layer_index(plane, source.index, "index", plane.index());
+  // The amplitude has a pole at 90°.
+  if (const double na = plane(source.na); na >= immersion)
+    throw InputError(fmt::format("na is {}, and must be below the index, {:g}", na, immersion));
+  const optics::Objective objective = optics::objective_of(source, plane, immersion);
+  return {objective, optics::layers_of(source, plane, objective, plane(source.stage))};
 }
 
 /// The phase in the pupil, without an amplitude.
-optics::Beam pupil_phase(const Light& light, const PerPlane<Layers>& layers,
+optics::Beam pupil_phase(const Light& light, const PerPlane<Collector>& collectors,
                          const Pair<Value>& center) {
   optics::Beam beam;
   beam.carrier = light.per_plane([&](const Plane& plane) {
-    const double focal_length = plane(layers).objective.focal_length;
+    const double focal_length = plane(collectors).focal_length;
     const double per_frequency = plane.vacuum_wavelength() * focal_length;
-    const double curvature = plane(layers).curvature() / (focal_length * focal_length);
+    const double curvature = plane(collectors).curvature() / (focal_length * focal_length);
     return Pair<Carrier>{{-plane(center.x) / per_frequency, curvature},
                          {-plane(center.y) / per_frequency, curvature}};
   });
-  beam.cycles = optics::each(layers, [](const Layers& own) { return RealPattern(own); });
-  beam.footprint = optics::each(layers, [&](const Layers& own) {
-    const double radius = own.objective.pupil_radius();
+  beam.cycles = optics::each(collectors, [](const Collector& own) { return RealPattern(own); });
+  beam.footprint = optics::each(collectors, [&](const Collector& own) {
+    const double radius = own.radius();
     const double steepest =
         optics::steepest_slope(own, {{0, 0.999 * radius}, {0, 1e-6 * radius}}).x;
     const auto along = [&](Axis axis) {
@@ -144,10 +89,11 @@ optics::Beam pupil_phase(const Light& light, const PerPlane<Layers>& layers,
 }
 
 /// The light within the pupils' rims, with the places of the stage as its z.
-Light within_pupils(const Light& light, const PerPlane<Layers>& layers, const Distances& stage) {
+Light within_pupils(const Light& light, const PerPlane<Collector>& collectors,
+                    const Distances& stage) {
   const Value radii = optics::for_members(
-      light, optics::compressed(optics::each(
-                 layers, [](const Layers& own) { return own.objective.pupil_radius(); })));
+      light, optics::compressed(
+                 optics::each(collectors, [](const Collector& own) { return own.radius(); })));
   // The amplitude rises towards the rim, and has a kink there.
   optics::declare(light, [&](const Plane& plane) {
     return optics::ThinAction{.deflection = [band = 24 / plane(radii)](const optics::Rectangle&) {
@@ -207,15 +153,16 @@ Description ObjectivePoint::describe() {
 }
 
 Light ObjectivePoint::lower(const Light& light) const {
-  const auto layers = light.per_plane([&](const Plane& plane) { return layers_of(*this, plane); });
-  optics::Beam beam = pupil_phase(light, layers, center);
-  beam.patterns = {optics::each(layers, [](const Layers& own) {
+  const auto collectors =
+      light.per_plane([&](const Plane& plane) { return collector_of(*this, plane); });
+  optics::Beam beam = pupil_phase(light, collectors, center);
+  beam.patterns = {optics::each(collectors, [](const Collector& own) {
     return Pattern([own](double x, double y) {
-      return own.decay(x, y) * own.objective.passed(own.objective.sideways(x, y)).first;
+      return own.decay(x, y) * own.passed(own.sideways(x, y)).first;
     });
   })};
   return within_pupils(optics::launched(light, beam, {0.0, polarization, degree_of_polarization}),
-                       layers, stage);
+                       collectors, stage);
 }
 
 Description ObjectiveDipole::describe() {
@@ -228,18 +175,19 @@ Description ObjectiveDipole::describe() {
 }
 
 Light ObjectiveDipole::lower(const Light& light) const {
-  const auto layers = light.per_plane([&](const Plane& plane) { return layers_of(*this, plane); });
-  optics::Beam beam = pupil_phase(light, layers, center);
+  const auto collectors =
+      light.per_plane([&](const Plane& plane) { return collector_of(*this, plane); });
+  optics::Beam beam = pupil_phase(light, collectors, center);
   for (const Axis axis : transverse_axes) {
     beam.patterns.push_back(light.per_plane([&](const Plane& plane) {
       return Pattern(
-          [axis, own = plane(layers), moment = optics::moment_of(plane(polar_angle), plane(angle))](
-              double x, double y) {
-            return own.decay(x, y) * own.objective.dipole_field(moment, axis, x, y);
+          [axis, own = plane(collectors),
+           moment = optics::moment_of(plane(polar_angle), plane(angle))](double x, double y) {
+            return own.decay(x, y) * own.dipole_field(moment, axis, x, y);
           });
     }));
   }
-  return within_pupils(optics::launched(light, beam, {}), layers, stage);
+  return within_pupils(optics::launched(light, beam, {}), collectors, stage);
 }
 
 }  // namespace undula
