@@ -75,15 +75,15 @@ Taps taps_at(double position, const MapPositions& positions, Interpolation inter
 
 /// The mean of the samples under the taps, each of them moved to the nearest sample's turn.
 template <class T>
-T interpolated(const T* line, Index stride, const Taps& taps, bool is_wrapped) {
+T interpolated(const T* line, Index stride, const Taps& taps, double period) {
   const T nearest = line[taps.nearest * stride];
   T sum = 0;
   for (Index tap = 0; tap < std::ssize(taps.weights); ++tap) {
     T difference = line[(taps.first + tap) * stride] - nearest;
     if constexpr (std::is_same_v<T, double>) {
       // The steps of a binary phase, of π give or take a grey level, are no wraps.
-      if (is_wrapped && std::abs(difference) > 1.01 * std::numbers::pi) {
-        difference = std::remainder(difference, 2 * std::numbers::pi);
+      if (period > 0 && std::abs(difference) > 0.505 * period) {
+        difference = std::remainder(difference, period);
       }
     }
     sum += taps.weights[tap] * difference;
@@ -93,8 +93,13 @@ T interpolated(const T* line, Index stride, const Taps& taps, bool is_wrapped) {
 
 class Regridded final : public ComputedSource {
  public:
-  Regridded(Map map, const Pair<MapPositions>& both, Interpolation interpolation, Beyond beyond)
-      : map_(std::move(map)), rulers_(both), interpolation_(interpolation), beyond_(beyond) {}
+  Regridded(Map map, const Pair<MapPositions>& both, Interpolation interpolation, Beyond beyond,
+            bool is_axis)
+      : map_(std::move(map)),
+        rulers_(both),
+        interpolation_(interpolation),
+        beyond_(beyond),
+        is_axis_(is_axis) {}
 
   Shape shape() const override {
     return map_.shape().with(Axis::x, rulers_.x.size).with(Axis::y, rulers_.y.size);
@@ -163,12 +168,13 @@ class Regridded final : public ComputedSource {
     const Pair<Index> before(rulers_.x.map_size, rulers_.y.map_size);
     const Pair<Index> after(rulers_.x.size, rulers_.y.size);
     std::pair<double, double> range;
-    bool is_wrapped = false;
+    double period = 0;
     if constexpr (std::is_same_v<T, double>) {
       const auto [lowest, highest] = std::minmax_element(source, source + before.x * before.y);
       range = {*lowest, *highest};
-      is_wrapped =
-          interpolation_ == Interpolation::phase && *highest - *lowest < 2.001 * std::numbers::pi;
+      const double half_turns = (*highest - *lowest) / std::numbers::pi;
+      if (interpolation_ == Interpolation::phase && half_turns < 2.001)
+        period = (is_axis_ && half_turns < 1.001 ? 1 : 2) * std::numbers::pi;
     }
 
     const std::vector<Taps> across = taps_along(Axis::x);
@@ -182,13 +188,13 @@ class Regridded final : public ComputedSource {
 #pragma omp for
       for (Index y = 0; y < before.y; ++y) {
         for (Index x = 0; x < after.x; ++x) {
-          rows[y * after.x + x] = interpolated(source + y * before.x, 1, across[x], is_wrapped);
+          rows[y * after.x + x] = interpolated(source + y * before.x, 1, across[x], period);
         }
       }
 #pragma omp for
       for (Index y = 0; y < after.y; ++y) {
         for (Index x = 0; x < after.x; ++x) {
-          T value = interpolated(rows + x, after.x, down[y], is_wrapped);
+          T value = interpolated(rows + x, after.x, down[y], period);
           if constexpr (std::is_same_v<T, double>) {
             // A cubic overshoots at an edge, where a mask must not amplify.
             if (interpolation_ == Interpolation::cubic) {
@@ -206,13 +212,14 @@ class Regridded final : public ComputedSource {
   Pair<MapPositions> rulers_;
   Interpolation interpolation_;
   Beyond beyond_;
+  bool is_axis_;
 };
 
 }  // namespace
 
 Map interpolated_map(Map map, const Pair<MapPositions>& both, Interpolation interpolation,
-                     Beyond beyond) {
-  return Map(std::make_shared<Regridded>(std::move(map), both, interpolation, beyond));
+                     Beyond beyond, bool is_axis) {
+  return Map(std::make_shared<Regridded>(std::move(map), both, interpolation, beyond, is_axis));
 }
 
 }  // namespace undula::engine

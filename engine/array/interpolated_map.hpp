@@ -25,8 +25,9 @@ struct MapPositions {
   }
 };
 
-/// The map at those positions. Each plane is computed when it is read.
+/// The map at those positions. Each plane is computed when it is read. The direction of an axis
+/// may also wrap at π.
 Map interpolated_map(Map map, const Pair<MapPositions>& both, Interpolation interpolation,
-                     Beyond beyond);
+                     Beyond beyond, bool is_axis);
 
 }  // namespace undula::engine

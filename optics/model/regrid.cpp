@@ -132,7 +132,8 @@ Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const 
   if (!doubt.empty()) warn(fmt::format("{} ({}) {}", key, map.source().name(), doubt));
   const Interpolation usual =
       lowering().unit_of(key) == Unit::angle ? Interpolation::phase : Interpolation::cubic;
-  return engine::interpolated_map(map, both, own->interpolation.value_or(usual), beyond);
+  return engine::interpolated_map(map, both, own->interpolation.value_or(usual), beyond,
+                                  key == "angle");
 }
 
 }  // namespace undula
