@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -229,6 +230,27 @@ Signal tilted_spectrum(const Light& light, const PerPlane<Crossing>& crossings, 
   return mix(optics::sample_matrix(where, matrices, count * count), spectrum);
 }
 
+/// The light on a grid that is fine enough for its curvature, as far as a plane of 2048² is.
+Light with_room_for_curvature(const Light& light) {
+  if (!optics::is_continuous(light)) return light;
+  constexpr double most_samples = 2048;
+  const double tolerance = optics::default_tolerance(light.precision());
+  const auto boxes = optics::boxes_of(light, tolerance);
+  Pair<optics::GridAxis> fine;
+  for (const Axis axis : transverse_axes) {
+    const optics::GridAxis own(light.grid(), axis);
+    const double band = optics::greatest(boxes, [&](const Pair<PhaseSpaceBox>& box) {
+      return box[axis].sweep() + std::min(box[axis].band, optics::resolved_share * own.nyquist());
+    });
+    const double parts = std::min(std::ceil(band / own.nyquist()), most_samples / own.size);
+    fine[axis] = optics::refined(own, std::max(static_cast<Index>(parts), Index{1}));
+  }
+  Light result = light;
+  result.envelope = optics::refined_envelope(light, fine, tolerance);
+  result.frame.grid = optics::grid_of(fine);
+  return result;
+}
+
 Pair<Footprint> footprint_of(const Crossing& crossing, const Grid& output) {
   const auto along = [&](Axis axis) {
     const bool is_bounded = !crossing.loses_waves;
@@ -263,7 +285,7 @@ Description TiltedPlane::describe() {
 
 Light TiltedPlane::lower(const Light& light) const {
   optics::require_free_z_axis(light, distance, "distance");
-  const Light waves = optics::with_tilt_alone(light);
+  const Light waves = optics::with_tilt_alone(with_room_for_curvature(light));
   const Grid grid = output.or_else(optics::stated_grid(light).value_or(light.grid()));
   const auto boxes = optics::boxes_of(waves, optics::default_tolerance(light.precision()));
   PerPlane<Crossing> crossings = light.per_plane([&](const Plane& plane) {
@@ -271,7 +293,7 @@ Light TiltedPlane::lower(const Light& light) const {
     survey(crossing, grid);
     return crossing;
   });
-  const Grid bins{.size = fit_spectrum(crossings, light.grid(), grid), .pitch = 1.0};
+  const Grid bins{.size = fit_spectrum(crossings, waves.grid(), grid), .pitch = 1.0};
   watch_lost_waves(waves, crossings);
   light.report({"rotated_spectrum", "a non-uniform FFT to the tilted plane's frequencies",
                 bins.size, plane_count(crossings.shape())});

@@ -161,9 +161,10 @@ TEST_CASE("A tilted plane takes a lens's curvature, and says what it leaves out"
       run({beam({}), ThinLens{2_mm, LensProfile::parabolic}, TiltedPlane{{0.7, 0.0}, 100_um}});
   CHECK(relative_error(field.samples(), expected) < 1e-8);
 
-  CHECK_THROWS_WITH(
-      run({beam({}), ThinLens{50_um, LensProfile::parabolic}, TiltedPlane{{0.7, 0.0}}}),
-      ContainsSubstring("finer than the grid"));
+  const System strong{beam({}), ThinLens{50_um, LensProfile::parabolic}, TiltedPlane{{0.7, 0.0}}};
+  CHECK_THROWS_WITH(strong(Setting{grid, Spectrum(vacuum_wavelength).in_medium(medium)},
+                           {.strict = true, .sampling = Sampling::grid}),
+                    ContainsSubstring("finer than the grid"));
   CHECK_THROWS_WITH(run({beam({}), TiltedPlane{{1.56, 0.0}}}), ContainsSubstring("left out"));
   CHECK_THROWS_WITH(run({beam({-0.8, 0}), TiltedPlane{{0.8, 0.0}}}), ContainsSubstring("misses"));
   CHECK_THROWS_WITH(run({beam({}), TiltedPlane{{1.0, 1.0}}}), ContainsSubstring("90°"));
