@@ -83,4 +83,14 @@ Map derived(const std::vector<Map>& inputs, const PixelRule& rule, PlaneCheck ch
   return Map(std::make_shared<Derived>(std::move(result), inputs.front(), std::move(check)));
 }
 
+PlaneCheck nonnegative(const Map& map, std::string_view key) {
+  return [name = fmt::format("{} ({})", key, map.source().name())](const Array& plane) {
+    for (const Complex value :
+         std::span(plane.data<const Complex>(), sample_count(plane.shape()))) {
+      if (!(value.real() < 0)) continue;
+      throw InputError(fmt::format("{} holds {}, and must be at least 0", name, value.real()));
+    }
+  };
+}
+
 }  // namespace undula::optics

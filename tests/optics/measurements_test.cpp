@@ -227,7 +227,7 @@ TEST_CASE("An image is the direct sum of shifted point spread functions") {
   const Grid small{.size = {7, 6}, .pitch = 1_um};
   const Field light(testing::random_array({7, 6, 3}, SampleType::complex128, 1),
                     Frame{small, 500_nm, Distances{-1_um, 0, 1_um}});
-  const Array volume = testing::random_array({10, 3, 4}, SampleType::float64, 2);
+  const Array volume = abs(testing::random_array({10, 3, 4}, SampleType::float64, 2));
   Array expected({.x = 10, .y = 3, .batch = 4}, SampleType::float64);
   for (Index pixel = 0; pixel < 120; ++pixel) {
     const Position to{.x = pixel % 10, .y = pixel / 10 % 3, .batch = pixel / 30};

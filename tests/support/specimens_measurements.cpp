@@ -15,7 +15,7 @@ std::vector<Specimen> measurement_specimens(Precision precision) {
   const Spectrum colours = Spectrum{450_nm, 633_nm}.weighted({0.2, 1});
   const Field speckle(random_array({21, 14, 1, 2, 2, 3}, complex_type(precision), 1), grid,
                       colours);
-  const Map volume = random_array({9, 16, 3}, SampleType::float32, 2);
+  const Map volume = abs(random_array({9, 16, 3}, SampleType::float32, 2));
   const Map mode = random_array({21, 14, 1, 2}, SampleType::complex128, 3);
   const Pair<Value> center{3_um, -4_um};
   const std::vector white{Axis::wavelength};

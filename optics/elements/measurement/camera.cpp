@@ -81,6 +81,27 @@ Light on_sensor(const Light& light, Grid pixels, double fill_factor) {
       light, {.detail = optics::Demand::Detail::intensity, .grid = pixels, .pixel = side});
 }
 
+/// The sums of a rate on the light's grid over the sensitive parts of pixels.
+Signal collected_on(const Grid& pixels, double fill_factor, Signal rate, const Light& light) {
+  const bool is_smooth = optics::resolves_intensity(light);
+  for (const Axis axis : transverse_axes) {
+    rate = resample(rate, is_smooth ? smooth_integration(axis, light, pixels, fill_factor)
+                                    : integration(axis, light.grid(), pixels, fill_factor));
+  }
+  return is_smooth ? max(rate, 0.0) : rate;
+}
+
+/// A point spread function whose samples have the mean flux of their cells, however fine it is.
+Light spread_over(const Grid& cells, const Light& given) {
+  Light light = on_sensor(given, cells, 1);
+  const Grid& fine = light.grid();
+  if (fine == cells && !optics::resolves_intensity(light)) return light;
+  const double share = fine.pitch.x * fine.pitch.y / (cells.pitch.x * cells.pitch.y);
+  light.envelope = sqrt(collected_on(cells, 1, intensity(light.envelope), light) * share);
+  light.frame.grid = cells;
+  return light;
+}
+
 /// The light with weights that turn the intensity of one sample into electrons a second.
 Light weighted_as_electrons(Light light, const std::vector<double>& efficiencies) {
   Spectrum& spectrum = light.frame.spectrum;
@@ -171,9 +192,8 @@ Light Camera::lower(const Light& given) const {
   Grid stated = optics::stated_grid(given).value_or(output.or_else({}));
   if (stated.size == Pair<Index>{} || stated.pitch == Pair<double>{})
     stated = optics::sampled(given).grid();
-  const Light light = object.given() ? optics::sampled_as_flux(given)
+  const Light light = object.given() ? spread_over(stated, given)
                                      : on_sensor(given, pixels_of(output, stated), fill_factor);
-  const bool is_smooth = !object.given() && optics::resolves_intensity(light);
   const Light detected = weighted_as_electrons(light, quantum_efficiency);
   const optics::Measurement rate =
       object.given() ? optics::image_of(detected, object, focal_stack, summed_axes)
@@ -181,12 +201,12 @@ Light Camera::lower(const Light& given) const {
                            optics::summed(intensity(light.envelope), detected, summed_axes), light);
   const Grid pixels = pixels_of(output, object.given() ? rate.frame.grid : stated);
   Signal collected = rate.samples;
-  for (const Axis axis : transverse_axes) {
-    collected =
-        resample(collected, is_smooth ? smooth_integration(axis, light, pixels, fill_factor)
-                                      : integration(axis, rate.frame.grid, pixels, fill_factor));
+  if (object.given()) {
+    for (const Axis axis : transverse_axes)
+      collected = resample(collected, integration(axis, rate.frame.grid, pixels, fill_factor));
+  } else {
+    collected = collected_on(pixels, fill_factor, collected, light);
   }
-  if (is_smooth) collected = max(collected, 0.0);
   Shape frames{.z = light.shape().z, .batch = light.shape().batch};
   for (const Axis axis : summed_axes) frames[axis] = 1;
 

@@ -10,6 +10,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 
 namespace undula::optics {
@@ -162,7 +163,12 @@ Measurement image_of(const Light& light, const Map& object, bool focal_stack,
     scene.carrier = Pair<Carrier>{};
   }
   scene.frame.grid.center = placement_of(object).value_or(Placement{}).center;
-  const Map on_grid = scene.fitted(object, "object");
+  Map on_grid = scene.fitted(object, "object");
+  // An optimiser may pass through negative strengths on its way.
+  if (!has_varied_parameters(light)) {
+    const auto same = [](const std::vector<Signal>& given) { return given[0]; };
+    on_grid = derived({on_grid}, same, nonnegative(object, "object"));
+  }
   const Signal sources =
       broadcast_to(focal_stack ? through_focus(on_grid, light, summed_axes) : on_grid,
                    {.x = scene.grid().size.x, .y = scene.grid().size.y});

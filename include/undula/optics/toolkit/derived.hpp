@@ -14,6 +14,9 @@ using PlaneCheck = std::function<void(const Array& plane)>;
 /// read, after `check` has seen that of the first input. If an input is a signal, so is the result.
 Map derived(const std::vector<Map>& inputs, const PixelRule& rule, PlaneCheck check = {});
 
+/// A check that refuses the negative samples of a parameter's map.
+PlaneCheck nonnegative(const Map& map, std::string_view key);
+
 /// A volume at each of its places in a stack of `depth` planes. Entry k of the batch axis has slice
 /// k in the middle plane.
 Map moved_through_focus(Map volume, Index depth);
