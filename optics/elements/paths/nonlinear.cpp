@@ -3,12 +3,18 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
 
 namespace undula {
 namespace {
 
-Signal total_intensity(const Light& light) {
+/// Of all members, and with the Ez that two components imply.
+Signal total_intensity(Light light) {
+  if (light.components() == 2) {
+    const optics::Obliquity obliquity(light);
+    if (obliquity.changes_intensity()) light = obliquity.with_axial_field(light);
+  }
   return optics::over_members(light, intensity(light.envelope));
 }
 
