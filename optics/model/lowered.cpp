@@ -48,8 +48,9 @@ Light enter(Lowered& lowered, const Input& input) {
   light.envelope = input_signal(shape);
   lowering.require(Lowering::Root::Use::light, light.envelope);
   if (lowering.measure_power) {
-    light.envelope = lowering.input_meter = meter(light.envelope);
+    light.envelope = meter(light.envelope);
     lowering.require(Lowering::Root::Use::meter, light.envelope);
+    lowering.input_meter = lowering.flux_meter(light);
   }
   offer_beam(light);
   return light;

@@ -8,7 +8,9 @@
 #include "engine/array/frame.hpp"
 #include "engine/array/memory.hpp"
 #include "engine/graph/scale.hpp"
+#include "optics/model/continuous/link.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 
 namespace undula {
 
@@ -61,8 +63,23 @@ Light Lowering::with_meter(Light light, Index number) {
   if (last == nullptr || last->kind != Pointwise::Kind::meter)
     light.envelope = meter(light.envelope);
   require(Root::Use::meter, light.envelope);
-  step_meters[number] = {light.envelope, light.grid()};
+  step_meters[number] = {.signal = light.envelope, .grid = light.grid(), .flux = flux_meter(light)};
   return light;
+}
+
+Signal Lowering::flux_meter(const Light& light) {
+  Light traced = light;
+  optics::Obliquity obliquity(traced);
+  if (obliquity.changes_power() && link != nullptr) {
+    // The rays of the whole path take longer to trace, and are bounded more tightly.
+    const std::shared_ptr<const Link> last(std::shared_ptr<void>(), link);
+    traced.deferred = std::make_shared<const Deferred>(Deferred{{last}, link->stated});
+    obliquity = optics::Obliquity(traced);
+  }
+  if (!obliquity.changes_power()) return light.envelope;
+  Signal flux = obliquity.along_rays(traced);
+  if (flux.given()) require(Root::Use::meter, flux = meter(flux));
+  return flux;
 }
 
 void Lowering::watch(Watch signals) {

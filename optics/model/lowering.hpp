@@ -137,6 +137,8 @@ class Lowering : public Graph {
     Grid grid;
     /// The step leaves the light as it is, so it has the reading of the step before.
     bool is_unchanged = false;
+    /// The meter of the flux, if that can be told cheaply.
+    Signal flux = {};
   };
   /// With `measure_power`: the meter of the input, if there is one, and of each step that has one.
   Signal input_meter;
@@ -146,6 +148,8 @@ class Lowering : public Graph {
   Meter beam_meter;
   /// The light through a meter for that step, if powers are measured and it has none yet.
   Light with_meter(Light light, Index number);
+  /// The meter of the flux, for light that has just been through one of its squared samples.
+  Signal flux_meter(const Light& light);
   /// By step: memory on the CPU that its sources take by themselves.
   std::map<Index, Index> reserved_bytes;
   /// Tables that equal steps share, by a key of the element's own making.

@@ -7,16 +7,19 @@
 namespace undula::optics {
 namespace {
 
-RayBounds bounds_of(const grids::Rays& all, const grids::Rays& bright, bool is_known) {
+RayBounds bounds_of(const grids::Rays& all, const grids::Rays& bright, Pair<double> scattered,
+                    bool is_known) {
   RayBounds bounds{.is_known = is_known};
   if (all.is_empty()) return bounds;
   for (const Axis axis : transverse_axes) {
     const grids::Polygon& most = bright.is_empty() ? all[axis] : bright[axis];
-    bounds.frequencies[axis] = all[axis].frequencies();
-    bounds.band[axis] = all[axis].frequencies(all[axis].best_carrier()).farthest();
+    bounds.frequencies[axis] = all[axis].frequencies() + around(0, scattered[axis]);
+    bounds.band[axis] =
+        all[axis].frequencies(all[axis].best_carrier()).farthest() + scattered[axis];
     bounds.lit[axis] = most.positions();
     bounds.wavefront[axis] = most.best_carrier();
-    bounds.bright_band[axis] = most.frequencies(bounds.wavefront[axis]).farthest();
+    bounds.bright_band[axis] =
+        most.frequencies(bounds.wavefront[axis]).farthest() + scattered[axis];
     bounds.chief[axis] = most.frequencies().middle();
   }
   return bounds;
@@ -37,12 +40,20 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
   std::vector<grids::PathPlan> plans;
   Rectangle window = everywhere;
   Shape planes;
+  Pair<double> scattered;
   for (const engine::Link* last : ends) {
     const engine::Term term = engine::term_of(*last);
     planes =
         broadcast(planes, plans.emplace_back(grids::trace_path(term.path, limits)).light.shape());
     for (const Axis axis : transverse_axes) {
       if (term.is_unbounded[axis] && stated) window[axis] = window_of(*stated)[axis];
+      // A map in this very plane may send light anywhere in the band of its samples.
+      const grids::Stage& here = term.path.stages.back();
+      if (const auto lattice =
+              here.factor && here.factor->lattice ? here.factor->lattice : here.stated;
+          here.factor && lattice) {
+        scattered[axis] = std::max(scattered[axis], lattice->nyquist(axis));
+      }
     }
   }
   const bool is_known = std::ranges::none_of(plans, &grids::PathPlan::is_unknown);
@@ -53,7 +64,7 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
       all.include(plan.light.at(plane).core().within(window));
       bright.include(plan.light.at(plane).bright.within(window));
     }
-    return bounds_of(all, bright, is_known);
+    return bounds_of(all, bright, scattered, is_known && scattered == Pair<double>{});
   });
 }
 
@@ -136,6 +147,12 @@ bool is_paraxial(const Light& light) { return light.lowering().is_paraxial; }
 
 double accuracy_of(const Light& light) { return light.lowering().sampler.accuracy; }
 
+bool is_unbounded(const Light& light) {
+  return light.deferred && std::ranges::all_of(ends_of(*light.deferred), [](const auto* last) {
+           return engine::term_of(*last).is_unbounded == Pair<bool>(true);
+         });
+}
+
 PerPlane<RayBounds> ray_bounds(const Light& light) {
   const engine::Lowering& lowering = light.lowering();
   if (is_sketch(light) || !light.envelope.given()) return RayBounds{};
@@ -165,6 +182,7 @@ Obliquity::Obliquity(const Light& light) : accuracy_(accuracy_of(light)) {
     // A wide envelope on a curved wavefront is right only as plane waves, if those are not too
     // many.
     const RayBounds& own = plane(rays);
+    stray_ = std::max(stray_, plane.wavelength() * std::max(own.bright_band.x, own.bright_band.y));
     const double cycles = std::max(x.width() * own.lit.x.width(), y.width() * own.lit.y.width());
     needs_plane_waves_ =
         needs_plane_waves_ ||
@@ -262,6 +280,26 @@ Signal Obliquity::flux(const Light& given) const {
     magnetic = magnetic - stack({part(Axis::x), part(Axis::y)});
   }
   return sum(real(conj(field) * magnetic), {Axis::polarization});
+}
+
+Signal Obliquity::along_rays(const Light& light) const {
+  if (stray_ * (steepest_ + stray_) > accuracy_ * (1 - steepest_ * steepest_)) return {};
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const auto sine = [&](Axis axis) {
+    return light.sample(axis, [&](const Plane& plane, Axis) {
+      return [wavefront = plane(rays).wavefront[axis], wavelength = plane.wavelength()](double x) {
+        return wavelength * wavefront.frequency_at(x);
+      };
+    });
+  };
+  const Signal cosine = sqrt(1.0 - intensity(sine(Axis::x)) - intensity(sine(Axis::y)));
+  Signal field = light.envelope;
+  if (light.components() == 2) {
+    const Signal ex = component(field, 0);
+    const Signal ey = component(field, 1);
+    field = stack({ex, ey, (ex * sine(Axis::x) + ey * sine(Axis::y)) / cosine});
+  }
+  return field * sqrt(cosine);
 }
 
 Light with_transverse_ez(const Light& light) {

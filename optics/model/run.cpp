@@ -312,8 +312,8 @@ void Run::read_meters() {
     step.power_in = entering;
     const Lowering::Meter& meter = lowering.step_meters[number];
     step.power_out = meter.is_unchanged ? entering : Value();
-    if (meter.signal.given())
-      step.power_out = power_of(executor_->tally(meter.signal), meter.grid, step.shape);
+    if (meter.flux.given())
+      step.power_out = power_of(executor_->tally(meter.flux), meter.grid, step.shape);
     entering = step.power_out;
   }
 }
@@ -355,7 +355,8 @@ std::optional<Index> Run::overflowing_step() const {
     if (!meter.signal.given()) continue;
     const double limit = largest * meter.grid.pitch.x * meter.grid.pitch.y;
     const auto fits = [&](double power) { return std::isfinite(power) && power <= limit; };
-    if (!std::ranges::all_of(step.power_out.values(), fits)) return number;
+    const Value powers = power_of(executor_->tally(meter.signal), meter.grid, step.shape);
+    if (!std::ranges::all_of(powers.values(), fits)) return number;
   }
   return std::nullopt;
 }

@@ -54,7 +54,7 @@ class Evaluation {
         light = remembered(link, light, grids_of(step), [&] { return lowered(step, light); });
         if (link.sketch.transport) cross();
       } else {
-        light = remembered(link, light, {}, [&] { return metered(link.place.step, light); });
+        light = remembered(link, light, {}, [&] { return metered(link, light); });
       }
       note_grid(link);
     }
@@ -140,7 +140,9 @@ class Evaluation {
   }
 
   /// A grid that carries only a part of the light does not tell the step's power.
-  Light metered(Index step, const Light& light) const {
+  Light metered(const Link& link, const Light& light) const {
+    const Index step = link.place.step;
+    const Scoped at_link(lowering_.link, &link);
     const bool shows_power = is_last() ? last_.shows_power : !is_cut_ && !is_cut(working(stage_));
     return shows_power && term_.is_whole() && !is_behind_ ? lowering_.with_meter(light, step)
                                                           : light;

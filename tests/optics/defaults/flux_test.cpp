@@ -113,5 +113,28 @@ TEST_CASE("A record relative to another gives a contrast in λ/D, or an efficien
                     ContainsSubstring("97 entries along x"));
 }
 
+TEST_CASE("The power right behind a map is the flux of its orders", "[defaults]") {
+  const Grid grid{{201, 60}, {0.2_um, 0.7_um}};
+  const Array ramp = testing::sampled(grid, [](double x, double) { return turn(0.6 * x / green); });
+  const System system{GaussianBeam{7_um}, ScaleToPower{}, Mask{ramp}};
+  check_near(number(system, Setting{grid, green}, Quantity::power), 0.8, 2e-3);
+}
+
+TEST_CASE("A report's powers are flux, or are left out", "[defaults]") {
+  const auto powers = [](const System& steps, const Grid& grid) {
+    return System{steps, Record{"out", Quantity::intensity}}
+        .run(Setting{grid, green}, {}, {.threads = 1, .measure_power = true})
+        .report.steps;
+  };
+  const auto steps =
+      powers({GaussianBeam{.waist = 100_um, .tilt = {0.3, -0.2}, .polarization = jones::diagonal},
+              ScaleToPower{}, Prism{0.2, 1.5}},
+             bench);
+  REQUIRE((steps[2].power_in.given() && steps[2].power_out.given()));
+  check_near(steps[2].power_in.at({}), 1, 1e-3);
+  check_near(steps[2].power_out.at({}), 1, 1e-3);
+  CHECK(!powers({GaussianBeam{0.5_um}}, {{33, 30}, 0.1_um})[0].power_out.given());
+}
+
 }  // namespace
 }  // namespace undula::defaults_test

@@ -30,6 +30,9 @@ struct RayBounds {
   bool is_known = true;
 };
 
+/// Whether the light is deferred, and has no bounds along x or y.
+bool is_unbounded(const Light& light);
+
 /// In a sketch, all rays are the axis. On a working grid they are those that leave the step.
 PerPlane<RayBounds> ray_bounds(const Light& light);
 
@@ -56,6 +59,9 @@ class Obliquity {
   Light with_axial_field(const Light& light) const;
   /// The z component of Poynting's vector, which is |E|² for light along the axis.
   Signal flux(const Light& light) const;
+  /// Samples whose intensity is the flux along the carrier's rays, which takes no transform. They
+  /// are not given if the light strays too far from those rays.
+  Signal along_rays(const Light& light) const;
 
  private:
   using Symbol = std::function<Complex(Pair<double> sines, Complex cosine)>;
@@ -67,6 +73,8 @@ class Obliquity {
   double steepest_ = 0;
   /// Half the range of the rays' frequencies.
   double spread_ = 0;
+  /// The greatest sine between a bright ray and the wavefront's.
+  double stray_ = 0;
   bool needs_plane_waves_ = false;
 };
 
