@@ -26,6 +26,8 @@ struct Pencil {
   /// Their width in the source's plane, and the blur that the apertures add to it.
   double width = 0;
   double blur = 0;
+  /// A ray that is f from the middle one has gone bend·f²/2 cycles further.
+  double bend = 0;
 };
 
 double open_width(const grids::Stage& stage, const Position& plane, Axis axis) {
@@ -40,6 +42,7 @@ Pencil pencil_of(const grids::Path& path, const Position& plane, Axis axis, doub
   constexpr double rings = 10;
   optics::RayMatrix back;
   double passed = optics::endless;
+  double bend = optics::endless;
   for (std::size_t number = path.stages.size() - 1; number > 0; --number) {
     const optics::Transport& way = path.stages[number].arrival.at(plane);
     const auto [a, b, c, d] = way.wavelength > 0
@@ -48,20 +51,55 @@ Pencil pencil_of(const grids::Path& path, const Position& plane, Axis axis, doub
     back = {d * back.a - b * back.c, d * back.b - b * back.d, a * back.c - c * back.a,
             a * back.d - c * back.b};
     const grids::Stage& stage = path.stages[number - 1];
-    if (back.b != 0) passed = std::min(passed, open_width(stage, plane, axis) / std::abs(back.b));
+    const double open = open_width(stage, plane, axis) / std::abs(back.b);
     const double curvature = stage.carrier.at(plane)[axis].curvature;
     back.c -= curvature * back.a;
     back.d -= curvature * back.b;
+    if (back.b == 0 || open >= passed) continue;
+    passed = open;
+    bend = back.b * back.d;
   }
+  // The rays start in phase in the source's plane, or else in that of their narrowest aperture.
+  if (std::abs(back.b * back.d) < std::abs(bend)) bend = back.b * back.d;
   band = std::min(band, passed);
-  return {band, std::abs(back.b) * band, passed > 0 ? rings * std::abs(back.a) / passed : 0};
+  return {band, std::abs(back.b) * band, passed > 0 ? rings * std::abs(back.a) / passed : 0, bend};
+}
+
+Pencil pencil_in(const grids::Rays& rays, const grids::Path& path, const Position& plane,
+                 Axis axis) {
+  return pencil_of(path, plane, axis, rays[axis].frequencies(rays[axis].best_carrier()).width());
+}
+
+/// The group delay from the middle of a pencil to its rim, as a length. It holds the Fresnel zones
+/// of an edge, and the colour of a lens.
+double delay_in_pencil(const grids::PlannedPath& of, const optics::Rectangle& window,
+                       const Spectrum& spectrum, Position plane, Axis axis) {
+  const std::vector<double>& wavelengths = spectrum.wavelengths;
+  double sine = 0;
+  for (plane.wavelength = 0; plane.wavelength < spectrum.size(); ++plane.wavelength) {
+    const grids::Rays rays = of.plan->light.at(plane).hull(window);
+    if (rays.is_empty()) continue;
+    sine = std::max(
+        sine, pencil_in(rays, *of.path, plane, axis).band * wavelengths[plane.wavelength] / 2);
+  }
+  const auto cycles = [&](Index line) {
+    return pencil_of(*of.path, plane.with(Axis::wavelength, line), axis, 0).bend *
+           std::pow(sine / wavelengths[line], 2) / 2;
+  };
+  const double band = 1 / wavelengths.front() - 1 / wavelengths.back();
+  return band == 0 ? 0 : std::abs((cycles(0) - cycles(spectrum.size() - 1)) / band);
 }
 
 void note_pencils(Interference& found, const grids::PlannedPath& of,
-                  const optics::Rectangle& window, bool takes_field) {
+                  const optics::Rectangle& window, const Spectrum& spectrum, bool takes_field) {
   const PerPlane<grids::Bundle>& light = of.plan->light;
   for (Index number = 0; number < plane_count(light.shape()); ++number) {
     const Position plane = plane_at(light.shape(), number);
+    for (const Axis axis : transverse_axes) {
+      if (!found.counts_fringes || plane.wavelength > 0) continue;
+      found.pencil_delay =
+          std::max(found.pencil_delay, delay_in_pencil(of, window, spectrum, plane, axis));
+    }
     const grids::Rays rays = light.at(plane).hull(window);
     if (rays.is_empty()) continue;
     for (const Axis axis : transverse_axes) {
@@ -69,8 +107,7 @@ void note_pencils(Interference& found, const grids::PlannedPath& of,
       const double first =
           of.plan->stages.empty() ? lit.width() : of.plan->stages.front().working.grid.width(axis);
       const double widest = std::min(first, open_width(of.path->stages.front(), plane, axis));
-      const Pencil pencil = pencil_of(*of.path, plane, axis,
-                                      rays[axis].frequencies(rays[axis].best_carrier()).width());
+      const Pencil pencil = pencil_in(rays, *of.path, plane, axis);
       const double both = pencil.width + pencil.blur;
       found.separation = std::max(found.separation, takes_field ? widest : std::min(widest, both));
       if (both == 0) continue;
@@ -196,7 +233,7 @@ void note_interference(const Light& light, const std::vector<grids::PlannedPath>
   Interference& found = light.lowering().interference;
   if (std::isinf(found.resolved_separation) && !found.counts_fringes) return;
   for (const grids::PlannedPath& of : paths) {
-    note_pencils(found, of, window, takes_field);
+    note_pencils(found, of, window, light.spectrum(), takes_field);
     if (&of == &paths.front()) continue;
     const double in_glass = glass_between(*paths.front().path, *of.path, light.spectrum()) /
                             std::ranges::max(light.spectrum().wavelengths);
@@ -222,8 +259,9 @@ void review_sources(Lowering& lowering, const Setting& setting, const Spectrum& 
   bool falls_short = found.separation > found.resolved_separation;
   if (falls_short) raised.separation = spare_need * found.separation;
   if (found.counts_fringes) {
-    const double path =
-        found.arm_difference + found.fringes * std::ranges::max(spectrum.wavelengths);
+    double path = found.arm_difference;
+    for (const auto& [arm, delays] : found.delays) path = std::max(path, delays.width());
+    path += found.pencil_delay + found.fringes * std::ranges::max(spectrum.wavelengths);
     const Index count = count_for(setting, path);
     if (count >= most_samples_in_a_line) {
       lowering.warn(fmt::format(

@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <map>
+#include <string>
 
 #include "optics/grids/goal_grid.hpp"
 #include "undula/engine/plan.hpp"
@@ -31,7 +32,11 @@ struct Interference {
   /// The optical path between two arms, and the fringes from the axis to the edge of a record.
   double arm_difference = 0;
   double fringes = 0;
+  /// The optical path between the rays that meet in one point.
+  double pencil_delay = 0;
   bool counts_fringes = false;
+  /// The group delays within the light, under the empty name, and within that of each arm.
+  std::map<std::string, optics::Interval> delays;
 };
 
 /// The system must be lowered again, with these needs known from the start.

@@ -5,6 +5,7 @@
 #include "undula/optics/toolkit/cell_table.hpp"
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/coverage.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"

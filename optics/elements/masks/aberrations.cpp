@@ -6,6 +6,7 @@
 
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -91,8 +92,18 @@ ThinAction action_of(const Wavefront& front, double wavelength) {
                          .are_area_weighted = true}};
 }
 
+/// The optical paths on the wavefronts' discs.
+Interval paths_of(const Light& light, const PerPlane<Wavefront>& wavefronts) {
+  return values_of(light, sampled_map({33, 1.0 / 16}, light.per_plane([&](const Plane& plane) {
+                     return Pattern([path = plane(wavefronts).path](double x, double y) {
+                       return x * x + y * y <= 1 ? path(x, y) : 0;
+                     });
+                   })));
+}
+
 /// Tells a sketch of the wavefronts, or else watches whether the grid resolves them.
 void watch_steepness(const Light& light, const PerPlane<Wavefront>& wavefronts) {
+  note_paths(light, paths_of(light, wavefronts));
   declare(light, [&](const Plane& plane) {
     return action_of(plane(wavefronts), plane.vacuum_wavelength());
   });

@@ -4,6 +4,7 @@
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/coverage.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/vortex.hpp"
@@ -160,6 +161,8 @@ Light SpiralPlate::lower(const Light& light) const {
     return Vortex{plane(center), plane(charge) * plane(ratio), plane(angle)};
   });
   declare(light, [&](const Plane& plane) { return action_of(plane(vortices)); });
+  note_delay(light, Interval{0, full_turn},
+             light.per_plane([&](const Plane& plane) { return plane(vortices).charge; }));
   return light.times(light.sample([&](const Plane& plane) -> Pattern {
     const Vortex& vortex = plane(vortices);
     const Spiral spiral{{light.grid(), vortex.center, vortex.cut}, vortex.charge};

@@ -4,6 +4,7 @@
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -287,6 +288,7 @@ Light PhaseGrating::lower(const Light& light) const {
   const Value turns = light.per_plane([&](const Plane& plane) {
     return plane(ratio) * (depth.given() ? plane(depth) / full_turn : usual);
   });
+  note_delay(light, Interval{0, full_turn}, turns);
   if (profile != GratingProfile::binary) {
     // The steepest part of the profile, continued as a plane.
     const double slope = profile == GratingProfile::blazed ? 1 : std::numbers::pi;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "optics/elements/masks/dispersion.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
@@ -34,6 +35,7 @@ Description PhaseMask::describe() {
 Light PhaseMask::lower(const Light& light) const {
   const Map delay = light.fitted(phase, "phase");
   const Value ratio = phase_ratio(light, design_wavelength, index);
+  if (design_wavelength.given()) note_delay(light, phase, ratio);
   watch_phase_steps(light, phase, ratio, "phase");
   return light.times(phasor(delay, ratio));
 }
@@ -59,6 +61,7 @@ Light HeightMap::lower(const Light& light) const {
   const Value delay = light.per_plane([&](const Plane& plane) { return wavenumber(plane).real(); });
   const Value gain = light.per_plane([&](const Plane& plane) { return -wavenumber(plane).imag(); });
   const Map relief = light.fitted(height, "height");
+  note_delay(light, height, delay);
   watch_phase_steps(light, height, delay, "height");
   Light delayed = light.times(phasor(relief, delay));
   if (std::ranges::all_of(gain.values(), [](double value) { return value == 0; })) return delayed;

@@ -7,10 +7,12 @@
 #include "optics/elements/masks/dispersion.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/noise.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -365,6 +367,7 @@ Light Diffuser::lower(const Light& light) const {
     light.warn(
         "the diffuser's phase is finer than the grid, so the samples alias it; use a finer pitch");
   }
+  note_delay(light, around(0, 3), phase);
   return light.times(phasor(screen_of(*this, light), phase));
 }
 
@@ -395,11 +398,18 @@ Light Turbulence::lower(const Light& light) const {
   const Value ratio = phase_ratio(light, design_or_mean(light, design_wavelength));
   const Value finest = light.per_plane(
       [&](const Plane& plane) { return plane(fried_parameter) * std::pow(plane(ratio), -1.2); });
-  declare_screen(light, std::ranges::min(finest.values()) / 2);
+  // The detail that a pitch p misses would scatter the share 0.45·(p/r₀)^(5/3) of the power, which
+  // is to be half of the accuracy.
+  const double share = std::min(std::pow(accuracy_of(light) / 0.9, 0.6), 0.5);
+  declare_screen(light, std::ranges::min(finest.values()) * share);
   if (may_alias(light) && std::ranges::min(finest.values()) <
                               2 * std::max(light.grid().pitch.x, light.grid().pitch.y)) {
     light.warn("r₀ is under two pixels, so the samples alias the screen; use a finer pitch");
   }
+  // The phase spans about twice the root of its structure function across the window.
+  const double across = std::max(light.grid().width(Axis::x), light.grid().width(Axis::y));
+  const double cells = across / std::ranges::min(fried_parameter.values());
+  note_delay(light, around(0, std::sqrt(6.88) * std::pow(cells, 5.0 / 6)), ratio);
   return light.times(phasor(screen_of(*this, light), ratio));
 }
 

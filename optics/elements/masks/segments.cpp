@@ -7,6 +7,7 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -241,6 +242,11 @@ Light SegmentedAperture::lower(const Light& light) const {
     };
     return action;
   });
+  Interval paths;
+  for (const std::vector<double>& list : pistons.values()) {
+    for (const double piston : list) paths.include(piston);
+  }
+  note_paths(light, paths);
   for (const std::vector<Point>& list : tilts.values()) warn_of_steep_segments(light, list);
   const auto layouts = light.per_plane([&](const Plane& plane) {
     return std::make_shared<const Layout>(cells, light.grid(), plane(openings), plane(width),

@@ -1,11 +1,14 @@
 // Groups of steps that the light goes through many times.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "optics/elements/paths/superposition.hpp"
 #include "undula/optics/paths.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/loops.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 
 namespace undula {
@@ -53,6 +56,29 @@ Signal has_settled(const std::map<std::string, Light>& before,
   return change <= max(allowed, power * (rounding * rounding) + power * 0.0);
 }
 
+/// The trips after which the mirrors have left less of the amplitude than the accuracy.
+double lasting_trips(const System& trip, double accuracy) {
+  constexpr double usual_share = 0.9;
+  double kept = 1;
+  for (Element element : trip.elements()) {
+    const Description description = element.describe();
+    if (description.type != "mirror") continue;
+    const auto row = std::ranges::find(description.parameters, "reflectance", &Parameter::name);
+    kept *= std::sqrt(std::ranges::max(std::get<Value*>(row->slot)->values()));
+  }
+  return std::ceil(std::log(accuracy) / std::log(kept < 1 ? kept : usual_share));
+}
+
+/// Takes the steady light through one more trip for its records, and returns that trip's delay.
+double recorded_trip(const System& trip, const Light& light) {
+  optics::delays_of(light) = {};
+  const Light after = trip.lower(light);
+  const Value way = light.per_plane([&](const Plane& plane) {
+    return std::abs(plane.index() * (plane(after.frame.z) - plane(light.frame.z)));
+  });
+  return std::ranges::max(way.values()) + optics::delays_of(light).farthest();
+}
+
 }  // namespace
 
 Description Repeat::describe() {
@@ -95,6 +121,7 @@ Description SteadyState::describe() {
 
 Light SteadyState::lower(const Light& light) const {
   const Light drive = optics::anywhere(light);
+  const optics::Interval delays = optics::delays_of(light);
   const Signal allowed = power_of(drive.envelope) * (tolerance * tolerance);
   const auto trip = [&](const LoopState& state, const Round&) {
     const std::map<std::string, Light> before = all_light(state.light);
@@ -108,7 +135,9 @@ Light SteadyState::lower(const Light& light) const {
       end, fmt::format("the field has not settled after {} round trips; raise max_trips, unless "
                        "the trip keeps or gains light and so has no steady state",
                        max_trips));
-  steps.lower(end.light);
+  const double longest =
+      recorded_trip(steps, end.light) * lasting_trips(steps, optics::accuracy_of(light));
+  optics::delays_of(light) = delays + optics::Interval{0, longest};
   return end.light;
 }
 

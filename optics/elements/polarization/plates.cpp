@@ -5,6 +5,7 @@
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/polarization.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -25,11 +26,13 @@ Signal reflection(const Signal& doubled) { return real(doubled * components({1, 
 /// A retarder whose fast axis a is given as exp(2ia).
 Light retarded(const Light& light, const Map& retardance, const Value& design_wavelength,
                const Signal& doubled) {
-  const Signal half_delay =
-      phasor(light.fitted(retardance, "retardance"), light.per_plane([&](const Plane& plane) {
-        if (!design_wavelength.given()) return 0.5;
-        return 0.5 * plane(design_wavelength) / plane.vacuum_wavelength();
-      }));
+  const Value rate = light.per_plane([&](const Plane& plane) {
+    if (!design_wavelength.given()) return 0.5;
+    return 0.5 * plane(design_wavelength) / plane.vacuum_wavelength();
+  });
+  const Signal half_delay = phasor(light.fitted(retardance, "retardance"), rate);
+  optics::note_delay(light, optics::around(0, optics::values_of(light, retardance).farthest()),
+                     rate);
   return light.jones(reflection(doubled) * (imag(half_delay) * -i) + real(half_delay) * identity());
 }
 
@@ -249,6 +252,15 @@ Light LiquidCrystal::lower(const Light& light) const {
   const Map medium = light.per_plane([](const Plane& plane) { return plane.index(); });
   const Map depth = light.per_plane(
       [&](const Plane& plane) { return 2 * pi * plane(thickness) / plane.vacuum_wavelength(); });
+  const auto excess = [&](const Material& material, const Material& over) {
+    return light.per_plane([&](const Plane& plane) {
+      const double wavelength = plane.vacuum_wavelength();
+      const Complex other = over.given() ? over.index(wavelength) : plane.index();
+      return (material.index(wavelength) - other).real() * plane(thickness) / wavelength;
+    });
+  };
+  optics::note_delay(light, optics::around(2 * pi, 0), excess(index, {}));
+  optics::note_delay(light, optics::Interval{0, 2 * pi}, excess(extraordinary_index, index));
   return light.jones(optics::derived(maps, [&](const std::vector<Signal>& given) {
     const Signal ordinary = index_of(index);
     const Signal director = exp(given[1] * i);

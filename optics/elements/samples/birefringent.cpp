@@ -136,6 +136,20 @@ bool may_walk_off(const Map& tensor) {
   });
 }
 
+/// Gershgorin's bounds on the indices of a tensor.
+optics::Interval indices_of(const Light& light, const Map& tensor) {
+  optics::Interval diagonal = optics::nowhere;
+  double beside = 0;
+  for (Index entry = 0; entry < 9; ++entry) {
+    const optics::Interval values =
+        optics::values_of(light, tensor.slice(Axis::polarization, entry));
+    if (entry % 4 == 0) diagonal.include(values);
+    if (entry % 4 != 0) beside = std::max(beside, 2 * values.farthest());
+  }
+  return {std::sqrt(std::max(diagonal.low - beside, 0.0)),
+          std::sqrt(std::max(diagonal.high + beside, 0.0))};
+}
+
 /// The share of each pixel's column, between two depths from a sphere's middle, that is inside it.
 RealPattern sphere_filling(double radius, Pair<double> center, Pair<double> pitch,
                            optics::Interval depths) {
@@ -263,8 +277,8 @@ Index slices_for(const Light& light, double depth) {
 
 Description BirefringentMultislice::describe() {
   return {"birefringent_multislice",
-          "A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and sets Ez to "
-          "zero.",
+          "A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and Ez follows "
+          "from them.",
           {{"permittivity", MapSlot{&permittivity, MapSlot::Kind::tensor},
             "Relative to vacuum: three rows of three, or a map of shape (3, 3, nz, ny, nx)."},
            optics::thickness_parameter(slice_thickness),
@@ -281,10 +295,11 @@ Light BirefringentMultislice::lower(const Light& light) const {
   optics::require_three_by_three(permittivity, "permittivity");
   const Map volume = optics::medium_on_grid(light, permittivity, "permittivity");
   const Index count = optics::slice_count(light, volume, "permittivity", slices);
-  return through_crystal(light, {count, slice_thickness, boundary, optics::is_uniform(volume)},
-                         walk_off && may_walk_off(permittivity), [&](const optics::Round& slice) {
-                           return optics::slice_of(light, volume, slice);
-                         });
+  const optics::Slices cuts{count, slice_thickness, boundary, optics::is_uniform(volume)};
+  optics::note_indices(light, cuts, indices_of(light, permittivity));
+  return through_crystal(
+      light, cuts, walk_off && may_walk_off(permittivity),
+      [&](const optics::Round& slice) { return optics::slice_of(light, volume, slice); });
 }
 
 Description Bead::describe() {
@@ -317,6 +332,11 @@ Light Bead::lower(const Light& light) const {
   const Value thickness = light.per_plane(
       [&](const Plane& plane) { return 2 * plane(radius) / static_cast<double>(slices); });
   const optics::Slices cuts{slices, thickness, boundary};
+  optics::Interval indices = optics::nowhere;
+  for (const Material* material : {&index, &extraordinary_index}) {
+    if (material->given()) indices.include(material->index(light.spectrum().wavelengths[0]).real());
+  }
+  optics::note_indices(light, cuts, indices);
   if (!extraordinary_index.given()) {
     const Signal full = contrast_of(light, index) * depth_of(light, thickness) * i;
     const auto delay = [&](Given filling) { return exp(filling[0] * full); };

@@ -5,6 +5,7 @@
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/samples.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
@@ -71,6 +72,9 @@ Light ThinSample::lower(const Light& light) const {
   const std::vector maps{light.fitted(optics::medium_on_grid(light, index, "index"), "index"),
                          light.fitted(thickness, "thickness")};
   const Value sideways = optics::sideways_index(light);
+  optics::Interval depths = optics::values_of(light, thickness);
+  if (!optics::is_uniform(index) || !optics::is_uniform(thickness)) depths.include(0);
+  optics::note_medium(light, optics::values_of(light, index), depths, sideways);
   const Map medium = light.per_plane(
       [&](const Plane& plane) { return optics::axial_index(plane.index(), plane(sideways)); });
   const Map rate = light.per_plane(
@@ -99,9 +103,9 @@ Role Multislice::role() const { return optics::role_with(boundary); }
 Light Multislice::lower(const Light& light) const {
   const Map volume = optics::medium_on_grid(light, index, "index");
   const Index count = optics::slice_count(light, volume, "index", slices);
-  return optics::through_slices(light,
-                                {count, slice_thickness, boundary, optics::is_uniform(volume)},
-                                IndexScreens(light, volume, slice_thickness));
+  const optics::Slices cuts{count, slice_thickness, boundary, optics::is_uniform(volume)};
+  optics::note_indices(light, cuts, optics::values_of(light, index));
+  return optics::through_slices(light, cuts, IndexScreens(light, volume, slice_thickness));
 }
 
 }  // namespace undula

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -82,6 +84,12 @@ Light through_slices(const Light& light, const Slices& slices, const Screen& scr
   Light result = through_window(light, slices, screen);
   result.frame.z = z;
   return result;
+}
+
+void note_indices(const Light& light, const Slices& slices, const Interval& indices) {
+  const double depth =
+      static_cast<double>(slices.count) * std::ranges::max(slices.thickness.values());
+  note_medium(light, indices, {slices.is_uniform ? depth : 0, depth});
 }
 
 Map medium_on_grid(const Light& light, const Map& medium, std::string_view key) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 
 namespace undula::optics {
@@ -20,6 +21,9 @@ using Screen = std::function<Light(const Light& light, const Round& slice)>;
 /// For each slice: free space over half of it, its screen, and free space over the other half. The
 /// result is deferred if the light is a plane wave without bounds.
 Light through_slices(const Light& light, const Slices& slices, const Screen& screen);
+
+/// Says over which range of indices the slices delay the light.
+void note_indices(const Light& light, const Slices& slices, const Interval& indices);
 
 /// A map of a medium on the light's grid. Past its edge it goes on as it is there.
 Map medium_on_grid(const Light& light, const Map& medium, std::string_view key);
