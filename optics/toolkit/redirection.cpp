@@ -27,21 +27,23 @@ double slope_of_law(const Turn& turn, Axis of, Axis by) {
          (2 * step);
 }
 
-/// What the law gives a ray beyond the turn of the chief ray and the change of width.
-Point rest_of_law(const Turn& turn, Point sines) {
-  const Point exact = turn.law(sines);
-  const auto along = [&](Axis axis) {
-    const double rest =
-        exact[axis] - turn.to[axis] - (sines[axis] - turn.from[axis]) / turn.magnification[axis];
-    return std::isnan(rest) ? 0 : rest;
-  };
-  return {along(Axis::x), along(Axis::y)};
+/// What the linear part of the law gives a ray beyond the turn of the chief ray.
+Point linear_part(const Turn& turn, Point offset) {
+  return {dot(turn.slopes.x, offset), dot(turn.slopes.y, offset)};
 }
 
+/// What the law gives a ray beyond those two.
+Point rest_of_law(const Turn& turn, Point sines) {
+  const Point rest =
+      minus(minus(turn.law(sines), turn.to), linear_part(turn, minus(sines, turn.from)));
+  return std::isnan(rest.x + rest.y) ? Point() : rest;
+}
+
+/// The light that leaves at a place has come where the transpose of the slopes takes that place.
 Point sines_at(const Turn& turn, Point place) {
   const auto along = [&](Axis axis) {
-    return turn.wavelength *
-           turn.rays.wavefront[axis].frequency_at(place[axis] / turn.magnification[axis]);
+    const double start = turn.slopes.x[axis] * place.x + turn.slopes.y[axis] * place.y;
+    return turn.wavelength * turn.rays.wavefront[axis].frequency_at(start);
   };
   return {along(Axis::x), along(Axis::y)};
 }
@@ -64,7 +66,6 @@ double most_at_corners(const Turn& turn, const Function& function) {
 
 /// The phase in radians by which rays off the wavefront miss the law, about as an r.m.s. value.
 double error_of_turn(const Turn& turn) {
-  if (!turn.rays.is_known) return 0;
   double most = 0;
   for (const Axis axis : transverse_axes) {
     const double stray = 0.8 * turn.wavelength * turn.rays.bright_band[axis];
@@ -105,15 +106,89 @@ MatrixPattern factor_of_turn(const Turn& turn, Index components) {
   return [matrix](double, double) { return matrix; };
 }
 
-Light with_new_width(const Light& light, const PerPlane<Turn>& turns) {
-  const auto matrices = each(turns, [](const Turn& turn) {
-    const auto& [x, y] = turn.magnification;
-    return Pair<RayMatrix>{{.a = x, .d = 1 / x}, {.a = y, .d = 1 / y}};
+Light with_turned_field(Light light, const PerPlane<Turn>& turns) {
+  const Index count = light.components();
+  const auto factors = each(turns, [&](const Turn& turn) { return factor_of_turn(turn, count); });
+  const Signal matrix = sample_matrix({1, 1.0}, factors, count * count);
+  light.envelope = count == 1 ? light.envelope * matrix : mix(matrix, light.envelope);
+  return light;
+}
+
+/// The carrier of the sines that `sines(turn)` returns.
+template <class Function>
+PerPlane<Pair<Carrier>> tilts_of(const PerPlane<Turn>& turns, const Function& sines) {
+  return each(turns, [&](const Turn& turn) {
+    const Point own = sines(turn);
+    return Pair<Carrier>{{own.x / turn.wavelength}, {own.y / turn.wavelength}};
   });
+}
+
+/// The light through the matrices, with its stated grid unchanged.
+Light in_place(const Light& light, const PerPlane<Pair<RayMatrix>>& matrices) {
   const std::optional<Grid> stated = stated_grid(light);
   const GridRequest kept =
       stated ? GridRequest{stated->size, stated->pitch, stated->center} : GridRequest{};
   return through_lens(light, matrices, kept, light.grid(), 0.0, 0.0, "collins");
+}
+
+RayMatrix narrowing(double factor) { return {.a = 1 / factor, .d = factor}; }
+
+/// The linear part as u(x + along.x·y, y), then u(x, y + along.y·x), and then a narrowing.
+struct Shears {
+  Point along;
+  Point narrowed;
+
+  explicit Shears(const Turn& turn) {
+    const auto& [x, y] = turn.slopes;
+    narrowed = {x.x - y.x * x.y / y.y, y.y};
+    along = {y.x / y.y, x.y / narrowed.x};
+  }
+};
+
+/// The length on a grid that stands for a unit of frequency, so that the window holds the light's
+/// spectrum about its chief ray.
+double spectral_scale(const Grid& grid, const PerPlane<Turn>& turns, Axis axis) {
+  const double band =
+      greatest(turns, [&](const Turn& turn) { return turn.rays.frequencies[axis].width(); });
+  return grid.width(axis) / std::max(band, 1 / grid.pitch[axis]);
+}
+
+/// The light without its chief ray's tilt, through the linear part. A shear along one axis is a
+/// smooth phase between a Fourier transform along it and its inverse, so the planner can follow it.
+Light sheared(Light light, const PerPlane<Turn>& turns) {
+  const Grid grid = light.grid();
+  const Point scale{spectral_scale(grid, turns, Axis::x), spectral_scale(grid, turns, Axis::y)};
+  const auto fourier = [](double b) { return RayMatrix{0, b, -1 / b, 0}; };
+  // The spectrum lies about the middle of the window.
+  const auto tilt = [&](Axis axis, double sign) {
+    Pair<Carrier> carrier;
+    carrier[axis].frequency = sign * grid.center[axis] / scale[axis];
+    return carrier;
+  };
+  const auto untilted = tilts_of(turns, [](const Turn& turn) { return minus({}, turn.from); });
+  light = continued(light, [untilted](const Light& given) { return given.with_phase(untilted); });
+  for (const Axis axis : transverse_axes) {
+    const Axis across = axis == Axis::x ? Axis::y : Axis::x;
+    const auto along = [&](double b) {
+      Pair<RayMatrix> matrices = RayMatrix{};
+      matrices[axis] = fourier(b);
+      return matrices;
+    };
+    const auto cycles = each(turns, [&](const Turn& turn) {
+      return RealPattern([=, rate = Shears(turn).along[axis] / scale[axis]](double x, double y) {
+        return rate * (Point(x, y)[axis] - grid.center[axis]) * Point(x, y)[across];
+      });
+    });
+    light = continued(
+        light, [cycles, there = along(scale[axis]), ahead = tilt(axis, 1)](const Light& given) {
+          return with_smooth_phase(in_place(given.with_phase(ahead), there), cycles);
+        });
+    light =
+        continued(light, [back = along(-scale[axis]), behind = tilt(axis, -1)](const Light& given) {
+          return in_place(given, back).with_phase(behind);
+        });
+  }
+  return light;
 }
 
 }  // namespace
@@ -122,20 +197,41 @@ Redirection::Redirection(const Light& light, const PerPlane<RayLaw>& laws,
                          std::string_view if_lost) {
   const double accuracy = accuracy_of(light);
   const PerPlane<RayBounds> rays = ray_bounds(light);
-  turns_ = light.per_plane([&](const Plane& plane) {
+  double widening = 0;
+  double shear = 0;
+  const PerPlane<Turn> exact = light.per_plane([&](const Plane& plane) {
     Turn turn{plane(laws), plane.wavelength(), plane(rays), {}, {}};
     turn.from = {turn.wavelength * turn.rays.chief.x, turn.wavelength * turn.rays.chief.y};
     turn.to = turn.law(turn.from);
     for (const Axis axis : transverse_axes) {
-      turn.magnification[axis] = 1 / slope_of_law(turn, axis, axis);
-      if (!(turn.magnification[axis] > 0)) throw InputError(std::string(if_lost));
-      changes_width_ = changes_width_ || std::abs(turn.magnification[axis] - 1) > accuracy / 2;
+      turn.slopes[axis] = {slope_of_law(turn, axis, Axis::x), slope_of_law(turn, axis, Axis::y)};
+      if (!(turn.slopes[axis][axis] > 0)) throw InputError(std::string(if_lost));
+      widening = std::max(widening, std::abs(1 / turn.slopes[axis][axis] - 1));
     }
+    shear = std::max({shear, std::abs(turn.slopes.x.y), std::abs(turn.slopes.y.x)});
     is_steep_ = is_steep_ || std::abs(cosine_of(turn.from) / cosine_of(turn.to) - 1) > accuracy / 2;
     return turn;
   });
-  turns_ = each(turns_, [&](Turn turn) {
-    if (!changes_width_) turn.magnification = 1.0;
+  // Light without bounds has no shape to shear.
+  const bool may_shear = shear > 1e-9 && !is_unbounded(light);
+  shears_ = may_shear && shear > accuracy / 2;
+  changes_width_ = shears_ || widening > accuracy / 2;
+  expand(exact, accuracy);
+  if (error_ <= accuracy) return;
+  // Light of many directions feels even a slight change of its shape.
+  shears_ = may_shear;
+  changes_width_ = true;
+  expand(exact, accuracy);
+}
+
+void Redirection::expand(const PerPlane<Turn>& exact, double accuracy) {
+  aberrates_ = false;
+  error_ = 0;
+  turns_ = each(exact, [&](Turn turn) {
+    // Without the shears, the change of area stays.
+    const Point narrowed = Shears(turn).narrowed;
+    if (!shears_) turn.slopes = {{narrowed.x, 0}, {0, narrowed.y}};
+    if (!changes_width_) turn.slopes.x.x = turn.slopes.y.y = 1;
     const double cycles =
         most_at_corners(turn, [&](Point corner) { return aberration_of(turn, corner); });
     aberrates_ = aberrates_ || full_turn * cycles > accuracy / 2;
@@ -145,26 +241,22 @@ Redirection::Redirection(const Light& light, const PerPlane<RayLaw>& laws,
 }
 
 Light Redirection::operator()(const Light& given) const {
-  Light light = changes_width_ ? with_new_width(given, turns_) : given;
-  light = light.with_phase(each(turns_, [](const Turn& turn) {
-    const auto along = [&](Axis axis) {
-      return Carrier{(turn.to[axis] - turn.from[axis] / turn.magnification[axis]) /
-                     turn.wavelength};
-    };
-    return Pair<Carrier>{along(Axis::x), along(Axis::y)};
-  }));
-  if (aberrates_) {
-    light = with_smooth_phase(
-        light, each(turns_, [](const Turn& turn) {
-          return RealPattern([turn](double x, double y) { return aberration_of(turn, {x, y}); });
-        }));
-  }
-  const Index count = light.components();
-  if (!is_steep_ && count < 3) return light;
-  const auto factors = each(turns_, [&](const Turn& turn) { return factor_of_turn(turn, count); });
-  const Signal matrix = sample_matrix({1, 1.0}, factors, count * count);
-  light.envelope = count == 1 ? light.envelope * matrix : mix(matrix, light.envelope);
-  return light;
+  const auto widths = each(turns_, [](const Turn& turn) {
+    const Point narrowed = Shears(turn).narrowed;
+    return Pair<RayMatrix>{narrowing(narrowed.x), narrowing(narrowed.y)};
+  });
+  const auto tilts = tilts_of(turns_, [&](const Turn& turn) {
+    return shears_ ? turn.to : minus(turn.to, linear_part(turn, turn.from));
+  });
+  const auto cycles = each(turns_, [](const Turn& turn) {
+    return RealPattern([turn](double x, double y) { return aberration_of(turn, {x, y}); });
+  });
+  return continued(shears_ ? sheared(given, turns_) : given, [=, *this](Light light) {
+    if (changes_width_) light = in_place(light, widths);
+    light = light.with_phase(tilts);
+    if (aberrates_) light = with_smooth_phase(light, cycles);
+    return is_steep_ || light.components() == 3 ? with_turned_field(light, turns_) : light;
+  });
 }
 
 }  // namespace undula::optics

@@ -8,6 +8,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -42,7 +43,7 @@ Value apparent_wavelength(const Light& light, const Lens& lens) {
 }
 
 /// Snell's law at a face square to the axis, and then at one that rises by `apex` along `way`.
-RayLaw wedge_law(double relative_index, double apex, Point way) {
+auto wedge_law(double relative_index, double apex, Point way) {
   return [=](Point sines) {
     const double inside = std::sqrt(relative_index * relative_index - dot(sines, sines));
     const double normal = inside * std::cos(apex) - dot(sines, way) * std::sin(apex);
@@ -154,9 +155,12 @@ Light ThickLens::lower(const Light& light) const {
                   .d = light.per_plane(d),
                   .length = thickness,
                   .output = behind};
-  return rays.lower(light).times(Map(light.per_plane([&](const Plane& plane) {
-    return turn(index_step(index, plane) * plane(thickness) / plane.vacuum_wavelength());
-  })));
+  const Value cycles = light.per_plane([&](const Plane& plane) {
+    return index_step(index, plane) * plane(thickness) / plane.vacuum_wavelength();
+  });
+  note_delay(light, around(full_turn, 0), cycles);
+  return rays.lower(light).times(
+      Map(light.per_plane([&](const Plane& plane) { return turn(plane(cycles)); })));
 }
 
 Description MicrolensArray::describe() {
@@ -230,28 +234,27 @@ Light Prism::lower(const Light& light) const {
     return continued(light, [tilts](const Light& given) { return given.with_phase(tilts); });
   }
   const auto laws = light.per_plane([&](const Plane& plane) {
-    return wedge_law(1 + index_step(index, plane) / plane.index(), plane(apex_angle),
-                     direction(plane(angle)));
+    return RayLaw(wedge_law(1 + index_step(index, plane) / plane.index(), plane(apex_angle),
+                            direction(plane(angle))));
   });
   const Redirection bend(light, laws, totally_reflected);
-  if (bend.error() > accuracy_of(light)) {
+  if (bend.is_known() && bend.error() > accuracy_of(light)) {
     light.warn(
         fmt::format("the light meets the prism in too many directions at once, so the result is "
                     "off by about {:.2g} %; "
                     "take the faces one by one, with interface and tilted_plane",
                     100 * std::min(bend.error(), 1.0)));
   }
-  return continued(light, bend);
+  return bend(light);
 }
 
 Description Axicon::describe() {
-  return {
-      "axicon",
-      "A thin cone, which bends light along the axis by Snell's law, and so makes a Bessel beam.",
-      {{"base_angle", &base_angle, "Between the cone and its flat face. Negative if hollow.",
-        Unit::angle, wedge_angles},
-       {"index", &index, "The cone's material."},
-       center_row(center)}};
+  return {"axicon",
+          "A thin cone, which bends light by Snell's law, and so makes a Bessel beam.",
+          {{"base_angle", &base_angle, "Between the cone and its flat face. Negative if hollow.",
+            Unit::angle, wedge_angles},
+           {"index", &index, "The cone's material."},
+           center_row(center)}};
 }
 
 Light Axicon::lower(const Light& light) const {
@@ -264,10 +267,25 @@ Light Axicon::lower(const Light& light) const {
                    std::min(16 / across, 16 * std::abs(frequency)));
     }};
   });
+  const PerPlane<RayBounds> rays = is_paraxial(light) ? RayBounds{} : ray_bounds(light);
   return with_smooth_phase(light, light.per_plane([&](const Plane& plane) {
     const double frequency = wedge_frequency(light, plane, index, plane(base_angle));
-    return RealPattern([frequency, middle = plane(center)](double x, double y) {
-      return -frequency * std::hypot(x - middle.x, y - middle.y);
+    const double wavelength = plane.wavelength();
+    const Point chief(plane(rays).chief.x * wavelength, plane(rays).chief.y * wavelength);
+    const Point middle = plane(center);
+    if (dot(chief, chief) < 1e-20) {
+      return RealPattern(
+          [=](double x, double y) { return -frequency * std::hypot(x - middle.x, y - middle.y); });
+    }
+    // At each azimuth the chief ray meets a wedge that thickens towards the tip.
+    const double relative_index = 1 + index_step(index, plane) / plane.index();
+    return RealPattern([=, apex = plane(base_angle)](double x, double y) {
+      const Point at = minus({x, y}, middle);
+      const double radius = std::sqrt(dot(at, at));
+      const Point leaving =
+          wedge_law(relative_index, apex, {-at.x / radius, -at.y / radius})(chief);
+      const double path = dot(minus(leaving, chief), at);
+      return std::isnan(path) ? -frequency * radius : path / wavelength;
     });
   }));
 }

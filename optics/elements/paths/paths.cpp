@@ -2,15 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <utility>
 
+#include "optics/elements/masks/lens_phase.hpp"
 #include "optics/elements/paths/superposition.hpp"
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/spectral.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -51,6 +54,7 @@ Light split(const Light& light, const std::string& arm, const Effect& transmit,
   if (arm.empty()) return transmit(light);
   const Light other = take(light, arm);
   if (is_dark(light) && is_dark(other)) return transmit(light);  // Which refuses it.
+  optics::note_meeting(light, other, arm);
   const auto leaving = [&](const Light& ahead, const Light& beside) {
     return added(is_dark(ahead) ? ahead : optics::continued(ahead, transmit),
                  is_dark(beside) ? beside : optics::continued(beside, reflect));
@@ -90,7 +94,7 @@ Light tilted(const Light& light, const Pair<Value>& tilt) {
   const optics::Redirection turned(
       light, light.per_plane([&](const Plane& plane) { return reflection_law(plane(tilt)); }),
       "the light leaves at 90° or more from the axis; make the tilt smaller");
-  if (turned.error() <= optics::accuracy_of(light)) return optics::continued(light, turned);
+  if (turned.error() <= optics::accuracy_of(light)) return turned(light);
   // Light of many directions is turned wave by wave.
   const auto against = [&](Axis axis) {
     return light.per_plane(
@@ -99,29 +103,78 @@ Light tilted(const Light& light, const Pair<Value>& tilt) {
   return Element(TiltedPlane{.tilt = {against(Axis::x), against(Axis::y)}}).lower(light);
 }
 
-/// A curved mirror delays a ray by twice its sag times the cosine of incidence, where the ray meets
-/// it. This adds the part of that which a thin lens lacks, to second order about the vertex.
-Light with_astigmatism(const Light& light, const Mirror& mirror) {
+/// The rays of a paraboloid, from those that its tangent plane at the vertex would reflect.
+struct Paraboloid {
+  using Vector = Eigen::Vector3d;
+  Vector normal;
+  double focal_length = 0;
+  /// Of the flat mirror's light in the plane z = 0, as optical paths.
+  Pair<Carrier> wavefront;
+
+  double path_at(const Vector& place) const {
+    return wavefront.x.cycles(place.x()) + wavefront.y.cycles(place.y());
+  }
+
+  /// The path to a place along the ray that the flat mirror sends through `start`. It moves `start`
+  /// towards that of the ray which lands there, and by Fermat's principle the miss hardly counts.
+  double traced(Vector& start, const Vector& place) const {
+    Vector flat(wavefront.x.frequency_at(start.x()), wavefront.y.frequency_at(start.y()), 0);
+    flat.z() = std::sqrt(1 - flat.squaredNorm());
+    const double cosine = flat.dot(normal);
+    const double back = start.dot(normal) / cosine;
+    const Vector on_plane = start - back * flat;
+    const Vector sideways = flat - cosine * normal;
+    const double half = on_plane.dot(sideways) + 2 * focal_length * cosine;
+    const double root = std::sqrt(half * half - sideways.squaredNorm() * on_plane.squaredNorm());
+    const double further = -on_plane.squaredNorm() / (half + std::copysign(root, half));
+    const Vector coming = sideways - cosine * normal;
+    const Vector hit = on_plane + further * coming;
+    const Vector facing =
+        (normal - (on_plane + further * sideways) / (2 * focal_length)).normalized();
+    const Vector leaving = coming - 2 * coming.dot(facing) * facing;
+    const double path = path_at(start) - back + further + leaving.dot(place - hit);
+    start += place - (hit - hit.z() / leaving.z() * leaving);
+    return path;
+  }
+
+  /// The path beyond that of the flat mirror and an ideal thin lens. It is 0 where no ray lands.
+  double operator()(double x, double y) const {
+    const Vector place(x, y, 0);
+    Vector start = place;
+    double path = 0;
+    for (int round = 0; round < 3; ++round) path = traced(start, place);
+    path += optics::lens_sag(x * x + y * y, focal_length, true) - path_at(place);
+    return std::isfinite(path) ? path : 0;
+  }
+};
+
+/// Adds what a thin lens lacks of a paraboloid: astigmatism and coma for light that meets it at an
+/// angle, and spherical aberration for a curved wavefront.
+Light with_aberrations(const Light& light, const Mirror& mirror) {
   const PerPlane<optics::RayBounds> rays = optics::ray_bounds(light);
   double greatest_cycles = 0;
   const auto cycles = light.per_plane([&](const Plane& plane) {
-    const Pair<double> normal{std::sin(plane(mirror.tilt.x)), std::sin(plane(mirror.tilt.y))};
-    const Pair<double> ray{plane.wavelength() * plane(rays).chief.x,
-                           plane.wavelength() * plane(rays).chief.y};
-    const double cosine = optics::dot(ray, normal) + std::sqrt((1 - optics::dot(ray, ray)) *
-                                                               (1 - optics::dot(normal, normal)));
-    const double scale = -1 / (2 * plane.wavelength() * plane(mirror.focal_length));
-    const RealPattern own = [=](double x, double y) {
-      const double way_back = optics::dot({x, y}, normal) / cosine;
-      const double from_vertex =
-          x * x + y * y + way_back * (way_back - 2 * optics::dot({x, y}, ray));
-      return cosine > 0 ? scale * (cosine * from_vertex - (x * x + y * y)) : 0;
+    const double wavelength = plane.wavelength();
+    Paraboloid surface{{std::sin(plane(mirror.tilt.x)), std::sin(plane(mirror.tilt.y)), 0},
+                       plane(mirror.focal_length),
+                       {}};
+    surface.normal.z() = std::sqrt(1 - surface.normal.squaredNorm());
+    for (const Axis axis : transverse_axes) {
+      const Carrier& own = plane(rays).wavefront[axis];
+      surface.wavefront[axis] = {own.frequency * wavelength, own.curvature * wavelength};
+    }
+    const auto within = [&](Axis axis, double share) {
+      const optics::Interval lit =
+          plane(rays).lit[axis] & optics::around(0, std::abs(surface.focal_length));
+      return std::lerp(lit.low, lit.high, share);
     };
-    // Unbounded light is judged over a metre.
-    const double x = std::min(plane(rays).lit.x.farthest(), 1.0);
-    const double y = std::min(plane(rays).lit.y.farthest(), 1.0);
-    greatest_cycles = std::max({greatest_cycles, std::abs(own(x, 0)), std::abs(own(0, y))});
-    return own;
+    for (const double x : {0.0, 0.5, 1.0}) {
+      for (const double y : {0.0, 0.5, 1.0}) {
+        const double path = surface(within(Axis::x, x), within(Axis::y, y));
+        greatest_cycles = std::max(greatest_cycles, std::abs(path) / wavelength);
+      }
+    }
+    return RealPattern([=](double x, double y) { return surface(x, y) / wavelength; });
   });
   if (optics::full_turn * greatest_cycles < optics::accuracy_of(light) / 4) return light;
   return optics::continued(
@@ -182,7 +235,9 @@ Description Arm::describe() {
 }
 
 Light Arm::lower(const Light& light) const {
+  std::swap(optics::delays_of(light), optics::delays_of(light, arm));
   put(steps.lower(take(light, arm)), arm);
+  std::swap(optics::delays_of(light), optics::delays_of(light, arm));
   return light;
 }
 
@@ -196,6 +251,7 @@ Light Join::lower(const Light& light) const {
   const Light other = take(light, arm);
   if (is_dark(other)) throw InputError(fmt::format("there is no light in the arm \"{}\"", arm));
   optics::arms_of(light).erase(arm);
+  optics::note_meeting(light, other, arm);
   return added(light, other);
 }
 
@@ -227,7 +283,7 @@ Light Mirror::lower(const Light& light) const {
   Light result = is_dark(light) ? reflected(light) : optics::continued(light, reflected);
   if (tilt != Pair<Value>(0.0)) result = tilted(result, tilt);
   if (!focal_length.given()) return result;
-  if (!is_dark(light) && !optics::is_paraxial(light)) result = with_astigmatism(result, *this);
+  if (!is_dark(light) && !optics::is_paraxial(light)) result = with_aberrations(result, *this);
   return optics::continued(
       result, [lens = ThinLens{focal_length}](const Light& given) { return lens.lower(given); });
 }

@@ -86,6 +86,85 @@ TEST_CASE("A prism bends by Snell's law, narrows the beam and keeps its power", 
                     ContainsSubstring("totally reflected"));
 }
 
+TEST_CASE("A prism and a mirror that are turned about z shear the beam", "[defaults]") {
+  constexpr double waist = 80_um;
+  constexpr double angle = 0.7;
+  const Pair<double> center{60_um, -40_um};
+  const GaussianBeam beam{.waist = waist, .center = {center.x, center.y}};
+  const Setting setting{bench, green};
+  // The beam is wider by `ratio` along the angle, and leaves at `bend` from the axis.
+  const auto check = [&](const Element& element, double ratio, double bend) {
+    const Field field = measure({beam, element}, setting, Quantity::amplitude);
+    CHECK(error_from(field, [&](double at_x, double at_y) {
+            const double along =
+                (at_x * std::cos(angle) + at_y * std::sin(angle)) * (1 / ratio - 1);
+            const double from_center = std::hypot(at_x + along * std::cos(angle) - center.x,
+                                                  at_y + along * std::sin(angle) - center.y);
+            return std::exp(-std::pow(from_center / waist, 2)) / std::sqrt(ratio * std::cos(bend));
+          }) < 1e-3);
+  };
+  const double leaving = std::asin(1.5 * std::sin(0.6));
+  const Prism prism{0.6, 1.5, angle};
+  check(prism, std::cos(leaving) / (std::cos(0.6) * std::cos(leaving - 0.6)), leaving - 0.6);
+  const Pair<Value> tilt{std::asin(std::sin(0.2) * std::cos(angle)),
+                         std::asin(std::sin(0.2) * std::sin(angle))};
+  check(Mirror{.tilt = tilt, .flip = false}, 1 / std::cos(0.4), 0.4);
+  CHECK_THAT(number({PlaneWave{}, prism}, setting, Quantity::intensity),
+             WithinRel(number({PlaneWave{}, Prism{0.6, 1.5}}, setting, Quantity::intensity), 1e-5));
+}
+
+TEST_CASE("An axicon bends an oblique wave as its wedges do", "[defaults]") {
+  const Field line = measure({PlaneWave{.tilt = {2_deg, 0.0}}, Axicon{5_deg, 1.5}},
+                             Setting{{{401, 1}, 2_um}, green, Precision::float64}, Quantity::field);
+  CHECK(error_from(line, [](double x, double) {
+          const double apex = x > 0 ? -5_deg : 5_deg;
+          const double inside = std::asin(std::sin(2_deg) / 1.5);
+          return turn(x * std::sin(std::asin(1.5 * std::sin(inside + apex)) - apex) / green);
+        }) < 1e-6);
+}
+
+TEST_CASE("A paraboloid has the coma of Kirchhoff's integral over its surface", "[defaults]") {
+  constexpr double f = 10_mm;
+  constexpr double waist = 0.3_mm;
+  const Pair<double> sines{0.09, -0.05};
+  const double cosine = std::sqrt(1 - sines.x * sines.x - sines.y * sines.y);
+  const System system{
+      GaussianBeam{.waist = waist, .tilt = {std::asin(sines.x), std::asin(sines.y)}},
+      Mirror{.focal_length = f, .flip = false},
+      Propagate{.distance = f * cosine,
+                .output = {Pair<Index>{7, 6}, 5_um, Pair<double>{f * sines.x, f * sines.y}}}};
+  const Grid surface{{151, 150}, waist / 20};
+  const auto integral = [&](double to_x, double to_y) {
+    const Array terms = testing::sampled(surface, [&](double x, double y) {
+      const double sag = (x * x + y * y) / (4 * f);
+      const double path = std::hypot(to_x - x, to_y - y, f * cosine - sag);
+      const double from_axis = std::hypot(x + sag * sines.x / cosine, y + sag * sines.y / cosine);
+      const double incidence = cosine + (x * sines.x + y * sines.y) / (2 * f);
+      return std::exp(-std::pow(from_axis / waist, 2)) * incidence / path *
+             turn((x * sines.x + y * sines.y - sag * cosine + path) / green);
+    });
+    return Field(terms, surface, green).sum() * Complex(0, std::pow(waist / 20, 2) / green);
+  };
+  CHECK(error_from(measure(system, Setting{bench, green}, Quantity::field), integral) < 0.005);
+}
+
+TEST_CASE("A tilted mirror turns each order of a map", "[defaults]") {
+  const Array grating =
+      real(testing::sampled(bench, [](double x, double) { return 1.5 * std::sin(x / 12_um); }));
+  const System beam{GaussianBeam{130_um}, PhaseMask{grating}};
+  const auto behind = [&](const Element& element) {
+    return measure({beam, element}, Setting{bench, green}, Quantity::intensity).samples();
+  };
+  CHECK(testing::relative_error(behind(Mirror{.tilt = {10_deg, 0.0}, .flip = false}),
+                                behind(TiltedPlane{{-20_deg, 0.0}})) < 1e-3);
+}
+
+TEST_CASE("A tilted plane takes a wavefront that the grid does not resolve", "[defaults]") {
+  const System system{GaussianBeam{100_um}, ScaleToPower{}, ThinLens{3_mm},
+                      TiltedPlane{{0.3, 0.0}}};
+  check_near(number(system, Setting{bench, green}, Quantity::power), 1, 2e-3);
+}
+
 TEST_CASE("An axicon bends by Snell's law", "[defaults]") {
   const double sine = std::sin(std::asin(1.5 * std::sin(25_deg)) - 25_deg);
   const Field cone =

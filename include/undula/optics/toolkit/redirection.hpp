@@ -17,8 +17,11 @@ class Redirection {
 
   /// An estimate of the relative error of the result, from the rays that stray from the wavefront.
   double error() const { return error_; }
+  /// Without, the light has been through samples, and that estimate is for all of their band.
+  bool is_known() const { return turns_.values().front().rays.is_known; }
 
-  /// The light with the new direction, width and polarization, and with the flux that it had.
+  /// The light with the new direction, width and polarization, and with the flux that it had. It
+  /// takes the light as a routing element does.
   Light operator()(const Light& light) const;
 
   /// The expansion in one plane.
@@ -28,14 +31,18 @@ class Redirection {
     RayBounds rays;
     Pair<double> from;
     Pair<double> to;
-    Pair<double> magnification = 1.0;
+    /// For the sine that leaves along each axis, its slopes by the two that come.
+    Pair<Pair<double>> slopes = {{1, 0}, {0, 1}};
   };
 
  private:
+  void expand(const PerPlane<Turn>& exact, double accuracy);
+
   PerPlane<Turn> turns_;
   double error_ = 0;
   /// Each of these is left out where it is well within the accuracy.
   bool changes_width_ = false;
+  bool shears_ = false;
   bool is_steep_ = false;
   bool aberrates_ = false;
 };
