@@ -18,6 +18,8 @@ struct SampledFactor {
   Rectangle window = optics::everywhere;
   /// There is no such factor, but the plane's edges are imaged on the goal's points.
   bool is_image = false;
+  /// It has samples here too, if this reaches past the lattice.
+  Rectangle extent = optics::nowhere;
 };
 
 /// One plane of a system, with all the thin elements in it. Their order does not matter here.

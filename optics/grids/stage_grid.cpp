@@ -254,6 +254,7 @@ StagePlan sample_by_sample(const StageLight& light, const Limits& limits) {
   for (const Axis axis : transverse_axes) {
     const GridAxis own(lattice, axis);
     Interval usual = own.window();
+    usual.include(factor.extent[axis]);
     if (light.own_grid()) usual.include(GridAxis(*light.own_grid(), axis).window());
     Interval arriving = lit_positions(light.arriving)[axis];
     for (const auto& actions : light.stage.actions) {

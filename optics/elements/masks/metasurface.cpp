@@ -5,6 +5,7 @@
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "optics/elements/masks/lens_phase.hpp"
+#include "optics/elements/masks/panel.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/cell_table.hpp"
@@ -76,6 +77,48 @@ optics::CellTable table_of(const Metasurface& surface, const Light& light) {
           {}};
 }
 
+/// Each sample takes the cell that it lies in, which keeps the power where a mean would lose it.
+Signal nearest_cells(Signal values, const Grid& lattice, const Grid& grid) {
+  for (const Axis axis : transverse_axes) {
+    BandedMatrix band{axis, 1, {}, std::vector<double>(grid.size[axis], 1)};
+    for (Index sample = 0; sample < grid.size[axis]; ++sample) {
+      const double offset = grid.coordinate(axis, sample) - lattice.coordinate(axis, 0);
+      band.first.push_back(std::lround(offset / lattice.pitch[axis]));
+    }
+    values = resample(values, std::move(band));
+  }
+  return values;
+}
+
+/// The flat cells as the light's grid is to show them.
+Signal flat_cells(const Light& light, optics::CellTable cells) {
+  const Grid lattice = cells.lattice;
+  optics::ThinAction action = optics::panel_action(lattice);
+  action.deflection = [band = action.edges->main_band](const optics::Rectangle&) { return band; };
+  optics::declare(light, action);
+  const optics::EdgeModel model = optics::edge_model(light);
+  if (model == optics::EdgeModel::area)
+    return optics::mean_over_pixels(std::move(cells), light.grid());
+  const Signal values = optics::mean_over_pixels(std::move(cells), lattice);
+  return model == optics::EdgeModel::power ? nearest_cells(values, lattice, light.grid())
+                                           : optics::band_limited_cells(light, values, lattice);
+}
+
+/// The share of the amplitude that flat cells send along the slope of a smooth phase.
+Signal first_order(const Light& light, const optics::CellTable& cells) {
+  return sample_real(light.grid(), light.per_plane([&](const Plane& plane) {
+    return RealPattern([cycles = plane(cells.carrier), cell = cells.lattice.pitch](double x,
+                                                                                   double y) {
+      const auto sinc = [&](double along_x, double along_y) {
+        const double half = std::numbers::pi *
+                            (cycles(x + along_x, y + along_y) - cycles(x - along_x, y - along_y));
+        return half == 0 ? 1 : std::sin(half) / half;
+      };
+      return sinc(cell.x / 2, 0) * sinc(0, cell.y / 2);
+    });
+  }));
+}
+
 }  // namespace
 
 Description Metasurface::describe() {
@@ -99,13 +142,14 @@ Description Metasurface::describe() {
            {"focal_length", &focal_length,
             "Of the ideal lens that the cells make. Its phase is carried as numbers, and the rest "
             "is averaged over the grid's pixels.",
-            Unit::length, allow::nonzero, "each cell has a sample of its own"},
+            Unit::length, allow::nonzero, "the working grid resolves the cells"},
            optics::design_or_mean_row(design_wavelength)}};
 }
 
 Light Metasurface::lower(const Light& light) const {
   optics::CellTable cells = table_of(*this, light);
   Light result = light;
+  Signal factor;
   if (focal_length.given()) {
     const Value design = optics::design_or_mean(light, design_wavelength);
     const Value wavelength = light.per_plane([&](const Plane& plane) {
@@ -117,16 +161,17 @@ Light Metasurface::lower(const Light& light) const {
         return -optics::lens_sag(x * x + y * y, f, ideal) / made_for;
       });
     });
-    result = optics::focused_by(light, {wavelength, focal_length});
+    result = optics::focused_by(light, {wavelength, focal_length}).times(first_order(light, cells));
     const std::optional<Grid> stated = optics::stated_grid(light);
     if (!stated)
       throw InputError("with focal_length, the scene needs a grid to average the cells over");
-    optics::declare_screen(light, 1.001 * std::max(stated->pitch.x, stated->pitch.y));
+    const optics::Rectangle window = optics::window_of(cells.lattice);
+    optics::declare_screen(light, 1.001 * std::max(stated->pitch.x, stated->pitch.y), window);
+    optics::declare(light, optics::ThinAction{.support = window});
+    factor = optics::mean_over_pixels(std::move(cells), light.grid());
   } else {
-    optics::declare_screen(light, 1.001 * std::min(cells.lattice.pitch.x, cells.lattice.pitch.y));
+    factor = flat_cells(light, std::move(cells));
   }
-  optics::declare(light, optics::ThinAction{.support = optics::window_of(cells.lattice)});
-  const Map factor = optics::mean_over_pixels(std::move(cells), light.grid());
   return matrix.given() ? result.jones(factor) : result.times(factor);
 }
 

@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "optics/elements/masks/dispersion.hpp"
+#include "optics/elements/masks/panel.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -99,18 +101,6 @@ Influence strip(const Light& light, Axis axis, double width) {
           [=](double offset) { return filter.strip(offset / pixel, width / pixel); }};
 }
 
-/// A panel ends the light, and each of its pixels has edges.
-ThinAction action_of(const Grid& panel, double fill_factor) {
-  const Rectangle window = window_of(panel);
-  return {.support = window,
-          .edges = Edges{.center = {window.x.middle(), window.y.middle()},
-                         .outer = std::hypot(window.x.width(), window.y.width()) / 2,
-                         .bounds = window,
-                         .grain = std::sqrt(std::max(fill_factor, 0.01)) *
-                                  std::min(panel.pitch.x, panel.pitch.y) / 2,
-                         .main_band = {panel.nyquist(Axis::x), panel.nyquist(Axis::y)}}};
-}
-
 /// An actuator's Gaussian, which is `coupling` at its neighbours.
 Influence bump(double pitch, double coupling) {
   constexpr double negligible = 1e-12;
@@ -139,6 +129,24 @@ Signal shown(const Signal& asked, Index levels) {
 }
 
 }  // namespace
+
+ThinAction optics::panel_action(const Grid& panel, double fill_factor) {
+  const Rectangle window = window_of(panel);
+  return {.support = window,
+          .edges = Edges{.center = {window.x.middle(), window.y.middle()},
+                         .outer = std::hypot(window.x.width(), window.y.width()) / 2,
+                         .bounds = window,
+                         .grain = std::sqrt(std::max(fill_factor, 0.01)) *
+                                  std::min(panel.pitch.x, panel.pitch.y) / 2,
+                         .main_band = {panel.nyquist(Axis::x), panel.nyquist(Axis::y)}}};
+}
+
+Signal optics::band_limited_cells(const Light& light, const Signal& values, const Grid& panel) {
+  const auto along = [&](Axis axis) {
+    return Cells::band(panel, light.grid(), axis, strip(light, axis, panel.pitch[axis]));
+  };
+  return resample(resample(values, along(Axis::y)), along(Axis::x));
+}
 
 Description SpatialLightModulator::describe() {
   return {"spatial_light_modulator",
@@ -169,7 +177,7 @@ Light SpatialLightModulator::lower(const Light& light) const {
     return Grid{{cells.shape.x, cells.shape.y}, plane(pitch), plane(center)};
   };
   declare(light,
-          [&](const Plane& plane) { return action_of(own_grid(plane), plane(fill_factor)); });
+          [&](const Plane& plane) { return panel_action(own_grid(plane), plane(fill_factor)); });
   if (may_alias(light) && std::ranges::any_of(transverse_axes, is_finer)) {
     light.warn(
         "the modulator's pixels are smaller than the grid's, which average them; use a finer grid");
@@ -230,9 +238,10 @@ Light DeformableMirror::lower(const Light& light) const {
   // The path changes by twice the surface, and aliases past half a wavelength a pixel.
   const Map limit = light.per_plane([](const Plane& plane) { return plane.wavelength() / 4; });
   warn_where_aliased(light, max(abs(Signal(slope(Axis::x))), abs(Signal(slope(Axis::y)))) > limit);
-  return light.times(
-      phasor(spread(displacement, cells.bands(light, influence)),
-             light.per_plane([](const Plane& plane) { return 2 * plane.wavenumber(); })));
+  const Value rate = light.per_plane([](const Plane& plane) { return 2 * plane.wavenumber(); });
+  // Neighbours that move alike add up to about twice the move of one.
+  note_delay(light, around(0, 2 * values_of(light, displacement).farthest()), rate);
+  return light.times(phasor(spread(displacement, cells.bands(light, influence)), rate));
 }
 
 }  // namespace undula

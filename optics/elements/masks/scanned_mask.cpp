@@ -1,12 +1,15 @@
 // Patches of a large map, for ptychography and scanning.
 #include <algorithm>
 
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/spread.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -60,12 +63,26 @@ Grid own_grid(const Light& light, const Map& map) {
   return grid;
 }
 
-Map patches_of(const Light& light, const Map& map, const Pair<Value>& position) {
+/// Tells the planner of the map's detail, and of where its samples come to lie in the scan.
+void declare_scan(const Light& light, const Grid& own, const Pair<Value>& position) {
+  const auto stated = optics::stated_grid(light);
+  optics::Rectangle extent = optics::window_of(own);
+  for (const Axis axis : transverse_axes) {
+    const auto [least, most] = std::ranges::minmax(position[axis].values());
+    extent[axis] = extent[axis] - optics::Interval{least, most};
+  }
+  const bool is_on_stated = stated && stated->pitch == own.pitch;
+  const double pitch =
+      is_on_stated ? std::max(own.pitch.x, own.pitch.y) : std::min(own.pitch.x, own.pitch.y);
+  optics::declare_screen(light, 1.001 * pitch, extent);
+}
+
+/// A phase may be large and may jump, so it is interpolated by a short kernel and in double.
+Map phase_patches(const Light& light, const Map& map, const Pair<Value>& position) {
   if (map.shape().x * map.shape().y == 1) return map;
   const Grid own = own_grid(light, map);
   const double pitch = std::min(own.pitch.x, own.pitch.y);
-  if (const auto stated = optics::stated_grid(light); !stated || stated->pitch != own.pitch)
-    optics::declare_screen(light, 1.001 * pitch);
+  declare_scan(light, own, position);
   const auto patches = [&](std::optional<Axis> slope) {
     return optics::spread(unplaced(map), light.per_plane([&](const Plane& plane) {
       const auto along = [&](Axis axis) {
@@ -83,6 +100,72 @@ Map patches_of(const Light& light, const Map& map, const Pair<Value>& position) 
                            return given[0] + given[1] * (given[3] - Map(position.x)) +
                                   given[2] * (given[4] - Map(position.y));
                          });
+}
+
+/// The part of a map that a patch is made from, along one axis. It fades out in a margin, smoothly
+/// enough for 1e-4 up to 0.6 of the Nyquist frequency.
+struct ScanWindow {
+  static constexpr double margin = 24;
+  Axis axis;
+  GridAxis from;
+  GridAxis to;
+
+  /// Half of the patch, in the map's samples.
+  double half() const { return to.span().width() / from.pitch / 2; }
+  Index size() const { return from.size == 1 ? 1 : optics::padded_size(2 * (half() + margin + 1)); }
+  /// The map's sample in the middle of the window.
+  double middle(double position) const {
+    return std::round((to.span().middle() + position - from.at(0)) / from.pitch);
+  }
+
+  BandedMatrix picks(double position) const {
+    if (from.size == 1) return {axis, 1, {0}, {1}};
+    BandedMatrix band{axis, 1};
+    for (Index offset = -(size() / 2); std::ssize(band.first) < size(); ++offset) {
+      const double wanted = middle(position) + static_cast<double>(offset);
+      const double taken = std::clamp<double>(wanted, 0, from.size - 1);
+      band.first.push_back(std::lround(taken));
+      band.weights.push_back(taken == wanted ? 1 : 0);
+    }
+    return band;
+  }
+
+  /// The Fourier series of the picked samples at the light's. `moving` follows the position.
+  Signal series(const Signal& picked, const Value& position, const Map& moving) const {
+    if (from.size == 1) return picked;
+    const auto count = static_cast<double>(size());
+    const Map steps = optics::coordinates({size(), 1.0}, axis);
+    const Map place = (moving + (to.span().middle() - from.at(0))) / from.pitch -
+                      Map(optics::each(position, [&](double at) { return middle(at); }));
+    const Map taper = optics::derived({steps, place}, [&](const std::vector<Signal>& given) {
+      // This logistic curve is the normal distribution's to 2e-4.
+      const Signal out = min((abs(given[0] - given[1]) - half() - margin / 2) * (8 / margin), 6.0);
+      return reciprocal(exp(out * (out * out * 0.0706 + 1.5976)) + 1.0) * (1 / count);
+    });
+    const Map shift = place + (to.center - to.span().middle()) / from.pitch;
+    const Signal spectrum = scaled_transform(picked * taper, axis, size(), -1 / count) *
+                            phasor(steps * shift, optics::full_turn / count);
+    return scaled_transform(spectrum, axis, to.size, to.pitch / (from.pitch * count));
+  }
+};
+
+/// A transmission is the band-limited field of its samples, so it passes the same power at every
+/// offset, however sharp it is.
+Signal transmission_patches(const Light& light, const Map& map, const Pair<Value>& position) {
+  if (map.shape().x * map.shape().y == 1) return map;
+  const Grid own = own_grid(light, map);
+  declare_scan(light, own, position);
+  const Pair<ScanWindow> windows{{Axis::x, {own, Axis::x}, {light.grid(), Axis::x}},
+                                 {Axis::y, {own, Axis::y}, {light.grid(), Axis::y}}};
+  Signal patches = optics::spread(unplaced(map), light.per_plane([&](const Plane& plane) {
+    return Pair<BandedMatrix>{windows.x.picks(plane(position.x)),
+                              windows.y.picks(plane(position.y))};
+  }));
+  const Pair<Map> moving = optics::as_input(light, position, std::min(own.pitch.x, own.pitch.y) / 2)
+                               .value_or(Pair<Map>{position.x, position.y});
+  for (const Axis axis : transverse_axes)
+    patches = windows[axis].series(patches, position[axis], moving[axis]);
+  return patches;
 }
 
 }  // namespace
@@ -103,8 +186,9 @@ Description ScannedMask::describe() {
 Light ScannedMask::lower(const Light& light) const {
   if (!transmission.given() && !phase.given()) throw InputError("give transmission, phase or both");
   Light result = light;
-  if (transmission.given()) result = result.times(patches_of(light, transmission, position));
-  return phase.given() ? result.times(phasor(patches_of(light, phase, position))) : result;
+  if (transmission.given())
+    result = result.times(transmission_patches(light, transmission, position));
+  return phase.given() ? result.times(phasor(phase_patches(light, phase, position))) : result;
 }
 
 }  // namespace undula

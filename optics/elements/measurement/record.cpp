@@ -27,6 +27,22 @@ Measurement summed_stokes(const Light& light, const Record& record) {
   return {summed(stokes(light.envelope), light, record.sum), light};
 }
 
+/// A map's lattice may reach past the window, or have cells that the window cuts.
+Signal within_window(Signal flux, const Grid& grid, const Grid& stated) {
+  for (const Axis axis : transverse_axes) {
+    const GridAxis cells(grid, axis);
+    const Interval window = GridAxis(stated, axis).window();
+    if ((window + around(0, 1e-6 * cells.pitch)).contains(cells.window())) continue;
+    std::vector<double> shares(cells.size);
+    for (Index cell = 0; cell < cells.size; ++cell) {
+      const Interval inside = around(cells.at(cell), cells.pitch / 2) & window;
+      shares[cell] = std::max(inside.width() / cells.pitch, 0.0);
+    }
+    flux = flux * line_of(axis, shares);
+  }
+  return flux;
+}
+
 Measurement power(const Light& given, const Record& record) {
   const Grid window = stated_grid(given).value_or(Grid{});
   const Obliquity obliquity(given);
@@ -35,7 +51,9 @@ Measurement power(const Light& given, const Record& record) {
       obliquity.resolving({.detail = Demand::Detail::power,
                            .pixel = std::min(window.width(Axis::x), window.width(Axis::y))}));
   const double area = light.grid().pitch.x * light.grid().pitch.y;
-  return {summed(total(obliquity.flux(light)) * area, light, record.sum), light};
+  Signal flux = obliquity.flux(light);
+  if (window != Grid{}) flux = within_window(flux, light.grid(), window);
+  return {summed(total(flux) * area, light, record.sum), light};
 }
 
 /// S1 + i·S2, whose argument is twice the azimuth.

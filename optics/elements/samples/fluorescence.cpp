@@ -1,16 +1,19 @@
 // A volume of voxels that shine independently, and equally in all directions.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "optics/elements/samples/slices.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/members.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -95,15 +98,22 @@ Draws draws_of(const FluorescentVolume& source, const Light& light, const Map& v
 
 Map amplitudes(const Map& brightness, double share) {
   const auto root = [&](const std::vector<Signal>& given) { return sqrt(given[0] * share); };
-  return optics::derived(
-      {brightness}, root, [name = brightness.source().name()](const Array& plane) {
-        for (const Complex value :
-             std::span(plane.data<const Complex>(), sample_count(plane.shape()))) {
-          if (!(value.real() < 0)) continue;
-          throw InputError(
-              fmt::format("brightness ({}) holds {}, and must be at least 0", name, value.real()));
-        }
-      });
+  return optics::derived({brightness}, root, optics::nonnegative(brightness, "brightness"));
+}
+
+/// The voxels as points among the samples of a finer grid, each with the power that it had.
+Signal as_points(Signal voxels, const Grid& coarse, const Grid& fine) {
+  for (const Axis axis : transverse_axes) {
+    const Index parts = std::lround(coarse.pitch[axis] / fine.pitch[axis]);
+    if (parts == 1) continue;
+    BandedMatrix band{axis, 1};
+    for (Index sample = 0; sample < fine.size[axis]; ++sample) {
+      band.first.push_back(sample / parts);
+      band.weights.push_back(sample % parts == parts / 2 ? std::sqrt(parts) : 0);
+    }
+    voxels = resample(voxels, std::move(band));
+  }
+  return voxels;
 }
 
 /// Weyl's spectrum 1/w of a spherical wave, scaled so that a sample of 1 sends the power dx·dy into
@@ -131,13 +141,84 @@ Pattern spherical_spectrum(const Grid& bins, double wavelength, double area) {
   };
 }
 
+/// The wave exp(ikr)/ir in the plane of its source, with the same scale. Its evanescent waves fade
+/// out by the frequency `highest`. Those near 90° make it an outgoing wave, which the window's edge
+/// can cut without harm.
+Pattern outgoing_wave(double wavelength, double highest, double area) {
+  return [=, cutoff = 1 / wavelength](double x, double y) -> Complex {
+    constexpr int nodes = 48;
+    const double scale = std::sqrt(area / optics::full_turn);
+    const double r = std::hypot(x, y);
+    const double room = highest - cutoff;
+    if (r * room > 4) return scale * turn(r * cutoff) / Complex(0, r);
+    const double step = std::sqrt(highest * highest - cutoff * cutoff) / nodes;
+    double evanescent = 0;
+    for (int node = 0; node < nodes; ++node) {
+      const double frequency = std::hypot(cutoff, (node + 0.5) * step);
+      const double kept = std::erfc(4.5 * ((frequency - cutoff) / room - 0.5)) / 2;
+      evanescent += optics::full_turn * step * kept * ::j0(optics::full_turn * frequency * r);
+    }
+    const double travelling = r > 0 ? turn(r * cutoff).imag() / r : optics::full_turn * cutoff;
+    return scale * Complex(travelling, -evanescent);
+  };
+}
+
+/// The pitch that holds all directions, and the evanescent waves next to them.
+double pitch_for_all_waves(const Light& light) {
+  const Value pitches =
+      light.per_plane([](const Plane& plane) { return 0.4 * plane.wavelength(); });
+  return std::ranges::min(pitches.values());
+}
+
 Signal emission_spectrum(const Light& light, Boundary boundary) {
   const Grid& grid = light.grid();
+  const double pitch = std::max(grid.pitch.x, grid.pitch.y);
+  if (boundary == Boundary::open && pitch <= pitch_for_all_waves(light) * (1 + 1e-9)) {
+    const Grid offsets{optics::doubled(grid), grid.pitch};
+    return optics::to_spectrum(sample(offsets, light.per_plane([&](const Plane& plane) {
+                                 return outgoing_wave(plane.wavelength(), 0.5 / pitch,
+                                                      grid.pitch.x * grid.pitch.y);
+                               })),
+                               offsets.size);
+  }
   const Grid bins =
       optics::frequencies(grid, boundary == Boundary::periodic ? grid.size : optics::doubled(grid));
   return sample(bins, light.per_plane([&](const Plane& plane) {
     return spherical_spectrum(bins, plane.wavelength(), grid.pitch.x * grid.pitch.y);
   }));
+}
+
+/// The light at the back face, on the grid of `working`. The voxels lie on that of `stated`.
+Light emitted(const FluorescentVolume& source, const Light& stated, const Map& voxels,
+              Light working) {
+  const Grid grid = working.grid();
+  working.envelope = broadcast_to(Complex(0), {.x = grid.size.x, .y = grid.size.y});
+  const Map volume =
+      source.index.given() ? optics::medium_on_grid(working, source.index, "index") : Map(1.0);
+  const Index count = optics::slice_count(working, volume, "index", voxels.shape().z);
+  const auto drawn = std::make_shared<const Draws>(draws_of(source, stated, voxels, count));
+  const optics::MemberRange members = optics::claim_members(working, drawn->count);
+  working.envelope = broadcast_to(working.envelope, {.batch = members.total});
+
+  optics::Screen refracted = [](const Light& inside, const optics::Round&) { return inside; };
+  if (source.index.given())
+    refracted = optics::index_screens(working, volume, source.slice_thickness);
+  const Signal spectrum = emission_spectrum(working, source.boundary);
+  const optics::Round repetition = optics::repetition_of(working);
+  const optics::Screen shining = [&](const Light& inside, const optics::Round& slice) {
+    const Signal factors = optics::per_round(working, slice.within(repetition, count),
+                                             [=, size = stated.grid().size](Index serial) {
+                                               return drawn->of_slice(size, members, serial, count);
+                                             });
+    const Signal points =
+        factors * amplitudes(optics::slice_of(working, voxels, slice), drawn->share());
+    Light lit = refracted(inside, slice);
+    lit.envelope =
+        lit.envelope + fourier_filter(as_points(points, stated.grid(), grid), spectrum, grid.size);
+    return lit;
+  };
+  return optics::through_slices(optics::settled(working),
+                                {count, source.slice_thickness, source.boundary}, shining);
 }
 
 }  // namespace
@@ -150,8 +231,7 @@ Description FluorescentVolume::describe() {
           "back face. Sum the intensity over batch for their incoherent sum.",
       .parameters =
           {{"brightness", MapSlot{&brightness, MapSlot::Kind::volume},
-            "Real: the power that each voxel sends into the half space ahead, over dx·dy. The grid "
-            "carries only the directions within its band."},
+            "Real: the power that each voxel sends into the half space ahead, over dx·dy."},
            {"index", MapSlot{&index, MapSlot::Kind::volume},
             "What the light crosses on its way, as in multislice.", Unit::none, allow::any,
             "the medium's"},
@@ -177,28 +257,10 @@ Light FluorescentVolume::lower(const Light& light) const {
   Light dark = light;
   dark.envelope = broadcast_to(Complex(0), {.x = size.x, .y = size.y});
   const Map voxels = dark.regridded(brightness, "brightness");
-  const Map volume = index.given() ? optics::medium_on_grid(dark, index, "index") : Map(1.0);
-  const Index count = optics::slice_count(dark, volume, "index",
-                                          optics::slice_count(dark, voxels, "brightness", 1));
-  const auto drawn = std::make_shared<const Draws>(draws_of(*this, light, voxels, count));
-  const optics::MemberRange members = optics::claim_members(light, drawn->count);
-  dark.envelope = broadcast_to(dark.envelope, {.batch = members.total});
-
-  optics::Screen refracted = [](const Light& inside, const optics::Round&) { return inside; };
-  if (index.given()) refracted = optics::index_screens(light, volume, slice_thickness);
-  const Signal spectrum = emission_spectrum(light, boundary);
-  const optics::Round repetition = optics::repetition_of(light);
-  const optics::Screen shining = [&](const Light& inside, const optics::Round& slice) {
-    const Signal factors = optics::per_round(
-        light, slice.within(repetition, count),
-        [=](Index serial) { return drawn->of_slice(size, members, serial, count); });
-    const Signal points =
-        factors * amplitudes(optics::slice_of(light, voxels, slice), drawn->share());
-    Light lit = refracted(inside, slice);
-    lit.envelope = lit.envelope + fourier_filter(points, spectrum, size);
-    return lit;
-  };
-  return optics::through_slices(optics::settled(dark), {count, slice_thickness, boundary}, shining);
+  optics::slice_count(dark, voxels, "brightness", 1);
+  const auto make = [&](const Light& working) { return emitted(*this, dark, voxels, working); };
+  if (boundary == Boundary::periodic) return make(light);
+  return optics::on_finer_grid(light, pitch_for_all_waves(light), make);
 }
 
 }  // namespace undula

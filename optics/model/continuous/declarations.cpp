@@ -1,4 +1,6 @@
 // What a continuous element tells the engine in a sketch, and what it is told on a working grid.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -88,13 +90,41 @@ Light as_plane_wave(const Light& light) {
   });
 }
 
+Light on_finer_grid(const Light& light, double pitch,
+                    const std::function<Light(const Light& dark)>& make) {
+  engine::Sampler& sampler = sampler_of(light);
+  const Grid& stated = light.grid();
+  Light dark = light;
+  Grid& fine = dark.frame.grid;
+  for (const Axis axis : transverse_axes) {
+    const Index parts =
+        std::lround(std::clamp(std::ceil(stated.pitch[axis] / pitch - 1e-10), 1.0, 1e6));
+    // Each stated sample stays, with as many new ones to either side.
+    fine.size[axis] = stated.size[axis] * parts + (1 - parts % 2);
+    fine.pitch[axis] /= static_cast<double>(parts);
+    fine.center[axis] += stated.coordinate(axis, 0) - fine.coordinate(axis, parts / 2);
+  }
+  if (!is_continuous(light) || sampler.working || fine.size == stated.size) return make(light);
+  const double samples = grids::samples_in(fine);
+  if (samples > std::max(std::pow(sampler.grid_limit, 2), 4 * grids::samples_in(stated))) {
+    light.warn(fmt::format(
+        "the light needs a working grid of about {:.2g} samples, so it stays on the stated grid, "
+        "which lacks its steep waves; raise grid_limit, or narrow the window",
+        samples));
+    return make(light);
+  }
+  const GridRequest records{stated.size, stated.pitch, stated.center};
+  const engine::Scoped on_fine(sampler, sampler.for_samples(fine, records));
+  return engine::restated(make(dark), records);
+}
+
 bool is_sketch(const Light& light) { return sampler_of(light).sketch != nullptr; }
 
 void declare(const Light& light, PerPlane<ThinAction> actions) {
   if (is_sketch(light)) sampler_of(light).sketch->after.actions.push_back(std::move(actions));
 }
 
-void declare_screen(const Light& light, double pitch) {
+void declare_screen(const Light& light, double pitch, const Rectangle& extent) {
   if (!is_sketch(light)) return;
   constexpr Index usual_size = 256;
   Grid lattice = stated_grid(light).value_or(Grid{usual_size, pitch / 3});
@@ -103,7 +133,7 @@ void declare_screen(const Light& light, double pitch) {
     lattice.pitch[axis] /= parts;
     lattice.size[axis] *= std::lround(parts);
   }
-  sampler_of(light).sketch->after.add({.lattice = lattice});
+  sampler_of(light).sketch->after.add({.lattice = lattice, .extent = extent});
 }
 
 void declare_skirt(const Light& light, PerPlane<Pair<Footprint>> footprint, double skirt) {

@@ -87,8 +87,10 @@ void ThinEffects::add(const grids::SampledFactor& other) {
     return of ? of->pitch.x * of->pitch.y : optics::endless;
   };
   if (area(other.lattice) < area(factor->lattice)) factor->lattice = other.lattice;
-  for (const Axis axis : transverse_axes)
+  for (const Axis axis : transverse_axes) {
     factor->window[axis] = factor->window[axis] & other.window[axis];
+    factor->extent[axis].include(other.extent[axis]);
+  }
 }
 
 const Sketch& Link::sketch_of(std::optional<Index> part) const {

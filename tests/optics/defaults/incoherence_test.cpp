@@ -73,6 +73,63 @@ TEST_CASE("Glass in an arm counts towards a spectrum's samples", "[defaults]") {
   check_near(port.at({.x = 1, .y = 1}).real(), (1 + 0.96 * 0.96) / 4, 2e-3);
 }
 
+/// How far the white image on a spectrum's own count is from that on 301 samples.
+double error_of_own_count(const System& steps, const Grid& grid = {{3, 2}, 10_um}) {
+  const auto sampled = [](Index count) { return spectra::gaussian(green, 30_nm, count); };
+  const auto image = [&](const Setting& setting) {
+    return measure(steps, setting, Quantity::intensity, {Axis::wavelength}).samples();
+  };
+  return testing::relative_error(
+      image({.grid = grid, .spectrum = sampled(9), .continuum = {sampled, 9}}),
+      image({grid, sampled(301)}));
+}
+
+System with_arm(const System& steps, const std::string& name = "b") {
+  return {BeamSplitter{name}, Arm{name, steps}, BeamSplitter{name}};
+}
+
+TEST_CASE("Thin plates count towards a spectrum's samples", "[defaults]") {
+  const auto sampled = [](Index count) { return spectra::gaussian(green, 30_nm, count); };
+  const Setting setting{.grid = {{3, 2}, 10_um}, .spectrum = sampled(9), .continuum = {sampled, 9}};
+  const auto crossed = [](const Element& plate) {
+    return System{PlaneWave{.polarization = jones::x}, plate, LinearPolarizer{0.0}};
+  };
+  const WavePlate thin{0.74 * pi, 45_deg, green};
+  for (const System& system : {
+           System{PlaneWave{}, with_arm({ThinSample{1.5, 40_um}})},
+           System{PlaneWave{}, with_arm({HeightMap{40_um, 1.5}})},
+           System{PlaneWave{}, with_arm({PhaseMask{74 * pi, green}})},
+           System{PlaneWave{}, with_arm({Multislice{1.5, 10_um, 4}, Propagate{-40_um}})},
+           crossed(WavePlate{74 * pi, 45_deg, green}),
+           crossed(Repeat{100, {thin}}),
+           crossed(LiquidCrystal{100_um, 1.5, 1.7, 45_deg}),
+       }) {
+    check_near(number(system, setting, Quantity::intensity, {Axis::wavelength}), 0.5, 2e-3);
+  }
+  // A plate that all the light crosses, or that the other arm balances, needs no more.
+  const ThinSample plate{1.5, 1_mm};
+  const System balanced{PlaneWave{},       plate, BeamSplitter{"b"},
+                        Arm{"b", {plate}}, plate, BeamSplitter{"b"}};
+  CHECK(measure(balanced, setting, Quantity::intensity).spectrum().size() == 9);
+}
+
+TEST_CASE("Reliefs, Fresnel zones, cascades and etalons count towards a spectrum's samples",
+          "[defaults]") {
+  const Grid grid{{41, 5}, {8_um, 60_um}};
+  const GridRequest on_axis{.size = Pair<Index>{2, 1}, .pitch = 0.1_um};
+  const Array step =
+      real(testing::sampled(grid, [](double x, double) { return x > 0 ? 40_um : 0; }));
+  const Repeat trip{1, {Propagate{.distance = 5_um, .boundary = Boundary::periodic}}};
+  CHECK(error_of_own_count({PlaneWave{}, HeightMap{step, 1.5}, FourierLens{50_mm, on_axis}}, grid) <
+        2e-3);
+  CHECK(error_of_own_count(
+            {PlaneWave{}, Slit{0.4_mm}, Propagate{.distance = 1_mm, .output = on_axis}}) < 2e-3);
+  CHECK(error_of_own_count({PlaneWave{}, with_arm({Propagate{100_um}}),
+                            with_arm({Propagate{150_um}}, "c")}) < 2e-3);
+  CHECK(error_of_own_count(
+            {PlaneWave{}, SteadyState{{trip, Mirror{.reflectance = 0.7, .flip = false}}}}) < 5e-3);
+}
+
 TEST_CASE("The shear between two arms counts towards a source's points", "[defaults]") {
   const ExtendedSource line{.shape = SourceShape::rectangle, .half_angle = {5e-3, 0.0}};
   const System arms{line, BeamSplitter{"b"}, Arm{"b", {Shift{{1.03_mm, 0.0}}}}, BeamSplitter{"b"}};
@@ -118,6 +175,17 @@ TEST_CASE("Nonlinear sheets see the total intensity of partly coherent light", "
       number({ExtendedSource{.half_angle = 1e-3, .points = {2, 3}}, SaturableGain{5.0, 10.0}},
              setting, Quantity::intensity, {Axis::batch});
   check_near(std::log(gain) + (gain - 1) / 10, 5, 1e-9);
+}
+
+TEST_CASE("Nonlinear sheets see the Ez that two components imply", "[defaults]") {
+  const Setting setting{{{5, 4}, 0.2_um}, green, Precision::float64};
+  const PlaneWave steep{.tilt = {0.6, 0.0}, .polarization = jones::x};
+  const double entering = 1 / std::pow(std::cos(0.6), 2);
+  const Field phase = measure({steep, KerrPhase{1e-3, 1e3 / wavenumber}}, setting, Quantity::phase);
+  check_near(phase.at({.x = 2, .y = 2}).real(), entering, 1e-9);
+  const double gain =
+      number({steep, SaturableGain{5.0, 10.0}}, setting, Quantity::intensity) / entering;
+  check_near(std::log(gain) + (gain - 1) * entering / 10, 5, 1e-6);
 }
 
 TEST_CASE("A saturable gain gives no more than the medium holds", "[defaults]") {
@@ -172,6 +240,30 @@ TEST_CASE("Turbulence has Kolmogorov's structure function, and a halo of full sp
   std::ranges::sort(ring);
   check_near(mean, 1, 0.1);
   check_near(ring[ring.size() / 2] / mean, std::numbers::ln2, 0.05);
+}
+
+TEST_CASE("A coarse grid does not sharpen the image behind turbulence", "[defaults]") {
+  const System system{GaussianBeam{0.1}, Turbulence{.fried_parameter = 0.1, .seed = 3.0},
+                      FourierLens{10.0, {.size = Pair<Index>{23, 20}, .pitch = 5_um}}};
+  const auto image = [&](const Grid& grid) {
+    return measure(system, Setting{grid, green}, Quantity::intensity).samples();
+  };
+  CHECK(testing::relative_error(image({{13, 12}, 50_mm}), image({{301, 300}, 2_mm})) < 0.01);
+}
+
+TEST_CASE("A fluorescent voxel sends its whole spherical wave at any pitch", "[defaults]") {
+  constexpr double z = 1_um;
+  for (const double pitch : {0.1_um, 0.4_um, 1.3_um}) {
+    const Pair<Index> size{std::lround(9.1_um / pitch) | 1, std::lround(11.7_um / pitch) | 1};
+    const Array brightness({.x = size.x, .y = size.y}, SampleType::float64);
+    brightness.set({.x = size.x / 2, .y = size.y / 2}, 1 / (pitch * pitch));
+    const System voxel{FluorescentVolume{.brightness = brightness, .slice_thickness = 2 * z}};
+    const Setting setting{{size, pitch}, green};
+    const double a = setting.grid.width(Axis::x) / 2;
+    const double b = setting.grid.width(Axis::y) / 2;
+    const double solid_angle = 4 * std::atan(a * b / (z * std::hypot(a, b, z)));
+    check_near(number(voxel, setting, Quantity::power), solid_angle / (2 * pi), 0.01);
+  }
 }
 
 TEST_CASE("A fluorescent voxel shines equally in all directions, whatever the pitch",

@@ -35,6 +35,65 @@ TEST_CASE("A scanned mask shows the map about each position", "[defaults]") {
   }
 }
 
+TEST_CASE("A scanned mask passes the power of a sharp map at any offset", "[defaults]") {
+  const Grid grid{{101, 90}, {8_um, 9_um}};
+  const Array noise = real(testing::random_array({.x = 131, .y = 120}, SampleType::complex128, 5));
+  const Array binary = (noise / abs(noise) + 1) / 2;
+  const GaussianBeam beam{100_um};
+  const auto power = [&](double x, double y) {
+    return number({beam, ScannedMask{.transmission = binary, .position = {x, y}}},
+                  Setting{grid, green}, Quantity::power);
+  };
+  // The beam moves with the map, so that the same part is lit.
+  const double moved = number({GaussianBeam{.waist = 100_um, .center = {-4_um, -4.5_um}},
+                               ScannedMask{.transmission = binary, .position = {4_um, 4.5_um}}},
+                              Setting{grid, green}, Quantity::power);
+  CHECK_THAT(moved, WithinRel(power(0, 0), 0.01));
+}
+
+TEST_CASE("The window ends neither a mask's light nor a scanned mask's, and bounds their power",
+          "[defaults]") {
+  const Setting setting{{{8, 7}, 20_um}, green};
+  const Map clear =
+      placed(real_map({{128, 121}, 1.0}, [](double, double) { return 1.0; }), {.pitch = 10_um});
+  const auto share = [](double edge) { return std::erf(std::numbers::sqrt2 * edge / 100_um) / 2; };
+  const double inside = pi / 2 * 1e-8 * (share(90_um) + share(70_um)) * 2 * share(70_um);
+  const System cut{GaussianBeam{100_um}, Crop{{8, 7}}, Propagate{30_mm}};
+  const Propagate wide{.distance = 1_mm, .output = {.size = Pair<Index>{61, 60}}};
+  for (const Element& mask : {Element(Mask{clear}), Element(ScannedMask{clear})}) {
+    CHECK_THAT(number({GaussianBeam{100_um}, mask}, setting, Quantity::power),
+               WithinRel(inside, 0.005));
+    CHECK_THAT(number({cut, mask, wide}, setting, Quantity::power),
+               WithinRel(number({cut, wide}, setting, Quantity::power), 0.01));
+  }
+}
+
+TEST_CASE("The map of an axis is interpolated across its wraps at π", "[defaults]") {
+  const auto angle = [](double x, double y) { return x / 100_um + y / 170_um; };
+  const Grid coarse{{81, 70}, 16_um};
+  const Array wrapped = real_map(
+      coarse, [&](double x, double y) { return angle(x, y) - pi * std::floor(angle(x, y) / pi); });
+  const Field field = measure({PlaneWave{.polarization = jones::x},
+                               HalfWavePlate{placed(wrapped, {.pitch = coarse.pitch})}},
+                              Setting{bench, green}, Quantity::field);
+  CHECK(error_from(plane_of(field, Axis::polarization, 0), [&](double x, double y) {
+          return Complex(0, -std::cos(2 * angle(x, y)));
+        }) < 1e-4);
+}
+
+TEST_CASE("A camera gets an object's photons however coarse the grid is", "[defaults]") {
+  const Array object = real_map({{41, 40}, 1.0}, [](double, double) { return 1.0; });
+  const auto counts = [&](double pitch) {
+    const System system{GaussianBeam{10_um}, ScaleToPower{},
+                        Camera{.name = "out", .object = object, .shot_noise = false}};
+    return result_of(system, Setting{{{15, 14}, pitch}, green}).at({.x = 20, .y = 20}).real();
+  };
+  const double photons = green / (6.62607015e-34 * 299792458.0);
+  for (const double pitch : {5_um, 30_um}) CHECK_THAT(counts(pitch), WithinRel(photons, 2e-3));
+  object.set({.x = 3}, -1);
+  CHECK_THROWS_WITH(counts(5_um), ContainsSubstring("must be at least 0"));
+}
+
 /// A table of half-wave plates, whose phase rises with the geometry and falls with the wavelength.
 Metasurface wave_plates(const Grid& cells) {
   Metasurface surface{.pitch = {cells.pitch.x, cells.pitch.y},
@@ -74,22 +133,60 @@ TEST_CASE("A metasurface interpolates its table, and turns each cell", "[default
                     ContainsSubstring("outside the table"));
 }
 
-TEST_CASE("A metalens reaches its focus on a grid far coarser than its cells", "[defaults]") {
-  const Grid cells{{601, 580}, 0.35_um};
-  constexpr double f = 0.4_mm;
+/// Rayleigh and Sommerfeld's integral on the axis, for a Gaussian beam through the flat cells of a
+/// lens. Each cell is cut into 3 × 3 parts, across which the path to the focus is linear.
+Complex focus_of_flat_cells(const Grid& cells, double f, double waist, double radius) {
+  const auto sinc = [](double half) { return half == 0 ? 1 : std::sin(half) / half; };
+  const Pair<double> part{cells.pitch.x / 3, cells.pitch.y / 3};
+  const Array terms = testing::sampled(cells, [&](double middle_x, double middle_y) {
+    Complex total;
+    for (const double x : {middle_x - part.x, middle_x, middle_x + part.x}) {
+      for (const double y : {middle_y - part.y, middle_y, middle_y + part.y}) {
+        if (std::hypot(x, y) > radius) continue;
+        const double path = std::hypot(x, y, f);
+        const double rate = pi / (path * 540_nm);
+        total += std::exp(-(x * x + y * y) / (waist * waist)) * turn(path / 540_nm) * f /
+                 (path * path) * Complex(1 / (2 * pi * path), -1 / 540_nm) *
+                 sinc(rate * x * part.x) * sinc(rate * y * part.y);
+      }
+    }
+    return total * turn((f - std::hypot(middle_x, middle_y, f)) / 540_nm);
+  });
+  return Field(terms, cells, 540_nm).sum() * part.x * part.y;
+}
+
+Metasurface metalens(const Grid& cells, double f) {
   Metasurface lens = wave_plates(cells);
-  lens.focal_length = f;
-  lens.geometry = real_map(cells, [](double x, double y) {
+  lens.geometry = real_map(cells, [=](double x, double y) {
     const double cycles = -(std::hypot(x, y, f) - f) / 540_nm;
     return cycles - std::floor(cycles);
   });
-  const System system{
-      PlaneWave{.polarization = jones::x}, CircularAperture{0.1_mm}, lens,
-      Propagate{.distance = f, .output = {.size = Pair<Index>{3, 2}, .pitch = 0.2_um}}};
-  const Complex perfect =
-      Complex(0, -2 * pi * f / 540_nm) * turn(f / 540_nm) * std::log(std::hypot(0.1_mm, f) / f);
-  const Field focus = measure(system, Setting{{{129, 120}, 2_um}, 540_nm}, Quantity::field);
-  check_near(std::abs(focus.at({.x = 1, .y = 1}) / perfect - 1.0), 0, 0.01);
+  return lens;
+}
+
+Complex focus_of(const System& steps, double f, const Grid& grid) {
+  const Propagate to_focus{.distance = f, .output = {.size = Pair<Index>{3, 2}, .pitch = 0.2_um}};
+  return measure({steps, to_focus}, Setting{grid, 540_nm}, Quantity::field).at({.x = 1, .y = 1});
+}
+
+TEST_CASE("A metalens reaches its focus on a grid far coarser than its cells", "[defaults]") {
+  const Grid cells{{601, 580}, 0.35_um};
+  constexpr double f = 0.4_mm;
+  Metasurface lens = metalens(cells, f);
+  lens.focal_length = f;
+  const Complex focus = focus_of(
+      {PlaneWave{.polarization = jones::x}, CircularAperture{0.1_mm}, lens}, f, {{129, 120}, 2_um});
+  check_near(std::abs(focus / focus_of_flat_cells(cells, f, INFINITY, 0.1_mm) - 1.0), 0, 0.003);
+}
+
+TEST_CASE("A metasurface's cells are flat on any grid", "[defaults]") {
+  const Grid cells{{81, 70}, {0.35_um, 0.4_um}};
+  constexpr double f = 25_um;
+  const System steps{GaussianBeam{.waist = 10_um, .polarization = jones::x}, metalens(cells, f)};
+  for (const Grid& grid : {cells, Grid{{17, 16}, 2_um}}) {
+    check_near(std::abs(focus_of(steps, f, grid) / focus_of_flat_cells(cells, f, 10_um, 1) - 1.0),
+               0, 0.003);
+  }
 }
 
 TEST_CASE("A dipole under a cover slip is reciprocal to a focus there", "[defaults]") {

@@ -49,6 +49,11 @@ Light as_plane_wave(const Light& light);
 /// The same field, with its envelope counted from another carrier.
 Light counted_from(Light light, const PerPlane<Pair<Carrier>>& carrier);
 
+/// For a source: the light that `make` returns on a grid that divides the stated one's cells down
+/// to `pitch`. Records and maps stay on the stated grid, and so does the discrete model.
+Light on_finer_grid(const Light& light, double pitch,
+                    const std::function<Light(const Light& dark)>& make);
+
 // For an element whose role is `continuous`. The toolkit's apertures, smooth phases and ray
 // matrices make these calls themselves. A factor over x and y of which nothing is declared is taken
 // sample by sample on the stated grid.
@@ -63,8 +68,9 @@ void declare(const Light& light, const Function& function) {
   if (is_sketch(light)) declare(light, light.per_plane(function));
 }
 
-/// Says that the element has detail at any scale, and needs samples no coarser than `pitch`.
-void declare_screen(const Light& light, double pitch);
+/// Says that the element has detail at any scale, and needs samples no coarser than `pitch`. They
+/// cover the stated window, and any light within `extent`.
+void declare_screen(const Light& light, double pitch, const Rectangle& extent = nowhere);
 
 /// Says that a source's light is nearly all in `footprint`, and that the share skirt/r of its power
 /// lies past a radius r.
