@@ -18,8 +18,7 @@ RayBounds bounds_of(const grids::Rays& all, const grids::Rays& bright, Pair<doub
         all[axis].frequencies(all[axis].best_carrier()).farthest() + scattered[axis];
     bounds.lit[axis] = most.positions();
     bounds.wavefront[axis] = most.best_carrier();
-    bounds.bright_band[axis] =
-        most.frequencies(bounds.wavefront[axis]).farthest() + scattered[axis];
+    bounds.bright_band[axis] = most.frequencies(bounds.wavefront[axis]).farthest();
     bounds.chief[axis] = most.frequencies().middle();
   }
   return bounds;
@@ -64,7 +63,7 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
       all.include(plan.light.at(plane).core().within(window));
       bright.include(plan.light.at(plane).bright.within(window));
     }
-    return bounds_of(all, bright, scattered, is_known && scattered == Pair<double>{});
+    return bounds_of(all, bright, scattered, is_known);
   });
 }
 
@@ -182,7 +181,7 @@ Obliquity::Obliquity(const Light& light) : accuracy_(accuracy_of(light)) {
     // A wide envelope on a curved wavefront is right only as plane waves, if those are not too
     // many.
     const RayBounds& own = plane(rays);
-    stray_ = std::max(stray_, plane.wavelength() * std::max(own.bright_band.x, own.bright_band.y));
+    stray_ = std::max(stray_, plane.wavelength() * std::max(own.band.x, own.band.y) / 2);
     const double cycles = std::max(x.width() * own.lit.x.width(), y.width() * own.lit.y.width());
     needs_plane_waves_ =
         needs_plane_waves_ ||

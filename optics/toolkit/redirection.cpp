@@ -66,6 +66,7 @@ double most_at_corners(const Turn& turn, const Function& function) {
 
 /// The phase in radians by which rays off the wavefront miss the law, about as an r.m.s. value.
 double error_of_turn(const Turn& turn) {
+  if (!turn.rays.is_known) return 0;
   double most = 0;
   for (const Axis axis : transverse_axes) {
     const double stray = 0.8 * turn.wavelength * turn.rays.bright_band[axis];

@@ -238,7 +238,7 @@ Light Prism::lower(const Light& light) const {
                             direction(plane(angle))));
   });
   const Redirection bend(light, laws, totally_reflected);
-  if (bend.is_known() && bend.error() > accuracy_of(light)) {
+  if (bend.error() > accuracy_of(light)) {
     light.warn(
         fmt::format("the light meets the prism in too many directions at once, so the result is "
                     "off by about {:.2g} %; "

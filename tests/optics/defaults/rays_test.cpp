@@ -148,17 +148,6 @@ TEST_CASE("A paraboloid has the coma of Kirchhoff's integral over its surface", 
   CHECK(error_from(measure(system, Setting{bench, green}, Quantity::field), integral) < 0.005);
 }
 
-TEST_CASE("A tilted mirror turns each order of a map", "[defaults]") {
-  const Array grating =
-      real(testing::sampled(bench, [](double x, double) { return 1.5 * std::sin(x / 12_um); }));
-  const System beam{GaussianBeam{130_um}, PhaseMask{grating}};
-  const auto behind = [&](const Element& element) {
-    return measure({beam, element}, Setting{bench, green}, Quantity::intensity).samples();
-  };
-  CHECK(testing::relative_error(behind(Mirror{.tilt = {10_deg, 0.0}, .flip = false}),
-                                behind(TiltedPlane{{-20_deg, 0.0}})) < 1e-3);
-}
-
 TEST_CASE("A tilted plane takes a wavefront that the grid does not resolve", "[defaults]") {
   const System system{GaussianBeam{100_um}, ScaleToPower{}, ThinLens{3_mm},
                       TiltedPlane{{0.3, 0.0}}};

@@ -17,8 +17,6 @@ class Redirection {
 
   /// An estimate of the relative error of the result, from the rays that stray from the wavefront.
   double error() const { return error_; }
-  /// Without, the light has been through samples, and that estimate is for all of their band.
-  bool is_known() const { return turns_.values().front().rays.is_known; }
 
   /// The light with the new direction, width and polarization, and with the flux that it had. It
   /// takes the light as a routing element does.
