@@ -7,13 +7,15 @@
 namespace undula::optics {
 namespace {
 
-RayBounds bounds_of(const grids::Rays& all, const grids::Rays& bright, bool is_known) {
+RayBounds bounds_of(const grids::Rays& all, const grids::Rays& bright, Pair<double> scattered,
+                    bool is_known) {
   RayBounds bounds{.is_known = is_known};
   if (all.is_empty()) return bounds;
   for (const Axis axis : transverse_axes) {
     const grids::Polygon& most = bright.is_empty() ? all[axis] : bright[axis];
-    bounds.frequencies[axis] = all[axis].frequencies();
-    bounds.band[axis] = all[axis].frequencies(all[axis].best_carrier()).farthest();
+    bounds.frequencies[axis] = all[axis].frequencies() + around(0, scattered[axis]);
+    bounds.band[axis] =
+        all[axis].frequencies(all[axis].best_carrier()).farthest() + scattered[axis];
     bounds.extent[axis] = all[axis].positions();
     bounds.lit[axis] = most.positions();
     bounds.wavefront[axis] = most.best_carrier();
@@ -39,6 +41,7 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
   Rectangle window = everywhere;
   Shape planes;
   bool is_bounded = true;
+  Pair<double> scattered;
   for (const engine::Link* last : ends) {
     const engine::Term term = engine::term_of(*last);
     is_bounded = is_bounded && term.is_unbounded == Pair<bool>(false);
@@ -46,6 +49,13 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
         broadcast(planes, plans.emplace_back(grids::trace_path(term.path, limits)).light.shape());
     for (const Axis axis : transverse_axes) {
       if (term.is_unbounded[axis] && stated) window[axis] = window_of(*stated)[axis];
+      // A map in this very plane may send light anywhere in the band of its samples.
+      const grids::Stage& here = term.path.stages.back();
+      if (const auto lattice =
+              here.factor && here.factor->lattice ? here.factor->lattice : here.stated;
+          here.factor && lattice) {
+        scattered[axis] = std::max(scattered[axis], lattice->nyquist(axis));
+      }
     }
   }
   const bool is_known = std::ranges::none_of(plans, &grids::PathPlan::is_unknown);
@@ -56,7 +66,7 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
       all.include(plan.light.at(plane).core().within(window));
       bright.include(plan.light.at(plane).bright.within(window));
     }
-    RayBounds bounds = bounds_of(all, bright, is_known);
+    RayBounds bounds = bounds_of(all, bright, scattered, is_known);
     bounds.is_bounded = is_bounded;
     bounds.is_smooth = std::ranges::all_of(plans, &grids::PathPlan::is_smooth);
     return bounds;
@@ -142,6 +152,12 @@ bool is_paraxial(const Light& light) { return light.lowering().is_paraxial; }
 
 double accuracy_of(const Light& light) { return light.lowering().sampler.accuracy; }
 
+bool is_unbounded(const Light& light) {
+  return light.deferred && std::ranges::all_of(ends_of(*light.deferred), [](const auto* last) {
+           return engine::term_of(*last).is_unbounded == Pair<bool>(true);
+         });
+}
+
 PerPlane<RayBounds> ray_bounds(const Light& light) {
   const engine::Lowering& lowering = light.lowering();
   if (is_sketch(light) || !light.envelope.given()) return RayBounds{};
@@ -171,6 +187,7 @@ Obliquity::Obliquity(const Light& light) : accuracy_(accuracy_of(light)) {
     // A wide envelope on a curved wavefront is right only as plane waves, if those are not too
     // many.
     const RayBounds& own = plane(rays);
+    stray_ = std::max(stray_, plane.wavelength() * std::max(own.band.x, own.band.y) / 2);
     const double cycles = std::max(x.width() * own.lit.x.width(), y.width() * own.lit.y.width());
     needs_plane_waves_ =
         needs_plane_waves_ ||
@@ -268,6 +285,26 @@ Signal Obliquity::flux(const Light& given) const {
     magnetic = magnetic - stack({part(Axis::x), part(Axis::y)});
   }
   return sum(real(conj(field) * magnetic), {Axis::polarization});
+}
+
+Signal Obliquity::along_rays(const Light& light) const {
+  if (stray_ * (steepest_ + stray_) > accuracy_ * (1 - steepest_ * steepest_)) return {};
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const auto sine = [&](Axis axis) {
+    return light.sample(axis, [&](const Plane& plane, Axis) {
+      return [wavefront = plane(rays).wavefront[axis], wavelength = plane.wavelength()](double x) {
+        return wavelength * wavefront.frequency_at(x);
+      };
+    });
+  };
+  const Signal cosine = sqrt(1.0 - intensity(sine(Axis::x)) - intensity(sine(Axis::y)));
+  Signal field = light.envelope;
+  if (light.components() == 2) {
+    const Signal ex = component(field, 0);
+    const Signal ey = component(field, 1);
+    field = stack({ex, ey, (ex * sine(Axis::x) + ey * sine(Axis::y)) / cosine});
+  }
+  return field * sqrt(cosine);
 }
 
 Light with_transverse_ez(const Light& light) {
