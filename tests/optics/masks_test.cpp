@@ -30,14 +30,15 @@ TEST_CASE("Lenses, prisms and cones have their phases") {
         }) < 1e-11);
 }
 
-TEST_CASE("A thick lens changes a Gaussian beam surface by surface") {
+TEST_CASE("In a paraxial scene, a thick lens changes a Gaussian beam surface by surface") {
   constexpr double waist = 12_um;
   Complex reduced(0, -pi * waist * waist / vacuum);  // The beam parameter over the index.
   reduced = 1.0 / (1.0 / reduced - (1.8 - medium) / 1_mm);
   const Complex amplitude = reduced / (reduced + 400_um / 1.8) * turn(1.8 * 400_um / vacuum);
   reduced = 1.0 / (1.0 / (reduced + 400_um / 1.8) - (medium - 1.8) / -3_mm);
   const System beam{GaussianBeam{.waist = waist}, ThickLens{1.8, 400_um, 1_mm, -3_mm}};
-  const Field field = beam(oblong, Spectrum(vacuum).in_medium(medium), Precision::float64);
+  const Field field = beam(Setting{oblong, Spectrum(vacuum).in_medium(medium), Precision::float64},
+                           {.paraxial = true});
   const Array expected = testing::sampled(oblong, [&](double x, double y) {
     return amplitude * std::exp(Complex(0, pi) * (x * x + y * y) / (vacuum * reduced));
   });

@@ -1,7 +1,5 @@
 // Lenses from their prescriptions, against Gaussian algebra, Kirchhoff's integral and stigmatic
 // conics.
-#include <fmt/core.h>
-
 #include "support/catch.hpp"
 #include "support/fields.hpp"
 #include "undula/optics/toolkit.hpp"
@@ -12,6 +10,7 @@ namespace {
 
 using namespace literals;
 using std::numbers::pi;
+using testing::relative_error;
 using testing::sampled;
 using Function = std::function<Complex(double, double)>;
 
@@ -31,14 +30,8 @@ Field light_of(const System& system, const Options& options = {}) {
   return system(Setting{any_grid, wavelength}, without_warnings(options));
 }
 
-double error_of(const Array& got, const Array& expected) {
-  const double error = testing::relative_error(got, expected);
-  if (std::getenv("SHOW")) fmt::print("  {:.2e} {:.2f}s\n", error, 1e-6 * std::clock());
-  return error;
-}
-
 double error_of(const Field& got, const Function& expected) {
-  return error_of(got.samples(), sampled(got.grid(), expected));
+  return relative_error(got.samples(), sampled(got.grid(), expected));
 }
 
 double power_of(System system, const Grid& grid = any_grid) {
@@ -97,8 +90,7 @@ struct SurfacePoint {
   Complex field;
 };
 
-/// The points of a spherical mirror within a radius of `middle`, under plane waves with these
-/// sines along x and y.
+/// The points of a spherical mirror within a radius, with the field that falls on them.
 std::vector<SurfacePoint> lit_mirror(double curvature_radius, double radius,
                                      const std::function<Complex(const optics::Vector&)>& field) {
   std::vector<SurfacePoint> points;
@@ -199,7 +191,10 @@ TEST_CASE("Each point of a wide field gets its own aberrations") {
   const RealLens mirror{
       .surfaces = {Surface{.radius = -20_mm, .thickness = -10_mm, .mirror = true}},
       .output = on(image)};
-  const Field light = System{mirror}(Field(fringes, grid, wavelength), without_warnings());
+  const Field light = GENERATE(true, false)
+                          ? System{mirror}(Field(fringes, grid, wavelength), without_warnings())
+                          : System{PlaneWave{}, Mask{fringes}, mirror}(Setting{grid, wavelength},
+                                                                       without_warnings());
   const auto points = lit_mirror(-20_mm, 2.5_mm, [&](const optics::Vector& at) {
     const double x = at.x - sine * at.z;
     return std::exp(-(x * x + at.y * at.y) / std::pow(0.8_mm, 2)) *
@@ -223,7 +218,7 @@ TEST_CASE("A flat plate passes each plane wave of a steep beam with its own phas
                                 Propagate{.distance = before + after, .output = on(image)}},
                                {.accuracy = 1e-3});
   CAPTURE(waist, before, angle);
-  CHECK(error_of(light.samples(), waves.samples()) < default_accuracy);
+  CHECK(relative_error(light.samples(), waves.samples()) < default_accuracy);
 }
 
 TEST_CASE("A paraboloid of high aperture gives the vector field of the Debye integral") {
@@ -251,14 +246,14 @@ TEST_CASE("A paraboloid of high aperture gives the vector field of the Debye int
   const auto component = [&](Index number) {
     return light.samples().slice(Axis::polarization, number);
   };
-  CHECK(error_of(component(0), sampled(light.grid(), [&](double x, double y) {
-                   return integral(0, std::hypot(x, y)) +
-                          integral(2, std::hypot(x, y)) * std::cos(2 * std::atan2(y, x));
-                 })) < default_accuracy);
-  CHECK(error_of(component(2), sampled(light.grid(), [&](double x, double y) {
-                   return integral(1, std::hypot(x, y)) *
-                          Complex(0, -2 * std::cos(std::atan2(y, x)));
-                 })) < default_accuracy);
+  CHECK(relative_error(component(0), sampled(light.grid(), [&](double x, double y) {
+                         return integral(0, std::hypot(x, y)) +
+                                integral(2, std::hypot(x, y)) * std::cos(2 * std::atan2(y, x));
+                       })) < default_accuracy);
+  CHECK(relative_error(component(2), sampled(light.grid(), [&](double x, double y) {
+                         return integral(1, std::hypot(x, y)) *
+                                Complex(0, -2 * std::cos(std::atan2(y, x)));
+                       })) < default_accuracy);
 }
 
 TEST_CASE("A hyperboloid collimates a diode, and keeps its power") {
@@ -323,7 +318,7 @@ TEST_CASE("Apertures within a lens are those of the same optics in separate step
   }
   steps.add(Propagate{.distance = 0.0, .output = on(image)});
   const Field light = light_of({beam, RealLens{.surfaces = surfaces, .output = on(image)}});
-  CHECK(error_of(light.samples(), light_of(steps, {.accuracy = 3e-3}).samples()) <
+  CHECK(relative_error(light.samples(), light_of(steps, {.accuracy = 3e-3}).samples()) <
         default_accuracy);
 }
 
@@ -372,7 +367,7 @@ TEST_CASE("Wavelengths, field angles and planes of one run are those of separate
   for (const Position at :
        {Position{}, Position{.z = 1, .wavelength = 1}, Position{.z = 1, .batch = 1}}) {
     const Field one = image(wavelengths.at(at.wavelength), angles.at(at.batch), planes.at(at.z));
-    CHECK(error_of(all.samples().region(at, one.shape()), one.samples()) < default_accuracy);
+    CHECK(relative_error(all.samples().region(at, one.shape()), one.samples()) < default_accuracy);
   }
 }
 
@@ -388,6 +383,37 @@ TEST_CASE("A real lens also serves in a paraxial scene, in the discrete model an
   CHECK(error_of(light_of(lens, {.paraxial = true}), focus) < 1e-3);
   CHECK(error_of(light_of(lens, {.sampling = Sampling::grid}), focus) < 3e-3);
   CHECK(error_of(lens(Setting{.spectrum = wavelength}, without_warnings()), focus) < 3e-3);
+}
+
+TEST_CASE("A lens's gradients agree with differences of whole runs") {
+  const auto [key, step] = GENERATE(table<std::string, double>({{"surfaces.1.radius", 2e-7},
+                                                                {"surfaces.1.thickness", 1e-6},
+                                                                {"surfaces.1.conic", 1e-3},
+                                                                {"surfaces.1.even", 1.0},
+                                                                {"surfaces.2.thickness", 2e-7},
+                                                                {"surfaces.2.tilt.y", 1e-5}}));
+  const RealLens lens{
+      .surfaces =
+          {Surface{.radius = 8_mm, .thickness = 2_mm, .index = glass, .conic = -0.3, .even = {2e4}},
+           Surface{.radius = -90_mm, .thickness = 13.45_mm, .tilt = {0.0, 1e-4}}},
+      .output = on({{31, 28}, 1_um})};
+  const System system{GaussianBeam{.waist = 1.2_mm}, CircularAperture{1.5_mm},
+                      vary(lens, "lens", {key}), Record{"spot", Quantity::intensity}};
+  const Setting setting{any_grid, wavelength, GENERATE(Precision::float32, Precision::float64)};
+  GradientPlan plan =
+      system.gradient(setting, {SquaredError{.record = "spot", .target = 3e3}}, without_warnings());
+  plan.run();
+  const double slope = plan.gradients().at("lens/" + key).at({}).real();
+  const Array first = plan.parameters().at("lens/" + key).clone();
+  const double reach = step * (setting.precision == Precision::float32 ? 10 : 1);
+  const auto loss_at = [&, name = "lens/" + key](double change) {
+    plan.set(name, first + change);
+    return plan.run();
+  };
+  CAPTURE(key);
+  CHECK(
+      slope ==
+      Approx((loss_at(reach) - loss_at(-reach)) / (2 * reach)).epsilon(reach > step ? 1e-2 : 1e-3));
 }
 
 TEST_CASE("What is wrong with a prescription is told by its surface") {

@@ -26,6 +26,17 @@ std::vector<Specimen> continuous_specimens(Precision precision) {
       continuous("a stop in a plane wave",
                  {PlaneWave{}, CircularAperture{.radius = 23_um, .stop = true}, Propagate{6_mm}},
                  setting),
+      continuous("a real lens",
+                 {PlaneWave{.tilt = {4e-4, -3e-4}, .polarization = {0.6, Complex(0, 0.8)}},
+                  RealLens{.surfaces = {Surface{.radius = 3_mm,
+                                                .thickness = 0.5_mm,
+                                                .index = 1.5,
+                                                .semi_diameter = 0.17_mm},
+                                        Surface{.thickness = 5.5_mm}},
+                           .coating = Coating::none,
+                           .defocus = 30_um,
+                           .output = {Pair<Index>(9, 8), 4_um}}},
+                 setting),
       continuous("speckle", {Propagate{3_mm}}, speckle),
   };
 }

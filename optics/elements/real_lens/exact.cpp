@@ -4,6 +4,8 @@
 #include "optics/elements/real_lens/vignetting.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/delays.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -189,8 +191,23 @@ class Exit {
   bool is_direct_ = false;
 };
 
+/// Tells a source how the lens's colour delays the rim of the beam against its chief ray.
+void note_colour(const Light& light, const PerPlane<RayMap>& maps) {
+  const Vec2 common = maps.values().front().to.center;
+  const auto lag = [&](const Vec2& way) {
+    return each(maps, [&](const RayMap& map) {
+      const RayMap::Image chief = map({map.chief});
+      const RayMap::Image rim = map({map.chief + map.radius * way});
+      const Vec2 frequency = (rim.ray.place - chief.ray.place) / map.to.scale;
+      return rim.is_lost() ? 0 : rim.cycles - chief.cycles + frequency.dot(common - map.to.center);
+    });
+  };
+  for (const int axis : {0, 1}) note_delay(light, Interval{0, full_turn}, lag(Vec2::Unit(axis)));
+}
+
 Light behind(const Light& light, const Envelope& clipped, const LensPart& part) {
   const Exit exit(clipped, part);
+  note_colour(light, exit.maps);
   const Envelope envelope =
       clipped.moved_to(shared_by_member(each(exit.maps, [](const RayMap& map) {
         return map.chief_slopes().diffraction().trace() / (2 * map.from.wavelength);

@@ -131,7 +131,7 @@ Signal within_band(const Light& given, const Light& result, const PerPlane<Plane
 /// The band of the light that is bright, and that arrives on the output grid.
 FieldPoints field_points(const PlaneMapping& mapping, const Grid& input, const Grid& output) {
   const PupilBeam& beam = mapping.beam;
-  Vec2 band = beam.band.cwiseMin(2 * beam.bright_band);
+  Vec2 band = beam.is_smooth ? beam.band.cwiseMin(2 * beam.bright_band) : beam.band;
   for (const int entry : {0, 1}) {
     const Axis axis = transverse_axes.at(entry);
     const Interval window = window_of(output)[axis];

@@ -3,6 +3,8 @@
 #include "optics/elements/real_lens/traced.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/spectral.hpp"
+#include "undula/optics/toolkit/delays.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -74,6 +76,16 @@ std::variant<Light, std::size_t> in_one_piece(const Light& light, const LensPart
   return along_paraxial_rays(light, part);
 }
 
+/// Tells a source how much longer the way along the axis is than it would be in the medium.
+void note_glass(const Light& light, const LensPart& part) {
+  const Value length = part.length();
+  note_delay(light, around(full_turn, 0), light.per_plane([&](const Plane& plane) {
+    const Ray axis = plane(part.lenses)->trace({});
+    const double excess = axis.path.real() - plane.index() * plane(length);
+    return axis.is_lost() ? 0 : excess / plane.vacuum_wavelength();
+  }));
+}
+
 Light through_part(const Light& light, const LensPart& part) {
   const std::variant<Light, std::size_t> result = in_one_piece(light, part);
   if (const auto* behind = std::get_if<Light>(&result)) return *behind;
@@ -122,6 +134,7 @@ Light RealLens::lower(const Light& light) const {
         return std::make_shared<const optics::Prescription>(prescription(plane));
       }),
       1, defocus, output, true};
+  optics::note_glass(light, whole);
   return optics::on_working_grids(light, [&](const Light& given) {
     if (given.components() < 3) return optics::through_part(given, whole);
     const Light behind = optics::through_part(optics::without_ez(given), whole);
