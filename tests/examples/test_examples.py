@@ -44,6 +44,55 @@ class Examples(ProgramTest):
         self.assertLess(star_power, 1e-3)
         self.assertGreater(planet_power, 0.9)
 
+    def test_diode_to_fibre(self):
+        wavenumber, index = 2 * np.pi / 780e-9, 1.6
+        diode, turn = np.meshgrid(np.linspace(1e-4, 0.6, 600), np.linspace(0, np.pi, 64, False))
+        # A hyperboloid sends the ray at θ to the height f·(n − 1)·sin θ/(n·cos θ − 1).
+        height = np.sin(diode) / (index * np.cos(diode) - 1) / 3
+        fibre = np.arcsin(index * height / np.hypot(1, index * height))
+        fibre -= np.arcsin(height / np.hypot(1, index * height))
+        sines = np.sin(diode), np.sin(fibre)
+        waists = 1.6e-6 * np.hypot(np.cos(turn), 0.8 * np.sin(turn)), 4.3e-6
+        # Each spectrum, times the root of the flux that it has for a step of the diode's angle.
+        first, second = (
+            np.exp(-((wavenumber * waist * sine / 2) ** 2))
+            * np.sqrt(np.sqrt(1 - sine**2) * sine * np.gradient(sine, axis=1))
+            for waist, sine in zip(waists, sines, strict=True)
+        )
+        expected = np.sum(first * second) ** 2 / np.sum(first**2) / np.sum(second**2)
+        coupling = self.run_example("diode_to_fibre")["coupling/data"][...].item()
+        self.assertAlmostEqual(coupling, expected, delta=1e-3)
+
+    def test_doublet(self):
+        result = self.run_example("doublet")
+        foci = result["focus/z"][...][result["focus/data"][0, :, 0, :, 16, 16].argmax(axis=1)]
+        catalogue = [(1.52238, 1.68750), (1.51872, 1.67764), (1.51432, 1.66661)]
+        for focus, (crown, flint) in zip(foci, catalogue, strict=True):
+            height, slope = 1, -(crown - 1) / 62.75e-3
+            height += 4e-3 * slope / crown
+            slope -= height * (flint - crown) / -45.71e-3
+            height += 2.5e-3 * slope / flint
+            slope -= height * (1 - flint) / -128.23e-3
+            # Spherical aberration moves the best focus by a little.
+            self.assertAlmostEqual(focus, 6.5e-3 - height / slope, delta=30e-6)
+
+    def test_objective(self):
+        field = self.run_example("objective")["focus/data"][0, 0, :, 0]
+        wavenumber = 2 * np.pi * np.sqrt(3) / 532e-9
+        sine = (np.arange(2000) + 0.5) / 2000 * 1.2 / np.sqrt(3)
+        height = 4.4e-3 * sine / np.sqrt(3) / (1.8 * np.sqrt(1 - sine**2 / 3) - 1)
+        cosine = np.sqrt(1 - sine**2)
+        # The Debye integral along x, with the apodization that the heights of the rays give.
+        weight = np.sqrt(height * np.gradient(height) * sine * np.gradient(sine) / cosine)
+        turn = np.linspace(0, np.pi, 64, endpoint=False)[:, None, None] + np.pi / 128
+        waves = np.cos(wavenumber * np.cos(turn) * sine * 20e-9 * np.arange(-32, 33)[:, None])
+        along_x = 1 + (cosine - 1) * np.cos(turn) ** 2
+        expected = wavenumber * np.abs(np.mean(waves * along_x, axis=0) @ weight)
+        error = np.linalg.norm(np.abs(field[0, 32]) - expected) / np.linalg.norm(expected)
+        self.assertLess(error, 0.01)
+        intensity = np.sum(np.abs(field) ** 2, axis=0)
+        self.assertGreater(intensity[32, 39], 1.1 * intensity[39, 32])
+
     def test_shack_hartmann(self):
         spots = self.run_example("shack_hartmann")["spots/data"][:, 0, 0, 0, 64:320, 64:320]
         profiles = spots.reshape(8, 8, 32, 8, 32).sum(axis=2)

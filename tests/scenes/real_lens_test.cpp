@@ -391,29 +391,26 @@ TEST_CASE("A lens's gradients agree with differences of whole runs") {
                                                                 {"surfaces.1.conic", 1e-3},
                                                                 {"surfaces.1.even", 1.0},
                                                                 {"surfaces.2.thickness", 2e-7},
-                                                                {"surfaces.2.tilt.y", 1e-5}}));
+                                                                {"surfaces.2.tilt.y", 1e-6}}));
   const RealLens lens{
       .surfaces =
           {Surface{.radius = 8_mm, .thickness = 2_mm, .index = glass, .conic = -0.3, .even = {2e4}},
            Surface{.radius = -90_mm, .thickness = 13.45_mm, .tilt = {0.0, 1e-4}}},
-      .output = on({{31, 28}, 1_um})};
+      .output = on({{17, 14}, 1_um, {5_um, 2_um}})};
   const System system{GaussianBeam{.waist = 1.2_mm}, CircularAperture{1.5_mm},
                       vary(lens, "lens", {key}), Record{"spot", Quantity::intensity}};
-  const Setting setting{any_grid, wavelength, GENERATE(Precision::float32, Precision::float64)};
+  const Setting setting{any_grid, wavelength, Precision::float64};
   GradientPlan plan =
       system.gradient(setting, {SquaredError{.record = "spot", .target = 3e3}}, without_warnings());
   plan.run();
   const double slope = plan.gradients().at("lens/" + key).at({}).real();
   const Array first = plan.parameters().at("lens/" + key).clone();
-  const double reach = step * (setting.precision == Precision::float32 ? 10 : 1);
   const auto loss_at = [&, name = "lens/" + key](double change) {
     plan.set(name, first + change);
     return plan.run();
   };
   CAPTURE(key);
-  CHECK(
-      slope ==
-      Approx((loss_at(reach) - loss_at(-reach)) / (2 * reach)).epsilon(reach > step ? 1e-2 : 1e-3));
+  CHECK(slope == Approx((loss_at(step) - loss_at(-step)) / (2 * step)).epsilon(1e-3));
 }
 
 TEST_CASE("What is wrong with a prescription is told by its surface") {

@@ -1,6 +1,7 @@
 #include "optics/elements/real_lens/mapping.hpp"
 
 #include "optics/elements/real_lens/field_dependence.hpp"
+#include "optics/elements/real_lens/ray_table.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -82,34 +83,57 @@ ThinAction deflecting(const Vec2& frequency) {
                             const Rectangle&) { return most; }};
 }
 
-/// The frequency of each sample's plane wave, less that of the chief ray.
-Pattern wave_frequencies(const PlaneMapping& mapping) {
-  return [mapping](double x, double y) {
-    const RayMap::Image image = mapping.map({{x, y}});
-    const Vec2 frequency = (image.ray.place - mapping.chief_image) / mapping.scale();
-    return image.is_lost() ? 0 : Complex(frequency.x(), frequency.y());
-  };
-}
+/// The plane wave that each sample of the entrance pupil becomes.
+class PlaneWaves {
+ public:
+  PlaneWaves(const PlaneMapping& mapping, const Grid& input, const Grid& output,
+             std::size_t factors, double tolerance)
+      : chief_image_(mapping.chief_image),
+        scale_(mapping.scale()),
+        offset_(vec(output.center) - mapping.map.to.center),
+        factors_(factors) {
+    const RayMap& map = mapping.map;
+    const double reach = offset_.norm() + half_widths(window_of(output)).norm();
+    rays_ = std::make_shared<const RayTable>(map, factors, input, tolerance, reach / scale_);
+    const double cycles = 0.25 + map.focal_cycles() - mapping.distance / map.from.wavelength -
+                          chief_image_.dot(map.to.center) / scale_;
+    common_ = turn(cycles) * input.pitch.x * input.pitch.y / scale_;
+  }
 
-/// What turns each sample into the amplitude of its plane wave at the centre of `output`.
-MatrixPattern wave_amplitudes(const PlaneMapping& mapping, const Grid& input, const Grid& output,
-                              std::size_t count) {
-  const RayMap& map = mapping.map;
-  const Vec2 offset = (vec(output.center) - map.to.center) / mapping.scale();
-  const double cycles = 0.25 + map.focal_cycles() - mapping.distance / map.from.wavelength -
-                        mapping.chief_image.dot(map.to.center) / mapping.scale();
-  const Complex common = turn(cycles) * input.pitch.x * input.pitch.y / mapping.scale();
-  return [=, chief_image = mapping.chief_image](double x, double y) {
-    std::array<Complex, 9> matrix{};
-    const RayMap::Image image = map({{x, y}}, std::span(matrix).first(count));
-    const double area = std::abs(map.magnification({{x, y}}, image).determinant());
-    if (image.is_lost() || std::isnan(area)) return std::array<Complex, 9>{};
-    const Complex factor = common * (image.gain * std::sqrt(area)) *
-                           turn(image.cycles + (image.ray.place - chief_image).dot(offset));
-    for (Complex& entry : std::span(matrix).first(count)) entry *= factor;
-    return matrix;
-  };
-}
+  /// fx + i·fy, less that of the chief ray.
+  Pattern frequencies() const {
+    return [*this](double x, double y) {
+      const Vec2 frequency = frequency_of(rays_->at({x, y}, 2));
+      return frequency.hasNaN() ? 0 : Complex(frequency.x(), frequency.y());
+    };
+  }
+
+  /// What turns a sample into its wave's amplitude at the centre of the output.
+  MatrixPattern amplitudes() const {
+    return [*this](double x, double y) {
+      const RayTable::Entry ray = rays_->at({x, y}, RayTable::first_factor + 2 * factors_);
+      const std::span parts = std::span(ray).subspan(RayTable::first_factor);
+      std::array<Complex, 9> matrix{};
+      if (std::isnan(parts[0] + ray[2])) return matrix;
+      const Complex phase = common_ * turn(ray[2] + frequency_of(ray).dot(offset_));
+      for (std::size_t entry = 0; entry < factors_; ++entry)
+        matrix[entry] = phase * Complex(parts[2 * entry], parts[2 * entry + 1]);
+      return matrix;
+    };
+  }
+
+ private:
+  Vec2 frequency_of(const RayTable::Entry& ray) const {
+    return (Vec2(ray[0], ray[1]) - chief_image_) / scale_;
+  }
+
+  Vec2 chief_image_;
+  double scale_;
+  Vec2 offset_;
+  std::size_t factors_;
+  std::shared_ptr<const RayTable> rays_;
+  Complex common_;
+};
 
 /// The frequency of the envelope that a position of the transform belongs to.
 double frequency_for(const PlaneMapping& mapping, Axis axis, double position) {
@@ -157,17 +181,16 @@ Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const G
                               return field_points(mapping, input, output);
                             }));
   const Index count = (adds_ez ? 3 : given.components()) * given.components();
-  const Signal factors = sample_matrix(input,
-                                       each(mappings,
-                                            [&](const PlaneMapping& mapping) {
-                                              return wave_amplitudes(mapping, input, output, count);
-                                            }),
-                                       count);
+  const auto waves = each(mappings, [&](const PlaneMapping& mapping) {
+    return PlaneWaves(mapping, input, output, count, accuracy_of(given) / 1000);
+  });
+  const Signal factors =
+      sample_matrix(input, each(waves, std::mem_fn(&PlaneWaves::amplitudes)), count);
   Light result = given;
   result.frame.grid = output;
   result.envelope = sum_of_plane_waves(count == 1 ? envelope * factors : mix(factors, envelope),
-                                       input, each(mappings, wave_frequencies), output,
-                                       default_tolerance(given.precision()));
+                                       input, each(waves, std::mem_fn(&PlaneWaves::frequencies)),
+                                       output, default_tolerance(given.precision()));
   for (const Axis axis : transverse_axes)
     result.envelope = result.envelope * within_band(given, result, mappings, axis);
   result.carrier = each(mappings, [](const PlaneMapping& mapping) {
