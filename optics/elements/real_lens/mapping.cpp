@@ -94,7 +94,8 @@ class PlaneWaves {
         factors_(factors) {
     const RayMap& map = mapping.map;
     const double reach = offset_.norm() + half_widths(window_of(output)).norm();
-    rays_ = std::make_shared<const RayTable>(map, factors, input, tolerance, reach / scale_);
+    rays_ = std::make_shared<const RayTable>(map, factors, input, mapping.beam.extent, tolerance,
+                                             reach / scale_);
     const double cycles = 0.25 + map.focal_cycles() - mapping.distance / map.from.wavelength -
                           chief_image_.dot(map.to.center) / scale_;
     common_ = turn(cycles) * input.pitch.x * input.pitch.y / scale_;
@@ -182,7 +183,7 @@ Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const G
                             }));
   const Index count = (adds_ez ? 3 : given.components()) * given.components();
   const auto waves = each(mappings, [&](const PlaneMapping& mapping) {
-    return PlaneWaves(mapping, input, output, count, accuracy_of(given) / 1000);
+    return PlaneWaves(mapping, input, output, count, accuracy_of(given) / 30);
   });
   const Signal factors =
       sample_matrix(input, each(waves, std::mem_fn(&PlaneWaves::amplitudes)), count);

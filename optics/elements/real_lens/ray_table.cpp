@@ -21,7 +21,8 @@ std::array<double, 6> quintic_weights(double at) {
 
 }  // namespace
 
-RayTable::RayTable(RayMap map, std::size_t factors, const Grid& grid, double tolerance, double band)
+RayTable::RayTable(RayMap map, std::size_t factors, const Grid& grid, const Rectangle& lit,
+                   double tolerance, double band)
     : map_(std::move(map)),
       factors_(factors),
       corner_(window_of(grid).x.low, window_of(grid).y.low),
@@ -35,19 +36,25 @@ RayTable::RayTable(RayMap map, std::size_t factors, const Grid& grid, double tol
   for (int row = 0; row < cells; ++row) {
     for (int column = 0; column < cells; ++column) {
       const Vec2 middle(column + 0.5, row + 0.5);
-      const Entry right = traced(corner_ + middle.cwiseProduct(cell_), count);
-      const Entry guess = interpolated(middle, count);
-      const auto miss = [&](std::size_t number) { return std::abs(guess[number] - right[number]); };
-      double size = 0;
-      double of_factors = 0;
-      for (std::size_t number = first_factor; number < count; ++number) {
-        size += std::abs(right[number]);
-        of_factors += miss(number);
-      }
-      is_smooth_.push_back(full_turn * (band * (miss(0) + miss(1)) + miss(2)) + of_factors / size <
-                           tolerance);
+      const Vec2 gap = (corner_ + middle.cwiseProduct(cell_) - middle_of(lit)).cwiseAbs() -
+                       half_widths(lit) - cell_;
+      is_smooth_.push_back(gap.maxCoeff() > 0 || is_right(middle, tolerance, band));
     }
   }
+}
+
+bool RayTable::is_right(const Vec2& at, double tolerance, double band) const {
+  const std::size_t count = first_factor + 2 * factors_;
+  const Entry right = traced(corner_ + at.cwiseProduct(cell_), count);
+  const Entry guess = interpolated(at, count);
+  const auto miss = [&](std::size_t number) { return std::abs(guess[number] - right[number]); };
+  double size = 0;
+  double of_factors = 0;
+  for (std::size_t number = first_factor; number < count; ++number) {
+    size += std::abs(right[number]);
+    of_factors += miss(number);
+  }
+  return full_turn * (band * (miss(0) + miss(1)) + miss(2)) + of_factors / size < tolerance;
 }
 
 RayTable::Entry RayTable::at(const Vec2& place, std::size_t count) const {

@@ -14,7 +14,8 @@ class RayTable {
 
   /// A cell is interpolated if its middle is right to `tolerance`, in radians. An error of the
   /// place counts as a phase, for frequencies of the exit pupil up to `band`.
-  RayTable(RayMap map, std::size_t factors, const Grid& grid, double tolerance, double band);
+  RayTable(RayMap map, std::size_t factors, const Grid& grid, const Rectangle& lit,
+           double tolerance, double band);
 
   /// Only the first `count` numbers are sure to be set.
   Entry at(const Vec2& place, std::size_t count) const;
@@ -24,6 +25,7 @@ class RayTable {
   static constexpr int order = 6;
   static constexpr int nodes = cells + order - 1;
 
+  bool is_right(const Vec2& at, double tolerance, double band) const;
   Entry traced(const Vec2& place, std::size_t count) const;
   /// `at` is counted in cells.
   Entry interpolated(const Vec2& at, std::size_t count) const;
