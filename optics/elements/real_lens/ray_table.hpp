@@ -12,8 +12,9 @@ class RayTable {
   using Entry = std::array<double, 15>;
   static constexpr std::size_t first_factor = 3;
 
-  /// A cell is interpolated if its middle is right to `tolerance`, in radians. An error of the
-  /// place counts as a phase, for frequencies of the exit pupil up to `band`.
+  /// A cell that touches `lit` is interpolated only if its middle is right to `tolerance`, in
+  /// radians. An error of the place counts as a phase, for frequencies of the exit pupil up to
+  /// `band`.
   RayTable(RayMap map, std::size_t factors, const Grid& grid, const Rectangle& lit,
            double tolerance, double band);
 
