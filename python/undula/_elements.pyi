@@ -1169,8 +1169,8 @@ class CylindricalLens(Element):
     ) -> None: ...
 
 class ThickLens(Element):
-    """A lens of two spherical surfaces, from its front vertex to its back one. It is paraxial, and
-    reflects nothing.
+    """A lens of two spherical surfaces, from its front vertex to its back one. It is a real_lens
+    with an ideal coating.
 
     Parameters
     ----------
@@ -1262,7 +1262,7 @@ class Prism(Element):
     ) -> None: ...
 
 class Axicon(Element):
-    """A thin cone, which bends light along the axis by Snell's law, and so makes a Bessel beam.
+    """A thin cone, which bends light by Snell's law, and so makes a Bessel beam.
 
     Parameters
     ----------
@@ -1510,7 +1510,7 @@ class Metasurface(Element):
         Turns each cell's matrix from +x towards +y.
     focal_length : length other than 0
         Of the ideal lens that the cells make. Its phase is carried as numbers, and the rest is
-        averaged over the grid's pixels. Without it: each cell has a sample of its own.
+        averaged over the grid's pixels. Without it: the working grid resolves the cells.
     design_wavelength : length above 0
         The vacuum wavelength at which the other keys hold. The rest follow from it. Without it:
         the mean of the scene's wavelengths.
@@ -2306,7 +2306,8 @@ class Multislice(Element):
     ) -> None: ...
 
 class BirefringentMultislice(Element):
-    """A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and sets Ez to zero.
+    """A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and Ez follows from
+    them.
 
     Parameters
     ----------
@@ -2378,8 +2379,7 @@ class FluorescentVolume(Element):
     Parameters
     ----------
     brightness
-        Real: the power that each voxel sends into the half space ahead, over dx·dy. The grid
-        carries only the directions within its band.
+        Real: the power that each voxel sends into the half space ahead, over dx·dy.
     index
         What the light crosses on its way, as in multislice. Without it: the medium's.
     slice_thickness : length above 0
