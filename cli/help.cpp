@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "engine/array/text.hpp"
+#include "io/scene/lens_file.hpp"
 #include "io/scene/step.hpp"
+#include "optics/model/materials/built_in.hpp"
 #include "undula/optics/catalogue.hpp"
 #include "undula/optics/losses.hpp"
 
@@ -40,7 +42,10 @@ struct SlotText {
   std::string form(Distances*) const { return quantity() + ": one, a list, a range or a batch"; }
   std::string form(std::vector<Axis>*) const { return "list of axes"; }
   std::string form(Polarization*) const { return "complex [Ex, Ey]: one or a batch"; }
-  std::string form(System*) const { return "list of steps"; }
+  std::string form(System*) const {
+    if (parameter.part.empty()) return "list of steps";
+    return fmt::format("list of tables, each with the keys of a `{}`", parameter.part);
+  }
   std::string form(GridRequest*) const { return "{ size, pitch, center }"; }
   std::string form(Material*) const { return "complex number or material"; }
   std::string form(Pair<Index>*) const { return "whole " + quantity() + ": a pair"; }
@@ -138,11 +143,20 @@ Key key_of(const Parameter& parameter) {
   return key;
 }
 
+void add_lens_file_keys(std::vector<Key>& keys) {
+  keys.back().fallback = io::surfaces_if_absent;
+  for (const io::FileKey& key : io::lens_file_keys) {
+    keys.push_back({std::string(key.name), std::string(key.form), std::string(key.if_absent),
+                    std::string(key.help)});
+  }
+}
+
 std::vector<Key> keys_for_help(const Description& description) {
   std::vector<Key> keys;
   for (const Parameter& parameter : description.parameters) {
     if (!io::is_set_by_dataset_keys(parameter)) {
       keys.push_back(key_of(parameter));
+      if (io::can_be_set_by_lens_file(parameter)) add_lens_file_keys(keys);
       continue;
     }
     keys.push_back({"file", "text", "", "An HDF5 file, a PNG or a TIFF, relative to the scene."});
@@ -233,12 +247,31 @@ std::string list_of_steps() {
     (description.is_source ? sources : others) += line(description);
   }
   for (Element& loss : loss_catalogue()) losses += line(loss.describe());
-  return sources + others + losses + "\n`undula help STEP` lists the keys of a step or a loss.\n";
+  std::string parts = "\nParts, which a step has a list of:\n";
+  for (Element& part : part_catalogue()) parts += line(part.describe());
+  return sources + others + parts + losses +
+         "\n`undula help STEP` lists the keys of a step, a part or a loss.\n"
+         "`undula help materials` lists the built-in materials.\n";
+}
+
+std::string list_of_materials() {
+  std::string text = "A=B says that A is another name for B. HOYA:F2 picks a catalogue.\n";
+  std::string names;
+  const std::span<const engine::MaterialRow> rows = engine::material_rows();
+  for (auto row = rows.begin(); row != rows.end(); ++row) {
+    names += fmt::format("{}{}", names.empty() ? "" : " ", row->name);
+    if (row->form == engine::MaterialRow::alias) names += fmt::format("={}", row->text);
+    if (row + 1 != rows.end() && row[1].catalogue == row->catalogue) continue;
+    text += fmt::format("\n{}\n  {}", row->catalogue, wrapped(names, 2));
+    names.clear();
+  }
+  return text;
 }
 
 std::string help_on_step(const std::string& type) {
   std::vector<Element> elements = catalogue();
   for (Element& loss : loss_catalogue()) elements.push_back(std::move(loss));
+  for (Element& part : part_catalogue()) elements.push_back(std::move(part));
   io::Names types;
   for (Element& element : elements) types.push_back(element.describe().type);
   const Description description = elements[io::find_name("step", type, types)].describe();
@@ -260,6 +293,9 @@ std::string markdown_reference() {
          "[Scenes](scenes.md)\n"
          "explains how lengths, angles, pairs, ranges, batches and maps are written.\n\n" +
          markdown_part(catalogue()) +
+         "\n# Parts\n\nEach section has the keys of the tables in a step's list, which need no "
+         "`type`.\n\n" +
+         markdown_part(part_catalogue()) +
          "\n# Losses\n\nEach section is a `type` of [loss](optimization.md#losses).\n\n" +
          markdown_part(loss_catalogue());
 }

@@ -12,15 +12,16 @@ _HEADER = """\
 # Made from the elements' tables: python -m undula._stubs > python/undula/_elements.pyi
 # ruff: noqa: E501
 # fmt: off
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from undula._element import Element, Steps
+from undula._element import Element, Parts, Steps
 from undula._frame import Grid
 from undula._maps import MapLike
 from undula._material import MaterialLike
 from undula._values import (
     Axis,
+    FilePath,
     Number,
     Numbers,
     Points,
@@ -52,6 +53,9 @@ _TYPES = {
     "list": "Numbers",
     "points": "Points",
     "steps": "Steps",
+    "path": "FilePath",
+    "paths": "FilePath | Sequence[FilePath]",
+    "materials": "Mapping[str, MaterialLike]",
     **dict.fromkeys(MAP_KINDS, "MapLike"),
 }
 
@@ -59,6 +63,7 @@ _TYPES = {
 def _argument(parameter: Parameter, default: object) -> str:
     is_choice = parameter.kind == "choice"
     kind = f"Literal{json.dumps(parameter.choices)}" if is_choice else _TYPES[parameter.kind]
+    kind = "Parts" if parameter.part else kind
     if default is inspect.Parameter.empty:
         return f"{parameter.name}: {kind}"
     return f"{parameter.name}: {kind}{' | None' if default is None else ''} = {default!r}"

@@ -3,12 +3,18 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
 
 namespace undula {
 namespace {
 
-Signal total_intensity(const Light& light) {
+/// Of all members, and with the Ez that two components imply.
+Signal total_intensity(Light light) {
+  if (light.components() == 2) {
+    const optics::Obliquity obliquity(light);
+    if (obliquity.changes_intensity()) light = obliquity.with_axial_field(light);
+  }
   return optics::over_members(light, intensity(light.envelope));
 }
 
@@ -43,9 +49,9 @@ Light KerrPhase::lower(const Light& light) const {
   });
   const Map rate =
       optics::as_input(light, nonlinear_index) * optics::as_input(light, thickness) * wavenumber;
-  const Signal exponent = total_intensity(light) * rate;
-  optics::watch_for_collapse(light, imag(exponent));
-  return light.times(exp(exponent));
+  const Signal transmission = exp(total_intensity(light) * rate);
+  optics::watch_for_collapse(light, transmission);
+  return light.times(transmission);
 }
 
 Description SaturableGain::describe() {

@@ -136,6 +136,20 @@ bool may_walk_off(const Map& tensor) {
   });
 }
 
+/// Gershgorin's bounds on the indices of a tensor.
+optics::Interval indices_of(const Light& light, const Map& tensor) {
+  optics::Interval diagonal = optics::nowhere;
+  double beside = 0;
+  for (Index entry = 0; entry < 9; ++entry) {
+    const optics::Interval values =
+        optics::values_of(light, tensor.slice(Axis::polarization, entry));
+    if (entry % 4 == 0) diagonal.include(values);
+    if (entry % 4 != 0) beside = std::max(beside, 2 * values.farthest());
+  }
+  return {std::sqrt(std::max(diagonal.low - beside, 0.0)),
+          std::sqrt(std::max(diagonal.high + beside, 0.0))};
+}
+
 /// The share of each pixel's column, between two depths from a sphere's middle, that is inside it.
 RealPattern sphere_filling(double radius, Pair<double> center, Pair<double> pitch,
                            optics::Interval depths) {
@@ -266,6 +280,11 @@ Light through_bead(const Bead& bead, const Light& light) {
     return 2 * plane(bead.radius) / static_cast<double>(bead.slices);
   });
   const optics::Slices cuts{bead.slices, thickness, bead.boundary};
+  optics::Interval indices = optics::nowhere;
+  for (const Material* material : {&bead.index, &bead.extraordinary_index}) {
+    if (material->given()) indices.include(material->index(light.spectrum().wavelengths[0]).real());
+  }
+  optics::note_indices(light, cuts, indices);
   if (!bead.extraordinary_index.given()) {
     const Signal full = contrast_of(light, bead.index) * depth_of(light, thickness) * i;
     const auto delay = [&](Given filling) { return exp(filling[0] * full); };
@@ -288,8 +307,8 @@ Light through_bead(const Bead& bead, const Light& light) {
 
 Description BirefringentMultislice::describe() {
   return {"birefringent_multislice",
-          "A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and sets Ez to "
-          "zero.",
+          "A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and Ez follows "
+          "from them.",
           {{"permittivity", MapSlot{&permittivity, MapSlot::Kind::tensor},
             "Relative to vacuum: three rows of three, or a map of shape (3, 3, nz, ny, nx)."},
            optics::thickness_parameter(slice_thickness),
@@ -307,9 +326,10 @@ Light BirefringentMultislice::lower(const Light& light) const {
   const auto step = [&](const Light& given) {
     const Map volume = optics::medium_on_grid(given, permittivity, "permittivity");
     const Index count = optics::slice_count(given, volume, "permittivity", slices);
+    const optics::Slices cuts{count, slice_thickness, boundary, optics::is_uniform(volume)};
+    optics::note_indices(given, cuts, indices_of(given, permittivity));
     return through_crystal(
-        given, {count, slice_thickness, boundary, optics::is_uniform(volume)},
-        walk_off && may_walk_off(permittivity), optics::bounds_of(given, permittivity),
+        given, cuts, walk_off && may_walk_off(permittivity), optics::bounds_of(given, permittivity),
         [&](const optics::Round& slice) { return optics::slice_of(given, volume, slice); });
   };
   optics::Interior interior = optics::interior_of(light, permittivity, slice_thickness, slices);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/interior.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 
@@ -31,6 +32,9 @@ Interior interior_of(const Light& light, const Map& volume, const Value& thickne
 
 /// The screen of a map with these bounds. In continuous optics the scene's medium surrounds it.
 Screen surrounded(Screen screen, const Light& light, const Rectangle& bounds);
+
+/// Says over which range of indices the slices delay the light.
+void note_indices(const Light& light, const Slices& slices, const Interval& indices);
 
 /// A map of a medium on the light's grid. Past its edge it goes on as it is there.
 Map medium_on_grid(const Light& light, const Map& medium, std::string_view key);

@@ -34,6 +34,10 @@ std::optional<Grid> stated_grid(const Light& light);
 /// be called later, so it captures by value.
 Light continued(const Light& light, std::function<Light(const Light&)> step);
 
+/// Takes the light through steps that need working grids between them, also where the step as a
+/// whole is given samples and must return them.
+Light on_working_grids(const Light& light, const std::function<Light(const Light&)>& steps);
+
 /// The sum of two fields with the frame of the first, if it can stay deferred.
 std::optional<Light> deferred_sum(const Light& first, const Light& second);
 
@@ -49,6 +53,11 @@ Light as_plane_wave(const Light& light);
 /// The same field, with its envelope counted from another carrier.
 Light counted_from(Light light, const PerPlane<Pair<Carrier>>& carrier);
 
+/// For a source: the light that `make` returns on a grid that divides the stated one's cells down
+/// to `pitch`. Records and maps stay on the stated grid, and so does the discrete model.
+Light on_finer_grid(const Light& light, double pitch,
+                    const std::function<Light(const Light& dark)>& make);
+
 // For an element whose role is `continuous`. The toolkit's apertures, smooth phases and ray
 // matrices make these calls themselves. A factor over x and y of which nothing is declared is taken
 // sample by sample on the stated grid.
@@ -63,8 +72,9 @@ void declare(const Light& light, const Function& function) {
   if (is_sketch(light)) declare(light, light.per_plane(function));
 }
 
-/// Says that the element has detail at any scale, and needs samples no coarser than `pitch`.
-void declare_screen(const Light& light, double pitch);
+/// Says that the element has detail at any scale, and needs samples no coarser than `pitch`. They
+/// cover the stated window, and any light within `extent`.
+void declare_screen(const Light& light, double pitch, const Rectangle& extent = nowhere);
 
 /// Says that a source's light is nearly all in `footprint`, and that the share skirt/r of its power
 /// lies past a radius r.
@@ -90,6 +100,10 @@ struct TransportStep {
   GridRequest output = {};
   std::optional<Grid> natural = {};
 };
+
+/// Says that evanescent waves do not matter to this step of free space. It then cancels one that
+/// goes the other way, just before or after it.
+void declare_reversible(const Light& light);
 
 /// Carries light that has samples to a grid, over a distance. For free space that may be the sum of
 /// several steps' distances.
