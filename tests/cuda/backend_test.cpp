@@ -147,7 +147,7 @@ TEST_CASE("meters give the CPU's powers") {
   const StandIn gpu;
   const Pair<Index> size = GENERATE(Pair<Index>{7, 5}, Pair<Index>{203, 171});
   const Field input(random_array({size.x, size.y, 1, 2, 1, 3}, SampleType::complex128, 1),
-                    {size, 1e-6}, 500e-9);
+                    {size, 1e-5}, 500e-9);
   const System system{Apply{[](const Signal& field) { return field * Map(batch({2., 3., 4.})); }},
                       Apply{[](const Signal& field) { return conj(field) + 1.0; }}};
   const auto steps = [&](Device device) {

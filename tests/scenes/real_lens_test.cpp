@@ -203,6 +203,21 @@ TEST_CASE("Each point of a wide field gets its own aberrations") {
   CHECK(error_of(light, reflected(points, -10_mm)) < default_accuracy);
 }
 
+TEST_CASE("So does a grating's order, and each of two beams that are joined") {
+  const double sine = wavelength / 10_um;
+  const RealLens lens{.surfaces = {Surface{26_mm, 3_mm, glass}, Surface{{}, 49.6_mm}},
+                      .output = on({{33, 30}, 2_um, {3.28_mm, 0}})};
+  const auto beam = [](double tilt) {
+    return GaussianBeam{.waist = 1.2_mm, .tilt = {std::asin(tilt), 0.0}};
+  };
+  const Field alone = light_of({beam(sine), lens});
+  const Field order =
+      light_of({beam(0), PhaseGrating{.period = 10_um, .profile = GratingProfile::blazed}, lens});
+  CHECK(relative_error(abs(order.samples()), abs(alone.samples())) < default_accuracy);
+  const Field joined = light_of({beam(-sine), Arm{"other", {beam(sine)}}, Join{"other"}, lens});
+  CHECK(relative_error(joined.samples(), alone.samples()) < default_accuracy);
+}
+
 TEST_CASE("A flat plate passes each plane wave of a steep beam with its own phase") {
   const auto [waist, before, angle] = GENERATE(table<double, double, double>(
       {{1.2e-6, 0.3e-3, 0.0}, {1.2e-6, -0.4e-3, 0.2}, {20e-6, 0.0, 0.5}, {3e-6, 0.0, 0.0}}));

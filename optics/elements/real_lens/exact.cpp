@@ -111,6 +111,18 @@ double spreading(const Envelope& envelope, const PerPlane<RayMap>& maps,
   return std::ranges::max(shares.values());
 }
 
+/// Whether the magnification is about the chief ray's up to so many of the beam's radii from it.
+bool is_paraxial_within(const PerPlane<RayMap>& maps, double radii) {
+  return std::ranges::all_of(maps.values(), [&](const RayMap& map) {
+    const Mat2 of_chief = map.chief_slopes().by_place;
+    return std::ranges::all_of(
+        std::array{Vec2(1, 0), Vec2(-1, 0), Vec2(0, 1), Vec2(0, -1)}, [&](const Vec2& way) {
+          const PupilRay ray{map.chief + radii * map.radius * way};
+          return (map.magnification(ray, map(ray)) - of_chief).norm() < 0.1 * of_chief.norm();
+        });
+  });
+}
+
 /// Where the light is put together behind the lens.
 class Exit {
  public:
@@ -131,6 +143,9 @@ class Exit {
     maps = with_exit(light_, entering, rays_, Pupil::Kind::spectrum, z);
     const double of_spectrum = spreading(envelope, maps, beams);
     if (of_spectrum < 0.3) return;
+    // Light of few Fresnel zones spreads far past its rays, which does no harm in a paraxial lens.
+    const bool has_edges = !beams.values().front().is_smooth;
+    if (is_at_focus_ && has_edges && is_paraxial_within(maps, 1 + 10 * of_spectrum)) return;
 
     const Value last = shared(&LeavingRays::last_surface);
     const PerPlane<RayMap> on_plane = with_exit(light_, entering, rays_, Pupil::Kind::plane, last);
@@ -162,20 +177,24 @@ class Exit {
 
   /// The grid of the result, if the user states none.
   Grid natural_grid(const Grid& input) const {
-    Grid grid{input.size, endless};
+    Rectangle spots = nowhere;
     const Value pitches = light_.per_plane([&](const Plane& plane) {
       const LeavingRays& rays = plane(rays_);
       const double radius = rays.radius_at(plane(part_.defocus));
-      if (!is_at_focus_) return radius / plane(maps).radius;
-      return std::max(rays.wavelength / (4 * rays.aperture),
-                      2.5 * radius / static_cast<double>(std::min(input.size.x, input.size.y)));
+      const Vec2 chief = rays.chief_at(plane(part_.defocus));
+      spots.x.include(around(chief.x(), radius));
+      spots.y.include(around(chief.y(), radius));
+      return is_at_focus_ ? rays.wavelength / (4 * rays.aperture) : radius / plane(maps).radius;
     });
     const double pitch = std::ranges::max(pitches.values());
-    grid.pitch = is_at_focus_ ? Pair<double>(pitch)
-                              : Pair<double>(pitch * input.pitch.x, pitch * input.pitch.y);
-    const Vec2 chief = rays_.values().front().chief_at(part_.defocus.values().front());
-    grid.center = {grid.pitch.x * std::round(chief.x() / grid.pitch.x),
-                   grid.pitch.y * std::round(chief.y() / grid.pitch.y)};
+    const double to_hold =
+        1.25 * std::max(spots.x.width() / input.size.x, spots.y.width() / input.size.y);
+    Grid grid{input.size};
+    for (const Axis axis : transverse_axes) {
+      grid.pitch[axis] = is_at_focus_ ? std::max(pitch, to_hold) : pitch * input.pitch[axis];
+      const double step = part_.output.pitch.value_or(grid.pitch)[axis];
+      grid.center[axis] = step * std::round(spots[axis].middle() / step);
+    }
     return grid;
   }
 
@@ -205,7 +224,7 @@ void note_colour(const Light& light, const PerPlane<RayMap>& maps) {
   for (const int axis : {0, 1}) note_delay(light, Interval{0, full_turn}, lag(Vec2::Unit(axis)));
 }
 
-Light behind(const Light& light, const Envelope& clipped, const LensPart& part) {
+Light behind(const Light& light, const Envelope& clipped, LensPart part) {
   const Exit exit(clipped, part);
   note_colour(light, exit.maps);
   const Envelope envelope =
@@ -213,6 +232,8 @@ Light behind(const Light& light, const Envelope& clipped, const LensPart& part) 
         return map.chief_slopes().diffraction().trace() / (2 * map.from.wavelength);
       })));
   const Grid natural = exit.natural_grid(light.grid());
+  if (part.output.size || part.output.pitch)
+    part.output.center = part.output.or_else(natural).center;
   const Value length = part.length();
   const Value added = light.per_plane([&](const Plane& plane) {
     return plane(length) + plane(exit.z) - (plane(envelope.light.frame.z) - plane(light.frame.z));

@@ -15,6 +15,10 @@ namespace {
 constexpr double most_samples = 1 << 26;
 constexpr std::array node_counts{1, 3, 4, 5, 7, 9, 12, 16, 20, 26, 32};
 
+double astigmatic_cycles(const FieldPoints& field, const Vec2& frequency) {
+  return -frequency.dot(field.astigmatism * frequency) / 2;
+}
+
 /// The logarithm of what the envelope's wave of `ray.frequency` lacks at `ray.place`, if it rides
 /// on the ray of frequency zero. NaN if either ray is lost.
 Complex residual(const FieldPoints& field, const PupilRay& ray) {
@@ -22,7 +26,7 @@ Complex residual(const FieldPoints& field, const PupilRay& ray) {
   const RayMap::Image target = map({ray.place});
   const Mat2 magnification = map.magnification({ray.place}, target);
   // The true ray of that frequency is the one that leaves at the same place.
-  PupilRay own = traced_back(ray, field.distance, map.from);
+  PupilRay own = field.traced_back(ray);
   RayMap::Image image = map(own);
   Mat2 own_magnification;
   for (int step = 0; step < 3; ++step) {
@@ -34,7 +38,8 @@ Complex residual(const FieldPoints& field, const PupilRay& ray) {
   if (!((magnification.inverse() * miss).norm() < 1e-3 * map.radius)) return NAN;
   const double sine_squared = (map.from.wavelength * ray.frequency).squaredNorm();
   const double of_free_space =
-      -field.distance / map.from.wavelength * sine_squared / (1 + std::sqrt(1 - sine_squared));
+      -field.distance / map.from.wavelength * sine_squared / (1 + std::sqrt(1 - sine_squared)) +
+      astigmatic_cycles(field, ray.frequency);
   const double cycles = ray.frequency.dot(own.place - ray.place) + image.cycles - target.cycles +
                         image.ray.frequency.dot(miss) - of_free_space;
   const double area = magnification.determinant() / own_magnification.determinant();
@@ -116,7 +121,8 @@ Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
 }
 
 /// The greatest error of interpolating between `count` frequencies along an axis. With
-/// `has_common`, what the chief ray lacks is taken out first.
+/// `has_common`, what the chief ray lacks is taken out first. Without, it is the error of doing
+/// nothing.
 double interpolation_error(const FieldPoints& field, int axis, int count, bool has_common) {
   double most = 0;
   const std::vector<Vec2> places = points_within(field.beam.lit, 1);
@@ -124,6 +130,7 @@ double interpolation_error(const FieldPoints& field, int axis, int count, bool h
     for (const double across : {0.0, 0.7}) {
       const auto factor = [&](double at) {
         const Vec2 frequency =
+            field.tilt +
             (at * Vec2::Unit(axis) + across * Vec2::Unit(1 - axis)).cwiseProduct(field.band);
         const Complex common = has_common ? residual(field, {field.map.chief, frequency}) : 0;
         return std::exp(residual(field, {places[probe], frequency}) - common);
@@ -133,7 +140,7 @@ double interpolation_error(const FieldPoints& field, int axis, int count, bool h
       for (std::size_t test = 0; test < tests.size(); ++test)
         errors.at(test) = factor(tests.at(test));
       for (int node = 0; node < count; ++node) {
-        const Complex value = factor(chebyshev_node(node, count));
+        const Complex value = has_common ? factor(chebyshev_node(node, count)) : 1;
         for (std::size_t test = 0; test < tests.size(); ++test)
           errors.at(test) -= value * lagrange(node, count, tests.at(test));
       }
@@ -211,20 +218,42 @@ Signal mask_for(const Light& light, const PerPlane<FieldPoints>& fields,
     const FieldPoints& field = plane(fields);
     const Vec2 frequency = node.cwiseProduct(field.band);
     const Complex common = plane(commons)(frequency);
-    return SmoothFit(
-        middle_of(field.beam.extent), half_widths(field.beam.extent),
-        [&](const Vec2& place) { return residual(field, {place, frequency}) - common; });
+    return SmoothFit(middle_of(field.beam.extent), half_widths(field.beam.extent),
+                     [&](const Vec2& place) {
+                       return residual(field, {place, field.tilt + frequency}) - common;
+                     });
   }));
+}
+
+/// The faint waves from edges need this too, so it holds for the whole band of the grid.
+Light with_astigmatism(Light light, const PerPlane<FieldPoints>& fields) {
+  const Grid& grid = light.grid();
+  const Vec2 nyquist(grid.nyquist(Axis::x), grid.nyquist(Axis::y));
+  const double most = greatest(fields, [&](const FieldPoints& field) {
+    return field.astigmatism.norm() * (field.tilt.cwiseAbs() + nyquist).squaredNorm();
+  });
+  if (std::numbers::pi * most < accuracy_of(light) / 10) return light;
+  const Signal filter =
+      sample(frequencies(grid, doubled(grid)), each(fields, [](const FieldPoints& field) {
+               return Pattern([field](double fx, double fy) {
+                 return turn(astigmatic_cycles(field, field.tilt + Vec2(fx, fy)));
+               });
+             }));
+  light.envelope = fourier_filter(light.envelope, filter, grid.size);
+  return light;
 }
 
 }  // namespace
 
-PupilRay traced_back(const PupilRay& ray, double distance, const Pupil& pupil) {
-  const Vec2 sines = pupil.wavelength * ray.frequency;
-  return {ray.place - distance * sines / std::sqrt(1 - sines.squaredNorm()), ray.frequency};
+PupilRay FieldPoints::traced_back(const PupilRay& ray) const {
+  const Vec2 sines = map.from.wavelength * ray.frequency;
+  const Vec2 moved =
+      distance * sines / std::sqrt(1 - sines.squaredNorm()) + astigmatism * ray.frequency;
+  return {ray.place - moved, ray.frequency};
 }
 
-Signal with_field_dependence(const Light& light, const PerPlane<FieldPoints>& given) {
+Signal with_field_dependence(const Light& entering, const PerPlane<FieldPoints>& given) {
+  const Light light = with_astigmatism(entering, given);
   const double tolerance = accuracy_of(light) / 2;
   const double plain_error = greatest(given, [](const FieldPoints& field) {
     return std::max(interpolation_error(field, 0, 1, false),
@@ -239,7 +268,7 @@ Signal with_field_dependence(const Light& light, const PerPlane<FieldPoints>& gi
   const Grid bins = frequencies(light.grid(), padded_for(light.grid()));
   const auto commons = each(fields, [](const FieldPoints& field) {
     return SmoothFit(Vec2::Zero(), field.band, [&](const Vec2& frequency) {
-      return residual(field, {field.map.chief, frequency});
+      return residual(field, {field.map.chief, field.tilt + frequency});
     });
   });
   const Signal common = exponential(bins, commons);

@@ -14,15 +14,20 @@ struct FieldPoints {
   /// How far the envelope has gone from the entrance pupil, and where it is there.
   double distance = 0;
   PupilBeam beam;
-  /// The greatest frequencies that matter.
-  Vec2 band;
+  /// What one distance leaves out of the diffraction since the last aperture, where that differs
+  /// between directions. It is λ·distance, as a matrix without a trace.
+  Mat2 astigmatism = Mat2::Zero();
+  /// The frequencies that matter lie within `band` of `tilt`.
+  Vec2 tilt = Vec2::Zero();
+  Vec2 band = Vec2::Zero();
+
+  /// Where a ray was in the pupil, before all that diffraction.
+  PupilRay traced_back(const PupilRay& ray) const;
 };
 
-/// Where a ray was in the pupil, before it went `distance` through free space.
-PupilRay traced_back(const PupilRay& ray, double distance, const Pupil& pupil);
-
-/// The envelope of light without a carrier, changed so that the rays of frequency zero take all of
-/// it to where it belongs. The run warns of light that is past the band which the memory affords.
+/// The envelope of light whose carrier is the fields' tilt, changed so that the rays of frequency
+/// zero take all of it to where it belongs. The run warns of light that is past the band which the
+/// memory affords.
 Signal with_field_dependence(const Light& light, const PerPlane<FieldPoints>& fields);
 
 }  // namespace undula::optics

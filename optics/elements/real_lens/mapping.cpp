@@ -11,11 +11,7 @@ namespace undula::optics {
 namespace {
 
 /// The map for one plane, with the linear map that the planner takes it for.
-struct PlaneMapping {
-  RayMap map;
-  PupilBeam beam;
-  /// How far the envelope has gone from the entrance pupil.
-  double distance = 0;
+struct PlaneMapping : FieldPoints {
   Vec2 chief_image = Vec2::Zero();
   /// Along each axis, no part of the pupil is magnified more.
   Vec2 magnification = Vec2::Zero();
@@ -36,7 +32,7 @@ void include_rays(PlaneMapping& mapping, const std::vector<Vec2>& places) {
                                         Vec2(0, band.y()), Vec2(0, -band.y())};
   for (const Vec2& place : places) {
     for (const Vec2& frequency : frequencies) {
-      const RayMap::Image image = map(traced_back({place, frequency}, mapping.distance, map.from));
+      const RayMap::Image image = map(mapping.traced_back({place, frequency}));
       if (image.is_lost()) continue;
       const Vec2 linear =
           mapping.chief_image + mapping.magnification.cwiseProduct(place - map.chief);
@@ -47,8 +43,10 @@ void include_rays(PlaneMapping& mapping, const std::vector<Vec2>& places) {
   }
 }
 
-PlaneMapping mapping_of(const RayMap& map, const PupilBeam& beam, double distance) {
-  PlaneMapping mapping{map, beam, distance, map({map.chief}).ray.place};
+PlaneMapping mapping_of(const FieldPoints& field) {
+  const RayMap& map = field.map;
+  const PupilBeam& beam = field.beam;
+  PlaneMapping mapping{field, map({map.chief}).ray.place};
   for (const Vec2& place : points_within(beam.lit, 4)) {
     const Vec2 own = map.magnification({place}, map({place})).cwiseAbs().colwise().sum();
     if (own.allFinite()) mapping.magnification = mapping.magnification.cwiseMax(own);
@@ -154,18 +152,38 @@ Signal within_band(const Light& given, const Light& result, const PerPlane<Plane
 }
 
 /// The band of the light that is bright, and that arrives on the output grid.
-FieldPoints field_points(const PlaneMapping& mapping, const Grid& input, const Grid& output) {
+FieldPoints field_points(const PlaneMapping& mapping, const Pair<Carrier>& tilt, const Grid& input,
+                         const Grid& output) {
+  FieldPoints field = mapping;
   const PupilBeam& beam = mapping.beam;
-  Vec2 band = beam.is_smooth ? beam.band.cwiseMin(2 * beam.bright_band) : beam.band;
+  field.tilt = {tilt.x.frequency, tilt.y.frequency};
+  field.band = beam.is_smooth ? beam.band.cwiseMin(2 * beam.bright_band) : beam.band;
   for (const int entry : {0, 1}) {
     const Axis axis = transverse_axes.at(entry);
     const Interval window = window_of(output)[axis];
-    const double arriving = std::max(std::abs(frequency_for(mapping, axis, window.low)),
-                                     std::abs(frequency_for(mapping, axis, window.high)));
-    band[entry] =
-        std::min({band[entry], arriving + mapping.aberration[entry], input.nyquist(axis)});
+    const auto from_tilt = [&](double position) {
+      return std::abs(frequency_for(mapping, axis, position) - field.tilt[entry]);
+    };
+    const double arriving = std::max(from_tilt(window.low), from_tilt(window.high));
+    field.band[entry] =
+        std::min({field.band[entry], arriving + mapping.aberration[entry], input.nyquist(axis)});
   }
-  return {mapping.map, mapping.distance, beam, band};
+  return field;
+}
+
+/// The samples of the entrance pupil, with all their phase.
+Signal envelope_of(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output) {
+  // The working grid need not resolve the tilt of a grating's order, or of one of several beams.
+  Light light = counted_from(given, given.per_plane([&](const Plane& plane) {
+    const auto tilt = [&](Axis axis) {
+      return Carrier{plane(given.carrier)[axis].frequency_at(given.grid().center[axis])};
+    };
+    return Pair<Carrier>{tilt(Axis::x), tilt(Axis::y)};
+  }));
+  light.envelope = with_field_dependence(light, light.per_plane([&](const Plane& plane) {
+    return field_points(plane(mappings), plane(light.carrier), light.grid(), output);
+  }));
+  return light.flattened().envelope;
 }
 
 Footprint footprint_of(const PlaneMapping& mapping, int axis) {
@@ -177,10 +195,7 @@ Footprint footprint_of(const PlaneMapping& mapping, int axis) {
 Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output,
              bool adds_ez) {
   const Grid& input = given.grid();
-  const Signal envelope =
-      with_field_dependence(given.flattened(), each(mappings, [&](const PlaneMapping& mapping) {
-                              return field_points(mapping, input, output);
-                            }));
+  const Signal envelope = envelope_of(given, mappings, output);
   const Index count = (adds_ez ? 3 : given.components()) * given.components();
   const auto waves = each(mappings, [&](const PlaneMapping& mapping) {
     return PlaneWaves(mapping, input, output, count, accuracy_of(given) / 30);
@@ -213,7 +228,10 @@ Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const G
 Light mapped(const Envelope& envelope, const PerPlane<RayMap>& maps, const MappingResult& result) {
   const PerPlane<PupilBeam> beams = envelope.beams();
   const auto mappings = envelope.light.per_plane([&](const Plane& plane) {
-    return mapping_of(plane(maps), plane(beams), plane(envelope.distance));
+    const Mat2 rest = plane(maps).chief_slopes().diffraction() - plane(envelope.at_last_rim);
+    const Mat2 symmetric = (rest + rest.transpose()) / 2;
+    return mapping_of({plane(maps), plane(envelope.distance), plane(beams),
+                       symmetric - Mat2::Identity() * rest.trace() / 2});
   });
   return continued(envelope.light, [=](const Light& light) {
     declare(light, [&](const Plane& plane) { return deflecting(plane(mappings).aberration); });

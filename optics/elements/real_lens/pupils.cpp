@@ -170,7 +170,7 @@ Light on_other_plane(const Light& light, const Value& distance, const GridReques
 Envelope Envelope::moved_to(const Value& new_distance) const {
   const Value step =
       light.per_plane([&](const Plane& plane) { return plane(new_distance) - plane(distance); });
-  return {on_other_plane(light, step), pupils, new_distance};
+  return {on_other_plane(light, step), pupils, new_distance, at_last_rim};
 }
 
 PerPlane<PupilBeam> Envelope::beams() const {

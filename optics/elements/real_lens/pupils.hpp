@@ -13,6 +13,8 @@ struct Envelope {
   PerPlane<Pupil> pupils;
   /// How far it has gone from there through free space.
   Value distance = 0.0;
+  /// The diffraction up to the last aperture, as Slopes gives it.
+  PerPlane<Mat2> at_last_rim = Mat2(Mat2::Zero());
 
   Envelope moved_to(const Value& new_distance) const;
   PerPlane<PupilBeam> beams() const;

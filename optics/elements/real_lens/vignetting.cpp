@@ -24,6 +24,8 @@ class RimImage {
   /// λ times the distance of its plane.
   double depth() const { return slopes_.diffraction().trace() / 2; }
 
+  Mat2 diffraction() const { return slopes_.diffraction(); }
+
   /// How far outside the rim the ray from this place passes. NaN for a ray that is lost.
   double excess(const Vec2& place) const { return offset({place}).norm() - radius_; }
 
@@ -139,6 +141,31 @@ class LitOutline {
   std::vector<RimImage> rims_;
 };
 
+/// Of the places along the tilt of the light, the one whose ray passes the rims most nearly. At a
+/// wide angle, the ray through the first vertex may not get through the lens at all.
+Vec2 nearest_to_passing(const RayMap& map) {
+  constexpr int steps = 64;
+  const Vector way = map.launched({map.chief}).direction;
+  double length = 0;
+  for (const Face& face : map.lens->faces) length += std::abs(face.origin.z);
+  const auto miss = [&](const Vec2& place) {
+    double most = 0;
+    const Ray last = map.lens->trace(map.launched({place}), [&](const Incidence& incidence) {
+      const Vec2 at(incidence.leaving.position.x, incidence.leaving.position.y);
+      most = std::max(
+          most, (at - vec(incidence.face.aperture_center)).norm() / incidence.face.semi_diameter);
+    });
+    return last.is_lost() ? endless : std::max(most, 1.0);
+  };
+  Vec2 best = map.chief;
+  for (int step = 1; step <= 2 * steps && miss(best) > 1; ++step) {
+    const int signed_step = step % 2 == 0 ? step / 2 : -(step + 1) / 2;
+    const Vec2 place = map.chief + Vec2(way.x, way.y) / way.z * length * signed_step / steps;
+    if (miss(place) < miss(best)) best = place;
+  }
+  return best;
+}
+
 /// A rim's image about its own middle.
 struct RimShape {
   Vec2 middle = Vec2::Zero();
@@ -177,7 +204,8 @@ std::vector<Rim> rims_of(const Prescription& lens) {
   return rims;
 }
 
-std::optional<Rectangle> accepted_by(const RayMap& map) {
+std::optional<Rectangle> accepted_by(RayMap map) {
+  map.chief = nearest_to_passing(map);
   const std::vector<RimImage> images = images_of(map);
   if (images.empty() || images.front().rim().is_obscuration) return std::nullopt;
   Rectangle box = nowhere;
@@ -235,6 +263,8 @@ Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<Ray
                                     shapes, [](const RimShape& shape) { return shape.corners; }),
                                 middle, 0.0, rim.is_obscuration});
   result.light = aperture.lower(result.light);
+  result.at_last_rim =
+      each(maps, [&](const RayMap& map) { return RimImage(map, rim).diffraction(); });
   return result;
 }
 

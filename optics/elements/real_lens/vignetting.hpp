@@ -16,7 +16,7 @@ struct Rim {
 std::vector<Rim> rims_of(const Prescription& lens);
 
 /// For light without bounds: the box about the image of the aperture that ends it, if any does.
-std::optional<Rectangle> accepted_by(const RayMap& map);
+std::optional<Rectangle> accepted_by(RayMap map);
 
 /// How far from that box the fringes of an edge in the entrance pupil would still reach the
 /// aperture.

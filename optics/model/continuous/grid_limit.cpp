@@ -62,11 +62,14 @@ void warn_of_limit(Term& term, double accuracy) {
   const Link& link = culprit(term, worst - term.plan.stages.begin());
   Lowering& lowering = link.light.lowering();
   const AtPlace place(lowering, link.place);
+  // The stages share the limit, so one that is within it may still have fallen short.
+  const double wanted =
+      std::max(worst->wanted_samples, std::pow(lowering.sampler.grid_limit + 1, 2));
   if (!term.plan.has_failed) {
     lowering.warn(
         fmt::format("the finest waves from the edges do not fit on a working grid, so the "
                     "result is off by about {:.2g} %; {}",
-                    100 * term.plan.error(), cure_for(worst->wanted_samples)));
+                    100 * term.plan.error(), cure_for(wanted)));
     return;
   }
   const std::string cause =
