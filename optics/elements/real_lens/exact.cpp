@@ -97,6 +97,30 @@ PerPlane<RayMap> with_exit(const Light& light, const PerPlane<RayMap>& maps,
   });
 }
 
+/// Takes the wavefront of the waves from the last aperture's edge out of an exit spectrum. That is
+/// then an image of the aperture, and the envelope need not diffract any further.
+RayMap about_reference_sphere(RayMap map, const Mat2& at_rim) {
+  const Slopes frequency = map.chief_slopes();
+  const Slopes position = map.slopes({map.chief}, [&](const PupilRay& ray) -> Vec2 {
+    return -map.to.scale * map(ray).ray.frequency;
+  });
+  const auto of_edge = [&](const Slopes& slopes) -> Mat2 {
+    return slopes.by_frequency - slopes.by_place * at_rim;
+  };
+  const Vec2 curvatures =
+      of_edge(frequency).diagonal().cwiseQuotient(of_edge(position).diagonal()) / map.to.scale;
+  const double of_beam = frequency.by_place.norm() / map.to.scale;
+  // An aperture whose image lies near the plane itself has no such wavefront.
+  if (!(curvatures.norm() * position.by_place.norm() < 0.5 * of_beam &&
+        curvatures.norm() < 100 * of_beam))
+    return map;
+  for (const int axis : {0, 1}) {
+    Carrier& carrier = map.to.carrier[transverse_axes.at(axis)];
+    carrier = {carrier.frequency - curvatures[axis] * map.to.center[axis], curvatures[axis]};
+  }
+  return map;
+}
+
 /// How far the envelope diffracts before it is mapped, over the beam's radius. It is endless where
 /// the pupil has a caustic.
 double spreading(const Envelope& envelope, const PerPlane<RayMap>& maps,
@@ -109,18 +133,6 @@ double spreading(const Envelope& envelope, const PerPlane<RayMap>& maps,
     return (map.chief_slopes().diffraction() - gone).norm() * band / map.radius;
   });
   return std::ranges::max(shares.values());
-}
-
-/// Whether the magnification is about the chief ray's up to so many of the beam's radii from it.
-bool is_paraxial_within(const PerPlane<RayMap>& maps, double radii) {
-  return std::ranges::all_of(maps.values(), [&](const RayMap& map) {
-    const Mat2 of_chief = map.chief_slopes().by_place;
-    return std::ranges::all_of(
-        std::array{Vec2(1, 0), Vec2(-1, 0), Vec2(0, 1), Vec2(0, -1)}, [&](const Vec2& way) {
-          const PupilRay ray{map.chief + radii * map.radius * way};
-          return (map.magnification(ray, map(ray)) - of_chief).norm() < 0.1 * of_chief.norm();
-        });
-  });
 }
 
 /// Where the light is put together behind the lens.
@@ -141,11 +153,11 @@ class Exit {
     is_direct_ = is_at_focus_ && part.defocus.shape() == Shape{.batch = part.defocus.shape().batch};
     z = is_direct_ ? Value(part.defocus) : shared(&LeavingRays::best_focus);
     maps = with_exit(light_, entering, rays_, Pupil::Kind::spectrum, z);
+    maps = light_.per_plane([&](const Plane& plane) {
+      return about_reference_sphere(plane(maps), plane(envelope.at_last_rim));
+    });
     const double of_spectrum = spreading(envelope, maps, beams);
     if (of_spectrum < 0.3) return;
-    // Light of few Fresnel zones spreads far past its rays, which does no harm in a paraxial lens.
-    const bool has_edges = !beams.values().front().is_smooth;
-    if (is_at_focus_ && has_edges && is_paraxial_within(maps, 1 + 10 * of_spectrum)) return;
 
     const Value last = shared(&LeavingRays::last_surface);
     const PerPlane<RayMap> on_plane = with_exit(light_, entering, rays_, Pupil::Kind::plane, last);

@@ -125,7 +125,7 @@ Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
 /// nothing.
 double interpolation_error(const FieldPoints& field, int axis, int count, bool has_common) {
   double most = 0;
-  const std::vector<Vec2> places = points_within(field.beam.lit, 1);
+  const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 1);
   for (std::size_t probe = 0; probe < places.size(); probe += 2) {
     for (const double across : {0.0, 0.7}) {
       const auto factor = [&](double at) {

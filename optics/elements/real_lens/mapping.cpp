@@ -33,7 +33,7 @@ void include_rays(PlaneMapping& mapping, const std::vector<Vec2>& places) {
   for (const Vec2& place : places) {
     for (const Vec2& frequency : frequencies) {
       const RayMap::Image image = map(mapping.traced_back({place, frequency}));
-      if (image.is_lost()) continue;
+      if (image.is_lost() || !map.passes(mapping.traced_back({place, frequency}))) continue;
       const Vec2 linear =
           mapping.chief_image + mapping.magnification.cwiseProduct(place - map.chief);
       mapping.distortion = mapping.distortion.cwiseMax((image.ray.place - linear).cwiseAbs());
@@ -47,14 +47,14 @@ PlaneMapping mapping_of(const FieldPoints& field) {
   const RayMap& map = field.map;
   const PupilBeam& beam = field.beam;
   PlaneMapping mapping{field, map({map.chief}).ray.place};
-  for (const Vec2& place : points_within(beam.lit, 4)) {
+  for (const Vec2& place : map.open_points(beam.lit, 6)) {
     const Vec2 own = map.magnification({place}, map({place})).cwiseAbs().colwise().sum();
     if (own.allFinite()) mapping.magnification = mapping.magnification.cwiseMax(own);
   }
   const Mat2 of_chief = map.chief_slopes().by_place;
   for (const int axis : {0, 1})
     mapping.magnification[axis] = std::copysign(mapping.magnification[axis], of_chief(axis, axis));
-  include_rays(mapping, points_within(beam.extent, 6));
+  include_rays(mapping, map.open_points(beam.extent, 12));
   if (beam.is_smooth) return mapping;
   // The light may fill the corners too. If it does not, their rays may be of any wildness.
   const PlaneMapping round = mapping;

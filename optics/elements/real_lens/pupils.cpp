@@ -170,11 +170,17 @@ Light on_other_plane(const Light& light, const Value& distance, const GridReques
 Envelope Envelope::moved_to(const Value& new_distance) const {
   const Value step =
       light.per_plane([&](const Plane& plane) { return plane(new_distance) - plane(distance); });
+  const double wavelength = std::ranges::max(light.spectrum().wavelengths);
+  if (greatest(step, [](double length) { return std::abs(length); }) < wavelength) return *this;
   return {on_other_plane(light, step), pupils, new_distance, at_last_rim};
 }
 
 PerPlane<PupilBeam> Envelope::beams() const {
-  return each(ray_bounds(light), [](const RayBounds& rays) {
+  // The rays of a grating's orders show only once they have travelled.
+  PerPlane<RayBounds> bounds = ray_bounds(light);
+  if (bounds.values().front().is_bounded)
+    bounds = ray_bounds(on_other_plane(light, light.spectrum().wavelengths.front()));
+  return each(bounds, [](const RayBounds& rays) {
     const auto bright = [&](Axis axis) {
       const Carrier& wavefront = rays.wavefront[axis];
       return rays.bright_band[axis] +
@@ -212,7 +218,7 @@ Envelope entering(const Light& light) {
 LeavingRays::LeavingRays(const RayMap& map, const PupilBeam& beam)
     : wavelength(map.lens->vacuum_wavelength / map.lens->faces.back().index.real()),
       last_surface(last_bend(map)) {
-  for (const Vec2& place : points_within(beam.lit, 4)) {
+  for (const Vec2& place : map.open_points(beam.lit, 4)) {
     const Ray ray = map.lens->trace(map.launched({place}));
     if (ray.is_lost()) continue;
     rays.push_back({{ray.position.x, ray.position.y},
@@ -274,7 +280,7 @@ bool keeps_order(const RayMap& map, const PupilBeam& beam) {
   const Vec2 half = half_widths(beam.extent).cwiseMin(2 * half_widths(beam.lit));
   const Vec2 middle = middle_of(beam.lit);
   const Rectangle bright{around(middle.x(), half.x()), around(middle.y(), half.y())};
-  return of_chief != 0 && std::ranges::none_of(points_within(bright, 4), [&](const Vec2& place) {
+  return of_chief != 0 && std::ranges::none_of(map.open_points(bright, 4), [&](const Vec2& place) {
            return map.magnification({place}, map({place})).determinant() / of_chief < 0.02;
          });
 }
@@ -282,9 +288,16 @@ bool keeps_order(const RayMap& map, const PupilBeam& beam) {
 Light leaving(const Light& transform, const PerPlane<Pupil>& pupils, const GridRequest& output,
               const Grid& natural) {
   const bool is_plane = pupils.values().front().kind == Pupil::Kind::plane;
-  return with_carriers(
-      is_plane ? through_fourier_lens(transform, pupils, output, natural) : transform,
-      each(pupils, [](const Pupil& pupil) { return pupil.carrier; }));
+  const Light envelope =
+      is_plane ? through_fourier_lens(transform, pupils, output, natural) : transform;
+  return continued(envelope, [pupils](const Light& given) {
+    Light light = given.with_phase(each(pupils, std::mem_fn(&Pupil::carrier)));
+    light.footprint = each(light.footprint, [](Pair<Footprint> footprint) {
+      footprint.x.has_travelled = footprint.y.has_travelled = true;
+      return footprint;
+    });
+    return light;
+  });
 }
 
 }  // namespace undula::optics

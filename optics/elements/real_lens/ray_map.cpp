@@ -130,13 +130,27 @@ PupilRay Pupil::in_pupil(const PupilRay& ray) const {
   return {scale * rest, (center - ray.place) / scale};
 }
 
-std::vector<Vec2> points_within(const Rectangle& box, int rings) {
+bool RayMap::passes(const PupilRay& ray) const {
+  constexpr double margin = 1.02;
+  bool is_open = true;
+  lens->trace(launched(ray), [&](const Incidence& incidence) {
+    const Face& face = incidence.face;
+    const Vector& at = incidence.leaving.position;
+    const double height = (Vec2(at.x, at.y) - vec(face.aperture_center)).norm();
+    is_open =
+        is_open && height <= margin * face.semi_diameter && margin * height >= face.obscuration;
+  });
+  return is_open;
+}
+
+std::vector<Vec2> RayMap::open_points(const Rectangle& box, int rings) const {
   constexpr int spokes = 16;
   std::vector<Vec2> points{middle_of(box)};
   for (int ring = 1; ring <= rings; ++ring) {
     for (int spoke = 0; spoke < spokes; ++spoke) {
       const Vec2 unit = vec(direction(full_turn * spoke / spokes)) * ring / rings;
-      points.emplace_back(middle_of(box) + unit.cwiseProduct(half_widths(box)));
+      const Vec2 place = middle_of(box) + unit.cwiseProduct(half_widths(box));
+      if (passes({place})) points.push_back(place);
     }
   }
   return points;
@@ -221,6 +235,13 @@ Slopes RayMap::chief_slopes() const {
 }
 
 double RayMap::focal_cycles() const {
+  if (to.kind == Pupil::Kind::spectrum &&
+      (to.carrier.x.curvature != 0 || to.carrier.y.curvature != 0)) {
+    // That curvature moves no focus.
+    RayMap flat = *this;
+    flat.to.carrier = {};
+    return flat.focal_cycles();
+  }
   const GaussianBundle bundle(*this);
   // The envelope's own diffraction gives such a beam a part of that phase.
   const Mat2 growth = bundle.spread() * chief_slopes().diffraction();

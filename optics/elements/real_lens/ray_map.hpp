@@ -36,7 +36,7 @@ struct Pupil {
   double z = 0;
   /// In the medium.
   double wavelength = 0;
-  /// The wavefront of a plane, or the tilt about which a spectrum is taken.
+  /// The wavefront that is taken out of the plane.
   Pair<Carrier> carrier = {};
   /// The point about which a spectrum is taken, or that from which a spherical wavefront comes.
   Vec2 center = Vec2::Zero();
@@ -74,9 +74,6 @@ struct PupilBeam {
   bool is_smooth = false;
 };
 
-/// Rings of points that fill the ellipse within a rectangle. The first is its middle.
-std::vector<Vec2> points_within(const Rectangle& box, int rings);
-
 struct RayMap {
   std::shared_ptr<const Prescription> lens;
   /// −1 if the light arrives towards −z, as it does in the part of a lens behind a mirror.
@@ -99,6 +96,10 @@ struct RayMap {
   };
 
   Ray launched(const PupilRay& ray) const;
+  /// Whether the ray passes the lens's apertures, or nearly does.
+  bool passes(const PupilRay& ray) const;
+  /// The middle of a rectangle, and those points on rings within its ellipse whose rays pass.
+  std::vector<Vec2> open_points(const Rectangle& box, int rings) const;
   Image image_of(const Ray& first, const Ray& last) const;
   Image operator()(const PupilRay& ray) const;
   /// The same with the coatings' factor: one number, or a matrix of 2 × 2 or 3 × 2, row by row.
