@@ -192,11 +192,12 @@ Light Camera::lower(const Light& given) const {
   Grid stated = optics::stated_grid(given).value_or(output.or_else({}));
   if (stated.size == Pair<Index>{} || stated.pitch == Pair<double>{})
     stated = optics::sampled(given).grid();
-  const Light light = object.given() ? spread_over(stated, given)
-                                     : on_sensor(given, pixels_of(output, stated), fill_factor);
+  const Light light = object.given()
+                          ? spread_over(optics::spread_grid(given, object).value_or(stated), given)
+                          : on_sensor(given, pixels_of(output, stated), fill_factor);
   const Light detected = weighted_as_electrons(light, quantum_efficiency);
   const optics::Measurement rate =
-      object.given() ? optics::image_of(detected, object, focal_stack, summed_axes)
+      object.given() ? optics::image_of(detected, object, stated.size, focal_stack, summed_axes)
                      : optics::Measurement(
                            optics::summed(intensity(light.envelope), detected, summed_axes), light);
   const Grid pixels = pixels_of(output, object.given() ? rate.frame.grid : stated);

@@ -10,6 +10,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 
@@ -148,15 +149,38 @@ Signal window(const Signal& signal, Axis axis, Index first, Index count) {
   return resample(signal, std::move(band));
 }
 
-Measurement image_of(const Light& light, const Map& object, bool focal_stack,
+std::optional<Grid> spread_grid(const Light& light, const Map& object) {
+  const std::optional<Grid> stated = stated_grid(light);
+  if (!stated || !light.deferred) return std::nullopt;
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const Pair<Index> own = size_at_pitch(object, stated->pitch);
+  Grid grid = *stated;
+  for (const Axis axis : transverse_axes) {
+    // The rings of a disc of frequencies of radius F have the share 1/π²Fr of the power past r. An
+    // annular pupil has several times that.
+    const double reach = greatest(rays, [&](const RayBounds& any) {
+      const double rings =
+          20 / (std::pow(std::numbers::pi, 2) * accuracy_of(light) * any.frequencies[axis].width());
+      return any.is_bounded
+                 ? (any.extent[axis] - grid.center[axis]).farthest() + (any.is_smooth ? 0 : rings)
+                 : 0;
+    });
+    const Index sources = object.shape()[axis] > 1 ? own[axis] : grid.size[axis];
+    const Index half =
+        std::lround(std::clamp(reach / grid.pitch[axis], 0.0, static_cast<double>(sources - 1)));
+    if (half > grid.size[axis] / 2) grid.size[axis] = 2 * half + 1;
+  }
+  return grid == *stated ? std::nullopt : std::optional(grid);
+}
+
+Measurement image_of(const Light& light, const Map& object, Pair<Index> size, bool focal_stack,
                      const std::vector<Axis>& summed_axes) {
   // The object has a size of its own, and must fit the light along the other axes.
   Light scene = light;
   scene.envelope = broadcast_to(1.0, planes_of(light));
-  const Pair<Index> size = size_at_pitch(object, light.grid().pitch);
-  for (const Axis axis : transverse_axes) {
-    if (object.shape()[axis] > 1) scene.frame.grid.size[axis] = size[axis];
-  }
+  const Pair<Index> own = size_at_pitch(object, light.grid().pitch);
+  for (const Axis axis : transverse_axes)
+    scene.frame.grid.size[axis] = object.shape()[axis] > 1 ? own[axis] : size[axis];
   if (focal_stack) {
     scene.envelope = broadcast_to(1.0, planes_of(light).with(Axis::z, 1));
     scene.frame.z = 0.0;

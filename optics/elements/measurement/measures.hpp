@@ -48,8 +48,12 @@ Signal line_of(Axis axis, const std::vector<double>& values);
 /// Samples `first` to `first + count − 1` along x or y, which are zero outside the signal.
 Signal window(const Signal& signal, Axis axis, Index first, Index count);
 
-/// The intensity of an incoherent `object`, for which the light is the point spread function.
-Measurement image_of(const Light& light, const Map& object, bool focal_stack,
+/// The stated grid, widened to where the light as a point spread function still takes one part of
+/// `object` to another. There is none if the stated one will do.
+std::optional<Grid> spread_grid(const Light& light, const Map& object);
+/// The intensity of an incoherent `object`, for which the light is the point spread function. An
+/// object that is the same along an axis has `size` samples there.
+Measurement image_of(const Light& light, const Map& object, Pair<Index> size, bool focal_stack,
                      const std::vector<Axis>& summed_axes);
 /// The entries `object`, `focal_stack` and `every` of a table.
 Parameter object_parameter(Map* object, std::string_view if_absent);

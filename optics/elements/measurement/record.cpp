@@ -108,9 +108,11 @@ Measurement yz_section(const Light& light, const Record& record) {
   return section(light, record, Axis::x);
 }
 
-Measurement image(const Light& light, const Record& record) {
+Measurement image(const Light& given, const Record& record) {
   if (!record.object.given()) throw InputError("object is missing, and an image needs it");
-  return image_of(light, record.object, record.focal_stack, record.sum);
+  const Light light = sampled_with_ez(given, {.grid = spread_grid(given, record.object)});
+  return image_of(light, record.object, stated_grid(given).value_or(light.grid()).size,
+                  record.focal_stack, record.sum);
 }
 
 struct Definition {
@@ -151,7 +153,7 @@ constexpr std::array<Definition, 20> definitions{{
      true,
      {"center", "radius", "rings"}},
     {"mtf", mtf, {}},
-    {"image", image, points, true, {"object", "focal_stack"}},
+    {"image", image, {}, true, {"object", "focal_stack"}},
     {"strehl", strehl, Demand{Detail::field, Extent::all}},
     {"overlap", overlap, {}, true, {"center", "waist", "mode"}},
     {"zernike", zernike_fit, phases, false, {"center", "radius", "last_noll"}},
@@ -162,7 +164,7 @@ constexpr std::array<Definition, 20> definitions{{
 Light seen_for(Quantity quantity, const Light& light, const Definition& definition) {
   if (!definition.demand) return light;
   constexpr std::array of_intensity{Quantity::intensity, Quantity::centroid, Quantity::width,
-                                    Quantity::encircled_energy, Quantity::image};
+                                    Quantity::encircled_energy};
   const bool counts_ez = std::ranges::count(of_intensity, quantity) > 0;
   return counts_ez ? sampled_with_ez(light, *definition.demand)
                    : sampled(light, *definition.demand);
