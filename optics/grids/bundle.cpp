@@ -150,8 +150,12 @@ void add_orders(Acceptances& accepted, const optics::Edges& grating, double orde
 
 Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& frequencies) {
   if (transport.wavelength == 0) {
-    return {RayMap{transport.matrix.x, {transport.shift.x}, {}},
-            RayMap{transport.matrix.y, {transport.shift.y}, {}}};
+    const auto along = [&](Axis axis) {
+      return RayMap{transport.matrix[axis],
+                    {transport.shift[axis]},
+                    {transport.miss[axis], transport.frequency_miss[axis]}};
+    };
+    return {along(Axis::x), along(Axis::y)};
   }
   if (transport.is_paraxial)
     return RayMap{{.b = transport.wavelength * transport.distance}, {}, {}};

@@ -1,10 +1,14 @@
 #include "undula/optics/toolkit/redirection.hpp"
 
+#include "undula/engine/sampling.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 
 namespace undula::optics {
@@ -19,13 +23,19 @@ Point stepped(Point sines, Axis axis, double step) {
   return sines;
 }
 
-/// How the sine along `of` changes with the one that comes along `by`.
-double slope_of_law(const Turn& turn, Axis of, Axis by) {
+/// For the sine that leaves along each axis, its slopes by the two that come.
+Pair<Point> slopes_of_law(const RayLaw& law, Point sines) {
   constexpr double step = 1e-5;
-  return (turn.law(stepped(turn.from, by, step))[of] -
-          turn.law(stepped(turn.from, by, -step))[of]) /
-         (2 * step);
+  const auto by = [&](Axis axis) {
+    const Point change = minus(law(stepped(sines, axis, step)), law(stepped(sines, axis, -step)));
+    return Point(change.x / (2 * step), change.y / (2 * step));
+  };
+  const Point by_x = by(Axis::x);
+  const Point by_y = by(Axis::y);
+  return {{by_x.x, by_y.x}, {by_x.y, by_y.y}};
 }
+
+double determinant_of(const Pair<Point>& rows) { return rows.x.x * rows.y.y - rows.x.y * rows.y.x; }
 
 /// What the linear part of the law gives a ray beyond the turn of the chief ray.
 Point linear_part(const Turn& turn, Point offset) {
@@ -66,11 +76,15 @@ double most_at_corners(const Turn& turn, const Function& function) {
 
 /// The phase in radians by which rays off the wavefront miss the law, about as an r.m.s. value.
 double error_of_turn(const Turn& turn) {
-  if (!turn.rays.is_known) return 0;
+  // Behind a map, any ray of the band may be bright.
+  const Point band = turn.rays.is_smooth ? turn.rays.bright_band : turn.rays.band;
   double most = 0;
   for (const Axis axis : transverse_axes) {
-    const double stray = 0.8 * turn.wavelength * turn.rays.bright_band[axis];
-    const Point rest = rest_of_law(turn, stepped(turn.from, axis, stray));
+    const double stray =
+        std::min(0.8 * turn.wavelength * band[axis], (1 - std::abs(turn.from[axis])) / 2);
+    const Point ahead = rest_of_law(turn, stepped(turn.from, axis, stray));
+    const Point behind = rest_of_law(turn, stepped(turn.from, axis, -stray));
+    const Point rest = dot(ahead, ahead) > dot(behind, behind) ? ahead : behind;
     const double path = most_at_corners(turn, [&](Point corner) { return dot(corner, rest) / 2; });
     most = std::max(most, full_turn * path / turn.wavelength);
   }
@@ -92,19 +106,27 @@ std::array<double, 9> rotation_of(const Turn& turn) {
   return matrix;
 }
 
-/// The factor on light of one, two or three components, which keeps its flux.
-MatrixPattern factor_of_turn(const Turn& turn, Index components) {
-  const double gain = std::sqrt(cosine_of(turn.from) / cosine_of(turn.to));
-  const std::array<double, 9> rotation = rotation_of(turn);
+/// The factor on a plane wave of one, two or three components, which turns with the chief ray.
+std::array<Complex, 9> factor_of_wave(const std::array<double, 9>& rotation, Point sines,
+                                      Complex gain, Index components) {
+  constexpr double least_cosine = 0.05;
+  const double cosine = std::max(cosine_of(sines), least_cosine);
   std::array<Complex, 9> matrix{gain};
   for (Index entry = 0; components > 1 && entry < components * components; ++entry) {
     const Index row = 3 * (entry / components);
     const Index column = entry % components;
-    const double implied_ez =
-        components == 2 ? -turn.from[transverse_axes.at(column)] / cosine_of(turn.from) : 0;
+    const double implied_ez = components == 2 ? -sines[transverse_axes.at(column)] / cosine : 0;
     matrix.at(entry) = gain * (rotation.at(row + column) + rotation.at(row + 2) * implied_ez);
   }
-  return [matrix](double, double) { return matrix; };
+  return matrix;
+}
+
+/// That factor for the chief ray, which keeps its flux.
+MatrixPattern factor_of_turn(const Turn& turn, Index components) {
+  const double gain = std::sqrt(cosine_of(turn.from) / cosine_of(turn.to));
+  return [matrix = factor_of_wave(rotation_of(turn), turn.from, gain, components)](double, double) {
+    return matrix;
+  };
 }
 
 Light with_turned_field(Light light, const PerPlane<Turn>& turns) {
@@ -192,6 +214,140 @@ Light sheared(Light light, const PerPlane<Turn>& turns) {
   return light;
 }
 
+/// Whether a working grid can resolve the light's curvature along with its band.
+bool has_few_waves(const Turn& turn) {
+  double all = 1;
+  double flat = 1;
+  for (const Axis axis : transverse_axes) {
+    all *= turn.rays.frequencies[axis].width() * turn.rays.extent[axis].width();
+    flat *= 2 * turn.rays.band[axis] * turn.rays.extent[axis].width();
+  }
+  return all <= std::max(std::pow(default_grid_limit, 2) / 4, 2 * flat);
+}
+
+/// Widens the misses of the narrowing to those of the rays with these sines. A grazing ray counts
+/// as landing no further off than the light is wide.
+void include_misses(Transport& transport, const Turn& turn, Point sines) {
+  const Pair<Point> slopes = slopes_of_law(turn.law, sines);
+  const double area = determinant_of(slopes);
+  if (!(area > 0) || dot(sines, sines) >= 1) return;
+  const Point rest = rest_of_law(turn, sines);
+  for (const auto& [axis, other] : {std::pair(Axis::x, Axis::y), std::pair(Axis::y, Axis::x)}) {
+    const Rectangle& extent = turn.rays.extent;
+    const double miss = std::abs(slopes[other][other] / area - 1 / turn.slopes[axis][axis]) *
+                            extent[axis].farthest() +
+                        std::abs(slopes[other][axis] / area) * extent[other].farthest();
+    transport.miss[axis] = std::max(
+        transport.miss[axis], std::min(miss, extent[axis].farthest() + extent[other].farthest()));
+    transport.frequency_miss[axis] =
+        std::max(transport.frequency_miss[axis], std::abs(rest[axis]) / turn.wavelength);
+  }
+}
+
+/// The narrowing, and how far the law takes the light's rays from it.
+Transport transport_of(const Turn& turn) {
+  constexpr int intervals = 8;
+  Transport transport{.matrix = {narrowing(turn.slopes.x.x), narrowing(turn.slopes.y.y)},
+                      .needs_plane_waves = true};
+  const auto sine = [&](Axis axis, double point) {
+    const Interval band = turn.rays.frequencies[axis] & around(0, 1 / turn.wavelength);
+    return turn.wavelength * std::lerp(band.low, band.high, point / intervals);
+  };
+  for (int row = 0; row <= intervals; ++row) {
+    for (int column = 0; column <= intervals; ++column)
+      include_misses(transport, turn, {sine(Axis::x, column), sine(Axis::y, row)});
+  }
+  return transport;
+}
+
+/// The plane waves of an envelope on a tilted carrier, which the narrowing takes to another.
+struct TurnedWaves {
+  Turn turn;
+  Pair<Carrier> carrier;
+
+  Point sines(Point frequency) const {
+    return {turn.wavelength * (frequency.x + carrier.x.frequency),
+            turn.wavelength * (frequency.y + carrier.y.frequency)};
+  }
+
+  /// In the envelope that leaves. An evanescent wave follows the linear part.
+  Point leaving(Point frequency) const {
+    const Point own = sines(frequency);
+    const Point rest = dot(own, own) < 1 ? rest_of_law(turn, own) : Point();
+    const Point linear = linear_part(turn, frequency);
+    return {linear.x + rest.x / turn.wavelength, linear.y + rest.y / turn.wavelength};
+  }
+
+  /// It keeps each wave's flux, and is zero for a wave that does not leave.
+  double gain(Point frequency) const {
+    const Point own = dot(sines(frequency), sines(frequency)) < 1 ? sines(frequency) : turn.from;
+    const double square =
+        determinant_of(slopes_of_law(turn.law, own)) * cosine_of(own) / cosine_of(turn.law(own));
+    return square > 0 && std::isfinite(square) ? std::sqrt(square) : 0;
+  }
+};
+
+/// A sum of waves repeats itself. This is 1 where the light from its own window lands, and else 0.
+Signal where_light_lands(const Light& light, const PerPlane<Transport>& rays, const Grid& output,
+                         Axis axis) {
+  const Interval window = GridAxis(light.grid(), axis).window();
+  return sample(output, axis, each(rays, [&](const Transport& own) {
+                  const double scale = own.matrix[axis].a;
+                  const double reach = 0.75 * window.width() * scale + own.miss[axis];
+                  return Profile([reach, middle = scale * window.middle()](double x) {
+                    return std::abs(x - middle) < reach ? 1.0 : 0.0;
+                  });
+                }));
+}
+
+/// Sends each plane wave where the law does, but for the tilt that the narrowing leaves out.
+Light turned_waves(const Light& given, const PerPlane<Turn>& turns, const PerPlane<Transport>& rays,
+                   const Grid& output) {
+  const Light light = with_tilt_alone(given);
+  const Grid& grid = light.grid();
+  Pair<Index> padded;
+  for (const Axis axis : transverse_axes) {
+    const double miss =
+        greatest(rays, [&](const Transport& own) { return own.miss[axis] * own.matrix[axis].d; });
+    padded[axis] = kept_padding(
+        light, padded_size(std::max(2 * grid.width(axis), 1.5 * grid.width(axis) + 2 * miss) /
+                           grid.pitch[axis]));
+  }
+  const Grid bins = frequencies(grid, padded);
+  const auto waves = light.per_plane(
+      [&](const Plane& plane) { return TurnedWaves{plane(turns), plane(light.carrier)}; });
+  const Index count = light.components();
+  const auto factors = each(waves, [&](const TurnedWaves& own) {
+    return MatrixPattern([=, rotation = rotation_of(own.turn)](double fx, double fy) {
+      const Point frequency(fx, fy);
+      const Complex shift =
+          turn(dot(own.leaving(frequency), output.center) - dot(frequency, grid.center));
+      return factor_of_wave(rotation, own.sines(frequency),
+                            shift * own.gain(frequency) / static_cast<double>(padded.x * padded.y),
+                            count);
+    });
+  });
+  const auto leaving = each(waves, [](const TurnedWaves& own) {
+    return Pattern([own](double fx, double fy) {
+      const Point frequency = own.leaving({fx, fy});
+      return Complex(frequency.x, frequency.y);
+    });
+  });
+  const Signal matrix = sample_matrix(bins, factors, count * count);
+  const Signal spectrum = to_spectrum(light.envelope, padded);
+  const Signal sum =
+      sum_of_plane_waves(count == 1 ? spectrum * matrix : mix(matrix, spectrum), bins, leaving,
+                         output, default_tolerance(light.precision()));
+  Light result = filtered(light, sum * where_light_lands(light, rays, output, Axis::x) *
+                                     where_light_lands(light, rays, output, Axis::y));
+  result.frame.grid = output;
+  result.carrier = each(waves, [](const TurnedWaves& own) {
+    const Point tilt = linear_part(own.turn, {own.carrier.x.frequency, own.carrier.y.frequency});
+    return Pair<Carrier>{{tilt.x}, {tilt.y}};
+  });
+  return result;
+}
+
 }  // namespace
 
 Redirection::Redirection(const Light& light, const PerPlane<RayLaw>& laws,
@@ -204,8 +360,8 @@ Redirection::Redirection(const Light& light, const PerPlane<RayLaw>& laws,
     Turn turn{plane(laws), plane.wavelength(), plane(rays), {}, {}};
     turn.from = {turn.wavelength * turn.rays.chief.x, turn.wavelength * turn.rays.chief.y};
     turn.to = turn.law(turn.from);
+    turn.slopes = slopes_of_law(turn.law, turn.from);
     for (const Axis axis : transverse_axes) {
-      turn.slopes[axis] = {slope_of_law(turn, axis, Axis::x), slope_of_law(turn, axis, Axis::y)};
       if (!(turn.slopes[axis][axis] > 0)) throw InputError(std::string(if_lost));
       widening = std::max(widening, std::abs(1 / turn.slopes[axis][axis] - 1));
     }
@@ -223,6 +379,11 @@ Redirection::Redirection(const Light& light, const PerPlane<RayLaw>& laws,
   shears_ = may_shear;
   changes_width_ = true;
   expand(exact, accuracy);
+  turns_each_wave_ = error_ > accuracy && std::ranges::all_of(exact.values(), has_few_waves);
+  if (!turns_each_wave_) return;
+  shears_ = false;
+  expand(exact, accuracy);
+  error_ = 0;
 }
 
 void Redirection::expand(const PerPlane<Turn>& exact, double accuracy) {
@@ -249,6 +410,15 @@ Light Redirection::operator()(const Light& given) const {
   const auto tilts = tilts_of(turns_, [&](const Turn& turn) {
     return shears_ ? turn.to : minus(turn.to, linear_part(turn, turn.from));
   });
+  if (turns_each_wave_) {
+    return continued(
+        given, [tilts, turns = turns_, rays = each(turns_, transport_of)](const Light& before) {
+          const auto carry = [&](const Light& light, const Grid& output, const Value&) {
+            return turned_waves(light, turns, rays, output);
+          };
+          return transported(before, {rays}, carry).with_phase(tilts);
+        });
+  }
   const auto cycles = each(turns_, [](const Turn& turn) {
     return RealPattern([turn](double x, double y) { return aberration_of(turn, {x, y}); });
   });

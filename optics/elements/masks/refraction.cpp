@@ -191,11 +191,10 @@ Light Prism::lower(const Light& light) const {
   });
   const Redirection bend(light, laws, totally_reflected);
   if (bend.error() > accuracy_of(light)) {
-    light.warn(
-        fmt::format("the light meets the prism in too many directions at once, so the result is "
-                    "off by about {:.2g} %; "
-                    "take the faces one by one, with interface and tilted_plane",
-                    100 * std::min(bend.error(), 1.0)));
+    light.warn(fmt::format(
+        "the light meets the prism in too many directions for a working grid, so the result may be "
+        "off by {:.2g} %; make the prism a real_lens with a tilted surface",
+        100 * std::min(bend.error(), 1.0)));
   }
   return bend(light);
 }

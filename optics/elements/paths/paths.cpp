@@ -12,7 +12,6 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/spectral.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
@@ -63,13 +62,6 @@ Light split(const Light& light, const std::string& arm, const Effect& transmit,
   return leaving(light, other);
 }
 
-/// The direction in which a mirror with this tilt sends light that comes along the axis.
-Pair<double> reflected_axis(Pair<double> tilt) {
-  const Pair<double> normal{std::sin(tilt.x), std::sin(tilt.y)};
-  const double twice = 2 * std::sqrt(1 - normal.x * normal.x - normal.y * normal.y);
-  return {twice * normal.x, twice * normal.y};
-}
-
 /// The law of reflection, on the unfolded path.
 optics::RayLaw reflection_law(Pair<double> tilt) {
   return [x = std::sin(tilt.x), y = std::sin(tilt.y)](Pair<double> sines) {
@@ -94,13 +86,13 @@ Light tilted(const Light& light, const Pair<Value>& tilt) {
   const optics::Redirection turned(
       light, light.per_plane([&](const Plane& plane) { return reflection_law(plane(tilt)); }),
       "the light leaves at 90° or more from the axis; make the tilt smaller");
-  if (turned.error() <= optics::accuracy_of(light)) return turned(light);
-  // Light of many directions is turned wave by wave.
-  const auto against = [&](Axis axis) {
-    return light.per_plane(
-        [&](const Plane& plane) { return -std::asin(reflected_axis(plane(tilt))[axis]); });
-  };
-  return Element(TiltedPlane{.tilt = {against(Axis::x), against(Axis::y)}}).lower(light);
+  if (turned.error() > optics::accuracy_of(light)) {
+    light.warn(fmt::format(
+        "the light meets the mirror in too many directions for a working grid, so the result may "
+        "be off by {:.2g} %; put the mirror where the beam is narrower or collimated",
+        100 * std::min(turned.error(), 1.0)));
+  }
+  return turned(light);
 }
 
 /// The rays of a paraboloid, from those that its tangent plane at the vertex would reflect.

@@ -30,6 +30,9 @@ struct Transport {
   bool needs_plane_waves = false;
   /// The free space is Fresnel's, in which a ray's slope is its sine.
   bool is_paraxial = false;
+  /// How far a ray's position and its frequency may be from those that the matrix gives it.
+  Pair<double> miss = {};
+  Pair<double> frequency_miss = {};
 };
 
 /// Lines along which a transmission jumps. They send a little light in all directions.

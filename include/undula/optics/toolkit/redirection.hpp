@@ -9,7 +9,8 @@ namespace undula::optics {
 /// They are NaN if it does not leave. Several threads call it at once.
 using RayLaw = std::function<Pair<double>(Pair<double> sines)>;
 
-/// A law, expanded about the light's chief ray and along its wavefront.
+/// A law, expanded about the light's chief ray and along its wavefront. Where that misses the
+/// accuracy, each plane wave is turned by itself, if the light has not too many.
 class Redirection {
  public:
   /// The light may be deferred. Throws InputError, with `if_lost`, if its chief ray does not leave.
@@ -43,6 +44,7 @@ class Redirection {
   bool shears_ = false;
   bool is_steep_ = false;
   bool aberrates_ = false;
+  bool turns_each_wave_ = false;
 };
 
 }  // namespace undula::optics
