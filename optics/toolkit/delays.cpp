@@ -38,21 +38,39 @@ Interval slopes_of(const Value& rate, const Spectrum& spectrum) {
   return slopes;
 }
 
-}  // namespace
-
-Interval values_of(const Light& light, const Map& map) {
-  if (!counts_delays(light) || engine::is_signal(map) || engine::loop_of(map)) return {};
+PerPlane<MapRange> read_ranges(const Map& map, const Shape& kept) {
+  if (engine::is_signal(map) || engine::loop_of(map)) return {};
   // This look at a varied map hides nothing from its gradient.
   std::vector<const engine::VariedSource*> unread = engine::varied_sources(map);
+  std::vector<MapRange> ranges(plane_count(kept), {.is_varied = !unread.empty()});
   std::erase_if(unread, [](const engine::VariedSource* source) { return source->was_read; });
-  Interval values = nowhere;
   for (Index number = 0; number < plane_count(map.shape()); ++number) {
-    const Array plane = engine::plane_of(map, plane_at(map.shape(), number));
-    for (const Complex value : std::span(plane.data<const Complex>(), sample_count(plane.shape())))
-      values.include(value.real());
+    const Position at = plane_at(map.shape(), number);
+    const Position entry = engine::within(at, kept);
+    MapRange& range = ranges[entry.z + entry.wavelength + entry.batch];
+    const Array plane = engine::plane_of(map, at);
+    for (const Complex value :
+         std::span(plane.data<const Complex>(), sample_count(plane.shape()))) {
+      range.real.include(value.real());
+      range.imaginary = std::max(range.imaginary, value.imag());
+    }
   }
   for (const engine::VariedSource* source : unread) source->was_read = false;
-  return values;
+  return {kept, std::move(ranges)};
+}
+
+}  // namespace
+
+PerPlane<MapRange> ranges_along(const Map& map, Axis axis) {
+  constexpr Index most_samples = Index{1} << 24;
+  if (sample_count(map.shape()) > most_samples) return {};
+  return read_ranges(map, Shape{}.with(axis, map.shape()[axis]));
+}
+
+Interval values_of(const Light& light, const Map& map) {
+  if (!counts_delays(light)) return {};
+  const PerPlane<MapRange> all = read_ranges(map, {});
+  return all.given() ? all.values().front().real : Interval{};
 }
 
 void note_paths(const Light& light, const Interval& paths) {

@@ -320,7 +320,7 @@ struct HeightMap {
   Map height = {};
   Material index = {};
 
-  static constexpr Role role = Role::continuous;
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

@@ -5,12 +5,12 @@
 
 namespace undula {
 
-/// A sample so thin that light does not diffract inside it.
+/// A sample so thin that the light which it scatters does not diffract inside it.
 struct ThinSample {
   Map index = {};
   Map thickness = {};
 
-  static constexpr Role role = Role::continuous;
+  static constexpr Role role = Role::routing;
   Description describe();
   Light lower(const Light& light) const;
 };

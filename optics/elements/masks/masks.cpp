@@ -4,14 +4,48 @@
 #include <algorithm>
 
 #include "optics/elements/masks/dispersion.hpp"
+#include "optics/elements/samples/plate.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 
 using namespace optics;
+
+namespace {
+
+Map indices_of(const Light& light, const Material& material) {
+  return light.per_plane(
+      [&](const Plane& plane) { return material.index(plane.vacuum_wavelength()); });
+}
+
+Light through_relief(const Light& light, const HeightMap& step, const Plate& plate) {
+  const Map& height = step.height;
+  const Material& index = step.index;
+  const Value sideways = sideways_index(light);
+  const auto wavenumber = [&](const Plane& plane) {
+    const double wavelength = plane.vacuum_wavelength();
+    const auto axial = [across = plane(sideways)](Complex of) {
+      return across == 0 ? of : std::sqrt(of * of - across * across);
+    };
+    return (axial(index.index(wavelength)) - axial(plane.index())) * full_turn / wavelength;
+  };
+  const Value delay = light.per_plane([&](const Plane& plane) { return wavenumber(plane).real(); });
+  const Value gain = light.per_plane([&](const Plane& plane) { return -wavenumber(plane).imag(); });
+  const Map relief = light.fitted(height, "height");
+  note_delay(light, height, delay);
+  watch_phase_steps(light, height, delay, "height");
+  if (!plate.is_plain(light))
+    return light.times(plate.transmission(light, indices_of(light, index), relief));
+  Light delayed = light.times(phasor(relief, delay));
+  if (std::ranges::all_of(gain.values(), [](double value) { return value == 0; })) return delayed;
+  return delayed.times(exp(Signal(relief) * Map(gain)));
+}
+
+}  // namespace
 
 Description Mask::describe() {
   return {"mask",
@@ -43,29 +77,17 @@ Light PhaseMask::lower(const Light& light) const {
 Description HeightMap::describe() {
   return {
       "height_map",
-      "A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀). For tilted light "
-      "each index is times the cosine of the chief ray's angle in it.",
+      "A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀). For oblique light "
+      "each index is times the cosine of the light's angle in it.",
       {{"height", MapSlot{&height, MapSlot::Kind::real}, "The relief's thickness.", Unit::length},
        {"index", &index, "Its material, which may absorb."}}};
 }
 
 Light HeightMap::lower(const Light& light) const {
-  const Value sideways = sideways_index(light);
-  const auto wavenumber = [&](const Plane& plane) {
-    const double wavelength = plane.vacuum_wavelength();
-    const auto axial = [across = plane(sideways)](Complex of) {
-      return across == 0 ? of : std::sqrt(of * of - across * across);
-    };
-    return (axial(index.index(wavelength)) - axial(plane.index())) * full_turn / wavelength;
-  };
-  const Value delay = light.per_plane([&](const Plane& plane) { return wavenumber(plane).real(); });
-  const Value gain = light.per_plane([&](const Plane& plane) { return -wavenumber(plane).imag(); });
-  const Map relief = light.fitted(height, "height");
-  note_delay(light, height, delay);
-  watch_phase_steps(light, height, delay, "height");
-  Light delayed = light.times(phasor(relief, delay));
-  if (std::ranges::all_of(gain.values(), [](double value) { return value == 0; })) return delayed;
-  return delayed.times(exp(Signal(relief) * Map(gain)));
+  const Plate plate(light, indices_of(light, index), height);
+  return continued(plate.behind_slab(light), [plate, *this](const Light& given) {
+    return through_relief(given, *this, plate);
+  });
 }
 
 }  // namespace undula

@@ -1,13 +1,12 @@
 // Isotropic samples.
 #include <fmt/core.h>
 
+#include "optics/elements/samples/plate.hpp"
 #include "optics/elements/samples/slices.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/toolkit/delays.hpp"
-#include "undula/optics/toolkit/derived.hpp"
-#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -61,7 +60,7 @@ optics::Screen optics::index_screens(const Light& light, const Map& index, const
 Description ThinSample::describe() {
   return {"thin_sample",
           "Multiplies the field by exp(2πi·(index − n)·thickness/λ₀), where n is the medium's "
-          "index. For tilted light each index is times the cosine of the chief ray's angle in it.",
+          "index. For oblique light each index is times the cosine of the light's angle in it.",
           {{"index", MapSlot{&index, MapSlot::Kind::complex}, "A positive imaginary part absorbs."},
            {"thickness", MapSlot{&thickness, MapSlot::Kind::real},
             "It adds nothing to the distance travelled.", Unit::length, allow::nonnegative}}};
@@ -69,23 +68,16 @@ Description ThinSample::describe() {
 
 Light ThinSample::lower(const Light& light) const {
   require_isotropic(index, "index");
-  const std::vector maps{light.fitted(optics::medium_on_grid(light, index, "index"), "index"),
-                         light.fitted(thickness, "thickness")};
-  const Value sideways = optics::sideways_index(light);
-  optics::Interval depths = optics::values_of(light, thickness);
-  if (!optics::is_uniform(index) || !optics::is_uniform(thickness)) depths.include(0);
-  optics::note_medium(light, optics::values_of(light, index), depths, sideways);
-  const Map medium = light.per_plane(
-      [&](const Plane& plane) { return optics::axial_index(plane.index(), plane(sideways)); });
-  const Map rate = light.per_plane(
-      [](const Plane& plane) { return Complex(0, 2 * pi / plane.vacuum_wavelength()); });
-  return optics::through_sample(
-      light, optics::derived(maps, [&](const std::vector<Signal>& given) {
-        const Signal across = Map(sideways);
-        const Signal axial =
-            sideways == Value(0.0) ? given[0] : complex_sqrt(given[0] * given[0] - across * across);
-        return exp((axial - medium) * given[1] * rate);
-      }));
+  const optics::Plate plate(light, index, thickness);
+  return optics::continued(plate.behind_slab(light), [plate, *this](const Light& given) {
+    const Map matter = given.fitted(optics::medium_on_grid(given, index, "index"), "index");
+    const Map depth = given.fitted(thickness, "thickness");
+    optics::Interval depths = optics::values_of(given, thickness);
+    if (!optics::is_uniform(index) || !optics::is_uniform(thickness)) depths.include(0);
+    optics::note_medium(given, optics::values_of(given, index), depths,
+                        optics::sideways_index(given));
+    return optics::through_sample(given, plate.transmission(given, matter, depth));
+  });
 }
 
 Description Multislice::describe() {

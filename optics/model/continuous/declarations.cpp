@@ -62,6 +62,10 @@ Light at_hand(const Light& light) {
   return sampled(light, {.detail = Demand::Detail::samples, .needs_phase = true});
 }
 
+bool is_within_continuous_step(const Light& light) {
+  return is_sketch(light) || sampler_of(light).grids != nullptr;
+}
+
 Light continued(const Light& light, std::function<Light(const Light&)> step) {
   if (!light.deferred && !sampler_of(light).defers) return step(light);
   return engine::with_link(

@@ -470,7 +470,8 @@ std::optional<RoundsStart> start_of_rounds(const Light& light, const Interior& i
   for (Element element : round.elements()) {
     const std::string_view type = element.describe().type;
     if (type == "record" || type == "camera") continue;
-    if (element.role() != Role::continuous && type != "mirror") return std::nullopt;
+    const bool only_defers = type == "mirror" || type == "thin_sample" || type == "height_map";
+    if (element.role() != Role::continuous && !only_defers) return std::nullopt;
     end = element.lower(end);
   }
   if (complete(end.deferred->stated) != complete(deferred.deferred->stated)) return std::nullopt;

@@ -9,6 +9,18 @@
 
 namespace undula::optics {
 
+struct MapRange {
+  Interval real = nowhere;
+  /// The greatest imaginary part.
+  double imaginary = 0;
+  /// A gradient's plan may run with other values than these.
+  bool is_varied = false;
+};
+
+/// The range of a map's samples for each of its entries along an axis. It is not given for a
+/// signal, or for a map that is too large to read while a system is planned.
+PerPlane<MapRange> ranges_along(const Map& map, Axis axis);
+
 /// The range of a map's real parts. It is zero where no spectrum needs to know, and for a signal.
 Interval values_of(const Light& light, const Map& map);
 

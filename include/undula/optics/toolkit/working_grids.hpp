@@ -30,6 +30,9 @@ Light at_hand(const Light& light);
 /// The grid on which a record of the light would lie. There is none in a scene without a grid.
 std::optional<Grid> stated_grid(const Light& light);
 
+/// Whether a continuous element has called the step, which then cannot add transports of its own.
+bool is_within_continuous_step(const Light& light);
+
 /// Takes the light through a function that is written as a continuous element's `lower` is. It may
 /// be called later, so it captures by value.
 Light continued(const Light& light, std::function<Light(const Light&)> step);
