@@ -309,9 +309,9 @@ Light turned_waves(const Light& given, const PerPlane<Turn>& turns, const PerPla
   for (const Axis axis : transverse_axes) {
     const double miss =
         greatest(rays, [&](const Transport& own) { return own.miss[axis] * own.matrix[axis].d; });
-    padded[axis] = kept_padding(
-        light, padded_size(std::max(2 * grid.width(axis), 1.5 * grid.width(axis) + 2 * miss) /
-                           grid.pitch[axis]));
+    const double period = std::max(2 * grid.width(axis), 1.5 * grid.width(axis) + 2 * miss);
+    // An odd count has no bin at the Nyquist frequency, whose wave would stand for two directions.
+    padded[axis] = kept_padding(light, padded_size(period / grid.pitch[axis])) | 1;
   }
   const Grid bins = frequencies(grid, padded);
   const auto waves = light.per_plane(
