@@ -1447,8 +1447,8 @@ class PhaseMask(Element):
     ) -> None: ...
 
 class HeightMap(Element):
-    """A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀). For tilted light each
-    index is times the cosine of the chief ray's angle in it.
+    """A thin relief in place of the medium n: exp(2πi(index − n)·height/λ₀). For oblique light
+    each index is times the cosine of the light's angle in it.
 
     Parameters
     ----------
@@ -2262,7 +2262,7 @@ class SaturableGain(Element):
 
 class ThinSample(Element):
     """Multiplies the field by exp(2πi·(index − n)·thickness/λ₀), where n is the medium's index.
-    For tilted light each index is times the cosine of the chief ray's angle in it.
+    For oblique light each index is times the cosine of the light's angle in it.
 
     Parameters
     ----------
