@@ -62,6 +62,8 @@ class Lowering : public Graph {
     /// The loop whose body is being lowered.
     LoopBuilder* loop = nullptr;
     bool makes_records = true;
+    /// Whether this repeat, or one around it, has too many repetitions to be always written out.
+    bool is_long = false;
   };
 
   /// All that tells a step from the others.

@@ -231,6 +231,7 @@ class Iteration {
       const Round overall = round.within({outer_.first, outer_.step}, count_);
       rounds.first = overall.first;
       rounds.step = overall.step;
+      rounds.is_long = outer_.is_long || count_ >= fewest_sampled_rounds;
     }
     lowering_.arms = now_.arms;
     const Index steps = lowering_.inner_steps;

@@ -9,6 +9,7 @@
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/primitives.hpp"
+#include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -151,7 +152,9 @@ void watch_for_collapse(const Light& light, const Signal& transmission) {
   constexpr double faint_phase = 0.03;
   // A collapse takes many steps, so in a long repeat every fourth is enough.
   const Round round = repetition_of(light);
-  if ((round.step != 0 || round.first >= fewest_sampled_rounds) && round.first % 4 != 3) return;
+  const bool is_long =
+      light.lowering().rounds.is_long || round.step != 0 || round.first >= fewest_sampled_rounds;
+  if (is_long && round.first % 4 != 3) return;
   const Signal change = sparse_rows(transmission) + (faint_phase - 1);
   Signal fine;
   if (transmission.shape().y >= fewest_watched) fine = sparse_rows(transmission, sixth_difference);
