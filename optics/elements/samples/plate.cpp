@@ -42,7 +42,39 @@ double delay_spread(const Plane& plane, Complex index, const Interval& sideways)
          plane.vacuum_wavelength();
 }
 
-/// Whether all the light falls on the map's own samples.
+double nearest_to(double value, const MapRange& range) {
+  return std::min(std::max(value, range.real.low), range.real.high);
+}
+
+/// How a plate delays the rays of one plane.
+struct Survey {
+  /// Of the slab.
+  double index = 0;
+  /// The radians by which their delays differ, in the whole plate and in its slab.
+  double spread = 0;
+  double slab_spread = 0;
+  /// A bound on how far a ray moves sideways.
+  double walk = 0;
+  /// Whether the plate has one index, and no gradient moves it or the thickness.
+  bool is_fixed = false;
+};
+
+Survey survey_of(const Plane& plane, const MapRange& matter, const MapRange& depths,
+                 const Interval& sideways) {
+  const auto spread = [&](Complex index) { return delay_spread(plane, index, sideways); };
+  const double depth = depths.real.farthest();
+  const double index = nearest_to(plane.index(), matter);
+  const double most = depth * std::max(spread({matter.real.low, matter.imaginary}),
+                                       spread({matter.real.high, matter.imaginary}));
+  return {
+      .index = index,
+      .spread = most,
+      .slab_spread = std::abs(nearest_to(0, depths)) * spread(index),
+      .walk = std::min(2 * depth, most * plane.vacuum_wavelength() / (sideways.width() + 1e-12)),
+      .is_fixed = !matter.is_varied && !depths.is_varied && matter.real.width() == 0};
+}
+
+/// Whether the light falls on the map's own samples.
 bool holds_light(const Map& map, const Light& light, const PerPlane<RayBounds>& rays) {
   const Placement own = placement_of(map).value_or(Placement{});
   const Grid stated = stated_grid(light).value_or(Grid{});
@@ -52,7 +84,11 @@ bool holds_light(const Map& map, const Light& light, const PerPlane<RayBounds>& 
                                ? GridAxis(map.shape()[axis], own.pitch[axis], own.center[axis])
                                : GridAxis(stated, axis);
     return std::ranges::all_of(rays.values(), [&](const RayBounds& any) {
-      return any.is_bounded && (cells.window() + around(0, cells.pitch)).contains(any.extent[axis]);
+      // A beam has faded to below the accuracy at this share of the way from its core to its end.
+      constexpr double share = 2.0 / 3;
+      const Interval beam{std::lerp(any.lit[axis].low, any.extent[axis].low, share),
+                          std::lerp(any.lit[axis].high, any.extent[axis].high, share)};
+      return any.is_bounded && (cells.window() + around(0, cells.pitch)).contains(beam);
     });
   });
 }
@@ -106,37 +142,25 @@ Plate::Plate(const Light& light, Map index, Map thickness)
   if (!indices.given() || !depths.given() || (lines > 1 && lines != light.spectrum().size()))
     return;
 
-  const auto nearest_to = [](double value, const MapRange& range) {
-    return std::min(std::max(value, range.real.low), range.real.high);
-  };
-  const Value common_index = light.per_plane(
-      [&](const Plane& plane) { return nearest_to(plane.index(), plane(indices)); });
-  const Value common_depth = each(depths, [&](const MapRange& own) { return nearest_to(0, own); });
-  const bool is_even_plate = is_uniform(index_) && is_uniform(thickness_);
-  double of_slab = 0;
-  double of_all = 0;
-  bool is_slab = true;
-  light.per_plane([&](const Plane& plane) {
-    const MapRange& matter = plane(indices);
-    const double depth = plane(depths).real.farthest();
-    const auto spread = [&](Complex of) { return delay_spread(plane, of, plane(sideways)); };
-    const double most = depth * std::max(spread({matter.real.low, matter.imaginary}),
-                                         spread({matter.real.high, matter.imaginary}));
-    const double common = std::abs(plane(common_depth)) * spread(plane(common_index));
-    is_slab = is_slab && !matter.is_varied && !plane(depths).is_varied &&
-              std::abs(most - common) < accuracy_of(light) / 4 && matter.real.width() == 0;
-    of_slab = std::max(of_slab, plane(common_index) >= 1 ? common : 0);
-    of_all = std::max(of_all, most);
-    walk_ = std::max(walk_, std::min(2 * depth, most * plane.vacuum_wavelength() /
-                                                    (plane(sideways).width() + 1e-12)));
-    return 0;
+  const PerPlane<Survey> surveys = light.per_plane([&](const Plane& plane) {
+    return survey_of(plane, plane(indices), plane(depths), plane(sideways));
   });
-  if (is_even_plate && of_all > accuracy_of(light) && !(is_slab && of_slab > 0)) {
-    slab_ = Slab::filter;
-  } else if (of_slab > accuracy_of(light) && std::ranges::min(common_index.values()) >= 1) {
+  // Even for light that fills its band, the error is under 0.4 of the spread.
+  const double harmless = 2 * accuracy_of(light);
+  // Free space cannot stand for an index below that of air, as a metal has.
+  const bool is_rare =
+      std::ranges::any_of(surveys.values(), [](const Survey& own) { return own.index < 1; });
+  const bool has_rest =
+      is_rare || greatest(surveys, [&](const Survey& own) {
+                   return own.is_fixed ? std::abs(own.spread - own.slab_spread) : endless;
+                 }) > harmless / 8;
+  if (is_uniform(index_) && is_uniform(thickness_) && has_rest) {
+    if (greatest(surveys, std::mem_fn(&Survey::spread)) > harmless) slab_ = Slab::filter;
+    walk_ = greatest(surveys, std::mem_fn(&Survey::walk));
+  } else if (!is_rare && greatest(surveys, std::mem_fn(&Survey::slab_spread)) > harmless) {
     slab_ = Slab::free_space;
-    slab_index_ = common_index;
-    slab_thickness_ = common_depth;
+    slab_index_ = each(surveys, [](const Survey& own) { return own.index; });
+    slab_thickness_ = each(depths, [](const MapRange& own) { return nearest_to(0, own); });
   }
 }
 
