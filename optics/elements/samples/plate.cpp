@@ -1,0 +1,229 @@
+#include "optics/elements/samples/plate.hpp"
+
+#include <algorithm>
+
+#include "optics/elements/samples/slices.hpp"
+#include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/delays.hpp"
+#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+#include "undula/optics/windows.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// The range of n·sin θ over the light's rays. An edge counts with its strong waves.
+PerPlane<Interval> sideways_ranges(const Light& light, const PerPlane<RayBounds>& rays) {
+  const std::optional<Grid> stated = stated_grid(light);
+  return light.per_plane([&](const Plane& plane) {
+    Rectangle band = plane(rays).frequencies;
+    for (const Axis axis : transverse_axes) {
+      if (plane(rays).is_smooth) continue;
+      const double fine = stated ? stated->nyquist(axis) / 3 : 32 / plane(rays).lit[axis].width();
+      band[axis].include(around(plane(rays).chief[axis], std::isfinite(fine) ? fine : 0));
+    }
+    const double wavelength = plane.vacuum_wavelength();
+    return Interval{wavelength * std::hypot(band.x.nearest(), band.y.nearest()),
+                    wavelength * std::hypot(band.x.farthest(), band.y.farthest())};
+  });
+}
+
+/// By how many radians the delay of a unit of thickness differs over such a range.
+double delay_spread(const Plane& plane, Complex index, const Interval& sideways) {
+  const auto delay = [&](double across) {
+    return std::sqrt(index * index - across * across) - axial_index(plane.index(), across).real();
+  };
+  return full_turn * std::abs(delay(sideways.high) - delay(sideways.low)) /
+         plane.vacuum_wavelength();
+}
+
+double nearest_to(double value, const MapRange& range) {
+  return std::min(std::max(value, range.real.low), range.real.high);
+}
+
+/// How a plate delays the rays of one plane.
+struct Survey {
+  /// Of the slab.
+  double index = 0;
+  /// The radians by which their delays differ, in the whole plate and in its slab.
+  double spread = 0;
+  double slab_spread = 0;
+  /// A bound on how far a ray moves sideways.
+  double walk = 0;
+  /// Whether the plate has one index, and no gradient moves it or the thickness.
+  bool is_fixed = false;
+};
+
+Survey survey_of(const Plane& plane, const MapRange& matter, const MapRange& depths,
+                 const Interval& sideways) {
+  const auto spread = [&](Complex index) { return delay_spread(plane, index, sideways); };
+  const double depth = depths.real.farthest();
+  const double index = nearest_to(plane.index(), matter);
+  const double most = depth * std::max(spread({matter.real.low, matter.imaginary}),
+                                       spread({matter.real.high, matter.imaginary}));
+  return {
+      .index = index,
+      .spread = most,
+      .slab_spread = std::abs(nearest_to(0, depths)) * spread(index),
+      .walk = std::min(2 * depth, most * plane.vacuum_wavelength() / (sideways.width() + 1e-12)),
+      .is_fixed = !matter.is_varied && !depths.is_varied && matter.real.width() == 0};
+}
+
+/// Whether the light falls on the map's own samples.
+bool holds_light(const Map& map, const Light& light, const PerPlane<RayBounds>& rays) {
+  const Placement own = placement_of(map).value_or(Placement{});
+  const Grid stated = stated_grid(light).value_or(Grid{});
+  return std::ranges::all_of(transverse_axes, [&](Axis axis) {
+    if (is_uniform(map)) return true;
+    const GridAxis cells = own.pitch[axis] > 0
+                               ? GridAxis(map.shape()[axis], own.pitch[axis], own.center[axis])
+                               : GridAxis(stated, axis);
+    return std::ranges::all_of(rays.values(), [&](const RayBounds& any) {
+      // A beam has faded to below the accuracy at this share of the way from its core to its end.
+      constexpr double share = 2.0 / 3;
+      const Interval beam{std::lerp(any.lit[axis].low, any.extent[axis].low, share),
+                          std::lerp(any.lit[axis].high, any.extent[axis].high, share)};
+      return any.is_bounded && (cells.window() + around(0, cells.pitch)).contains(beam);
+    });
+  });
+}
+
+/// The phase and the decay of matter beyond those of the medium, as an exponent.
+Signal exponent_of(const Light& light, const Signal& index, const Signal& thickness,
+                   const Signal& square) {
+  const Map medium = light.per_plane([](const Plane& plane) { return std::pow(plane.index(), 2); });
+  const Map rate = light.per_plane(
+      [](const Plane& plane) { return Complex(0, full_turn / plane.vacuum_wavelength()); });
+  return (complex_sqrt(index * index - square) - sqrt(Signal(medium) - square)) * thickness * rate;
+}
+
+/// Back through the medium, and forward again through matter of another index.
+Light through_slab(Light light, const Value& index, const Value& thickness) {
+  const auto in_medium = [z = light.frame.z](const Spectrum& spectrum, bool is_behind) {
+    return [=](Light given) {
+      given.frame.spectrum = spectrum;
+      if (is_behind) given.frame.z = z;
+      return given;
+    };
+  };
+  const Spectrum outside = light.spectrum();
+  Spectrum inside = outside;
+  for (Index line = 0; line < inside.size(); ++line)
+    inside.index[line] = index.at({.wavelength = line});
+  light = continued(light, [back = each(thickness, std::negate{})](const Light& given) {
+    declare_reversible(given);
+    return Propagate{.distance = back}.lower(given);
+  });
+  // Each change of medium is a step of its own, so that no free space merges across it.
+  light = continued(light, in_medium(inside, false));
+  light = continued(light, [thickness](const Light& given) {
+    return Propagate{.distance = thickness}.lower(given);
+  });
+  return continued(light, in_medium(outside, true));
+}
+
+}  // namespace
+
+Plate::Plate(const Light& light, Map index, Map thickness)
+    : index_(std::move(index)), thickness_(std::move(thickness)) {
+  if (is_paraxial(light) || !is_continuous(light) || is_within_continuous_step(light)) return;
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const PerPlane<Interval> sideways = sideways_ranges(light, rays);
+  if (greatest(sideways, std::mem_fn(&Interval::width)) <= 0) return;
+  if (!holds_light(index_, light, rays) || !holds_light(thickness_, light, rays)) return;
+  const PerPlane<MapRange> indices = ranges_along(index_, Axis::wavelength);
+  const PerPlane<MapRange> depths = ranges_along(thickness_, Axis::batch);
+  const Index lines = indices.shape().wavelength;
+  if (!indices.given() || !depths.given() || (lines > 1 && lines != light.spectrum().size()))
+    return;
+
+  const PerPlane<Survey> surveys = light.per_plane([&](const Plane& plane) {
+    return survey_of(plane, plane(indices), plane(depths), plane(sideways));
+  });
+  // Even for light that fills its band, the error is under 0.4 of the spread.
+  const double harmless = 2 * accuracy_of(light);
+  // Free space cannot stand for an index below that of air, as a metal has.
+  const bool is_rare =
+      std::ranges::any_of(surveys.values(), [](const Survey& own) { return own.index < 1; });
+  const bool has_rest =
+      is_rare || greatest(surveys, [&](const Survey& own) {
+                   return own.is_fixed ? std::abs(own.spread - own.slab_spread) : endless;
+                 }) > harmless / 8;
+  if (is_uniform(index_) && is_uniform(thickness_) && has_rest) {
+    if (greatest(surveys, std::mem_fn(&Survey::spread)) > harmless) slab_ = Slab::filter;
+    walk_ = greatest(surveys, std::mem_fn(&Survey::walk));
+  } else if (!is_rare && greatest(surveys, std::mem_fn(&Survey::slab_spread)) > harmless) {
+    slab_ = Slab::free_space;
+    slab_index_ = each(surveys, [](const Survey& own) { return own.index; });
+    slab_thickness_ = each(depths, [](const MapRange& own) { return nearest_to(0, own); });
+  }
+}
+
+Light Plate::filtered(const Light& light) const {
+  const Light waves = with_tilt_alone(light);
+  const auto squares = light.per_plane([](const Plane& plane) {
+    return Pattern([scale = std::pow(plane.vacuum_wavelength(), 2)](double fx, double fy) {
+      return scale * (fx * fx + fy * fy);
+    });
+  });
+  Grid wider = light.grid();
+  for (const Axis axis : transverse_axes)
+    wider.size[axis] += std::lround(walk_ / wider.pitch[axis]);
+  const Map square = sampled_map(frequencies(wider, doubled(wider)), about_tilt(waves, squares));
+  const Map transfer = derived({index_, thickness_, square}, [&](const std::vector<Signal>& given) {
+    return exp(exponent_of(light, given[0], given[1], real(given[2])));
+  });
+  return optics::filtered(waves, fourier_filter(waves.envelope, transfer, light.grid().size));
+}
+
+Light Plate::behind_slab(const Light& light) const {
+  if (slab_ == Slab::none) return light;
+  if (slab_ == Slab::free_space) return through_slab(light, slab_index_, slab_thickness_);
+  return continued(light, [plate = *this](const Light& before) {
+    return transported(
+        before, {Transport{.needs_plane_waves = true, .miss = plate.walk_}},
+        [&](const Light& given, const Grid& grid, const Value&) {
+          return Resample{{grid.size, grid.pitch, grid.center}}.lower(plate.filtered(given));
+        });
+  });
+}
+
+std::optional<Map> Plate::local_rays(const Light& light) const {
+  if (is_paraxial(light) || !is_continuous(light) || (is_uniform(index_) && is_uniform(thickness_)))
+    return std::nullopt;
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const auto is_curved = [](const RayBounds& own) {
+    return own.wavefront.x.curvature != 0 || own.wavefront.y.curvature != 0;
+  };
+  if (std::ranges::none_of(rays.values(), is_curved)) return std::nullopt;
+  return sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
+    return Pattern([own = plane(rays), wavelength = plane.vacuum_wavelength()](double x, double y) {
+      const auto sine = [&](Axis axis, double at) {
+        const Interval& lit = own.extent[axis];
+        return wavelength * own.wavefront[axis].frequency_at(std::clamp(at, lit.low, lit.high));
+      };
+      return std::norm(Complex(sine(Axis::x, x), sine(Axis::y, y)));
+    });
+  }));
+}
+
+bool Plate::is_plain(const Light& light) const { return slab_ == Slab::none && !local_rays(light); }
+
+Signal Plate::transmission(const Light& light, const Map& index, const Map& thickness) const {
+  if (slab_ == Slab::filter) return 1.0;
+  const Map chief = each(sideways_index(light), [](double across) { return across * across; });
+  const Map square = local_rays(light).value_or(chief);
+  return derived({index, thickness, square}, [&](const std::vector<Signal>& given) {
+    const Signal all = exponent_of(light, given[0], given[1], real(given[2]));
+    if (slab_ == Slab::none) return exp(all);
+    const Signal slab = exponent_of(light, Map(slab_index_), Map(slab_thickness_), real(given[2]));
+    return exp(all - imag(slab) * Complex(0, 1));
+  });
+}
+
+}  // namespace undula::optics
