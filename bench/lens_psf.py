@@ -24,8 +24,8 @@ WAVELENGTH = 550e-9
 PUPIL = 10e-3
 SIZE = 256
 PITCH = 0.5e-6
-RAYS = (32, 64, 128, 256)
-FINEST_RAYS = 512
+RAYS = (32, 64, 128)
+FINEST_RAYS = 320
 TARGET = 10
 # The radius, the thickness and the index that follows, in millimetres.
 TRIPLET = [
@@ -88,7 +88,9 @@ def error_of(image: Image, finer: Image) -> float:
 
 def main() -> None:
     finer = undula_image(1e-4)
-    ours, image = min((timed(partial(undula_image, 0.01)) for _ in range(5)), key=lambda run: run[0])
+    ours, image = min(
+        (timed(partial(undula_image, 0.01)) for _ in range(5)), key=lambda run: run[0]
+    )
     error = error_of(image, finer)
     print(f"Undula             {ours:8.3f} s   error {error:.1e}")
     peer_finer = optiland_image(FINEST_RAYS)

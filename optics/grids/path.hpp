@@ -98,7 +98,7 @@ struct StagePlan {
   /// The positions that it must hold and the frequencies that it must resolve.
   Rectangle window = optics::nowhere;
   Pair<double> band = {};
-  /// The window of a sampled factor ends light that is known to reach past it.
+  /// The window of a sampled factor ends light that may reach past it.
   bool cuts_light = false;
   /// For a stage that keeps the carrier of the step before, if that turns out to alias.
   PerPlane<Pair<Carrier>> spare_carrier = {};

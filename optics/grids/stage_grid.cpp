@@ -260,9 +260,8 @@ StagePlan sample_by_sample(const StageLight& light, const Limits& limits) {
       if (actions.values().size() == 1)
         arriving = arriving & actions.values().front().support[axis];
     }
-    plan.cuts_light = plan.cuts_light ||
-                      (!light.is_unknown &&
-                       !(factor.window[axis] + around(0, 1e-6 * own.pitch)).contains(arriving));
+    plan.cuts_light =
+        plan.cuts_light || !(factor.window[axis] + around(0, 1e-6 * own.pitch)).contains(arriving);
     if (light.is_unknown || !is_bounded(lit[axis])) lit[axis] = lit[axis] & usual;
     if (lit[axis].is_empty()) lit[axis] = own.window();
     // A smooth beam's spectrum has fallen to 2 % at twice the band of its bright rays.

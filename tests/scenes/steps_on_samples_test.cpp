@@ -1,6 +1,7 @@
 // Steps that work on samples, with light that leaves the stated window and comes back to a record.
 #include "support/catch.hpp"
 #include "support/fields.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/gradient.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
@@ -233,6 +234,16 @@ TEST_CASE("A short repeat without a grid records all its repetitions on one") {
     CHECK(relative_error(stack.samples().slice(Axis::z, z),
                          beam_on(stack.grid(), way * (z + 1), 0)) < default_accuracy);
   }
+}
+
+TEST_CASE("Light from a map passes beside a thin sample, outside the stated window") {
+  const Array bump =
+      sampled(grid, [](double x, double y) { return 1e-7 * std::exp(-(x * x + y * y) / 1e-9); });
+  const System there_and_back{beam, tilt_by(frequency), Propagate{2 * way},
+                              ThinSample{1.5, real(bump)}, Propagate{-2 * way}};
+  const Field direct = System{beam, tilt_by(frequency)}(setting, silent);
+  CHECK(relative_error(there_and_back(setting, silent).samples(), direct.samples()) <
+        default_accuracy);
 }
 
 TEST_CASE("A record without a grid behind a step on samples has few samples") {
