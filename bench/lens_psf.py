@@ -12,11 +12,12 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import undula
 from numpy.typing import NDArray
 from optiland.materials import IdealMaterial
 from optiland.optic import Optic
 from optiland.psf import HuygensPSF
+
+import undula
 
 Image = NDArray[np.float64]
 

@@ -254,8 +254,8 @@ Light behind(const Light& light, const Envelope& clipped, LensPart part) {
       mapped(envelope, exit.maps,
              {part.spectrum_behind(light), shared_by_member(added), part.output, natural,
               light.components() > 1 && part.may_add_ez && exit.is_steep()});
-  const Light result = leaving(transform, each(exit.maps, [](const RayMap& map) { return map.to; }),
-                               part.output, natural);
+  Light result = leaving(transform, each(exit.maps, [](const RayMap& map) { return map.to; }),
+                         part.output, natural);
   if (exit.is_direct()) return result;
   const Value rest =
       light.per_plane([&](const Plane& plane) { return plane(part.defocus) - plane(exit.z); });

@@ -151,13 +151,13 @@ double interpolation_error(const FieldPoints& field, int axis, int count, bool h
 }
 
 /// The frequencies along x and y that all planes need, or more than are allowed.
-Pair<Index> nodes_for(const PerPlane<FieldPoints>& fields, double tolerance) {
+Pair<int> nodes_for(const PerPlane<FieldPoints>& fields, double tolerance) {
   const auto along = [&](int axis) {
-    return greatest(fields, [&](const FieldPoints& field) -> Index {
+    return greatest(fields, [&](const FieldPoints& field) -> int {
       const auto enough = std::ranges::find_if(node_counts, [&](int count) {
         return interpolation_error(field, axis, count, true) <= tolerance;
       });
-      return enough != node_counts.end() ? *enough : most_samples;
+      return enough != node_counts.end() ? *enough : std::numeric_limits<int>::max();
     });
   };
   return {along(0), along(1)};
@@ -169,8 +169,7 @@ Pair<Index> padded_for(const Grid& grid) {
 }
 
 /// Narrows the bands until their terms are affordable, and returns the share that is left.
-double narrow(PerPlane<FieldPoints>& fields, Pair<Index>& nodes, const Grid& grid,
-              double tolerance) {
+double narrow(PerPlane<FieldPoints>& fields, Pair<int>& nodes, const Grid& grid, double tolerance) {
   static constexpr double factor = 0.7;
   const double most_terms = std::clamp(most_samples / grid.size.x / grid.size.y, 9.0, 1024.0);
   double share = 1;
@@ -262,7 +261,7 @@ Signal with_field_dependence(const Light& entering, const PerPlane<FieldPoints>&
   if (plain_error <= tolerance) return light.envelope;
 
   PerPlane<FieldPoints> fields = given;
-  Pair<Index> nodes;
+  Pair<int> nodes;
   const double share = narrow(fields, nodes, light.grid(), tolerance);
   if (share < 1) watch_band(light, fields, share);
   const Grid bins = frequencies(light.grid(), padded_for(light.grid()));

@@ -321,7 +321,7 @@ class ModeSolver {
       TripOperator quick(discrete, wavelength);
       const VectorXcd noise = noise_vector(response.size(), 0);
       if ((quick(noise) - response).norm() <= 1e-13 * response.norm()) return std::nullopt;
-      const Eigensolution found = eigenpairs(discrete, quick, wavelength, 0);
+      Eigensolution found = eigenpairs(discrete, quick, wavelength, 0);
       const double allowed = 2 * tolerance_ * std::abs(found.pairs.front().value);
       const auto comes_back = [&](const Eigenpair& pair) {
         return (apply(pair.vector) - pair.value * pair.vector).norm() <= allowed;
