@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "optics/elements/real_lens/polynomials.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
@@ -46,69 +47,6 @@ Complex residual(const FieldPoints& field, const PupilRay& ray) {
   return {std::log(image.gain / target.gain * std::sqrt(area)), full_turn * cycles};
 }
 
-double chebyshev_node(int number, int count) {
-  return std::sin(std::numbers::pi * (2 * number + 1 - count) / (2 * count));
-}
-
-/// The polynomial that is 1 at one of those nodes and 0 at the others. It levels off past ±1.
-double lagrange(int number, int count, double at) {
-  double product = 1;
-  for (int other = 0; other < count; ++other) {
-    if (other == number) continue;
-    product *= (std::clamp(at, -1.0, 1.0) - chebyshev_node(other, count)) /
-               (chebyshev_node(number, count) - chebyshev_node(other, count));
-  }
-  return product;
-}
-
-/// The polynomial in x and y that fits a function over a box, and levels off outside it. The
-/// ellipse within the box counts most, and a NaN does not count.
-class SmoothFit {
- public:
-  SmoothFit(const Vec2& middle, const Vec2& half,
-            const std::function<Complex(const Vec2&)>& function)
-      : middle_(middle), half_(half.cwiseMax(1 / endless)) {
-    constexpr int nodes = 13;
-    Eigen::MatrixXd powers = Eigen::MatrixXd::Zero(Index{nodes} * nodes, terms);
-    Eigen::MatrixX2d values = Eigen::MatrixX2d::Zero(powers.rows(), 2);
-    for (int row = 0; row < powers.rows(); ++row) {
-      const Vec2 at(chebyshev_node(row % nodes, nodes), chebyshev_node(row / nodes, nodes));
-      const Complex value = function(middle + at.cwiseProduct(half));
-      if (std::isnan(std::norm(value))) continue;
-      const double weight = at.norm() < 1.05 ? 1 : 0.01;
-      values.row(row) << weight * value.real(), weight * value.imag();
-      for (int of_y = 0, term = 0; of_y <= degree; ++of_y) {
-        for (int of_x = 0; of_x + of_y <= degree; ++of_x)
-          powers(row, term++) = weight * std::pow(at.x(), of_x) * std::pow(at.y(), of_y);
-      }
-    }
-    // The ridge keeps the fit tame where many rays are lost.
-    const Eigen::MatrixXd normal =
-        powers.transpose().lazyProduct(powers) + 1e-11 * Eigen::MatrixXd::Identity(terms, terms);
-    const Eigen::MatrixX2d solved = normal.llt().solve(powers.transpose().lazyProduct(values));
-    for (int term = 0; term < terms; ++term)
-      coefficients_.at(term) = {solved(term, 0), solved(term, 1)};
-  }
-
-  Complex operator()(const Vec2& place) const {
-    const Vec2 at = (place - middle_).cwiseQuotient(half_).cwiseMax(-1).cwiseMin(1);
-    Complex total = 0;
-    for (int of_y = degree, term = terms; of_y >= 0; --of_y) {
-      Complex row = 0;
-      for (int of_x = degree - of_y; of_x >= 0; --of_x) row = row * at.x() + coefficients_[--term];
-      total = total * at.y() + row;
-    }
-    return total;
-  }
-
- private:
-  static constexpr int degree = 8;
-  static constexpr int terms = (degree + 1) * (degree + 2) / 2;
-  Vec2 middle_;
-  Vec2 half_;
-  std::array<Complex, terms> coefficients_;
-};
-
 /// The exponentials of fits. A fit may say anything where there are no rays, but must not make
 /// light there.
 Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
@@ -125,8 +63,8 @@ Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
 /// nothing.
 double interpolation_error(const FieldPoints& field, int axis, int count, bool has_common) {
   double most = 0;
-  const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 1);
-  for (std::size_t probe = 0; probe < places.size(); probe += 2) {
+  const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 2);
+  for (std::size_t probe = 0; probe < places.size(); probe += 3) {
     for (const double across : {0.0, 0.7}) {
       const auto factor = [&](double at) {
         const Vec2 frequency =
