@@ -150,7 +150,8 @@ grids::Acceptance landing_of(const grids::Path& path, const Position& plane) {
 }
 
 /// How far apart the points of the source's plane are whose light two paths bring together.
-double shear_between(const grids::PlannedPath& one, const grids::PlannedPath& other) {
+double shear_between(const grids::PlannedPath& one, const grids::PlannedPath& other,
+                     const optics::Rectangle& window) {
   // Near a focus the pencils tell that, and the magnification does not.
   constexpr double least_magnification = 0.1;
   const Shape planes = broadcast(one.plan->light.shape(), other.plan->light.shape());
@@ -158,10 +159,21 @@ double shear_between(const grids::PlannedPath& one, const grids::PlannedPath& ot
   for (Index number = 0; number < plane_count(planes); ++number) {
     const grids::Acceptance first = landing_of(*one.path, plane_at(planes, number));
     const grids::Acceptance second = landing_of(*other.path, plane_at(planes, number));
+    const grids::Rays rays = one.plan->light.at(plane_at(planes, number)).hull(window);
+    const optics::Rectangle lit = rays.is_empty() ? optics::Rectangle() : rays.positions();
     for (const Axis axis : transverse_axes) {
       const grids::Slab& own = first.slabs[axis].front();
-      shear = std::max(shear, std::abs(own.offset - second.slabs[axis].front().offset) /
-                                  std::max(std::abs(own.a), least_magnification));
+      const grids::Slab& theirs = second.slabs[axis].front();
+      const auto inverse = [&](double magnification) {
+        return std::copysign(1 / std::max(std::abs(magnification), least_magnification),
+                             magnification);
+      };
+      // Where one arm turns or magnifies the beam, the shear grows across the record.
+      const bool are_images = std::min(std::abs(own.a), std::abs(theirs.a)) > least_magnification;
+      const double reach =
+          are_images && grids::is_bounded(lit[axis]) ? (lit[axis] - own.offset).farthest() : 0;
+      shear = std::max(shear, std::abs((own.offset - theirs.offset) * inverse(theirs.a)) +
+                                  reach * std::abs(inverse(own.a) - inverse(theirs.a)));
     }
   }
   return shear;
@@ -237,7 +249,7 @@ void note_interference(const Light& light, const std::vector<grids::PlannedPath>
                             std::ranges::max(light.spectrum().wavelengths);
     found.fringes =
         std::max(found.fringes, fringes_between(*paths.front().plan, *of.plan, window) + in_glass);
-    found.separation = std::max(found.separation, shear_between(paths.front(), of));
+    found.separation = std::max(found.separation, shear_between(paths.front(), of, window));
   }
 }
 
@@ -323,6 +335,10 @@ double interfering_separation(const Light& light) { return light.lowering().need
 void members_hold_to(const Light& light, double separation) {
   double& resolved = light.lowering().interference.resolved_separation;
   resolved = std::min(resolved, separation);
+}
+
+void note_shear(const Light& light, double distance) {
+  light.lowering().interference.separation += distance;
 }
 
 void note_path_difference(const Light& light, double path) {

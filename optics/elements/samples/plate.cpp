@@ -8,9 +8,11 @@
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/members.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -74,6 +76,25 @@ Survey survey_of(const Plane& plane, const MapRange& matter, const MapRange& dep
       .is_fixed = !matter.is_varied && !depths.is_varied && matter.real.width() == 0};
 }
 
+/// How far the plate displaces the steepest ray of any plane.
+double greatest_walk(const Light& light, const Map& index, const Map& thickness,
+                     const PerPlane<Interval>& sideways) {
+  const PerPlane<MapRange> indices = ranges_along(index, Axis::wavelength);
+  const PerPlane<MapRange> depths = ranges_along(thickness, Axis::batch);
+  if (!indices.given() || !depths.given()) return 0;
+  const double across = greatest(sideways, std::mem_fn(&Interval::high));
+  const auto slope = [&](double medium) {
+    const double along = axial_index(medium, across).real();
+    return along > 0 ? across / along : 0;
+  };
+  const double outside = slope(light.spectrum().index.front());
+  return greatest(depths, [](const MapRange& own) { return own.real.farthest(); }) *
+         greatest(indices, [&](const MapRange& own) {
+           return std::max(std::abs(slope(own.real.low) - outside),
+                           std::abs(slope(own.real.high) - outside));
+         });
+}
+
 /// Whether the light falls on the map's own samples.
 bool holds_light(const Map& map, const Light& light, const PerPlane<RayBounds>& rays) {
   const Placement own = placement_of(map).value_or(Placement{});
@@ -134,6 +155,8 @@ Plate::Plate(const Light& light, Map index, Map thickness)
   if (is_paraxial(light) || !is_continuous(light) || is_within_continuous_step(light)) return;
   const PerPlane<RayBounds> rays = ray_bounds(light);
   const PerPlane<Interval> sideways = sideways_ranges(light, rays);
+  if (!arms_of(light).empty())
+    note_shear(light, greatest_walk(light, index_, thickness_, sideways));
   if (greatest(sideways, std::mem_fn(&Interval::width)) <= 0) return;
   if (!holds_light(index_, light, rays) || !holds_light(thickness_, light, rays)) return;
   const PerPlane<MapRange> indices = ranges_along(index_, Axis::wavelength);

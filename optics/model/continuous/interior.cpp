@@ -64,6 +64,10 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
     return within_passage(deferred, step);
   }
 
+  if (is_wave && !interior.round.elements().empty()) {
+    lowering.note(
+        "the light comes without bounds, so the window is its aperture; for another, add one");
+  }
   const std::optional<TracedRound> round = traced_round(deferred, interior);
   const StepGrid first = first_grid(light, interior, round);
   Sampler sampler = outer.for_samples(first.grid, stated);

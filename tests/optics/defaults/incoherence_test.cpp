@@ -27,6 +27,43 @@ TEST_CASE("An extended source takes the points that the system resolves", "[defa
              0, 2e-3);
 }
 
+TEST_CASE("It also takes enough for an arm that turns the beam, or that holds a plate",
+          "[defaults]") {
+  constexpr double wavelength = 546e-9;
+  constexpr double steepest = 0.06;
+  const auto fringes = [&](const Element& in_arm) {
+    const System system{
+        ExtendedSource{.shape = SourceShape::rectangle, .half_angle = {steepest, 0.0}},
+        BeamSplitter{"other"}, Arm{"other", {in_arm}}, BeamSplitter{"other"},
+        Record{"fringes", Quantity::intensity, {Axis::batch}}};
+    return system.run(Setting{{{33, 3}, 10e-6}, wavelength}).records.at("fringes");
+  };
+  // Each direction of the line gives sin² of half the phase between its two arms.
+  const auto mean_over_source = [&](const std::function<double(double)>& cycles) {
+    constexpr int points = 20000;
+    double total = 0;
+    for (int point = 0; point < points; ++point) {
+      const double sine = std::sin(steepest) * (2 * point + 1 - points) / points;
+      total += std::pow(std::sin(std::numbers::pi * cycles(sine)), 2) / points;
+    }
+    return total;
+  };
+  // A mirror reverses x, and adds half a cycle.
+  const Field turned = fringes(Mirror{});
+  for (const Index x : {7, 12, 19, 27}) {
+    const double shear = 2 * turned.grid().coordinate(Axis::x, x);
+    CHECK_THAT(
+        turned.samples().at({.x = x, .y = 1}).real(),
+        WithinAbs(mean_over_source([&](double sine) { return 0.5 + shear * sine / wavelength; }),
+                  5e-3));
+  }
+  const double behind_plate = mean_over_source([](double sine) {
+    return 20e-3 * (std::sqrt(2.25 - sine * sine) - std::sqrt(1 - sine * sine)) / wavelength;
+  });
+  CHECK_THAT(fringes(ThinSample{1.5, 20e-3}).samples().at({.x = 16, .y = 1}).real(),
+             WithinAbs(behind_plate, 5e-3));
+}
+
 TEST_CASE("An extended source from a picture has the coherence of its Fourier transform",
           "[defaults]") {
   // The right half shines, and its upper row twice as brightly.

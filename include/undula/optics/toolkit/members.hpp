@@ -27,6 +27,9 @@ Signal over_members(const Light& light, const Signal& signal);
 double interfering_separation(const Light& light);
 void members_hold_to(const Light& light, double separation);
 
+/// Says that a step displaces some members sideways by this much, against the light of other arms.
+void note_shear(const Light& light, double distance);
+
 /// Says that two beams meet whose optical paths differ by this much.
 void note_path_difference(const Light& light, double path);
 
