@@ -337,6 +337,34 @@ TEST_CASE("Apertures within a lens are those of the same optics in separate step
         default_accuracy);
 }
 
+TEST_CASE("A thick lens, flat side first, has the spherical aberration of its back face") {
+  const double radius = 26_mm;
+  const double focal_length = radius / (glass - 1);
+  const double pupil = 2.5_mm;
+  const Field focus =
+      light_of({PlaneWave{}, CircularAperture{pupil}, ThickLens{glass, 4_mm, {}, -radius},
+                Propagate{.distance = focal_length, .output = on({{9, 8}, 2_um})}});
+  // On the axis, each zone of the pupil comes by its own path from the sphere to the focus.
+  Complex mean;
+  for (const auto& [node, weight] : optics::gauss_legendre(32)) {
+    const double height = pupil * std::sqrt((node + 1) / 2);
+    const double sag = radius - std::sqrt(radius * radius - height * height);
+    mean += weight / 2 * turn((std::hypot(focal_length + sag, height) - glass * sag) / wavelength);
+  }
+  const double perfect = pi * pupil * pupil / (wavelength * focal_length);
+  REQUIRE(std::abs(mean) < 0.8);
+  CHECK(std::abs(focus.samples().at({.x = 4, .y = 4})) ==
+        Approx(perfect * std::abs(mean)).epsilon(default_accuracy));
+}
+
+TEST_CASE("An output without a centre lies about the chief ray, also in a scene with no grid") {
+  const RealLens lens{.surfaces = {Surface{.thickness = 50_mm, .focal_length = 50_mm}},
+                      .output = {.size = Pair<Index>(24), .pitch = 4_um}};
+  const Field spot = System{GaussianBeam{.waist = 1_mm, .tilt = {0.0, 0.06}}, lens}(
+      Setting{.spectrum = wavelength}, without_warnings());
+  CHECK(spot.grid().center.y == Approx(50_mm * std::tan(0.06)).margin(4_um));
+}
+
 TEST_CASE("A fold mirror turns the axes, and changes nothing else") {
   const Pair<Value> fold{45_deg, 0.0};
   const RealLens lens{.surfaces = {Surface{60_mm, 2_mm, glass}, Surface{-300_mm, 40_mm},

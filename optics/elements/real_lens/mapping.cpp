@@ -32,8 +32,9 @@ void include_rays(PlaneMapping& mapping, const std::vector<Vec2>& places) {
                                         Vec2(0, band.y()), Vec2(0, -band.y())};
   for (const Vec2& place : places) {
     for (const Vec2& frequency : frequencies) {
-      const RayMap::Image image = map(mapping.traced_back({place, frequency}));
-      if (image.is_lost() || !map.passes(mapping.traced_back({place, frequency}))) continue;
+      const PupilRay start = mapping.traced_back({place, frequency});
+      const RayMap::Image image = map(start);
+      if (image.is_lost() || !map.passes(start)) continue;
       const Vec2 linear =
           mapping.chief_image + mapping.magnification.cwiseProduct(place - map.chief);
       mapping.distortion = mapping.distortion.cwiseMax((image.ray.place - linear).cwiseAbs());
