@@ -200,11 +200,42 @@ void empty_squares(const Bundle<Real>* squares, Count stride, std::span<const Pl
 }
 
 template <class Real>
+void multiply_by_dyads(const Dyad<Real>& dyad, Factors<Real> factors,
+                       const std::array<Bundle<Real>*, 3>& lines, Count size) {
+  using Z = Points<Real>;
+  using Reals = hn::Vec<typename Z::Tag>;
+  const typename Z::Tag d;
+  const auto times = [](Z z, Reals by) { return Z{hn::Mul(z.re, by), hn::Mul(z.im, by)}; };
+  const auto less = [](Z from, Z z, Reals by) {
+    return Z{hn::NegMulAdd(z.re, by, from.re), hn::NegMulAdd(z.im, by, from.im)};
+  };
+  const auto [line_x, line_y, line_z] = lines;
+  const Reals nu_y = hn::Set(d, dyad.y.direction);
+  const Reals yy = hn::Set(d, dyad.y.diagonal);
+  for (Count lane = 0; lane < lane_count<Real>; lane += Z::width) {
+    const auto [nu_x, xx] = Z::load(dyad.x, lane);
+    for (Count place = 0; place < size; ++place) {
+      const Reals nu_z = hn::Set(d, dyad.z[place].direction);
+      const Reals zz = hn::Set(d, dyad.z[place].diagonal);
+      const Z factor = Z::load(factors.values[factors.entries[place]], lane);
+      const Z x = Z::load(line_x[place], lane);
+      const Z y = Z::load(line_y[place], lane);
+      const Z z = Z::load(line_z[place], lane);
+      const std::array parts{times(x, nu_x), times(y, nu_y), times(z, nu_z)};
+      (less(times(x, xx), parts[1] + parts[2], nu_x) * factor).store(line_x[place], lane);
+      (less(times(y, yy), parts[0] + parts[2], nu_y) * factor).store(line_y[place], lane);
+      (less(times(z, zz), parts[0] + parts[1], nu_z) * factor).store(line_z[place], lane);
+    }
+  }
+}
+
+template <class Real>
 constexpr LaneLoops<Real> loops{.split = run_stage<false, Real>,
                                 .merge = run_stage<true, Real>,
                                 .merge_products = merge_products<Real>,
                                 .multiply = multiply_bundles<false, Real>,
                                 .multiply_add = multiply_bundles<true, Real>,
+                                .multiply_vectors = multiply_by_dyads<Real>,
                                 .to_lanes = fill_lanes<Real>,
                                 .from_lanes = empty_lanes<Real>,
                                 .norms_from_lanes = empty_norms<Real>,

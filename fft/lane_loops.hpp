@@ -5,6 +5,22 @@
 
 namespace undula::fft {
 
+/// What one axis adds to a matrix that has the entries −νᵢνⱼ beside its diagonal.
+template <class Real>
+struct DyadEntry {
+  Real direction;  ///< νᵢ
+  Real diagonal;
+};
+
+/// Such a matrix for each lane and place of a spectrum along z.
+template <class Real>
+struct Dyad {
+  /// Each lane's direction as the real part, and its diagonal entry as the imaginary part.
+  Bundle<Real> x;
+  DyadEntry<Real> y;
+  const DyadEntry<Real>* z;  ///< One for each place.
+};
+
 template <class Real>
 struct LaneLoops {
   using Sample = std::complex<Real>;
@@ -26,6 +42,9 @@ struct LaneLoops {
                            Count first, Count last);
   Product multiply;
   Product multiply_add;
+  /// Multiplies the vectors that three spectra make by their matrices and factors.
+  void (*multiply_vectors)(const Dyad<Real>& dyad, Factors<Real> factors,
+                           const std::array<Bundle<Real>*, 3>& lines, Count size);
 
   decltype(&fft::to_lanes<Real>) to_lanes;
   decltype(&fft::from_lanes<Real>) from_lanes;

@@ -112,7 +112,8 @@ bool BackwardPass::is_linear() const {
         std::ranges::count_if(inputs, [&](const Signal& input) { return is_active(input); });
     using enum Pointwise::Kind;
     if (is_pointwise(signal, multiply) || is_pointwise(signal, mix) ||
-        primitive_of<Filter>(signal) != nullptr || primitive_of<Interpolate>(signal) != nullptr) {
+        primitive_of<Filter>(signal) != nullptr || primitive_of<VolumeFilter>(signal) != nullptr ||
+        primitive_of<Interpolate>(signal) != nullptr) {
       return active == 1;
     }
     const bool is_function = primitive_of<Pointwise>(signal) != nullptr &&
@@ -145,6 +146,8 @@ void BackwardPass::build(const Receive& receive) {
   for (auto signal = order_.rbegin(); signal != order_.rend(); ++signal) {
     if (!is_loop_part(*signal, Loop::Part::end)) {
       visit(*signal, receive);
+    } else if (!has_cotangents(*signal)) {
+      continue;
     } else if (signal->node().inputs.front().node().loop->tolerance) {
       reverse_fixed_point(*signal);
     } else {

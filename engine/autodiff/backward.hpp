@@ -85,6 +85,7 @@ class BackwardPass {
 
   // Loops, in backward_loops.cpp.
   void find_bodies();
+  bool has_cotangents(const Signal& end) const;
   void reverse_iterations(const Signal& end, const Receive& receive);
   void reverse_fixed_point(const Signal& end);
   void replay(const Body& body, const std::shared_ptr<Counter>& loop);

@@ -55,6 +55,11 @@ void BackwardPass::find_bodies() {
   }
 }
 
+bool BackwardPass::has_cotangents(const Signal& end) const {
+  return std::ranges::any_of(
+      terms_, [&](const auto& entry) { return entry.first->loop.get() == &counter_of(end); });
+}
+
 /// Copies the body onto the replayed states. Its draws are those of `loop`'s iterations.
 void BackwardPass::replay(const Body& body, const std::shared_ptr<Counter>& loop) {
   for (const Signal& step : body.steps) {

@@ -8,6 +8,7 @@
 #include "engine/array/overloaded.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
+#include "undula/error.hpp"
 
 namespace undula::engine {
 namespace {
@@ -180,6 +181,7 @@ Signal AdjointRules::pull_back(const Signal& output, std::size_t input, const Si
           [&](const Pointwise&) { return of_pointwise(output, input, cotangent); },
           [&](const Phasor&) { return of_phasor(output, input, cotangent); },
           [&](const Filter&) { return of_filter(output, input, cotangent); },
+          [&](const VolumeFilter&) { return of_volume_filter(output, input, cotangent); },
           [&](const Transform& transform) {
             return scaled_transform(cotangent, transform.axis, shape[transform.axis],
                                     negated(transform.step));
@@ -204,6 +206,11 @@ Signal AdjointRules::pull_back(const Signal& output, std::size_t input, const Si
 
 Signal AdjointRules::of_pointwise(const Signal& output, std::size_t input,
                                   const Signal& cotangent) {
+  if (const OwnAdjoint& own = primitive_of<Pointwise>(output)->adjoint; own.pull_back) {
+    const OwnAdjoint::Result result = own.pull_back(cotangent);
+    limits_.push_back({result.excess, own.failure});
+    return result.cotangent;
+  }
   switch (primitive_of<Pointwise>(output)->kind) {
     case Operator::multiply:
       return times_conjugate(cotangent, operand(output, 1 - input));
@@ -293,6 +300,16 @@ Signal AdjointRules::of_filter(const Signal& output, std::size_t input, const Si
     entering = scaled_transform(entering, axis, size, -1.0 / size);
   }
   return times_conjugate(leaving, entering);
+}
+
+Signal AdjointRules::of_volume_filter(const Signal& output, std::size_t input,
+                                      const Signal& cotangent) {
+  if (input > 0) throw InputError("no gradient passes to the transfer function of a volume");
+  const std::vector<Signal>& inputs = output.node().inputs;
+  VolumeFilter sizes = *primitive_of<VolumeFilter>(output);
+  std::swap(sizes.input, sizes.output);
+  return fourier_filter(cotangent, conjugate_transfer(inputs[1]), sizes,
+                        inputs.size() > 2 ? inputs[2] : Signal());
 }
 
 Signal AdjointRules::of_interpolate(const Signal& output, std::size_t input,

@@ -33,11 +33,19 @@ class AdjointRules {
   /// The same if a Filter's transfer function changes by `rate` times itself.
   Signal along_transfer(const Signal& output, const Signal& rate, const Signal& cotangent);
 
+  /// What the run must check of each OwnAdjoint that has been met.
+  struct Limit {
+    Signal excess;
+    std::string failure;
+  };
+  const std::vector<Limit>& limits() const { return limits_; }
+
  private:
   Signal of_pointwise(const Signal& output, std::size_t input, const Signal& cotangent);
   Signal of_function(const Signal& output, const Signal& cotangent);
   Signal of_phasor(const Signal& output, std::size_t input, const Signal& cotangent);
   Signal of_filter(const Signal& output, std::size_t input, const Signal& cotangent);
+  Signal of_volume_filter(const Signal& output, std::size_t input, const Signal& cotangent);
   Signal of_interpolate(const Signal& output, std::size_t input, const Signal& cotangent);
   Signal conjugate_transfer(const Signal& transfer);
 
@@ -48,6 +56,7 @@ class AdjointRules {
   bool is_single_;
   std::function<Signal(const Signal&)> recalled_;
   std::unordered_map<const Node*, Signal> conjugate_transfers_;
+  std::vector<Limit> limits_;
 };
 
 }  // namespace undula::engine

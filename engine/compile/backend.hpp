@@ -53,7 +53,7 @@ struct FusedFilter {
 };
 
 using Operation = std::variant<Chain, Phasor, FreeSpace, ForwardHalf, Arrange, FusedFilter,
-                               Transform, BandedMatrix, Interpolate, Sum, Draw>;
+                               VolumeFilter, Transform, BandedMatrix, Interpolate, Sum, Draw>;
 
 /// The largest shape that an argument will have in one call, and its type.
 struct Argument {

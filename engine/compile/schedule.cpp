@@ -322,12 +322,28 @@ class Scheduler {
 
   /// An estimate: a filter holds its padded rows between its passes.
   Index scratch_bytes(const Instruction& instruction, const Shape& block) const {
+    if (const auto* sizes = instruction.operation<VolumeFilter>())
+      return volume_scratch_bytes(instruction, *sizes, block);
     const auto* filter = instruction.operation<FusedFilter>();
     if (filter == nullptr) return 0;
     Shape rows = limited(instruction.shape, block).with(Axis::x, filter->padded.x);
     if (!filter->from_spectrum) rows.y = std::max(rows.y, at(instruction.inputs[0]).shape.y);
     if (backend_.device() != Device::cpu) rows.y = filter->padded.y;
     return dense_bytes(rows, complex_type(precision_of(instruction.type)));
+  }
+
+  /// The CPU holds rows that are padded along x, and a GPU the whole padded volume and its slices.
+  Index volume_scratch_bytes(const Instruction& instruction, const VolumeFilter& sizes,
+                             const Shape& block) const {
+    const auto& [input, padded, output, is_even] = sizes;
+    Shape rows = limited(instruction.shape, block).with(Axis::x, padded[0]);
+    if (backend_.device() == Device::cpu) {
+      rows.y = std::max(input[1] * input[2], rows.y);
+      if (instruction.inputs.size() < 3) rows.polarization = 1;
+    } else {
+      rows.y = padded[1] * (padded[2] + std::max(input[2], output[2]));
+    }
+    return dense_bytes(rows, instruction.type);
   }
 
   void charge(Index step, Index bytes) {

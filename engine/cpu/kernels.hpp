@@ -23,6 +23,7 @@ std::unique_ptr<Kernel> make_kernel(const FreeSpace&, const Task&, const Context
 std::unique_ptr<Kernel> make_kernel(const ForwardHalf&, const Task&, const Context&);
 std::unique_ptr<Kernel> make_kernel(const Arrange&, const Task&, const Context&);
 std::unique_ptr<Kernel> make_kernel(const FusedFilter&, const Task&, const Context&);
+std::unique_ptr<Kernel> make_kernel(const VolumeFilter&, const Task&, const Context&);
 std::unique_ptr<Kernel> make_kernel(const Transform&, const Task&, const Context&);
 std::unique_ptr<Kernel> make_kernel(const BandedMatrix&, const Task&, const Context&);
 std::unique_ptr<Kernel> make_kernel(const Interpolate&, const Task&, const Context&);

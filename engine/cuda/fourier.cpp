@@ -6,6 +6,7 @@
 #include "engine/cuda/operations.hpp"
 #include "fft/cuda/filter.hpp"
 #include "fft/cuda/scaled.hpp"
+#include "fft/cuda/volume_filter.hpp"
 
 namespace undula::engine::cuda {
 
@@ -105,6 +106,19 @@ std::unique_ptr<Kernel> make_kernel(const FusedFilter& fused, const Task& task, 
                                                      : table->computed(call);
     filter.apply(tensor_of(call.inputs[0]), fused.from_spectrum, transfer, tensor_of(call.output),
                  scratch);
+  });
+}
+
+std::unique_ptr<Kernel> make_kernel(const VolumeFilter& sizes, const Task& task, Context& context) {
+  const auto voxels = [](const VolumeSize& size) { return Voxel{size[0], size[1], size[2]}; };
+  const PaddedVolumeFilter filter(context.transforms, voxels(sizes.input), voxels(sizes.padded),
+                                  voxels(sizes.output), voxels(sizes.entries()));
+  const Index bytes =
+      filter.scratch_bytes(place_of(task.output.shape), format_of(task.output.type));
+  return kernel_from(bytes, [filter](const Call& call, Scratch scratch) {
+    filter.apply(tensor_of(call.inputs[0]), tensor_of(call.inputs[1]),
+                 call.inputs.size() > 2 ? tensor_of(call.inputs[2]) : Tensor{},
+                 tensor_of(call.output), scratch);
   });
 }
 

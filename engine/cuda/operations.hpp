@@ -27,6 +27,7 @@ std::unique_ptr<Kernel> make_kernel(const FreeSpace&, const Task&, Context&);
 std::unique_ptr<Kernel> make_kernel(const ForwardHalf&, const Task&, Context&);
 std::unique_ptr<Kernel> make_kernel(const Arrange&, const Task&, Context&);
 std::unique_ptr<Kernel> make_kernel(const FusedFilter&, const Task&, Context&);
+std::unique_ptr<Kernel> make_kernel(const VolumeFilter&, const Task&, Context&);
 std::unique_ptr<Kernel> make_kernel(const Transform&, const Task&, Context&);
 std::unique_ptr<Kernel> make_kernel(const BandedMatrix&, const Task&, Context&);
 std::unique_ptr<Kernel> make_kernel(const Interpolate&, const Task&, Context&);

@@ -31,6 +31,7 @@ class LoopBuilder {
 
   /// Ends the body, and returns the end. `done` is real, with one sample to a plane. Planes run in
   /// blocks of any size, so the states of a plane that is done must not change any more.
+  /// Until then `done` may be negative, and is minus the share of the way that is left.
   const Signal& close(const Signal& done = {});
   /// A state's value after the closed loop.
   Signal result(const Signal& state) const;

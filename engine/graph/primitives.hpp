@@ -3,13 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
 #include "engine/graph/free_space.hpp"
-#include "undula/engine/signal.hpp"
+#include "undula/engine/volume.hpp"
 
 namespace undula::engine {
 
@@ -22,6 +23,19 @@ struct Read {
   /// Keeps the source's type instead of the plan's precision.
   bool exact = false;
   bool operator==(const Read&) const = default;
+};
+
+/// Takes the place of a copy's adjoint.
+struct OwnAdjoint {
+  struct Result {
+    Signal cotangent;
+    /// Where this is over 1, the run fails with `failure`.
+    Signal excess;
+  };
+  std::function<Result(const Signal& cotangent)> pull_back;
+  std::string failure;
+  /// It has no say in the samples.
+  bool operator==(const OwnAdjoint&) const { return true; }
 };
 
 /// One operation at each pixel, on `value` (the first input) and maybe `operand` (the second).
@@ -54,6 +68,7 @@ struct Pointwise {
   bool only_flags = false;
   /// A copy through which no gradient passes.
   bool stops_gradient = false;
+  OwnAdjoint adjoint = {};
   bool operator==(const Pointwise&) const = default;
 };
 
@@ -74,6 +89,8 @@ struct FreeSpace {
 struct Filter {
   bool operator==(const Filter&) const = default;
 };
+
+// A VolumeFilter has the inputs of its `fourier_filter`, of which the first two are complex.
 
 /// See `scaled_transform`. The input is complex.
 struct Transform {
@@ -166,8 +183,8 @@ struct Counter {
   std::optional<Index> now;
 };
 
-using Primitive = std::variant<Read, Pointwise, Phasor, FreeSpace, Filter, Transform, BandedMatrix,
-                               Interpolate, Sum, Draw, Choose, Loop>;
+using Primitive = std::variant<Read, Pointwise, Phasor, FreeSpace, Filter, VolumeFilter, Transform,
+                               BandedMatrix, Interpolate, Sum, Draw, Choose, Loop>;
 
 struct Scale;
 
@@ -196,6 +213,8 @@ inline bool is_signal(const Map& map) { return signal_in(map).given(); }
 Signal as_complex(const Signal& signal);
 /// See Pointwise::Kind::gate. No gradient passes to the condition.
 Signal gate(const Signal& value, const Signal& condition);
+/// The same samples, whose cotangent goes back through `adjoint`.
+Signal with_adjoint(const Signal& signal, OwnAdjoint adjoint);
 Signal meter(const Signal& signal, bool only_flags = false);
 Signal free_space(Pair<Index> size, PerPlane<FreeSpacePlane> planes);
 Signal interpolate(const Signal& signal, const Map& points, const Interpolate& kernel);

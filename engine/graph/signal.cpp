@@ -199,6 +199,35 @@ Signal fourier_filter(const Signal& signal, const Signal& transfer, Pair<Index> 
               broadcast(resized(signal.shape(), output_size), resized(transfer.shape(), 1)), false);
 }
 
+Signal fourier_filter(const Signal& volume, const Signal& transfer, const VolumeFilter& sizes,
+                      const Signal& dyad) {
+  const auto plane = [](const VolumeSize& size) { return Pair<Index>(size[0], size[1] * size[2]); };
+  const auto holds = [&](const Signal& signal, const VolumeSize& size) {
+    return resized(signal.shape(), plane(size)) == signal.shape();
+  };
+  const auto fits = [&](const VolumeSize& size) {
+    return std::ranges::min(size) > 0 && std::ranges::equal(size, sizes.padded, std::less_equal{});
+  };
+  if (!fits(sizes.input) || !fits(sizes.output) || !holds(volume, sizes.input) ||
+      !holds(transfer, sizes.entries()) || transfer.shape().polarization != 1) {
+    throw InputError(
+        fmt::format("a volume of {} and a transfer function of {} do not fit the sizes",
+                    to_string(volume.shape()), to_string(transfer.shape())));
+  }
+  std::vector inputs{engine::as_complex(volume), engine::as_complex(transfer)};
+  Shape shape =
+      broadcast(resized(volume.shape(), plane(sizes.output)), resized(transfer.shape(), 1));
+  if (dyad.given()) {
+    if (shape.polarization != 3 || dyad.shape().polarization != 6 || !dyad.is_real() ||
+        dyad.shape().x < std::ranges::max(sizes.padded)) {
+      throw InputError("a dyad has six real components for each bin, and acts on three");
+    }
+    inputs.push_back(dyad);
+    shape = broadcast(shape, resized(dyad.shape(), 1).with(Axis::polarization, 1));
+  }
+  return make(sizes, std::move(inputs), shape, false);
+}
+
 Signal scaled_transform(const Signal& signal, Axis axis, Index output_size, const Value& step) {
   if (axis != Axis::x && axis != Axis::y) throw InputError("a transform runs along x or y");
   return make(engine::Transform{axis, step}, {engine::as_complex(signal)},
@@ -251,6 +280,11 @@ Signal input_signal(const Shape& shape) { return make(Read{}, {}, shape, false);
 Signal as_complex(const Signal& signal) {
   if (!signal.is_real()) return signal;
   return apply(Pointwise::Kind::copy, signal, signal.shape().polarization, false);
+}
+
+Signal with_adjoint(const Signal& signal, OwnAdjoint adjoint) {
+  return signal_of(
+      {Pointwise{.adjoint = std::move(adjoint)}, {signal}, signal.shape(), signal.is_real()});
 }
 
 Signal meter(const Signal& signal, bool only_flags) {

@@ -101,7 +101,7 @@ class Executor {
   void restore_states(const RunningLoop& loop, Index checkpoint);
   static Array checkpoint_of(const PreparedEntry& state, Index number);
   bool keeps_iteration(const PreparedEntry& item) const;
-  bool is_positive(const Array& flags);
+  double least_of(const Array& flags);
 
   void read(PreparedEntry& item, const Map& map, const Box& planes, const Shape& block);
   Array destination(const PreparedEntry& item, const Box& planes) const;

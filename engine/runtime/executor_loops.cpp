@@ -1,5 +1,6 @@
 // Runs a loop's iterations on one block of planes, which stays in the cache meanwhile.
 #include <algorithm>
+#include <cmath>
 
 #include "engine/array/memory.hpp"
 #include "engine/runtime/executor.hpp"
@@ -57,9 +58,16 @@ void Executor::run_loop(PreparedPass& prepared, PreparedEntry& end, const Box& b
 Index Executor::run_forward(const RunningLoop& loop, Moving moving) {
   const bool may_stop = std::get<Loop>(loop.end.instruction->action).may_stop;
   const PreparedEntry& done = loop.prepared.entries[loop.end.entry->inputs.back()];
+  const double start = work_in_block_;
+  const double whole = static_cast<double>(plane_count(loop.box.count) * loop.counter.count) *
+                       static_cast<double>(body_of(loop.prepared, loop.end).size());
   for (Index iteration = 0; iteration < loop.counter.count; ++iteration) {
     run_iteration(loop, iteration, moving);
-    if (may_stop && is_positive(done.result)) return iteration + 1;
+    if (!may_stop) continue;
+    const double least = least_of(done.result);
+    if (least != 0 && moving == Moving::plain)
+      work_in_block_ = start + whole * std::clamp(1 + least, 0.0, 1.0);
+    if (least > 0) return iteration + 1;
   }
   return loop.counter.count;
 }
@@ -146,12 +154,15 @@ bool Executor::keeps_iteration(const PreparedEntry& item) const {
                              [&](Index record) { return keeps(program_.parts[record].stacking); });
 }
 
-bool Executor::is_positive(const Array& flags) {
+/// NaN counts as zero.
+double Executor::least_of(const Array& flags) {
   const Array on_host(flags.shape(), SampleType::float64);
   copy(flags, on_host);
   backend_->finish();
   const std::span values(on_host.data<const double>(), sample_count(flags.shape()));
-  return std::ranges::all_of(values, [](double value) { return value > 0; });
+  double least = INFINITY;
+  for (const double value : values) least = std::min(least, std::isnan(value) ? 0 : value);
+  return least;
 }
 
 }  // namespace undula::engine

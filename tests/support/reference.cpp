@@ -181,6 +181,57 @@ Array compute(const BandedMatrix& operation, const Inputs& inputs, const Shape& 
   });
 }
 
+/// A direct sum over all bins.
+Array compute(const VolumeFilter& sizes, const Inputs& inputs, const Shape& shape) {
+  const auto voxel = [](const Position& position, const VolumeSize& size) {
+    return VolumeSize{position.x, position.y % size[1], position.y / size[1]};
+  };
+  const auto transformed = [&](const Array& volume, const VolumeSize& from, const VolumeSize& to,
+                               double sign) {
+    const Array result(volume.shape().with(Axis::x, to[0]).with(Axis::y, to[1] * to[2]),
+                       SampleType::complex128);
+    for_each_sample(result.shape(), [&](const Position& target) {
+      for_each_sample({.x = from[0], .y = from[1] * from[2]}, [&](const Position& source) {
+        double cycles = 0;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+          cycles += static_cast<double>(voxel(source, from).at(axis) * voxel(target, to).at(axis)) /
+                    static_cast<double>(sizes.padded.at(axis));
+        }
+        *result.data<Complex>(target) +=
+            turn(sign * cycles) *
+            at(volume, target.with(Axis::x, source.x).with(Axis::y, source.y));
+      });
+    });
+    return result;
+  };
+  const Array spectrum = transformed(inputs[0], sizes.input, sizes.padded, -1);
+  const Array product(shape.with(Axis::x, spectrum.shape().x).with(Axis::y, spectrum.shape().y),
+                      SampleType::complex128);
+  for_each_sample(product.shape(), [&](const Position& position) {
+    const VolumeSize bin = voxel(position, sizes.padded);
+    const auto dyad = [&](Index component) {
+      return at(inputs[2],
+                position.with(Axis::x, bin.at(component % 3)).with(Axis::polarization, component));
+    };
+    const Index row = position.polarization;
+    Complex value = at(spectrum, position) * (inputs.size() > 2 ? dyad(3 + row) : 1);
+    for (Index column = 0; inputs.size() > 2 && column < 3; ++column) {
+      if (column != row)
+        value -= dyad(row) * dyad(column) * at(spectrum, position.with(Axis::polarization, column));
+    }
+    VolumeSize entry = bin;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (sizes.is_even.at(axis))
+        entry.at(axis) = std::min(bin.at(axis), sizes.padded.at(axis) - bin.at(axis));
+    }
+    const Position place =
+        position.with(Axis::x, entry[0]).with(Axis::y, entry[1] + sizes.entries()[1] * entry[2]);
+    *product.data<Complex>(position) =
+        value * at(inputs[1], place) / static_cast<double>(product.shape().x * product.shape().y);
+  });
+  return transformed(product, sizes.padded, sizes.output, 1);
+}
+
 Array compute(const Interpolate& operation, const Inputs& inputs, const Shape& shape) {
   const auto kernel = [&](double distance) {
     const double inside = 1 - std::pow(2 * distance / operation.width, 2);

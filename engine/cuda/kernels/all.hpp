@@ -6,6 +6,7 @@
 #include "fft/cuda/column_pass.hpp"
 #include "fft/cuda/mirror.hpp"
 #include "fft/cuda/scaled_pass.hpp"
+#include "fft/cuda/volume_rules.hpp"
 
 namespace undula::engine::cuda {
 
@@ -14,6 +15,6 @@ using AllKernels =
     List<Fill<Window>, Fill<Mirror>, Fill<ScaledPass>, Fill<Filtered<TransferRule>>,
          ColumnPass<TransferRule>, ChainKernel<narrow_pixel>, ChainKernel<wide_pixel>,
          Fill<PhasorRule>, Fill<TransferRule>, Fill<ResampleRule>, Fill<InterpolateRule>,
-         ScatterKernel, Fill<FoldRule>, Fill<DrawRule>>;
+         ScatterKernel, Fill<FoldRule>, Fill<DrawRule>, Fill<Relaid>, VolumeProduct>;
 
 }  // namespace undula::engine::cuda

@@ -352,6 +352,8 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     collect(is_transform ? pass.rules().of_step(signal, cotangent) : cotangent,
             along_slopes(slopes->second, graph.kept, gradients_));
   });
+  for (const auto& [excess, failure] : pass.rules().limits())
+    graph.lowered.lowering.watch({excess, 1.0, 1, failure, true});
   for (const Signal& share : pass.unsettled()) {
     graph.lowered.lowering.watch({share, 1.0, Light::harmless_share,
                                   "the gradient of a steady state has not settled; raise "
