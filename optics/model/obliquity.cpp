@@ -194,6 +194,10 @@ Obliquity::Obliquity(const Light& light) : accuracy_(accuracy_of(light)) {
         (plane.wavelength() * std::max(own.band.x, own.band.y) > 0.15 && cycles < 500);
     return 0;
   });
+  if (steepest_ == 0 || spread_ * std::ranges::max(light.spectrum().wavelengths) > 1e-9) return;
+  tilts_ = light.per_plane([&](const Plane& plane) {
+    return Pair<Carrier>{{plane(rays).chief.x}, {plane(rays).chief.y}};
+  });
 }
 
 bool Obliquity::changes_power() const {
@@ -214,6 +218,8 @@ Demand Obliquity::resolving(Demand demand) const {
 
 /// The light with its curvature in the samples, if they resolve it.
 Light Obliquity::prepared(const Light& light) const {
+  // A plane wave's tilt does not repeat with the window, so it must not be in the samples.
+  if (tilts_.given()) return counted_from(light, tilts_);
   const Grid& grid = light.grid();
   if (!is_curved(light) || spread_ > std::min(grid.nyquist(Axis::x), grid.nyquist(Axis::y)))
     return light;

@@ -7,6 +7,7 @@
 #include "undula/engine/placement.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/volumes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
@@ -39,23 +40,19 @@ Interval slopes_of(const Value& rate, const Spectrum& spectrum) {
 }
 
 PerPlane<MapRange> read_ranges(const Map& map, const Shape& kept) {
-  if (engine::is_signal(map) || engine::loop_of(map)) return {};
-  // This look at a varied map hides nothing from its gradient.
-  std::vector<const engine::VariedSource*> unread = engine::varied_sources(map);
-  std::vector<MapRange> ranges(plane_count(kept), {.is_varied = !unread.empty()});
-  std::erase_if(unread, [](const engine::VariedSource* source) { return source->was_read; });
+  std::vector<MapRange> ranges(plane_count(kept), {.is_varied = may_change(map)});
   for (Index number = 0; number < plane_count(map.shape()); ++number) {
     const Position at = plane_at(map.shape(), number);
     const Position entry = engine::within(at, kept);
     MapRange& range = ranges[entry.z + entry.wavelength + entry.batch];
-    const Array plane = engine::plane_of(map, at);
+    const std::optional<Array> plane = preview(map, at);
+    if (!plane) return {};
     for (const Complex value :
-         std::span(plane.data<const Complex>(), sample_count(plane.shape()))) {
+         std::span(plane->data<const Complex>(), sample_count(plane->shape()))) {
       range.real.include(value.real());
       range.imaginary = std::max(range.imaginary, value.imag());
     }
   }
-  for (const engine::VariedSource* source : unread) source->was_read = false;
   return {kept, std::move(ranges)};
 }
 

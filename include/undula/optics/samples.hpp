@@ -15,12 +15,23 @@ struct ThinSample {
   Light lower(const Light& light) const;
 };
 
+/// How light goes through a thick sample.
+enum class SampleModel { automatic, split_step, wide_angle, full_wave };
+
+inline constexpr Index default_max_iterations = 10'000;
+
 /// A volume of refractive index, with its slices on the z axis.
 struct Multislice {
   Map index = {};
   Value slice_thickness = {};
   Index slices = 1;
   Boundary boundary = Boundary::open;
+  SampleModel model = SampleModel::automatic;
+  /// These four are for `full_wave` alone.
+  std::string reflected = {};
+  std::string inside = {};
+  std::optional<double> voxel_size = {};
+  Index max_iterations = default_max_iterations;
 
   Role role() const;
   Description describe();
@@ -35,6 +46,12 @@ struct BirefringentMultislice {
   Index slices = 1;
   Boundary boundary = Boundary::open;
   bool walk_off = true;
+  SampleModel model = SampleModel::automatic;
+  /// These four are for `full_wave` alone.
+  std::string reflected = {};
+  std::string inside = {};
+  std::optional<double> voxel_size = {};
+  Index max_iterations = default_max_iterations;
 
   Role role() const;
   Description describe();
@@ -52,6 +69,12 @@ struct Bead {
   /// 0 takes as many as the grid needs.
   Index slices = 0;
   Boundary boundary = Boundary::open;
+  SampleModel model = SampleModel::automatic;
+  /// These four are for `full_wave` alone.
+  std::string reflected = {};
+  std::string inside = {};
+  std::optional<double> voxel_size = {};
+  Index max_iterations = default_max_iterations;
 
   Role role() const;
   Description describe();

@@ -1,6 +1,7 @@
 // What the built-in elements are written with, beside Light and Signal. See docs/extending.md.
 #pragma once
 
+#include "undula/engine/volume.hpp"
 #include "undula/optics/toolkit/band_limited.hpp"
 #include "undula/optics/toolkit/cell_table.hpp"
 #include "undula/optics/toolkit/collins.hpp"
@@ -12,6 +13,7 @@
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/interior.hpp"
+#include "undula/optics/toolkit/linear_system.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
 #include "undula/optics/toolkit/members.hpp"
@@ -27,9 +29,11 @@
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
+#include "undula/optics/toolkit/scattering.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/spread.hpp"
+#include "undula/optics/toolkit/volumes.hpp"
 #include "undula/optics/toolkit/vortex.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/toolkit/zernike.hpp"

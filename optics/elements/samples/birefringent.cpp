@@ -3,17 +3,20 @@
 //   ∂E/∂z = ik₀(N − n)·E − (∇(a·E) + b(∇·E))/2,
 // with N² = ε_tt − ε_tz·ε_zt/ε_zz, a = ε_zt/ε_zz and b = ε_tz/ε_zz, where t stands for x and y.
 // The first term retards, and the second is the walk-off.
+#include "optics/elements/samples/birefringent.hpp"
+
 #include <algorithm>
 #include <span>
 
 #include "optics/elements/polarization/jones.hpp"
-#include "optics/elements/samples/slices.hpp"
+#include "optics/elements/samples/berreman.hpp"
+#include "optics/elements/samples/layers.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/samples.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
-#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -28,12 +31,6 @@ void require_regular(const Array& tensors) {
                      tensors.shape().x * tensors.shape().y);
   if (std::ranges::count(zz, 0.0) > 0)
     throw InputError("permittivity has a voxel whose zz entry is 0");
-}
-
-/// A metal absorbs, whatever the sign of its zero.
-Signal index_for(const Signal& permittivity) {
-  const Signal root = complex_sqrt(permittivity);
-  return root * ((real(root * (1.0 - i)) < 0.0) * -2.0 + 1.0);
 }
 
 /// exp(i·depth·(N − medium)), row by row.
@@ -51,7 +48,7 @@ Signal retardation(const Signal& tensor, const Signal& depth, const Signal& medi
   const std::vector traceless{xx - mean, square(0, 1), square(1, 0), mean - xx};
   const Signal split_squared = traceless[0] * traceless[0] + traceless[1] * traceless[2];
   const Signal split = complex_sqrt(split_squared);
-  const Signal indices = index_for(mean + split) + index_for(mean - split);
+  const Signal indices = optics::forward_root(mean + split) + optics::forward_root(mean - split);
   const Signal rate = depth / indices;
   const auto [cosine, sinc] = optics::cosine_and_sinc(rate * rate * split_squared);
   return (stack(traceless) * (sinc * rate * i) + cosine * components({1, 0, 0, 1})) *
@@ -100,14 +97,16 @@ Signal lean(const Map& tensor, const Value& thickness, Index first, Index second
   });
 }
 
-/// The walk-off over one slice, by the shortest Taylor series under which no wave grows.
-Light walked_off(Light light, const Signal& a, const Signal& b, const Derivatives& derivative) {
+/// The walk-off over one slice, by the shortest Taylor series under which no wave grows. Without
+/// `of_tilt` it leaves out the part of the carrier.
+Light walked_off(Light light, const Signal& a, const Signal& b, const Derivatives& derivative,
+                 bool of_tilt) {
   const auto tilt = [&](Axis axis) -> Signal {
     return Map(light.per_plane(
         [&](const Plane& plane) { return 2 * pi * i * plane(light.carrier)[axis].frequency; }));
   };
   const auto slope = [&](const Signal& signal, Axis axis) {
-    return derivative(signal, axis) + signal * tilt(axis);
+    return of_tilt ? derivative(signal, axis) + signal * tilt(axis) : derivative(signal, axis);
   };
   const auto change = [&](const Signal& field) {
     const Signal projected = mix(a, field);
@@ -126,16 +125,6 @@ Light walked_off(Light light, const Signal& a, const Signal& b, const Derivative
   return light;
 }
 
-/// Whether a tensor may couple Ez to Ex and Ey. Only one in memory can be seen not to.
-bool may_walk_off(const Map& tensor) {
-  const Array* samples = tensor.source().in_memory();
-  if (samples == nullptr || samples->device() != Device::cpu) return true;
-  if (tensor.shape() != Shape{.polarization = 9}) return true;
-  return std::ranges::any_of(std::array<Index, 4>{2, 5, 6, 7}, [&](Index entry) {
-    return samples->at({.polarization = entry}) != 0.0;
-  });
-}
-
 /// Gershgorin's bounds on the indices of a tensor.
 optics::Interval indices_of(const Light& light, const Map& tensor) {
   optics::Interval diagonal = optics::nowhere;
@@ -150,40 +139,8 @@ optics::Interval indices_of(const Light& light, const Map& tensor) {
           std::sqrt(std::max(diagonal.high + beside, 0.0))};
 }
 
-/// The share of each pixel's column, between two depths from a sphere's middle, that is inside it.
-RealPattern sphere_filling(double radius, Pair<double> center, Pair<double> pitch,
-                           optics::Interval depths) {
-  return [=](double x, double y) {
-    const auto filling = [&](double across, double up) {
-      const double half = std::sqrt(std::max(0.0, radius * radius - across * across - up * up));
-      return std::max(0.0, std::min(half, depths.high) - std::max(-half, depths.low)) /
-             depths.width();
-    };
-    const double across = std::abs(x - center.x);
-    const double up = std::abs(y - center.y);
-    if (filling(std::max(0.0, across - pitch.x / 2), std::max(0.0, up - pitch.y / 2)) == 0) {
-      return 0.0;
-    }
-    if (filling(across + pitch.x / 2, up + pitch.y / 2) == 1) return 1.0;
-    constexpr std::array offsets{-0.375, -0.125, 0.125, 0.375};
-    double total = 0;
-    for (const double row : offsets) {
-      for (const double column : offsets)
-        total += filling(across + column * pitch.x, up + row * pitch.y);
-    }
-    return total / (offsets.size() * offsets.size());
-  };
-}
-
 Signal medium_of(const Light& light) {
   return Map(light.per_plane([](const Plane& plane) { return plane.index(); }));
-}
-
-/// A material's index less the medium's.
-Signal contrast_of(const Light& light, const Material& material) {
-  return Map(light.per_plane([&](const Plane& plane) {
-    return material.index(plane.vacuum_wavelength()) - plane.index();
-  }));
 }
 
 /// 2π·thickness/λ₀.
@@ -192,186 +149,96 @@ Signal depth_of(const Light& light, const Value& thickness) {
       [&](const Plane& plane) { return 2 * pi * plane(thickness) / plane.vacuum_wavelength(); }));
 }
 
-/// The bead's tensor where it fills a share of a voxel. Its indices mix with the medium's, which
-/// keeps the optical path.
-Signal mixed_tensor(const Bead& bead, const Light& light, const Signal& filling) {
-  const Signal elevation = Map(bead.elevation);
-  const Signal angle = Map(bead.angle);
-  const std::array axis{cos(elevation) * cos(angle), cos(elevation) * sin(angle), sin(elevation)};
-  std::vector<Signal> projector;
-  for (const Signal& row : axis) {
-    for (const Signal& column : axis) projector.push_back(row * column);
-  }
-  const Signal across = pow(filling * contrast_of(light, bead.index) + medium_of(light), 2);
-  const Signal along =
-      pow(filling * contrast_of(light, bead.extraordinary_index) + medium_of(light), 2);
-  return (along - across) * stack(projector) + across * components({1, 0, 0, 0, 1, 0, 0, 0, 1});
-}
-
-Map filling_of(const Bead& bead, const Frame& frame, Index number) {
-  return sampled_map(
-      frame.grid, per_plane(frame.spectrum, [&](const Plane& plane) {
-        const double radius = plane(bead.radius);
-        const auto face = [&](Index count) {
-          return radius * (2 * static_cast<double>(count) / static_cast<double>(bead.slices) - 1);
-        };
-        return Pattern(sphere_filling(radius, plane(bead.center), frame.grid.pitch,
-                                      {face(number), face(number + 1)}));
-      }));
-}
-
-Map filling_of(const Bead& bead, const Light& light, const optics::Round& slice) {
-  return optics::per_round(light, slice, [bead, frame = light.frame](Index number) {
-    return filling_of(bead, frame, number);
-  });
-}
-
-/// The same light with its curvature in the samples, so that its carrier is a plain tilt.
-Light uncurved(const Light& light) {
-  const auto tilts = [&](double sign) {
-    return light.per_plane([&](const Plane& plane) {
-      const Pair<Carrier>& carrier = plane(light.carrier);
-      return Pair<Carrier>{{sign * carrier.x.frequency}, {sign * carrier.y.frequency}};
-    });
-  };
-  return light.with_phase(tilts(-1)).resolved().with_phase(tilts(1));
-}
-
-/// `tensor_of` gives the permittivity of each slice, within `bounds`.
-Light through_crystal(const Light& light, const optics::Slices& slices, bool walk_off,
-                      const optics::Rectangle& bounds,
-                      const std::function<Map(const optics::Round&)>& tensor_of) {
-  const Derivatives derivative(light.grid(), slices.boundary);
-  const double share = walk_off ? 0.5 : 1;
-  const optics::Screen screen = [&](const Light& inside, const optics::Round& slice) {
-    const Map tensor = tensor_of(slice);
-    const auto rule = [&](Given given) {
-      return retardation(given[0], depth_of(light, slices.thickness) * share, medium_of(light));
-    };
-    const Signal retarder = optics::derived({tensor}, rule, require_regular);
-    if (!walk_off) return inside.jones(retarder);
-    return walked_off(uncurved(inside).jones(retarder), lean(tensor, slices.thickness, 6, 7),
-                      lean(tensor, slices.thickness, 2, 5), derivative)
-        .jones(retarder);
-  };
-  const Light passed = optics::through_slices(optics::with_components(light, 2), slices,
-                                              optics::surrounded(screen, light, bounds));
-  return optics::continued(passed, [count = light.components()](const Light& given) {
-    return count == 3 ? optics::with_transverse_ez(given) : given;
-  });
-}
-
-/// Over one slice, the finest wave of the grid falls behind the axis's by at most an eighth of a
-/// turn.
-Index slices_for(const Light& light, double depth) {
-  const Spectrum& spectrum = light.spectrum();
-  const double wavelength =
-      std::ranges::max(spectrum.wavelengths) / std::ranges::min(spectrum.index);
-  const double pitch =
-      std::max(std::min(light.grid().pitch.x, light.grid().pitch.y), wavelength / 2);
-  std::optional<Index>& kept = optics::kept_choice<Index>(light, "slices");
-  if (!kept)
-    kept = std::lround(std::clamp(std::ceil(depth * wavelength / (pitch * pitch)), 32.0, 4096.0));
-  return *kept;
-}
-
-Light through_bead(const Bead& bead, const Light& light) {
-  const Value thickness = light.per_plane([&](const Plane& plane) {
-    return 2 * plane(bead.radius) / static_cast<double>(bead.slices);
-  });
-  const optics::Slices cuts{bead.slices, thickness, bead.boundary};
-  optics::Interval indices = optics::nowhere;
-  for (const Material* material : {&bead.index, &bead.extraordinary_index}) {
-    if (material->given()) indices.include(material->index(light.spectrum().wavelengths[0]).real());
-  }
-  optics::note_indices(light, cuts, indices);
-  if (!bead.extraordinary_index.given()) {
-    const Signal full = contrast_of(light, bead.index) * depth_of(light, thickness) * i;
-    const auto delay = [&](Given filling) { return exp(filling[0] * full); };
-    return optics::through_slices(
-        light, cuts, [&](const Light& inside, const optics::Round& slice) {
-          return inside.times(optics::derived({filling_of(bead, light, slice)}, delay));
-        });
-  }
-  const bool is_oblique = std::ranges::any_of(
-      bead.elevation.values(), [](double value) { return std::abs(std::sin(2 * value)) > 1e-12; });
-  return through_crystal(
-      light, cuts, is_oblique, optics::everywhere, [&](const optics::Round& slice) {
-        return optics::derived({filling_of(bead, light, slice)}, [&](Given filling) {
-          return mixed_tensor(bead, light, filling[0]);
-        });
-      });
+/// What a depth of each voxel does to the carrier's rays, beyond what the medium does.
+Signal oblique_retardation(const Signal& tensor, const Signal& depth, const Signal& medium,
+                           const Pair<Signal>& rays, bool walk_off) {
+  const auto forward = optics::PlaneWaveModes::Way::forward;
+  const Signal axial = sqrt(medium * medium - rays.x * rays.x - rays.y * rays.y);
+  return optics::PlaneWaveModes(tensor, rays, walk_off).transfer(forward, depth).stacked() *
+         exp(axial * depth * -i);
 }
 
 }  // namespace
 
-Description BirefringentMultislice::describe() {
-  return {"birefringent_multislice",
-          "A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and Ez follows "
-          "from them.",
-          {{"permittivity", MapSlot{&permittivity, MapSlot::Kind::tensor},
-            "Relative to vacuum: three rows of three, or a map of shape (3, 3, nz, ny, nx)."},
-           optics::thickness_parameter(slice_thickness),
-           optics::slices_parameter(slices),
-           optics::boundary_parameter(boundary),
-           {"walk_off", &walk_off,
-            "Whether an oblique optic axis takes light sideways. Without, it is several times as "
-            "fast."}}};
+Light optics::through_crystal(const Light& light, const Slices& steps, const OneWay& way,
+                              bool walk_off, const Rectangle& bounds,
+                              const std::function<Map(const Round&)>& tensor_of) {
+  const Derivatives derivative(light.grid(), steps.boundary);
+  const WideAngleFilters filters(steps, way.contrasts);
+  const double share = walk_off ? 0.5 : 1;
+  const Screen screen = [&](const Light& given, const Round& step) {
+    Light inside = walk_off || way.is_wide ? uncurved(given) : given;
+    const Map tensor = tensor_of(step);
+    const std::optional<Pair<Signal>> rays = way.is_wide ? carrier_rays(inside) : std::nullopt;
+    const auto rule = [&](Given maps) {
+      const Signal depth = depth_of(light, steps.thickness) * share;
+      return rays ? oblique_retardation(maps[0], depth, medium_of(light), *rays, walk_off)
+                  : retardation(maps[0], depth, medium_of(light));
+    };
+    const Signal retarder = derived({tensor}, rule, require_regular);
+    inside = inside.jones(retarder);
+    if (walk_off) {
+      inside = walked_off(inside, lean(tensor, steps.thickness, 6, 7),
+                          lean(tensor, steps.thickness, 2, 5), derivative, !rays)
+                   .jones(retarder);
+    }
+    if (!way.is_wide) return inside;
+    return filters(inside, derived({tensor}, [](Given maps) {
+                     return sqrt((component(maps[0], 0) + component(maps[0], 4)) * 0.5);
+                   }));
+  };
+  const Light passed =
+      through_slices(with_components(light, 2), steps, surrounded(screen, light, bounds));
+  return continued(passed, [count = light.components()](const Light& given) {
+    return count == 3 ? with_transverse_ez(given) : given;
+  });
 }
 
-Role BirefringentMultislice::role() const { return optics::role_with(boundary); }
+Description BirefringentMultislice::describe() {
+  return optics::with_model_keys(
+      {"birefringent_multislice",
+       "A thick anisotropic sample, as slices of permittivity. It acts on Ex and Ey, and Ez "
+       "follows from them.",
+       {{"permittivity", MapSlot{&permittivity, MapSlot::Kind::tensor},
+         "Relative to vacuum: three rows of three, or a map of shape (3, 3, nz, ny, nx)."},
+        optics::thickness_parameter(slice_thickness),
+        optics::slices_parameter(slices),
+        optics::boundary_parameter(boundary),
+        {"walk_off", &walk_off,
+         "Whether an oblique optic axis takes light sideways. Without, the model is the split "
+         "step, and several times as fast."}}},
+      *this);
+}
+
+Role BirefringentMultislice::role() const { return optics::role_with(boundary, model); }
 
 Light BirefringentMultislice::lower(const Light& light) const {
   optics::require_three_by_three(permittivity, "permittivity");
-  const auto step = [&](const Light& given) {
+  const optics::ModelKeys keys = optics::keys_of(*this);
+  if (!walk_off && (model == SampleModel::wide_angle || model == SampleModel::full_wave))
+    throw InputError(
+        "walk_off = false is for the split step, since the other models always have it");
+  if (model == SampleModel::full_wave) optics::transverse_part(light);  // It refuses scalar light.
+  const bool walks = walk_off && optics::may_walk_off(permittivity);
+  const auto by_slices = [&](const Light& given, const optics::OneWay& way) {
     const Map volume = optics::medium_on_grid(given, permittivity, "permittivity");
     const Index count = optics::slice_count(given, volume, "permittivity", slices);
-    const optics::Slices cuts{count, slice_thickness, boundary, optics::is_uniform(volume)};
+    const optics::Slices cuts =
+        optics::in_steps({count, slice_thickness, boundary, optics::is_uniform(volume)}, way);
     optics::note_indices(given, cuts, indices_of(given, permittivity));
-    return through_crystal(
-        given, cuts, walk_off && may_walk_off(permittivity), optics::bounds_of(given, permittivity),
-        [&](const optics::Round& slice) { return optics::slice_of(given, volume, slice); });
+    return optics::through_crystal(
+        given, cuts, way, walks, optics::bounds_of(given, permittivity),
+        [&](const optics::Round& step) { return optics::slice_at_step(given, volume, way, step); });
   };
   optics::Interior interior = optics::interior_of(light, permittivity, slice_thickness, slices);
   // As far as rays can tell, light that walks off is scattered.
-  if (walk_off && may_walk_off(permittivity))
-    interior.scatters = optics::bounds_of(light, permittivity);
-  return optics::on_samples(light, interior, step);
-}
-
-Description Bead::describe() {
-  return {
-      "bead",
-      "A sphere, isotropic or uniaxial, as a multislice from its front pole to its back pole.",
-      {{"radius", &radius, "The light travels twice this.", Unit::length, allow::positive},
-       {"center", &center, "The sphere's position.", Unit::length},
-       {"index", &index, "The ordinary index, if the sphere is uniaxial."},
-       {"extraordinary_index", &extraordinary_index, "For a field along the optic axis.",
-        Unit::none, allow::any, "isotropic"},
-       {"angle", &angle, "Of the optic axis, from +x towards +y.", Unit::angle},
-       {"elevation", &elevation, "Of the optic axis, out of the plane towards +z.", Unit::angle},
-       {"slices",
-        &slices,
-        "How many slices its diameter is cut into. With 0, as many as the grid resolves.",
-        Unit::none,
-        {.lowest = 0, .highest = optics::slice_counts.highest}},
-       optics::boundary_parameter(boundary)}};
-}
-
-Role Bead::role() const { return optics::role_with(boundary); }
-
-Light Bead::lower(const Light& light) const {
-  optics::Interior interior{.scatters = optics::nowhere};
-  interior.depth = light.per_plane([&](const Plane& plane) {
-    for (const Axis axis : transverse_axes)
-      interior.scatters[axis].include(optics::around(plane(center[axis]), plane(radius)));
-    return 2 * plane(radius);
-  });
-  return optics::on_samples(light, interior, [&](const Light& given) {
-    Bead sliced = *this;
-    if (slices == 0) sliced.slices = slices_for(given, 2 * std::ranges::max(radius.values()));
-    return through_bead(sliced, given);
-  });
+  if (walks) interior.scatters = optics::bounds_of(light, permittivity);
+  if (!walk_off && model == SampleModel::automatic)
+    return optics::on_samples(light, interior,
+                              [&](const Light& given) { return by_slices(given, {}); });
+  return optics::through_volume(
+      light, optics::volume_of(permittivity, "permittivity", slice_thickness, slices, boundary),
+      keys, interior, by_slices);
 }
 
 }  // namespace undula

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "optics/elements/samples/plate.hpp"
-#include "optics/elements/samples/slices.hpp"
+#include "optics/elements/samples/wide_angle.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/samples.hpp"
@@ -81,29 +81,38 @@ Light ThinSample::lower(const Light& light) const {
 }
 
 Description Multislice::describe() {
-  return {"multislice",
-          "A thick sample, read slice by slice. Each slice of depth d is free space over d/2, "
-          "× exp(2πi·(index − n)·d/λ₀), and free space over d/2.",
-          {{"index", MapSlot{&index, MapSlot::Kind::volume}, "A positive imaginary part absorbs."},
-           optics::thickness_parameter(slice_thickness),
-           optics::slices_parameter(slices),
-           optics::boundary_parameter(boundary)}};
+  return optics::with_model_keys(
+      {"multislice",
+       "A thick sample, as slices of refractive index. The light leaves on its back face.",
+       {{"index", MapSlot{&index, MapSlot::Kind::volume}, "A positive imaginary part absorbs."},
+        optics::thickness_parameter(slice_thickness),
+        optics::slices_parameter(slices),
+        optics::boundary_parameter(boundary)}},
+      *this);
 }
 
-Role Multislice::role() const { return optics::role_with(boundary); }
+Role Multislice::role() const { return optics::role_with(boundary, model); }
 
 Light Multislice::lower(const Light& light) const {
-  const auto step = [&](const Light& given) {
+  require_isotropic(index, "index");
+  const auto by_slices = [&](const Light& given, const optics::OneWay& way) {
     const Map volume = optics::medium_on_grid(given, index, "index");
     const Index count = optics::slice_count(given, volume, "index", slices);
-    const optics::Slices cuts{count, slice_thickness, boundary, optics::is_uniform(volume)};
+    const optics::Slices cuts =
+        optics::in_steps({count, slice_thickness, boundary, optics::is_uniform(volume)}, way);
     optics::note_indices(given, cuts, optics::values_of(given, index));
-    return optics::through_slices(given, cuts,
-                                  optics::surrounded(IndexScreens(given, volume, slice_thickness),
-                                                     given, optics::bounds_of(given, index)));
+    const auto index_of = [&](const optics::Round& step) {
+      return optics::slice_at_step(given, volume, way, step);
+    };
+    const optics::Screen screen = way.is_wide ? optics::wide_angle_screen(cuts, way, index_of)
+                                              : IndexScreens(given, volume, slice_thickness);
+    return optics::through_slices(
+        given, cuts, optics::surrounded(screen, given, optics::bounds_of(given, index)));
   };
-  return optics::on_samples(light, optics::interior_of(light, index, slice_thickness, slices),
-                            step);
+  return optics::through_volume(
+      light, optics::volume_of(index, "index", slice_thickness, slices, boundary),
+      optics::keys_of(*this), optics::interior_of(light, index, slice_thickness, slices),
+      by_slices);
 }
 
 }  // namespace undula

@@ -53,7 +53,8 @@ Light through_window(const Light& light, const Slices& slices, const Screen& scr
                        .boundary = slices.boundary};
   // The discrete model's open window loses light at each face between slices, so there two halves
   // are not a whole.
-  const bool joins = slices.boundary == Boundary::periodic || is_continuous(light);
+  const bool joins =
+      slices.boundary == Boundary::periodic || (is_continuous(light) && !slices.is_discrete);
   const auto onward = [&](const LoopState& state, const Round& slice,
                           const Value& distance) -> LoopState {
     const Light inside = anywhere(screen(state.light, slice));

@@ -14,6 +14,8 @@ struct Slices {
   Boundary boundary = Boundary::open;
   /// No slice varies over x or y.
   bool is_uniform = false;
+  /// An open window loses what is outside it after every half step, whatever the sampling.
+  bool is_discrete = false;
 };
 
 /// What happens to the light in the middle of a slice.
@@ -54,11 +56,6 @@ void require_isotropic(const Map& map, std::string_view key);
 Screen index_screens(const Light& light, const Map& index, const Value& thickness);
 
 inline constexpr Range slice_counts{.lowest = 1, .highest = 100'000};
-
-/// A sample that repeats with the window must have that window.
-inline Role role_with(Boundary boundary) {
-  return boundary == Boundary::periodic ? Role::discrete : Role::routing;
-}
 
 Parameter thickness_parameter(Value& slice_thickness);
 Parameter slices_parameter(Index& slices);

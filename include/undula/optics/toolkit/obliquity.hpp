@@ -81,6 +81,8 @@ class Obliquity {
   /// The greatest sine between a bright ray and the wavefront's.
   double stray_ = 0;
   bool needs_plane_waves_ = false;
+  /// Given if all rays of a plane are parallel.
+  PerPlane<Pair<Carrier>> tilts_;
 };
 
 /// Light of two components with the Ez that they imply, as part of a continuous element. It takes

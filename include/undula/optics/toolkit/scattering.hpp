@@ -1,0 +1,26 @@
+// For a routing element that lets the light pass, and computes what it scatters on a grid of its
+// own. The light may then be of any width, and the scattered waves of any angle.
+#pragma once
+
+#include "undula/optics/toolkit/interior.hpp"
+
+namespace undula::optics {
+
+/// What `step` makes of the deferred light. Where only rays are wanted, `interior` gives them.
+Light around_scatterer(const Light& light, const Interior& interior, const StepOnSamples& step);
+
+/// A plane wave without bounds.
+struct UnboundedWave {
+  /// Its field at the origin, with one sample for each component.
+  Signal amplitude;
+  PerPlane<Pair<double>> frequency;
+};
+
+/// Given if deferred light is such a wave.
+std::optional<UnboundedWave> unbounded_wave(const Light& light);
+
+/// Deferred light from samples that hold and resolve it. Its records and maps lie where those of
+/// `like` do, whose frame it has.
+Light scattered_light(const Light& like, const Grid& grid, const Signal& samples);
+
+}  // namespace undula::optics

@@ -1,0 +1,230 @@
+#include "optics/elements/samples/models.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "optics/elements/full_wave/full_wave.hpp"
+#include "optics/elements/full_wave/reach.hpp"
+#include "optics/elements/paths/superposition.hpp"
+#include "optics/elements/samples/layers.hpp"
+#include "optics/elements/samples/slices.hpp"
+#include "undula/error.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
+#include "undula/optics/windows.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// Sines in the medium: of the chief ray, and of the r.m.s. angle between it and the others.
+struct Angles {
+  double chief = 0;
+  double spread = 0;
+};
+
+Angles angles_of(const Light& light) {
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  Angles angles;
+  light.per_plane([&](const Plane& plane) {
+    const RayBounds& own = plane(rays);
+    const double half = std::max(own.frequencies.x.width(), own.frequencies.y.width()) / 2;
+    angles.chief =
+        std::max(angles.chief, plane.wavelength() * std::hypot(own.chief.x, own.chief.y));
+    // The bounds on the rays take in a beam's faint tails.
+    angles.spread =
+        std::max(angles.spread, plane.wavelength() * half * (own.is_smooth ? 0.35 : 0.7));
+    return 0;
+  });
+  return {std::min(angles.chief, 1.0), std::min(angles.spread, 1.0)};
+}
+
+/// The error that a screen in the middle of each slice makes, in place of matter all through it.
+double slicing_error(const SampleSurvey& survey, const Angles& angles, double k, double medium,
+                     double depth, double thickness) {
+  if (survey.curvature == 0) return 0;
+  // What detail of the wavenumber q scatters goes out of step with the light across a slice.
+  const double q = survey.curvature / survey.slope;
+  const double slip = thickness * q * (q / (2 * k) + angles.chief + angles.spread);
+  const double scattered = std::min(k * survey.slope / (q * medium), 1.0);
+  const double bending = k * std::pow(survey.slope * thickness / medium, 2) / (24 * depth);
+  return scattered * std::min(slip * slip / 24, 1.0) + bending;
+}
+
+/// Evenly spaced contrasts over the sample's range, and zero.
+std::vector<double> contrasts_for(const Interval& range, double pieces) {
+  // Rounding keeps them where they are while a voxel changes a little.
+  constexpr double unit = 1.0 / 256;
+  const Interval whole{std::floor(range.low / unit + 0.01) * unit,
+                       std::ceil(range.high / unit - 0.01) * unit};
+  std::vector<double> contrasts = linspace(whole.low, whole.high, std::lround(pieces) + 1);
+  const double near = std::max(unit / 2, whole.width() / (4 * pieces));
+  std::erase_if(contrasts, [&](double contrast) { return std::abs(contrast) < near; });
+  // An optimiser may start from the medium's index.
+  if (contrasts.empty()) contrasts.push_back(8 * unit);
+  contrasts.push_back(0);
+  std::ranges::sort(contrasts);
+  contrasts.erase(std::ranges::unique(contrasts).begin(), contrasts.end());
+  return contrasts;
+}
+
+OneWay planned_way(const Light& light, const SampleSurvey& survey, double depth, Index slices) {
+  constexpr double most_steps = 32;
+  constexpr double most_pieces = 8;
+  const double accuracy = accuracy_of(light);
+  const double medium = light.spectrum().index.front();
+  const double k = full_turn / medium_wavelengths(light).low;
+  const Angles angles = angles_of(light);
+  // Rays that are steeper than total reflection allows leave the matter that bends them.
+  const double bent = std::min(
+      survey.slope / medium,
+      std::sqrt(2 * survey.indices.width() / medium + 2 * survey.contrast * survey.contrast));
+  const double spread = std::hypot(angles.spread, bent);
+  const double about_chief = spread * (angles.chief + spread / 2);
+  const double retardance = k * depth * survey.birefringence / medium;
+  const double slicing =
+      slicing_error(survey, angles, k, medium, depth, depth / static_cast<double>(slices));
+
+  OneWay way;
+  way.split_error = (k * survey.path / medium + 2 * retardance) *
+                        (angles.chief * angles.chief / 2 + about_chief) +
+                    survey.curvature / (2 * k * medium) + slicing;
+  // These two are fitted to Mie's series: what sharp detail scatters twice at steep angles, and the
+  // change of polarization in scattering.
+  const double twice =
+      0.06 * std::min(bent, 10 * survey.curvature / k) * std::min(k * survey.path / medium, 1.0);
+  const double turning =
+      light.components() == 1 ? 0 : survey.curvature / (k * medium) * (0.65 + 2 * angles.chief);
+  way.wide_error = retardance * about_chief + std::hypot(twice, turning);
+  if (!std::isfinite(way.split_error)) return {};
+  const double steps = std::clamp(std::ceil(std::sqrt(2 * slicing / accuracy)), 1.0, most_steps);
+  way.steps = std::lround(steps);
+  // Between two contrasts the step is a mean of two phases, and so loses a little light.
+  const double lag = k * depth * survey.indices.width() / medium * about_chief;
+  const double pieces =
+      std::ceil(lag / std::sqrt(4 * accuracy * steps * static_cast<double>(slices)));
+  way.contrasts = contrasts_for(survey.indices - medium, std::clamp(pieces, 1.0, most_pieces));
+  return way;
+}
+
+/// As a flip of x, but the sample that would leave an even window comes in from its other side.
+Light flipped_period(Light light) {
+  const Index size = light.grid().size.x;
+  BandedMatrix band{.weights = std::vector(size, 1.0)};
+  for (Index sample = 0; sample < size; ++sample)
+    band.first.push_back((size / 2 * 2 - sample) % size);
+  std::vector<Complex> signs(light.components(), 1);
+  if (light.components() > 1) signs.front() = -1;
+  light.envelope = resample(light.envelope, std::move(band)) * components(signs);
+  light.frame.grid.center.x = 0 - light.grid().center.x;
+  light.carrier = each(light.carrier, [](Pair<Carrier> tilt) {
+    tilt.x.frequency = -tilt.x.frequency;
+    return tilt;
+  });
+  return light;
+}
+
+std::string percent(double share) { return fmt::format("{:.2g} %", 100 * std::min(share, 0.99)); }
+
+}  // namespace
+
+void ModelKeys::check() const {
+  if (model == SampleModel::full_wave) return;
+  const auto refuse = [](std::string_view key) {
+    throw InputError(fmt::format(
+        "{} needs model = \"full_wave\", since the other models go one way, slice by slice", key));
+  };
+  if (!reflected.empty()) refuse("reflected");
+  if (!inside.empty()) refuse("inside");
+  if (voxel_size) refuse("voxel_size");
+}
+
+Light further(Light light, const Value& depth) {
+  light.frame.z =
+      light.per_plane([&](const Plane& plane) { return plane(light.frame.z) + plane(depth); });
+  return light;
+}
+
+void send_back(const Light& light, const ModelKeys& keys) {
+  const std::string& arm = keys.reflected;
+  std::optional<Light>& held = arms_of(light).try_emplace(arm, darkness(light)).first->second;
+  if (!held) throw InputError(fmt::format("the arm \"{}\" is named among its own steps", arm));
+  const Light turned =
+      continued(light, [repeats = keys.boundary == Boundary::periodic](const Light& given) {
+        const Light flipped = repeats ? flipped_period(given) : Flip{}.lower(given);
+        return given.components() == 3 ? flipped.times(components({1, 1, -1})) : flipped;
+      });
+  const Light waiting = is_dark(*held) ? *held : at_hand(*held);
+  note_meeting(turned, waiting, arm);
+  held = added(turned, waiting);
+}
+
+OneWay one_way_for(const Light& light, SampleModel model, const SampleSurvey& survey, double depth,
+                   Index slices) {
+  std::optional<OneWay>& kept = kept_choice<OneWay>(light, "one-way model");
+  if (!kept) kept = planned_way(light, survey, depth, slices);
+  OneWay way = *kept;
+  way.is_wide = model == SampleModel::wide_angle || way.split_error > accuracy_of(light) / 2;
+  if (!way.is_wide) way.steps = 1;
+  return way;
+}
+
+void report_choice(const Light& light, SampleModel model, const OneWay& way,
+                   const SampleSurvey& survey) {
+  const bool is_chosen = model == SampleModel::automatic;
+  light.report({way.is_wide ? "wide_angle" : "split_step",
+                is_chosen
+                    ? fmt::format("the split step's error is about {}", percent(way.split_error))
+                    : "it was asked for",
+                light.grid().size, light.spectrum().size()});
+  if (!is_chosen || is_paraxial(light)) return;
+  // Each of two faces takes the share r²/2 from the field, and their echo adds r².
+  const double lost = 2 * survey.reflection * survey.reflection;
+  const std::string_view cure = R"(use model = "full_wave", or "wide_angle" to accept that)";
+  if (lost > accuracy_of(light)) {
+    light.warn(
+        fmt::format("the sample reflects, which changes the light by up to {} and is left out; {}",
+                    percent(lost), cure));
+  } else if (way.is_wide && way.wide_error > accuracy_of(light)) {
+    light.warn(fmt::format(
+        "the light is too steep in the sample for a one-way model, which may be off by {}; {}",
+        percent(way.wide_error), cure));
+  }
+}
+
+void note_bounces(const Light& light, const SampleSurvey& survey, double depth) {
+  note_medium(light, survey.indices, {0, depth});
+  note_paths(light, {0, 2 * depth * survey.densest * round_trips(light, survey)});
+}
+
+Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
+                     const Interior& interior,
+                     const std::function<Light(const Light&, const OneWay&)>& by_slices) {
+  const auto sliced = [&](const OneWay& way) {
+    return on_samples(light, interior, [&](const Light& given) { return by_slices(given, way); });
+  };
+  if (keys.model == SampleModel::split_step || is_dark(light)) return sliced({.is_discrete = true});
+  const SampleSurvey survey = survey_of(light, volume);
+  const double depth = std::ranges::max(interior.depth.values());
+  if (keys.model == SampleModel::full_wave) {
+    note_bounces(light, survey, depth);
+    if (is_uniform(volume.map) && keys.inside.empty())
+      return through_layers(light, volume, survey, keys);
+    return by_full_wave(light, keys, interior,
+                        [&](const Light& given, const Resolution& resolution) {
+                          return voxels_of(given, volume, survey, resolution);
+                        });
+  }
+  OneWay way = one_way_for(light, keys.model, survey, depth, volume.count);
+  const bool is_exact = way.is_wide && is_uniform(volume.map);
+  if (is_exact) way.wide_error = 0;
+  report_choice(light, keys.model, way, survey);
+  if (!is_exact) return sliced(way);
+  note_medium(light, survey.indices + around(0, survey.birefringence), {depth, depth});
+  return through_layers(light, volume, survey, keys);
+}
+
+}  // namespace undula::optics

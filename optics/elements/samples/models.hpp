@@ -1,0 +1,97 @@
+// The keys that thick samples share, and the choice among the one-way models.
+#pragma once
+
+#include "optics/elements/samples/survey.hpp"
+#include "undula/optics/toolkit/interior.hpp"
+
+namespace undula::optics {
+
+/// The members that all three thick samples have.
+struct ModelKeys {
+  SampleModel model = SampleModel::automatic;
+  Boundary boundary = Boundary::open;
+  std::string reflected;
+  std::string inside;
+  std::optional<double> voxel_size;
+  Index max_iterations = 0;
+
+  /// Refuses keys that the model would ignore.
+  void check() const;
+};
+
+template <class Sample>
+ModelKeys keys_of(const Sample& sample) {
+  ModelKeys keys{sample.model,  sample.boundary,   sample.reflected,
+                 sample.inside, sample.voxel_size, sample.max_iterations};
+  keys.check();
+  return keys;
+}
+
+/// A period has the stated window, and so has the split step if it is asked for by name.
+inline Role role_with(Boundary boundary, SampleModel model) {
+  return boundary == Boundary::periodic || model == SampleModel::split_step ? Role::discrete
+                                                                            : Role::routing;
+}
+
+template <class Sample>
+Description with_model_keys(Description description, Sample& sample) {
+  description.parameters.insert(
+      description.parameters.end(),
+      {{"model", Choice(&sample.model, {"auto", "split_step", "wide_angle", "full_wave"}),
+        "With auto, the cheapest one-way model that meets the accuracy. Only full_wave reflects."},
+       {"reflected", &sample.reflected,
+        "With full_wave: the arm that gets the light that comes back, with its x reversed as by a "
+        "mirror.",
+        Unit::none, allow::any, "it is lost"},
+       {"inside", &sample.inside,
+        "With full_wave: the name of a record of the field in every voxel.", Unit::none, allow::any,
+        "no record"},
+       {"voxel_size", &sample.voxel_size,
+        "With full_wave: the longest side of the solver's voxels.", Unit::length, allow::positive,
+        "as the accuracy needs"},
+       {"max_iterations",
+        &sample.max_iterations,
+        "With full_wave: the run fails if the solver needs more.",
+        Unit::none,
+        {.lowest = 1, .highest = 1e7}}});
+  return description;
+}
+
+/// Adds light that leaves a front face to the arm `reflected`. Its axes then follow it, as behind a
+/// mirror.
+void send_back(const Light& light, const ModelKeys& keys);
+
+/// The same samples, on a plane that lies `depth` further on.
+Light further(Light light, const Value& depth);
+
+/// How the light is to go one way through a sample.
+struct OneWay {
+  bool is_wide = false;
+  /// The split step was asked for by name, and so keeps to the stated window.
+  bool is_discrete = false;
+  /// For the wide-angle model: the steps that each slice is cut into, and the indices for which
+  /// diffraction is exact, less the medium's. Those rise, and one of them is zero.
+  Index steps = 1;
+  std::vector<double> contrasts = {};
+  /// Estimates of the relative errors of the split step and of the wide-angle model.
+  double split_error = 0;
+  double wide_error = 0;
+};
+
+/// The model that is asked for, or with `automatic` the cheapest that meets the accuracy.
+OneWay one_way_for(const Light& light, SampleModel model, const SampleSurvey& survey, double depth,
+                   Index slices);
+
+/// Reports the choice. If it was automatic, warns of what it leaves out.
+void report_choice(const Light& light, SampleModel model, const OneWay& way,
+                   const SampleSurvey& survey);
+
+/// Takes the light through a volume by the model of its keys. `by_slices` is given samples.
+Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
+                     const Interior& interior,
+                     const std::function<Light(const Light&, const OneWay&)>& by_slices);
+
+/// Tells a smooth spectrum over which paths light that bounces in a sample interferes.
+void note_bounces(const Light& light, const SampleSurvey& survey, double depth);
+
+}  // namespace undula::optics

@@ -1,0 +1,43 @@
+#include "undula/optics/toolkit/scattering.hpp"
+
+#include "optics/model/continuous/terms.hpp"
+#include "optics/model/continuous/tracing.hpp"
+
+namespace undula::optics {
+
+Light around_scatterer(const Light& light, const Interior& interior, const StepOnSamples& step) {
+  if (light.lowering().sampler.traces) return engine::traced_through(light, interior);
+  return on_working_grids(light,
+                          [&](const Light& given) { return step(engine::as_deferred(given)); });
+}
+
+std::optional<UnboundedWave> unbounded_wave(const Light& light) {
+  if (!light.deferred || light.lowering().sampler.traces || !engine::is_plane_wave(*light.deferred))
+    return std::nullopt;
+  const Grid grid{2, std::ranges::min(light.spectrum().wavelengths)};
+  const Light wave =
+      sampled(light, {.detail = Demand::Detail::samples, .grid = grid, .needs_phase = true});
+  Signal amplitude = wave.envelope;
+  for (const Axis axis : transverse_axes) amplitude = resample(amplitude, {axis, 1, {1}, {1}});
+  return UnboundedWave{amplitude, wave.per_plane([&](const Plane& plane) {
+                         const Pair<Carrier>& carrier = plane(wave.carrier);
+                         return Pair<double>(carrier.x.frequency, carrier.y.frequency);
+                       })};
+}
+
+Light scattered_light(const Light& like, const Grid& grid, const Signal& samples) {
+  Light light(like.lowering(), like.frame);
+  light.frame.grid = grid;
+  light.z_follows_input = like.z_follows_input;
+  light.envelope = samples;
+  const auto along = [&](Axis axis) {
+    return Footprint{.center = grid.center[axis],
+                     .extent = {grid.width(axis) / 2},
+                     .band = {resolved_share * grid.nyquist(axis)},
+                     .has_edges = true};
+  };
+  light.footprint = Pair<Footprint>{along(Axis::x), along(Axis::y)};
+  return engine::restated(engine::settled(light), engine::as_deferred(like).deferred->stated);
+}
+
+}  // namespace undula::optics
