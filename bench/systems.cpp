@@ -37,7 +37,8 @@ Options records_only(const Bench& bench) {
 Multislice random_volume(Index size) {
   return {.index = noise({.x = size, .y = size, .z = 128}, SampleType::float32, 1, 1.01),
           .slice_thickness = 4e-6,
-          .boundary = Boundary::periodic};
+          .boundary = Boundary::periodic,
+          .model = SampleModel::split_step};
 }
 
 /// Leaves room for the transfer functions of a whole slice and of a half, and for no other table.

@@ -21,6 +21,8 @@ void reserve_memory(const Light& light, Index bytes) {
   light.lowering().reserved_bytes[light.lowering().step] += bytes;
 }
 
+void poll_progress(const Light& light) { light.lowering().progress.poll(); }
+
 Index spare_memory() {
   const engine::Running* run = engine::Running::innermost();
   return run != nullptr ? run->spare_bytes : engine::host_memory();

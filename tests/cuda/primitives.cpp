@@ -104,6 +104,23 @@ Signals filters(const Signal& field) {
   return results;
 }
 
+/// The field is a volume of 5 × 3 × 2 voxels.
+Signals volumes(const Signal& field) {
+  const Signal vectors = mix(noise({.polarization = 6}), field);
+  const Signal dyad = noise({.x = 18, .polarization = 6, .wavelength = 2}, SampleType::float32);
+  Signals results;
+  const auto add = [&](const Signal& volume, const VolumeFilter& sizes, const Signal& coupling) {
+    const VolumeSize entries = sizes.entries();
+    results.push_back(fourier_filter(volume, noise({entries[0], entries[1] * entries[2], 1, 1, 2}),
+                                     sizes, coupling));
+  };
+  add(field, {{5, 3, 2}, {7, 4, 3}, {6, 2, 3}}, {});
+  add(vectors, {{5, 3, 2}, {18, 3, 4}, {3, 2, 1}, {true, true, true}}, dyad);
+  add(vectors, {{5, 3, 2}, {5, 4, 2}, {5, 3, 2}, {true, false, false}}, dyad);
+  add(vectors, {{5, 1, 6}, {5, 1, 7}, {2, 1, 7}, {false, false, true}}, dyad);
+  return results;
+}
+
 Signals transforms(const Signal& field) {
   Signals results;
   for (const Axis axis : transverse_axes) {
@@ -183,7 +200,7 @@ std::vector<Specimen> primitive_specimens(Precision precision) {
       specimen("filters", {filters}, {13, 10}),     specimen("transforms", {transforms}, {37, 30}),
       specimen("gathers", {gathers}, {13, 10}),     specimen("sums", {sums}, {261, 19}),
       specimen("functions", {functions}, {37, 5}),  specimen("draws", {draws}, {13, 10}),
-      specimen("choices", {choices}, {13, 10})};
+      specimen("choices", {choices}, {13, 10}),     specimen("volumes", {volumes}, {5, 6})};
 }
 
 }  // namespace undula::testing

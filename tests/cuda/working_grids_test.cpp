@@ -30,5 +30,15 @@ TEST_CASE("working grids and their verification are the same on the device", "[w
   }
 }
 
+TEST_CASE("the full-wave solver gives the same on the device", "[working_grids]") {
+  const testing::StandIn stand_in;
+  const Array index = testing::random_array({4, 2, 3}, SampleType::float64, 1) * 0.02 + 1.1;
+  const Multislice grating{index, 60_nm, 1, Boundary::periodic, SampleModel::full_wave};
+  const System system{PlaneWave{.tilt = {0.3, 0.1}, .polarization = {1, 1}}, grating};
+  const Setting setting{{{4, 2}, 60_nm}, 633_nm};
+  const Field got = system(setting, {.device = Device::cuda});
+  CHECK(testing::relative_error(got.samples().to(Device::cpu), system(setting).samples()) < 1e-4);
+}
+
 }  // namespace
 }  // namespace undula::working_grids_test

@@ -111,7 +111,8 @@ TEST_CASE("A saturated cavity beside a waiting arm has the gradients of its diff
 TEST_CASE("A cavity that holds a volume is a loop, and its voxels have Airy's gradient") {
   const Array index = 1.3 + 0.01 * random_array({.z = 12}, SampleType::float64, 1);
   Index planned = 0;
-  const System trip{vary(Multislice{index, 0.1_um, 1, Boundary::periodic}, "cell", {"index"}),
+  const System trip{vary(Multislice{index, 0.1_um, 1, Boundary::periodic, SampleModel::split_step},
+                         "cell", {"index"}),
                     Mask{0.8}, Counted<true>{&planned}};
   GradientPlan plan =
       System{PlaneWave{}, SteadyState{trip, 1e-10}}.gradient(point, total_intensity);

@@ -164,7 +164,8 @@ TEST_CASE("A map with a pitch of its own has its gradient on its own grid") {
 
 System tomography(const Map& index) {
   return {PlaneWave{.tilt = {batch({0.0, 0.05}), 0.0}},
-          vary(Multislice{index, 1_um, 1, Boundary::periodic}, "sample", {"index"})};
+          vary(Multislice{index, 1_um, 1, Boundary::periodic, SampleModel::split_step}, "sample",
+               {"index"})};
 }
 
 TEST_CASE("Checkpoints and streamed sums change the memory, and not the gradient") {

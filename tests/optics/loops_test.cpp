@@ -149,7 +149,9 @@ TEST_CASE("A run can be stopped within the one plane of a long chain") {
   const Options options{.on_progress = [&](double) {
     if (volume->slices_read > 0) throw RunError("stopped");
   }};
-  const System system{Multislice{.index = Map(volume), .slice_thickness = 1_um}};
+  // The automatic model looks at the slices while it is planned.
+  const SampleModel model = GENERATE(SampleModel::split_step, SampleModel::automatic);
+  const System system{Multislice{.index = Map(volume), .slice_thickness = 1_um, .model = model}};
   CHECK_THROWS_WITH(system(beam(), options), "stopped");
   CHECK(volume->slices_read < 20);
 }

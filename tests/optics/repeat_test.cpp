@@ -289,7 +289,8 @@ TEST_CASE("A long volume runs as a loop, and delays light by the sum of its slic
     index.set({.z = slice}, 1.2 + 0.1 * std::sin(slice));
     path += index.at({.z = slice}).real() * 0.1_um;
   }
-  const System system{PlaneWave{}, Multislice{index, 0.1_um, 1, Boundary::periodic}};
+  const System system{PlaneWave{},
+                      Multislice{index, 0.1_um, 1, Boundary::periodic, SampleModel::split_step}};
   CHECK(program_of(system).loops.size() == 1);
   const Field field = system(setting);
   CHECK(std::abs(field.at({.x = 3, .wavelength = 1}) - turn(path / 640_nm)) < 1e-10);

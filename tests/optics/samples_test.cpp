@@ -73,7 +73,8 @@ TEST_CASE("A multislice is its half steps and screens, written out") {
 
   Setting setting = in_medium(grid, 1.33);
   setting.sampling = Sampling::grid;
-  const Field field = System{beam, Multislice{index, 3_um, 1, boundary}}(setting);
+  const Field field =
+      System{beam, Multislice{index, 3_um, 1, boundary, SampleModel::split_step}}(setting);
   CHECK(testing::relative_error(field.samples(), by_hand(setting).samples()) < 1e-12);
   CHECK(field.frame().z.at({}) == 3 * 3_um);
 
@@ -127,7 +128,9 @@ TEST_CASE("The extraordinary ray walks off in calcite, and the ordinary one does
   CHECK_THAT(spot_of(field, 0).power + spot_of(field, 1).power,
              WithinRel(pi * 10_um * 10_um / (2 * 2_um * 2.2_um), 1e-6));
 
-  const System coarse{beam, BirefringentMultislice{crystal.permittivity, 100_um}};
+  const System coarse{beam, BirefringentMultislice{.permittivity = crystal.permittivity,
+                                                   .slice_thickness = 100_um,
+                                                   .model = SampleModel::split_step}};
   CHECK_THROWS_WITH(coarse(in_medium(grid, 1.6), {.strict = true}),
                     ContainsSubstring("thinner slices"));
 }

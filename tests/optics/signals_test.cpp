@@ -90,7 +90,10 @@ TEST_CASE("An element takes a signal as it takes the same samples") {
       [](const Map& m) { return ThinSample{m / 1_um + Complex(1.3, 0.01), abs(m)}; },
       [](const Map& m) { return SpatialLightModulator{m / 5_nm, {2_um, 3_um}, 0.8, 0.1, 16}; },
       [](const Map& m) { return LiquidCrystal{0.2_um, 1.5, 1.7, m / 20_nm, m / 50_nm, m / 90_nm}; },
-      [&](const Map& m) { return BirefringentMultislice{(m / 1_um + 1) * crystal, 0.1_um, 2}; },
+      [&](const Map& m) {
+        return BirefringentMultislice{(m / 1_um + 1) * crystal, 0.1_um, 2,
+                                      Boundary::open,           true,   SampleModel::split_step};
+      },
       [](const Map& m) {
         const Map t = m / 200_nm + 0.5;
         const Map z = t * Complex(0.6, 0.7);

@@ -31,12 +31,20 @@ Angles angles_of(const Light& light) {
   Angles angles;
   light.per_plane([&](const Plane& plane) {
     const RayBounds& own = plane(rays);
-    const double half = std::max(own.frequencies.x.width(), own.frequencies.y.width()) / 2;
     angles.chief =
         std::max(angles.chief, plane.wavelength() * std::hypot(own.chief.x, own.chief.y));
-    // The bounds on the rays take in a beam's faint tails.
-    angles.spread =
-        std::max(angles.spread, plane.wavelength() * half * (own.is_smooth ? 0.35 : 0.7));
+    for (const Axis axis : transverse_axes) {
+      // The samples of a plane wave have no edge but the window's, which a period lacks.
+      const Footprint& samples = plane(light.footprint)[axis];
+      const bool is_plane = !light.deferred && samples.band == Reach{0} &&
+                            std::isinf(samples.extent.core) &&
+                            plane(light.carrier)[axis].curvature == 0;
+      if (is_plane || light.grid().size[axis] == 1) continue;
+      // The bounds on the rays take in a beam's faint tails.
+      const double share = own.is_smooth ? 0.35 : 0.7;
+      angles.spread =
+          std::max(angles.spread, share * plane.wavelength() * own.frequencies[axis].width() / 2);
+    }
     return 0;
   });
   return {std::min(angles.chief, 1.0), std::min(angles.spread, 1.0)};

@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/volumes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -152,12 +153,13 @@ Pair<double> pitch_of(const Light& light, const Map& map) {
   return {own.x > 0 ? own.x : stated.x, own.y > 0 ? own.y : stated.y};
 }
 
-SampleSurvey of_unknown_map(double medium) {
-  constexpr double contrast = 0.05;
+SampleSurvey of_unknown_map(double medium, double depth) {
+  constexpr double contrast = 0.5;
   return {.indices = {medium, medium * (1 + contrast)},
           .mean_index = medium,
           .densest = medium * (1 + contrast),
-          .contrast = contrast};
+          .contrast = contrast,
+          .path = medium * contrast * depth};
 }
 
 SampleSurvey surveyed(const Light& light, const Volume& volume) {
@@ -177,8 +179,9 @@ SampleSurvey surveyed(const Light& light, const Volume& volume) {
       const double share = static_cast<double>(std::min(shape.z - start, 2 * stride)) /
                            static_cast<double>(shape.z * pair);
       for (plane.z = start; plane.z < start + pair; ++plane.z) {
+        poll_progress(light);
         const std::optional<Array> slice = preview(volume.map, plane);
-        if (!slice) return of_unknown_map(spectrum.index.front());
+        if (!slice) return of_unknown_map(spectrum.index.front(), depth);
         slices.add(*slice, depth * share, stride == 1 || plane.z == 0 || plane.z > start);
       }
     }

@@ -50,7 +50,7 @@ struct SampleSurvey {
 };
 
 /// Of a large volume it looks at evenly spaced slices. Of a signal it knows nothing, and takes it
-/// to be near the medium's index.
+/// to be of glass in air.
 SampleSurvey survey_of(const Light& light, const Volume& volume);
 SampleSurvey survey_of(const Light& light, const Bead& bead);
 

@@ -12,6 +12,9 @@ bool is_linear(const Signal& result, const Signal& start);
 /// Counts memory on the CPU that the step will take by itself, in the prediction and the limit.
 void reserve_memory(const Light& light, Index bytes);
 
+/// Gives `on_progress` its turn while a system is planned, and passes on what that throws.
+void poll_progress(const Light& light);
+
 // These two are for `Source::read`, and belong to the run that has called it.
 
 /// The bytes that the limit leaves beyond all that was predicted.

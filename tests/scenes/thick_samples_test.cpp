@@ -1,0 +1,361 @@
+// The models of thick samples against closed forms, conservation laws and each other.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "support/catch.hpp"
+#include "support/fields.hpp"
+#include "undula/undula.hpp"
+
+namespace undula::thick_samples_test {
+namespace {
+
+using namespace literals;
+using std::numbers::pi;
+using testing::relative_error;
+
+constexpr Complex i(0, 1);
+constexpr double wavelength = 500_nm;
+constexpr auto full_wave = SampleModel::full_wave;
+const Options strict{.strict = true};
+
+Setting in_medium(const Grid& grid, double index = 1) {
+  return {grid, Spectrum(wavelength).in_medium(index)};
+}
+
+Array volume_of(const Shape& shape, const std::function<Complex(const Position&)>& index) {
+  const Array volume(shape, SampleType::complex128);
+  for (Index number = 0; number < sample_count(shape); ++number) {
+    const Position voxel{
+        .x = number % shape.x, .y = number / shape.x % shape.y, .z = number / (shape.x * shape.y)};
+    volume.set(voxel, index(voxel));
+  }
+  return volume;
+}
+
+Record power(const std::string& name) { return {.name = name, .quantity = Quantity::power}; }
+double number_in(const Records& records, const std::string& name) {
+  return records.at(name).at({}).real();
+}
+
+/// A sphere's cross-section for extinction, from the standard library's Bessel functions.
+double mie_extinction(double radius, double index) {
+  const double k = 2 * pi / wavelength;
+  const auto regular = [](unsigned n, double x) { return x * std::sph_bessel(n, x); };
+  const auto outgoing = [](unsigned n, double x) {
+    return x * Complex(std::sph_bessel(n, x), std::sph_neumann(n, x));
+  };
+  const auto slope = [](const auto& function, unsigned n, double x) {
+    return function(n - 1, x) - n / x * function(n, x);
+  };
+  const double x = k * radius;
+  double total = 0;
+  for (unsigned n = 1; n < x + 15; ++n) {
+    for (const double factor : {index, 1 / index}) {
+      const double inside = factor * slope(regular, n, index * x) / regular(n, index * x);
+      total += (2 * n + 1) * std::real((inside * regular(n, x) - slope(regular, n, x)) /
+                                       (inside * outgoing(n, x) - slope(outgoing, n, x)));
+    }
+  }
+  return 2 * pi / (k * k) * total;
+}
+
+/// The same by the optical theorem, from the wave that the bead sends far along the axis.
+double extinction_of(const Bead& bead) {
+  constexpr double distance = 2_mm;
+  Setting setting = in_medium({3, 100_nm});
+  setting.precision = Precision::float64;
+  const Field far =
+      System{PlaneWave{.polarization = {1, 0}}, bead, Propagate{distance}}(setting, strict);
+  const double radius = bead.radius.values().front();
+  const Complex scattered =
+      far.at({.x = 1, .y = 1}) / turn((distance + 2 * radius) / wavelength) - 1.0;
+  return 2 * wavelength * (distance + radius) * scattered.imag();
+}
+
+Map uniaxial(double ordinary, double extraordinary, std::array<double, 3> axis) {
+  std::vector<Complex> tensor(9);
+  for (std::size_t entry = 0; entry < 9; ++entry) {
+    tensor[entry] = (entry % 4 == 0 ? ordinary * ordinary : 0) +
+                    (extraordinary * extraordinary - ordinary * ordinary) * axis.at(entry / 3) *
+                        axis.at(entry % 3);
+  }
+  return components(tensor);
+}
+
+/// The same tensor in each of 3 × 3 pixels, which a sample takes for voxels.
+Map in_pixels(const Map& tensor) { return tensor.read().broadcast_to({3, 3, 1, 9}).clone(); }
+
+/// Two ridges of different heights, so that it has no symmetry.
+Array ridges(double index) {
+  return volume_of({.x = 24, .z = 6}, [=](const Position& at) {
+    return at.x >= 3 && at.x < 11 ? index : at.x >= 11 && at.x < 17 && at.z >= 3 ? 1.4 : 1.0;
+  });
+}
+
+}  // namespace
+
+TEST_CASE("A sphere's extinction is Mie's, at six voxels a wavelength", "[thick]") {
+  Bead bead{.radius = 350_nm, .index = 1.5};
+  const double expected = mie_extinction(350_nm, 1.5);
+  CHECK_THAT(extinction_of(bead), WithinRel(expected, 1e-3));
+  bead.model = full_wave;
+  bead.voxel_size = wavelength / 1.5 / 6;
+  CHECK_THAT(extinction_of(bead), WithinRel(expected, 5e-3));
+}
+
+TEST_CASE("Voxels and Mie's series give one field, for a tilted wave on a bead off the axis",
+          "[thick]") {
+  const Polarization polarization = GENERATE(Polarization(), Polarization(1, 0.5 * i));
+  const Setting setting = in_medium({{21, 16}, {110_nm, 140_nm}, {200_nm, 0}}, 1.33);
+  const PlaneWave wave{.tilt = {0.3, -0.2}, .polarization = polarization};
+  Bead bead{.radius = 400_nm, .center = {150_nm, -100_nm}, .index = Complex(1.6, 0.02)};
+  const Results exact = System{wave, bead, Record{.name = "behind"}}.run(setting, strict);
+  CHECK(exact.report.steps.at(1).methods.front().name == "mie");
+  bead.model = full_wave;
+  const Field solved = System{wave, bead}(setting, strict);
+  CHECK(relative_error(solved.samples(), exact.records.at("behind").samples()) < 5e-3);
+}
+
+TEST_CASE("A tiny bead scatters as Rayleigh's dipole does", "[thick]") {
+  constexpr double radius = 5_nm;
+  constexpr double distance = 3_um;
+  Setting setting = in_medium({{9, 8}, 300_nm});
+  setting.precision = Precision::float64;
+  const Field field =
+      System{PlaneWave{.polarization = {0, 1}}, Bead{.radius = radius, .index = 2.0},
+             Propagate{distance}}(setting, strict);
+  const double k = 2 * pi / wavelength;
+  const Array expected = testing::sampled(setting.grid, [&](double x, double y) {
+    const double r = std::hypot(x, y, distance + radius);
+    const double along = y * y / (r * r);
+    const Complex pattern = k * k * (1 - along) + (3 * along - 1) * (1 / (r * r) - i * k / r);
+    return std::pow(radius, 3) / 2 * pattern * std::polar(1 / r, k * (r + radius));
+  });
+  const Array scattered =
+      field.samples().slice(Axis::polarization, 1) - turn((distance + 2 * radius) / wavelength);
+  CHECK(relative_error(scattered, expected) < 0.01);
+}
+
+TEST_CASE("A wide beam meets voxels as a plane wave does", "[thick]") {
+  const Setting setting = in_medium({15, 200_nm});
+  const auto records = [&](const Element& source) {
+    return System{source,
+                  Bead{.radius = 250_nm,
+                       .index = 1.3,
+                       .model = full_wave,
+                       .reflected = "back",
+                       .inside = "inside"},
+                  Arm{"back", {Record{.name = "back"}}}}
+        .run(setting, strict)
+        .records;
+  };
+  const Records wave = records(PlaneWave{.tilt = {0.2, 0}, .polarization = {1, i}});
+  const Records beam =
+      records(GaussianBeam{.waist = 1_mm, .tilt = {0.2, 0}, .polarization = {1, i}});
+  for (const char* name : {"back", "inside"})
+    CHECK(relative_error(beam.at(name).samples(), wave.at(name).samples()) < 1e-3);
+}
+
+TEST_CASE("A lossless grating sends on all the power that it does not reflect", "[thick]") {
+  const Polarization polarization =
+      GENERATE(Polarization(), Polarization(1, 0), Polarization(0.3, i));
+  const Multislice grating{ridges(2.6), 30_nm, 1, Boundary::periodic, full_wave, "back"};
+  const Records records =
+      System{PlaneWave{.tilt = {0.12, 0.1}, .polarization = polarization}, power("sent"), grating,
+             power("passed"), Arm{"back", {power("reflected")}}}
+          .run(in_medium({{24, 1}, 35_nm}), strict)
+          .records;
+  const double sent = number_in(records, "sent");
+  CHECK(number_in(records, "reflected") > 0.02 * sent);
+  CHECK_THAT(number_in(records, "passed") + number_in(records, "reflected"), WithinRel(sent, 1e-3));
+}
+
+TEST_CASE("A grating is reciprocal", "[thick]") {
+  // Light that comes back along its first order is reflected into the way that it first came by.
+  const Grid grid{{24, 1}, 35_nm};
+  const double step = wavelength / grid.width(Axis::x);
+  const bool is_along_x = GENERATE(false, true);
+  const auto first_order = [&](double sine) {
+    const Multislice grating{ridges(2.2), 30_nm, 1, Boundary::periodic, full_wave, "back"};
+    const PlaneWave wave{.tilt = {std::asin(sine), 0},
+                         .polarization = is_along_x ? Polarization(1, 0) : Polarization(0, 1)};
+    const Field back = System{wave, grating, Arm{"back", {Record{.name = "back"}}}}
+                           .run(in_medium(grid), strict)
+                           .records.at("back");
+    Complex amplitude = 0;
+    for (Index x = 0; x < 24; ++x) {
+      amplitude += back.at({.x = x, .polarization = is_along_x ? 0 : 1}) *
+                   turn((sine + step) * grid.coordinate(Axis::x, x) / wavelength);
+    }
+    const double cosines = std::sqrt((1 - std::pow(sine + step, 2)) / (1 - sine * sine));
+    return amplitude / 24.0 * std::pow(cosines, is_along_x ? -0.5 : 0.5);
+  };
+  const Complex there = first_order(0.15);
+  CHECK(std::abs(there) > 0.02);
+  CHECK(std::abs(first_order(-0.15 - step) - there) < 1e-3);
+}
+
+TEST_CASE("A film reflects and passes as Airy's sum says, as a layer and as voxels", "[thick]") {
+  constexpr double sine = 0.6;
+  constexpr double depth = 130_nm;
+  const Complex index(2.1, 0.03);
+  const bool is_p = GENERATE(false, true);
+  const Complex inner = std::sqrt(index * index - sine * sine);
+  const Complex ratio = is_p ? index * index * 0.8 / inner : inner / 0.8;
+  const Complex r = (1.0 - ratio) / (1.0 + ratio);
+  const Complex across = std::exp(2 * pi * i * inner * depth / wavelength);
+  const Complex echo = 1.0 - r * r * across * across;
+  const PlaneWave wave{.tilt = {std::asin(sine), 0},
+                       .polarization = is_p ? Polarization(1, 0) : Polarization(0, 1)};
+  const Map voxels = volume_of({.x = 3, .y = 2}, [&](const Position&) { return index; });
+  for (const Multislice& film :
+       {Multislice{index, depth, 1, Boundary::open, full_wave, "back"},
+        Multislice{voxels, depth, 1, Boundary::periodic, full_wave, "back"}}) {
+    const Records records = System{wave,
+                                   ScaleToPower{1.0},
+                                   Record{.name = "sent"},
+                                   film,
+                                   Record{.name = "passed"},
+                                   power("power"),
+                                   Arm{"back", {Record{.name = "back"}}}}
+                                .run(in_medium({{3, 2}, 40_nm}), strict)
+                                .records;
+    const auto ratio_of =
+        [&, at = Position{.x = 1, .y = 1, .polarization = is_p ? 0 : 1}](const char* name) {
+          return records.at(name).at(at) / records.at("sent").at(at);
+        };
+    const Complex passed = (1.0 - r * r) * across / echo;
+    CHECK(std::abs(ratio_of("passed") - passed) < 3e-3);
+    CHECK_THAT(number_in(records, "power"), WithinAbs(std::norm(passed), 3e-3));
+    // The arm's x is reversed.
+    CHECK(std::abs(ratio_of("back") * (is_p ? -1.0 : 1.0) - r * (1.0 - across * across) / echo) <
+          3e-3);
+  }
+}
+
+TEST_CASE("A gyrotropic crystal's layer and its voxels agree", "[thick]") {
+  const Map tensor = uniaxial(1.66, 1.49, {0.48, 0.36, 0.8}).read() +
+                     components({0, 0.05 * i, 0, -0.05 * i, 0, 0, 0, 0, 0}).read();
+  const auto records = [](const Map& permittivity) {
+    const BirefringentMultislice plate{permittivity, 20_nm,     20,    Boundary::periodic,
+                                       true,         full_wave, "back"};
+    return System{PlaneWave{.tilt = {0.5, 0.3}, .polarization = {1, 0.4 * i}}, plate,
+                  Record{.name = "passed"}, Arm{"back", {Record{.name = "back"}}}}
+        .run(in_medium({3, 50_nm}, 1.2), strict)
+        .records;
+  };
+  const Records layer = records(tensor);
+  const Records voxels = records(in_pixels(tensor));
+  CHECK(relative_error(voxels.at("passed").samples(), layer.at("passed").samples()) < 2e-3);
+  CHECK(relative_error(voxels.at("back").samples(), layer.at("back").samples()) < 0.01);
+}
+
+TEST_CASE("A crystal gives a steep extraordinary wave its own axial wavenumber", "[thick]") {
+  constexpr double ordinary = 1.658;
+  constexpr double extraordinary = 1.486;
+  constexpr double depth = 40_um;
+  const Grid grid{3, 2_um};
+  // The wave has whole periods across the window.
+  const double sideways = 11 * wavelength / grid.width(Axis::x);
+  const double lean = GENERATE(0.0, 0.7);
+  const Map tensor = uniaxial(ordinary, extraordinary, {std::sin(lean), 0, std::cos(lean)});
+  const auto entry = [samples = tensor.read()](Index number) {
+    return samples.at({.polarization = number}).real();
+  };
+  const double axial =
+      (ordinary * extraordinary * std::sqrt(entry(8) - sideways * sideways) - entry(2) * sideways) /
+      entry(8);
+  const PlaneWave wave{.tilt = {std::asin(sideways / 1.6), 0}, .polarization = {1, 0}};
+  for (const BirefringentMultislice& crystal :
+       {BirefringentMultislice{tensor, depth},
+        {in_pixels(tensor), depth / 4, 4, Boundary::periodic}}) {
+    const Field field =
+        System{wave, crystal}(in_medium(grid, 1.6), {.on_warning = [](const std::string&) {}});
+    CHECK(std::abs(field.at({.x = 1, .y = 1}) - turn(axial * depth / wavelength)) < 1e-3);
+  }
+}
+
+TEST_CASE("Calcite along its axis turns a share of a beam's polarization", "[thick]") {
+  // The two waves' phases differ by `lag` times θ² over its mean, which is exponentially
+  // distributed.
+  constexpr double waist = 5_um;
+  constexpr double depth = 1_mm;
+  const double lag =
+      depth * wavelength * (std::pow(1.658 / 1.486, 2) - 1) / (2 * pi * 1.658 * waist * waist);
+  const Records records =
+      System{GaussianBeam{.waist = waist, .polarization = {1, 0}}, power("sent"),
+             BirefringentMultislice{uniaxial(1.658, 1.486, {0, 0, 1}), depth},
+             LinearPolarizer{90_deg}, power("crossed")}
+          .run(in_medium({{75, 64}, 2_um}, 1.658), strict)
+          .records;
+  CHECK_THAT(number_in(records, "crossed") / number_in(records, "sent"),
+             WithinRel(lag * lag / (4 * (1 + lag * lag)), 5e-3));
+}
+
+TEST_CASE("Glass in air refracts by Snell's law, and the run says that it reflects", "[thick]") {
+  const Grid grid{{70, 45}, 3_um};
+  const bool is_map = GENERATE(false, true);
+  const Map index =
+      is_map ? Map(testing::sampled(grid, [](double, double) { return 1.5; })) : Map(1.5);
+  const System system{GaussianBeam{.waist = 15_um, .center = {-20_um, 5_um}, .tilt = {20_deg, 0}},
+                      Multislice{index, 20_um, 10},
+                      Record{.name = "place", .quantity = Quantity::centroid}};
+  const Results results = system.run(in_medium(grid), {.on_warning = [](const std::string&) {}});
+  CHECK_THAT(number_in(results.records, "place"),
+             WithinAbs(-20_um + 200_um * std::tan(std::asin(std::sin(20_deg) / 1.5)), 0.1_um));
+  REQUIRE(results.report.warnings.size() == 1);
+  CHECK_THAT(results.report.warnings.front(), ContainsSubstring("reflects"));
+}
+
+TEST_CASE("A quarter pitch of graded glass in air focuses a beam", "[thick]") {
+  const Grid grid{{61, 56}, 2.5_um};
+  constexpr double rate = 2 * pi / 8_mm;
+  const Map index = testing::sampled(
+      grid, [](double x, double y) { return 1.6 * (1 - rate * rate * (x * x + y * y) / 2); });
+  const System rod{
+      GaussianBeam{.waist = 18_um},
+      Multislice{
+          .index = index, .slice_thickness = 50_um, .slices = 40, .model = SampleModel::wide_angle},
+      Record{.name = "width", .quantity = Quantity::width}};
+  CHECK_THAT(number_in(rod.run(in_medium(grid), strict).records, "width"),
+             WithinRel(wavelength / (pi * 1.6 * rate * 18_um), 5e-3));
+}
+
+TEST_CASE("The default model of a cell is the cheapest that meets the accuracy", "[thick]") {
+  const Setting setting = in_medium({{22, 19}, 130_nm}, 1.33);
+  const auto [contrast, tilt, expected] =
+      GENERATE(std::tuple(0.005, 0.0, "split_step"), std::tuple(0.05, 0.5, "wide_angle"));
+  const Array index = volume_of({22, 19, 16}, [contrast = contrast](const Position& at) {
+    const double radius = std::hypot(static_cast<double>(at.x) - 10, static_cast<double>(at.y) - 9,
+                                     static_cast<double>(at.z) - 7.5);
+    return 1.33 + contrast * std::exp(-std::pow(radius / 6, 4));
+  });
+  const PlaneWave wave{.tilt = {tilt, 0}};
+  const Results chosen =
+      System{wave, Multislice{index, 130_nm}, Record{.name = "out"}}.run(setting, strict);
+  const Field exact =
+      System{wave, Multislice{index, 130_nm, 1, Boundary::open, full_wave}}(setting, strict);
+  CHECK(chosen.report.steps.at(1).methods.front().name == expected);
+  CHECK(relative_error(chosen.records.at("out").samples(), exact.samples()) < 0.01);
+}
+
+TEST_CASE("The full-wave solver refuses what it cannot do", "[thick]") {
+  const auto run = [](const Element& sample, const Options& options = {}) {
+    return System{PlaneWave{}, sample}(in_medium({{24, 1}, 35_nm}), options);
+  };
+  Multislice grating{ridges(2.6), 30_nm, 1, Boundary::periodic, full_wave};
+  grating.max_iterations = 2;
+  CHECK_THROWS_WITH(run(grating), ContainsSubstring("has not converged within 2 iterations"));
+  grating.boundary = Boundary::open;
+  CHECK_THROWS_WITH(run(grating), ContainsSubstring("is endless along y"));
+  CHECK_THROWS_WITH(run(Bead{.radius = 1_um, .index = 1.5, .reflected = "back"}),
+                    ContainsSubstring("reflected needs model"));
+  CHECK_THROWS_WITH(
+      run(Bead{.radius = 20_um, .index = 1.5, .model = full_wave}, {.max_memory = 1 << 30}),
+      ContainsSubstring("of memory"));
+  CHECK_THROWS_WITH(run(Bead{.radius = 2_mm, .index = 1.5, .model = full_wave}),
+                    ContainsSubstring("past any memory"));
+}
+
+}  // namespace undula::thick_samples_test
