@@ -4,6 +4,7 @@
 
 #include "optics/propagation/request.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/free_space.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -81,6 +82,14 @@ Light Propagate::lower(const Light& light) const {
     return optics::through_periodic_space(light, request, is_fresnel);
   }
   return through_space(light, request);
+}
+
+Light optics::on_other_plane(const Light& light, const Value& distance, const GridRequest& output) {
+  return continued(light,
+                   [step = Propagate{.distance = distance, .output = output}](const Light& given) {
+                     declare_reversible(given);
+                     return step.lower(given);
+                   });
 }
 
 }  // namespace undula

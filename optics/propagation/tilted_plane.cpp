@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/ray_tracing.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -19,14 +20,7 @@ using optics::around;
 using optics::infinity;
 using optics::Interval;
 using optics::PhaseSpaceBox;
-
-struct Vector {
-  double x = 0;
-  double y = 0;
-  double z = 0;
-
-  double dot(const Vector& other) const { return x * other.x + y * other.y + z * other.z; }
-};
+using optics::Vector;
 
 /// The tilted plane's axes: the input's, turned the shortest way that takes z to the normal.
 struct Axes {
@@ -64,9 +58,9 @@ struct Crossing {
   /// The wave at a frequency of the input's envelope, if it travels towards the plane's front.
   std::optional<Vector> wave_of(double fx, double fy) const {
     Vector wave{fx + input.x.tilt(), fy + input.y.tilt()};
-    const double square = cutoff * cutoff - wave.dot(wave);
+    const double square = cutoff * cutoff - dot(wave, wave);
     wave.z = std::sqrt(std::max(square, 0.0));
-    if (square <= 0 || wave.dot(axes.normal) <= 0) return std::nullopt;
+    if (square <= 0 || dot(wave, axes.normal) <= 0) return std::nullopt;
     return wave;
   }
 
@@ -89,7 +83,7 @@ struct Crossing {
 
   /// Where the wave's rays from the lit part of the input meet the plane.
   Interval landing(const Vector& wave, Axis axis) const {
-    const double slope = wave.dot(axes.along[axis]) / wave.dot(axes.normal);
+    const double slope = dot(wave, axes.along[axis]) / dot(wave, axes.normal);
     const auto shear = [&](double Vector::* member) {
       return axes.along[axis].*member - slope * axes.normal.*member;
     };
@@ -102,7 +96,7 @@ struct Crossing {
   /// Whether the spectrum has the wave, and its repeats miss the window.
   bool is_kept(const Vector& wave) const {
     return std::ranges::all_of(transverse_axes, [&](Axis axis) {
-      return std::abs(wave.dot(axes.along[axis]) - carrier[axis]) <= band[axis] &&
+      return std::abs(dot(wave, axes.along[axis]) - carrier[axis]) <= band[axis] &&
              (landing(wave, axis) - window[axis]).farthest() <= period[axis];
     });
   }
@@ -120,7 +114,7 @@ void survey(Crossing& crossing, const Grid& output) {
   constexpr int steps = 16;
   for (const Axis axis : transverse_axes) {
     const Vector& along = crossing.axes.along[axis];
-    crossing.carrier[axis] = central->dot(along);
+    crossing.carrier[axis] = dot(*central, along);
     Interval& lit = crossing.lit[axis];
     double& band = crossing.band[axis];
     for (int row = -steps; row <= steps; ++row) {
@@ -129,7 +123,7 @@ void survey(Crossing& crossing, const Grid& output) {
                                            crossing.input.y.reach * row / steps);
         crossing.loses_waves = crossing.loses_waves || !wave;
         if (!wave) continue;
-        band = std::max(band, std::abs(wave->dot(along) - crossing.carrier[axis]));
+        band = std::max(band, std::abs(dot(*wave, along) - crossing.carrier[axis]));
         const Interval landing = crossing.landing(*wave, axis);
         lit.include(landing.low);
         lit.include(landing.high);
@@ -198,7 +192,7 @@ Complex weight(const Crossing& crossing, const Grid& output, double column, doub
   const double cycles = wave->z * crossing.distance - (wave->x - x.tilt()) * x.sampling.center -
                         (wave->y - y.tilt()) * y.sampling.center +
                         column / period.x * output.center.x + row / period.y * output.center.y;
-  return turn(cycles) * wave->z / (wave->dot(crossing.axes.normal) * period.x * period.y);
+  return turn(cycles) * wave->z / (dot(*wave, crossing.axes.normal) * period.x * period.y);
 }
 
 /// The terms of the sum over the tilted plane's frequencies.

@@ -159,14 +159,6 @@ Vec2 sines_of(const Vec2& slopes) { return slopes / std::sqrt(1 + slopes.squared
 
 }  // namespace
 
-Light on_other_plane(const Light& light, const Value& distance, const GridRequest& output) {
-  return continued(light,
-                   [step = Propagate{.distance = distance, .output = output}](const Light& given) {
-                     declare_reversible(given);
-                     return step.lower(given);
-                   });
-}
-
 Envelope Envelope::moved_to(const Value& new_distance) const {
   const Value step =
       light.per_plane([&](const Plane& plane) { return plane(new_distance) - plane(distance); });

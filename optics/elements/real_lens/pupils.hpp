@@ -3,6 +3,7 @@
 
 #include "optics/elements/real_lens/ray_map.hpp"
 #include "undula/engine/parameters.hpp"
+#include "undula/optics/toolkit/free_space.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 
 namespace undula::optics {
@@ -19,9 +20,6 @@ struct Envelope {
   Envelope moved_to(const Value& new_distance) const;
   PerPlane<PupilBeam> beams() const;
 };
-
-/// The light after free space that only changes the plane on which it is described.
-Light on_other_plane(const Light& light, const Value& distance, const GridRequest& output = {});
 
 Envelope entering(const Light& light);
 
