@@ -5,6 +5,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/radiation.hpp"
 
 namespace undula {
 namespace {
@@ -60,6 +61,9 @@ Light FourierLens::lower(const Light& light) const {
     return Pair<RayMatrix>(RayMatrix{0, scale, -1 / scale, 0});
   });
   const Value length = optics::each(focal_length, [](double focal) { return 2 * focal; });
+  optics::declare_fourier_transform(light, light.per_plane([&](const Plane& plane) {
+    return std::fmod(plane(length) / plane.wavelength(), 1);
+  }));
   return through(light, matrices, output, length, "fourier_transform");
 }
 

@@ -1,6 +1,4 @@
 // What a continuous element tells the engine in a sketch, and what it is told on a working grid.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -102,34 +100,6 @@ Light as_plane_wave(const Light& light) {
     wave.footprint = Pair<Footprint>(Footprint{.band = {.core = 0}, .has_edges = true});
     return engine::settled(wave);
   });
-}
-
-Light on_finer_grid(const Light& light, double pitch,
-                    const std::function<Light(const Light& dark)>& make) {
-  engine::Sampler& sampler = sampler_of(light);
-  const Grid& stated = light.grid();
-  Light dark = light;
-  Grid& fine = dark.frame.grid;
-  for (const Axis axis : transverse_axes) {
-    const Index parts =
-        std::lround(std::clamp(std::ceil(stated.pitch[axis] / pitch - 1e-10), 1.0, 1e6));
-    // Each stated sample stays, with as many new ones to either side.
-    fine.size[axis] = stated.size[axis] * parts + (1 - parts % 2);
-    fine.pitch[axis] /= static_cast<double>(parts);
-    fine.center[axis] += stated.coordinate(axis, 0) - fine.coordinate(axis, parts / 2);
-  }
-  if (!is_continuous(light) || sampler.working || fine.size == stated.size) return make(light);
-  const double samples = grids::samples_in(fine);
-  if (samples > std::max(std::pow(sampler.grid_limit, 2), 4 * grids::samples_in(stated))) {
-    light.warn(fmt::format(
-        "the light needs a working grid of about {:.2g} samples, so it stays on the stated grid, "
-        "which lacks its steep waves; raise grid_limit, or narrow the window",
-        samples));
-    return make(light);
-  }
-  const GridRequest records{stated.size, stated.pitch, stated.center};
-  const engine::Scoped on_fine(sampler, sampler.for_samples(fine, records));
-  return engine::restated(make(dark), records);
 }
 
 bool is_sketch(const Light& light) { return sampler_of(light).sketch != nullptr; }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/array/box.hpp"
+#include "optics/model/continuous/radiation.hpp"
 #include "optics/model/continuous/tracing.hpp"
 
 namespace undula::engine {
@@ -163,6 +164,7 @@ Light with_link(const Light& given, std::function<Light(const Light&)> lower, bo
             .place = light.lowering().place(),
             .is_varied = is_varied};
   const Light result = sketched(link, link.sketch);
+  if (std::optional<Light> direct = straight_from_source(light, link, result)) return *direct;
   Deferred deferred{.stated = link.sketch.stated};
   for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
     link.before = last;

@@ -8,6 +8,10 @@
 #include "optics/model/lowering.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
+namespace undula::optics {
+struct Radiation;
+}
+
 namespace undula::engine {
 
 /// What the thin parts of a step do.
@@ -35,7 +39,12 @@ struct Sketch {
   bool is_surrounded = false;
   /// Its free space cancels a neighbour's that goes the other way.
   bool is_reversible = false;
+  /// Given if its transport is a Fourier transform: the phase of that.
+  Value fourier_cycles;
   /// Of a source.
+  std::shared_ptr<const optics::Radiation> radiation;
+  /// Its rays are only bounds, and do not tell how fine its light is.
+  bool has_loose_rays = false;
   PerPlane<Pair<Footprint>> footprint;
   double skirt = 0;
 };

@@ -108,7 +108,7 @@ class Sampling {
       const std::optional<double> pitch = grids::pitch_to_show(term.plan, grid);
       if (!pitch) continue;
       last.shows_power = false;
-      if (!takes_samples && !inherits_pitch(term)) continue;
+      if (!takes_samples && (!inherits_pitch(term) || has_loose_rays(term))) continue;
       light_.warn(
           fmt::format("the light has detail far finer than the grid's pitch, so the samples "
                       "miss it; use a pitch of {} or less, in the grid or in an output",
@@ -131,6 +131,11 @@ class Sampling {
     constexpr std::size_t few_stages = 8;
     return plan.is_plain && plan.stages.size() < few_stages &&
            (!plan.is_unknown || plan.fills_band || plan.stages.empty());
+  }
+
+  static bool has_loose_rays(const Term& term) {
+    return std::ranges::any_of(
+        term.steps, [](const Term::Step& step) { return step.link->sketch.has_loose_rays; });
   }
 
   /// Whether the record's pitch is not one that the user chose for this plane.

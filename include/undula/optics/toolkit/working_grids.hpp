@@ -56,11 +56,6 @@ Light as_plane_wave(const Light& light);
 /// The same field, with its envelope counted from another carrier.
 Light counted_from(Light light, const PerPlane<Pair<Carrier>>& carrier);
 
-/// For a source: the light that `make` returns on a grid that divides the stated one's cells down
-/// to `pitch`. Records and maps stay on the stated grid, and so does the discrete model.
-Light on_finer_grid(const Light& light, double pitch,
-                    const std::function<Light(const Light& dark)>& make);
-
 // For an element whose role is `continuous`. The toolkit's apertures, smooth phases and ray
 // matrices make these calls themselves. A factor over x and y of which nothing is declared is taken
 // sample by sample on the stated grid.
