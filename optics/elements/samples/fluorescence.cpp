@@ -1,227 +1,371 @@
 // A volume of voxels that shine independently, and equally in all directions.
+//
+// Its light is a sum over the slices: the spherical waves of each slice's voxels, and what the
+// slice scatters. Both start within the volume, so the sum needs no window that holds the light.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdint>
 
+#include "optics/elements/samples/point_waves.hpp"
 #include "optics/elements/samples/slices.hpp"
+#include "optics/elements/samples/voxels.hpp"
+#include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
-#include "undula/optics/samples.hpp"
-#include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/members.hpp"
-#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/radiation.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
+namespace optics {
 namespace {
 
-constexpr Index most_draws = 10'000;
+/// Working grids carry the waves up to this sine. To hold all would take an endless window.
+constexpr double steepest_sine = 0.95;
 
-/// Steele, Lea and Flood's SplitMix64 finaliser, over `state` and one more number.
-std::uint64_t scrambled(std::uint64_t state, Index number) {
-  state += 0x9e3779b97f4a7c15U * (static_cast<std::uint64_t>(number) + 1);
-  state = (state ^ (state >> 30U)) * 0xbf58476d1ce4e5b9U;
-  state = (state ^ (state >> 27U)) * 0x94d049bb133111ebU;
-  return state ^ (state >> 31U);
-}
+/// Beside the volume, the field is whole over one width and then fades over another.
+struct FadingMargin {
+  double whole = 0;
+  double fading = 0;
 
-/// The voxels that shine, unless there are more than `most`.
-std::optional<std::vector<Position>> lit_voxels(const Map& voxels, const Shape& volume,
-                                                Index most) {
-  if (voxels.shape().batch > 1 || voxels.shape().wavelength > 1) return std::nullopt;
-  std::vector<Position> lit;
-  for (Index z = 0; z < volume.z; ++z) {
-    const Array slice = voxels.slice(Axis::z, voxels.shape().z > 1 ? z : 0)
-                            .read()
-                            .broadcast_to(volume.with(Axis::z, 1));
-    for (Index number = 0; number < volume.x * volume.y; ++number) {
-      const Position voxel{.x = number % volume.x, .y = number / volume.x};
-      if (slice.at(voxel) != 0.0) lit.push_back(voxel.with(Axis::z, z));
-    }
-    if (std::ssize(lit) > most) return std::nullopt;
-  }
-  return lit;
-}
-
-/// The members of the light: each has one voxel, or else all with random phases.
-struct Draws {
-  Index count = 0;
-  Index seed = 0;
-  std::vector<Position> voxels;
-
-  double share() const { return voxels.empty() ? 1 / static_cast<double>(count) : 1; }
-
-  /// Factors over the voxels' indices. `serial` counts the slices through all repetitions.
-  Pattern factors(Index draw, Index serial, Index slices) const {
-    if (draw < 0 || draw >= count || (!voxels.empty() && voxels[draw].z != serial % slices)) {
-      return [](double, double) { return 0.0; };
-    }
-    if (!voxels.empty()) {
-      return [voxel = voxels[draw]](double x, double y) {
-        return std::lround(x) == voxel.x && std::lround(y) == voxel.y ? 1.0 : 0.0;
-      };
-    }
-    return [stream = scrambled(scrambled(scrambled(0, seed), draw), serial)](double x, double y) {
-      const std::uint64_t bits = scrambled(scrambled(stream, std::lround(y)), std::lround(x));
-      return turn(static_cast<double>(bits >> 11U) * 0x1p-53);
-    };
-  }
-
-  Map of_slice(Pair<Index> size, const optics::MemberRange& members, Index serial,
-               Index slices) const {
-    std::vector<Pattern> patterns;
-    patterns.reserve(members.total);
-    for (Index member = 0; member < members.total; ++member)
-      patterns.push_back(factors(member - members.first, serial, slices));
-    // Random phases count from the centre, so that they stay when the window grows.
-    const Pair<Index> middle = voxels.empty() ? Pair<Index>{} : Pair<Index>{size.x / 2, size.y / 2};
-    return sampled_map({size, 1.0, {static_cast<double>(middle.x), static_cast<double>(middle.y)}},
-                       batch(std::move(patterns)));
-  }
+  double width() const { return whole + fading; }
 };
 
-/// Speckle has a contrast of 1/√draws, and none is left if each voxel has a member of its own.
-Draws draws_of(const FluorescentVolume& source, const Light& light, const Map& voxels,
-               Index slices) {
-  if (source.draws > 0) return {source.draws, source.seed, {}};
-  const Index needed =
-      std::lround(std::min<double>(std::pow(optics::accuracy_of(light), -2), most_draws));
-  const Shape volume{.x = light.grid().size.x, .y = light.grid().size.y, .z = slices};
-  const auto lit =
-      optics::has_varied_parameters(light) ? std::nullopt : lit_voxels(voxels, volume, needed);
-  if (!lit) return {needed, source.seed, {}};
-  return {std::max<Index>(std::ssize(*lit), 1), source.seed, *lit};
-}
+/// How the light of the slices adds up, each from a distance before the back face.
+struct SliceSum {
+  std::function<Signal(const Signal& amplitudes, const Value& behind)> of_voxels;
+  std::function<Signal(const Light& scattered, const Value& behind)> of_scattered;
+};
 
-Map amplitudes(const Map& brightness, double share) {
-  const auto root = [&](const std::vector<Signal>& given) { return sqrt(given[0] * share); };
-  return optics::derived({brightness}, root, optics::nonnegative(brightness, "brightness"));
-}
-
-/// The voxels as points among the samples of a finer grid, each with the power that it had.
-Signal as_points(Signal voxels, const Grid& coarse, const Grid& fine) {
-  for (const Axis axis : transverse_axes) {
-    const Index parts = std::lround(coarse.pitch[axis] / fine.pitch[axis]);
-    if (parts == 1) continue;
-    BandedMatrix band{axis, 1};
-    for (Index sample = 0; sample < fine.size[axis]; ++sample) {
-      band.first.push_back(sample / parts);
-      band.weights.push_back(sample % parts == parts / 2 ? std::sqrt(parts) : 0);
+class Fluorescence {
+ public:
+  /// `dark` has zeros on the stated grid.
+  Fluorescence(const FluorescentVolume& source, const Light& dark, Index slices)
+      : source_(source), dark_(dark), slices_(slices), voxels_(source, dark, slices) {
+    const Value wavelengths = dark.per_plane([](const Plane& plane) { return plane.wavelength(); });
+    pitch_ = 0.4 * std::ranges::min(wavelengths.values());
+    longest_ = std::ranges::max(wavelengths.values());
+    origins_ = window_of(dark.grid());
+    for (const Axis axis : transverse_axes) {
+      const Interval bounds = scatters() ? bounds_of(dark, source.index)[axis] : everywhere;
+      if (bounds != everywhere) origins_[axis].include(bounds);
     }
-    voxels = resample(voxels, std::move(band));
   }
-  return voxels;
-}
 
-/// Weyl's spectrum 1/w of a spherical wave, scaled so that a sample of 1 sends the power dx·dy into
-/// the half space ahead. The bins at 90° share the solid angle that the others leave.
-Pattern spherical_spectrum(const Grid& bins, double wavelength, double area) {
-  const auto cosine = [wavelength](double fx, double fy) {
-    return std::sqrt(std::max(1 - wavelength * wavelength * (fx * fx + fy * fy), 0.0));
-  };
-  const double least =
-      std::min(std::sqrt(2 * wavelength * std::max(bins.pitch.x, bins.pitch.y)), 1.0);
-  const double bin = wavelength * wavelength * bins.pitch.x * bins.pitch.y;
-  double left = 2 * std::numbers::pi;
-  double rim = 0;
-  for (Index number = 0; number < bins.size.x * bins.size.y; ++number) {
-    const double own = cosine(bins.coordinate(Axis::x, number % bins.size.x),
-                              bins.coordinate(Axis::y, number / bins.size.x));
-    own >= least ? left -= bin / own : rim += bin * own;
+  /// The light at the back face, as the stated grid carries it.
+  Light on_stated_grid() const {
+    const Map index = source_.index.given() ? medium_on_grid(dark_, source_.index, "index") : Map();
+    const Signal kernel = emission_on_stated_grid();
+    const auto advance = [&](const LoopState& state, const Round& slice, double share) {
+      Light lit = index.given() ? state.light.times(screen(index, slice)) : state.light;
+      lit.envelope =
+          lit.envelope + fourier_filter(voxels_.amplitudes(slice), kernel, lit.grid().size);
+      const Propagate onward{.distance = thickness(share), .boundary = source_.boundary};
+      return LoopState{onward.lower(anywhere(lit))};
+    };
+    Light start = dark_;
+    start.envelope = broadcast_to(start.envelope, {.batch = voxels_.members()});
+    const LoopState last = iterate(
+        {start}, slices_ - 1,
+        [&](const LoopState& state, const Round& slice) { return advance(state, slice, 1); },
+        {.keeps_scale = false});
+    return advance(last, {slices_ - 1}, 0.5).light;
   }
-  const bool holds_all =
-      wavelength * std::min(bins.width(Axis::x), bins.width(Axis::y)) > 1.99 && rim > 0;
-  const double at_rim = holds_all ? std::sqrt(std::max(left, 0.0) / rim) : 1 / least;
-  return [=, scale = wavelength / std::sqrt(2 * std::numbers::pi * area)](double fx, double fy) {
-    const double own = cosine(fx, fy);
-    return scale * (own >= least ? 1 / own : own > 0 ? at_rim : 0);
-  };
-}
 
-/// The wave exp(ikr)/ir in the plane of its source, with the same scale. Its evanescent waves fade
-/// out by the frequency `highest`. Those near 90° make it an outgoing wave, which the window's edge
-/// can cut without harm.
-Pattern outgoing_wave(double wavelength, double highest, double area) {
-  return [=, cutoff = 1 / wavelength](double x, double y) -> Complex {
-    constexpr int nodes = 48;
-    const double scale = std::sqrt(area / optics::full_turn);
-    const double r = std::hypot(x, y);
-    const double room = highest - cutoff;
-    if (r * room > 4) return scale * turn(r * cutoff) / Complex(0, r);
-    const double step = std::sqrt(highest * highest - cutoff * cutoff) / nodes;
-    double evanescent = 0;
-    for (int node = 0; node < nodes; ++node) {
-      const double frequency = std::hypot(cutoff, (node + 0.5) * step);
-      const double kept = std::erfc(4.5 * ((frequency - cutoff) / room - 0.5)) / 2;
-      evanescent += optics::full_turn * step * kept * ::j0(optics::full_turn * frequency * r);
+  /// The same light in continuous optics.
+  Radiation radiation() const {
+    const auto self = std::make_shared<const Fluorescence>(*this);
+    const double room = room_beside();
+    const auto footprint = [&](Axis axis) {
+      const double beside = std::clamp(room, 0.0, margin_for(steepest_sine).width());
+      return Footprint{origins_[axis].middle(),
+                       {origins_[axis].width() / 2 + beside},
+                       {room > 0 ? highest() : dark_.grid().nyquist(axis)}};
+    };
+    Radiation waves{
+        .planes = broadcast({.batch = voxels_.members()}, planes_of_maps()),
+        .origins = origins_,
+        .depth = depth(),
+        .highest = highest(),
+        .field = [self, room](const Grid& grid) { return self->faded_field(grid, room); },
+        .footprint = {footprint(Axis::x), footprint(Axis::y)},
+        .spectrum = [self](const Grid& grid, const Value& rate,
+                           bool is_summed) { return self->spectrum(grid, rate, is_summed); }};
+    if (room >= margin_for(steepest_sine).width()) {
+      waves.far_away = [self](const Grid& grid, const Value& distance) {
+        return self->far_away(grid, distance);
+      };
     }
-    const double travelling = r > 0 ? turn(r * cutoff).imag() / r : optics::full_turn * cutoff;
-    return scale * Complex(travelling, -evanescent);
-  };
-}
-
-/// The pitch that holds all directions, and the evanescent waves next to them.
-double pitch_for_all_waves(const Light& light) {
-  const Value pitches =
-      light.per_plane([](const Plane& plane) { return 0.4 * plane.wavelength(); });
-  return std::ranges::min(pitches.values());
-}
-
-Signal emission_spectrum(const Light& light, Boundary boundary) {
-  const Grid& grid = light.grid();
-  const double pitch = std::max(grid.pitch.x, grid.pitch.y);
-  if (boundary == Boundary::open && pitch <= pitch_for_all_waves(light) * (1 + 1e-9)) {
-    const Grid offsets{optics::doubled(grid), grid.pitch};
-    return optics::to_spectrum(sample(offsets, light.per_plane([&](const Plane& plane) {
-                                 return outgoing_wave(plane.wavelength(), 0.5 / pitch,
-                                                      grid.pitch.x * grid.pitch.y);
-                               })),
-                               offsets.size);
+    return waves;
   }
-  const Grid bins =
-      optics::frequencies(grid, boundary == Boundary::periodic ? grid.size : optics::doubled(grid));
-  return sample(bins, light.per_plane([&](const Plane& plane) {
-    return spherical_spectrum(bins, plane.wavelength(), grid.pitch.x * grid.pitch.y);
-  }));
-}
 
-/// The light at the back face, on the grid of `working`. The voxels lie on that of `stated`.
-Light emitted(const FluorescentVolume& source, const Light& stated, const Map& voxels,
-              Light working) {
-  const Grid grid = working.grid();
-  working.envelope = broadcast_to(Complex(0), {.x = grid.size.x, .y = grid.size.y});
-  const Map volume =
-      source.index.given() ? optics::medium_on_grid(working, source.index, "index") : Map(1.0);
-  const Index count = optics::slice_count(working, volume, "index", voxels.shape().z);
-  const auto drawn = std::make_shared<const Draws>(draws_of(source, stated, voxels, count));
-  const optics::MemberRange members = optics::claim_members(working, drawn->count);
-  working.envelope = broadcast_to(working.envelope, {.batch = members.total});
+  Value depth() const { return thickness(static_cast<double>(slices_)); }
 
-  optics::Screen refracted = [](const Light& inside, const optics::Round&) { return inside; };
-  if (source.index.given())
-    refracted = optics::index_screens(working, volume, source.slice_thickness);
-  const Signal spectrum = emission_spectrum(working, source.boundary);
-  const optics::Round repetition = optics::repetition_of(working);
-  const optics::Screen shining = [&](const Light& inside, const optics::Round& slice) {
-    const Signal factors = optics::per_round(working, slice.within(repetition, count),
-                                             [=, size = stated.grid().size](Index serial) {
-                                               return drawn->of_slice(size, members, serial, count);
-                                             });
-    const Signal points =
-        factors * amplitudes(optics::slice_of(working, voxels, slice), drawn->share());
-    Light lit = refracted(inside, slice);
-    lit.envelope =
-        lit.envelope + fourier_filter(as_points(points, stated.grid(), grid), spectrum, grid.size);
-    return lit;
-  };
-  return optics::through_slices(optics::settled(working),
-                                {count, source.slice_thickness, source.boundary}, shining);
+ private:
+  bool scatters() const { return source_.index.given() && !is_uniform(source_.index); }
+  double highest() const { return 0.5 / pitch_; }
+
+  Value thickness(double slices) const {
+    return each(source_.slice_thickness, [slices](double one) { return slices * one; });
+  }
+
+  Shape planes_of_maps() const {
+    const auto batch_of = [](const Map& map) {
+      return Shape{.batch = map.given() ? map.shape().batch : 1};
+    };
+    return broadcast(broadcast(batch_of(source_.brightness), batch_of(source_.index)),
+                     source_.slice_thickness.shape());
+  }
+
+  /// exp(2πi·(index − n)·thickness/λ₀).
+  Signal screen(const Map& index, const Round& slice) const {
+    const Value& thickness = source_.slice_thickness;
+    const Value rate = dark_.per_plane([&](const Plane& plane) {
+      return full_turn * plane(thickness) / plane.vacuum_wavelength();
+    });
+    const Map medium = dark_.per_plane(
+        [&](const Plane& plane) { return turn(-plane(thickness) / plane.wavelength()); });
+    return phasor(slice_of(dark_, index, slice), rate) * medium;
+  }
+
+  PerPlane<Pattern> waves(const Value& depth, double highest) const {
+    return dark_.per_plane([&](const Plane& plane) {
+      return PointWave{plane.wavelength(), highest, plane(depth)}.field();
+    });
+  }
+
+  Signal emission_on_stated_grid() const {
+    const Grid& grid = dark_.grid();
+    const double pitch = std::max(grid.pitch.x, grid.pitch.y);
+    const bool is_open = source_.boundary == Boundary::open;
+    if (is_open && pitch <= pitch_ * (1 + 1e-9)) {
+      const Grid offsets{doubled(grid), grid.pitch};
+      return to_spectrum(sample(offsets, waves(0.0, 0.5 / pitch)), offsets.size);
+    }
+    const Grid bins = frequencies(grid, is_open ? doubled(grid) : grid.size);
+    return sample(bins, dark_.per_plane([&](const Plane& plane) {
+             return travelling_spectrum(bins, plane.wavelength());
+           })) *
+           (1 / (grid.pitch.x * grid.pitch.y));
+  }
+
+  /// A field that ends within this margin has its far field to 0.5 %, up to the sine.
+  FadingMargin margin_for(double sine) const {
+    const double held = std::lerp(sine, 1.0, 0.6);
+    return {std::ranges::max(depth().values()) * held / std::sqrt(1 - held * held),
+            3 * longest_ / (1 - sine)};
+  }
+
+  Rectangle origins_with(double beside) const {
+    return {origins_.x + around(0, beside), origins_.y + around(0, beside)};
+  }
+
+  /// Darkness on a grid that resolves all waves, and reaches this far beside the volume.
+  Light on_fine_grid(double beside) const {
+    Light light = dark_;
+    Grid& grid = light.frame.grid;
+    for (const Axis axis : transverse_axes) {
+      grid.size[axis] = std::lround(origins_with(beside)[axis].width() / pitch_);
+      grid.pitch[axis] = pitch_;
+      grid.center[axis] = origins_[axis].middle();
+    }
+    light.envelope = {};
+    return light;
+  }
+
+  /// How far beside the volume the largest working grid reaches.
+  double room_beside() const {
+    constexpr double usable_share = 0.7;
+    const double widest =
+        usable_share * static_cast<double>(*sampling_of(dark_).grid_limit) * pitch_;
+    return (widest - std::max(origins_.x.width(), origins_.y.width())) / 2;
+  }
+
+  Signal faded_field(const Grid& grid, double room) const {
+    if (room <= 0) return without_steep_waves(grid);
+    const FadingMargin margin = margin_for(steepest_sine);
+    const double share = std::min(room / margin.width(), 1.0);
+    const Rectangle flat = origins_with(share * margin.whole);
+    if (flat.x.contains(GridAxis(grid, Axis::x).span()) &&
+        flat.y.contains(GridAxis(grid, Axis::y).span()))
+      return field(grid);
+    if (share < 1) {
+      dark_.warn(
+          "no working grid holds the steepest waves from the volume's far side, so some are lost; "
+          "raise grid_limit, or put a fourier_lens first");
+    }
+    return field(grid) * faded_outside(grid, flat, share * margin.fading);
+  }
+
+  Light far_away(const Grid& grid, const Value& distance) const {
+    const Rectangle window = window_of(grid);
+    const double sideways =
+        std::hypot((window.x - origins_.x).farthest(), (window.y - origins_.y).farthest());
+    const double sine =
+        greatest(distance, [&](double own) { return sideways / std::hypot(sideways, own); });
+    const FadingMargin margin = margin_for(std::clamp(sine, 0.5, steepest_sine));
+    Light face = on_fine_grid(margin.width());
+    face.envelope =
+        field(face.grid()) * faded_outside(face.grid(), origins_with(margin.whole), margin.fading);
+    return Propagate{.distance = distance, .output = {grid.size, grid.pitch, grid.center}}.lower(
+        face);
+  }
+
+  Signal without_steep_waves(const Grid& grid) const {
+    dark_.warn(
+        "no working grid resolves the light of so wide a volume, so it stays on the stated grid, "
+        "which lacks its steep waves; raise grid_limit, or put a fourier_lens first");
+    Signal samples = on_stated_grid().flattened().envelope;
+    for (const Axis axis : transverse_axes)
+      samples = sinc_series(samples, axis, {dark_.grid(), axis}, {grid, axis});
+    return samples;
+  }
+
+  Signal field(const Grid& grid) const {
+    const WaveSum sum(dark_.grid(), grid, pitch_);
+    const auto [direct, scattered] = over_slices(
+        {[&](const Signal& amplitudes, const Value& behind) {
+           return sum.spectrum(amplitudes, sum.kernel(waves(behind, highest())));
+         },
+         [&](const Light& sheet, const Value& behind) {
+           const Propagate out{.distance = behind, .output = {grid.size, grid.pitch, grid.center}};
+           return out.lower(sheet).flattened().envelope;
+         }});
+    return scattered.given() ? sum.field(direct) + scattered : sum.field(direct);
+  }
+
+  Signal spectrum(const Grid& grid, const Value& rate, bool is_summed) const {
+    const Value backwards = each(rate, std::negate{});
+    const auto radial = [&](const auto& function_of) {
+      return sample(grid, dark_.per_plane([&](const Plane& plane) {
+        return Pattern([function = function_of(plane), scale = std::abs(plane(rate))](
+                           double x, double y) { return function(scale * std::hypot(x, y)); });
+      }));
+    };
+    const auto of_voxels = [&](const Signal& amplitudes, const Value& behind) {
+      return fourier_sum(amplitudes, dark_.grid(), grid, backwards) *
+             radial([&](const Plane& plane) {
+               const double cell = std::abs(plane(rate)) * std::max(grid.pitch.x, grid.pitch.y);
+               return [wave = PointWave{plane.wavelength(), highest(), plane(behind)},
+                       bin = is_summed ? cell : 1e-6 * highest()](double frequency) {
+                 return wave.spectrum(frequency, bin);
+               };
+             });
+    };
+    const auto of_scattered = [&](const Light& sheet, const Value& behind) {
+      return fourier_sum(sheet.envelope, sheet.grid(), grid, backwards) *
+             radial([&](const Plane& plane) {
+               return [cutoff = 1 / plane.wavelength(), distance = plane(behind), last = highest(),
+                       area = pitch_ * pitch_](double frequency) {
+                 const Complex cycles = distance * axial_index(cutoff, frequency);
+                 return frequency < last ? area * std::exp(Complex(0, full_turn) * cycles) : 0;
+               };
+             });
+    };
+    const auto [direct, scattered] = over_slices({of_voxels, of_scattered});
+    return scattered.given() ? direct + scattered : direct;
+  }
+
+  /// The sums of the voxels' own light, and of the scattered light if there is any.
+  std::pair<Signal, Signal> over_slices(const SliceSum& sum) const {
+    const auto add = [](Signal& total, const Signal& term) {
+      total = total.given() ? total + term : term;
+    };
+    const auto behind = [&](Index slice) {
+      return thickness(static_cast<double>(slices_ - slice) - 0.5);
+    };
+    std::vector<Signal> amplitudes(slices_);
+    Signal direct;
+    for (Index slice = 0; slice < slices_; ++slice) {
+      if (direct.given() && source_.index.given() && !scatters())
+        direct = direct * screen(source_.index, {slice});
+      if (voxels_.is_dark(slice)) continue;
+      amplitudes[slice] = voxels_.amplitudes({slice});
+      add(direct, sum.of_voxels(amplitudes[slice], behind(slice)));
+    }
+    Signal scattered;
+    if (scatters()) {
+      scatter(amplitudes, [&](const Light& sheet, Index slice) {
+        add(scattered, sum.of_scattered(sheet, behind(slice)));
+      });
+    }
+    return {direct, scattered};
+  }
+
+  /// Takes the light through the volume, and visits what each slice adds to it by scattering. Light
+  /// that leaves sideways never comes back, so a narrow margin may absorb it.
+  void scatter(const std::vector<Signal>& amplitudes,
+               const std::function<void(const Light& sheet, Index slice)>& visit) const {
+    const double margin =
+        5 * longest_ + 2 * std::sqrt(longest_ * std::ranges::max(depth().values()));
+    const Light inside = on_fine_grid(2 * margin);
+    const Grid& grid = inside.grid();
+    const Map index = medium_on_grid(inside, placed_index(), "index");
+    const Signal filling = faded_outside(grid, origins_with(-pitch_ / 2), pitch_);
+    const Signal absorber = faded_outside(grid, origins_with(margin), margin);
+    const WaveSum sum(dark_.grid(), grid, pitch_);
+    const Signal kernel = sum.kernel(waves(0.0, highest()));
+    const auto with = [&](const Signal& envelope) {
+      Light light = inside;
+      light.envelope = envelope;
+      return light;
+    };
+    Signal field;
+    for (Index slice = 0; slice < slices_; ++slice) {
+      if (field.given()) {
+        field = Propagate{thickness(1)}.lower(with(field * absorber)).flattened().envelope;
+        const Signal added = field * ((screen(index, {slice}) - 1.0) * filling);
+        visit(with(added), slice);
+        field = field + added;
+      }
+      if (!amplitudes[slice].given()) continue;
+      const Signal emitted = sum.field(sum.spectrum(amplitudes[slice], kernel));
+      field = field.given() ? field + emitted : emitted;
+    }
+  }
+
+  /// A map without a pitch lies on the stated grid.
+  Map placed_index() const {
+    Placement place = placement_of(source_.index).value_or(Placement{});
+    for (const Axis axis : transverse_axes) {
+      if (place.pitch[axis] > 0) continue;
+      place.pitch[axis] = dark_.grid().pitch[axis];
+      place.center[axis] = dark_.grid().center[axis];
+    }
+    return placed(source_.index, place);
+  }
+
+  FluorescentVolume source_;
+  Light dark_;
+  Index slices_;
+  ShiningVoxels voxels_;
+  /// The pitch that holds all directions, and the evanescent waves next to them.
+  double pitch_ = 0;
+  double longest_ = 0;
+  /// Where the volume shines or scatters.
+  Rectangle origins_;
+};
+
+/// How many slices the volume has. Checks that its maps fit the grid.
+Index fluorescent_slices(const FluorescentVolume& source, const Light& dark) {
+  if (is_complex(source.brightness.type())) {
+    throw InputError(fmt::format("brightness ({}) is complex, and must be real",
+                                 source.brightness.source().name()));
+  }
+  require_isotropic(source.brightness, "brightness");
+  const Index lit =
+      slice_count(dark, dark.regridded(source.brightness, "brightness"), "brightness", 1);
+  if (!source.index.given()) return lit;
+  require_isotropic(source.index, "index");
+  return slice_count(dark, medium_on_grid(dark, source.index, "index"), "index", lit);
 }
 
 }  // namespace
+}  // namespace optics
 
 Description FluorescentVolume::describe() {
   return {
@@ -241,26 +385,27 @@ Description FluorescentVolume::describe() {
             "Sets of random phases, which fill the batch axis. Speckle falls as 1/√draws. "
             "With 0 there are 1/accuracy², or one member for each lit voxel if those are fewer.",
             Unit::none,
-            {.lowest = 0, .highest = most_draws}},
+            {.lowest = 0, .highest = optics::most_fluorescent_draws}},
            {"seed", &seed, "The same seed gives the same phases.", Unit::none, allow::nonnegative},
            optics::boundary_parameter(boundary)},
       .is_source = true};
 }
 
 Light FluorescentVolume::lower(const Light& light) const {
-  if (is_complex(brightness.type())) {
-    throw InputError(
-        fmt::format("brightness ({}) is complex, and must be real", brightness.source().name()));
-  }
-  optics::require_isotropic(brightness, "brightness");
   const Pair<Index> size = light.grid().size;
   Light dark = light;
   dark.envelope = broadcast_to(Complex(0), {.x = size.x, .y = size.y});
-  const Map voxels = dark.regridded(brightness, "brightness");
-  optics::slice_count(dark, voxels, "brightness", 1);
-  const auto make = [&](const Light& working) { return emitted(*this, dark, voxels, working); };
-  if (boundary == Boundary::periodic) return make(light);
-  return optics::on_finer_grid(light, pitch_for_all_waves(light), make);
+  const optics::Fluorescence volume(*this, dark, optics::fluorescent_slices(*this, dark));
+  Light back_face = light;
+  back_face.frame.z = light.per_plane([&, depth = volume.depth()](const Plane& plane) {
+    return plane(light.frame.z) + plane(depth);
+  });
+  if (boundary == Boundary::open) {
+    if (std::optional<Light> waves = optics::radiated(back_face, volume.radiation())) return *waves;
+  }
+  Light result = volume.on_stated_grid();
+  result.frame.z = back_face.frame.z;
+  return result;
 }
 
 }  // namespace undula

@@ -1,0 +1,191 @@
+// A fluorescent voxel is a point, whatever the grid and whatever follows it.
+#include "optics/defaults/physics.hpp"
+
+namespace undula::defaults_test {
+namespace {
+
+/// One voxel of unit power, off the axis in the first of three slices.
+struct Voxel {
+  static constexpr double depth = 2.5_um;
+  Setting setting;
+  FluorescentVolume source;
+  Pair<double> place;
+
+  explicit Voxel(double pitch) {
+    const Pair<Index> size{std::lround(5_um / pitch) | 1, 2 * std::lround(2_um / pitch)};
+    setting = {{size, pitch, {1_um, -0.4_um}}, green};
+    const Array brightness({.x = size.x, .y = size.y, .z = 3}, SampleType::float64);
+    const Position lit{.x = 2 * size.x / 3, .y = size.y / 3};
+    brightness.set(lit, 1 / (pitch * pitch));
+    source = {.brightness = brightness, .slice_thickness = 1_um};
+    place = {setting.grid.coordinate(Axis::x, lit.x), setting.grid.coordinate(Axis::y, lit.y)};
+  }
+
+  Pattern wave_at(double distance) const {
+    return [*this, distance](double x, double y) {
+      const double path = std::hypot(x - place.x, y - place.y, depth + distance);
+      return turn(path / green) / Complex(0, path * std::sqrt(2 * pi));
+    };
+  }
+
+  /// The most by which the power in a unit of solid angle is off, up to a sine.
+  double anisotropy(const System& steps, double sine) const {
+    const Record directions{
+        .name = "out",
+        .quantity = Quantity::far_field,
+        .output = {.size = Pair<Index>{41, 33}, .pitch = Pair<double>{0.049, 0.061}}};
+    const Field lobe = result_of({source, steps, directions}, setting);
+    double most = 0;
+    for (Index y = 0; y < 33; ++y) {
+      for (Index x = 0; x < 41; ++x) {
+        if (std::hypot(lobe.grid().coordinate(Axis::x, x), lobe.grid().coordinate(Axis::y, y)) <
+            sine)
+          most = std::max(most, std::abs(2 * pi * lobe.at({.x = x, .y = y}).real() - 1));
+      }
+    }
+    return most;
+  }
+};
+
+TEST_CASE("A fluorescent voxel is isotropic up to 90°, with one yield at any pitch", "[defaults]") {
+  for (const double pitch : {0.1_um, 0.2_um, 0.4_um})
+    CHECK(Voxel(pitch).anisotropy({Propagate{-1_um}}, 1) < 1e-4);
+  // Behind another step its light goes through a working grid.
+  CHECK(Voxel(0.4_um).anisotropy({Mask{1.0}}, 0.95) < 0.01);
+}
+
+TEST_CASE("A fluorescent voxel's field is a spherical wave, near and far", "[defaults]") {
+  const Voxel voxel(0.2_um);
+  const auto error = [&](double distance, double pitch) {
+    const Propagate onward{.distance = distance,
+                           .output = {.size = Pair<Index>{15, 12}, .pitch = pitch}};
+    return error_from(measure({voxel.source, onward}, voxel.setting, Quantity::field),
+                      voxel.wave_at(distance));
+  };
+  CHECK(error_from(measure({voxel.source}, voxel.setting, Quantity::field), voxel.wave_at(0)) <
+        1e-4);
+  CHECK(error(1_um, 0.7_um) < 1e-4);
+  CHECK(error(20_mm, 0.3_mm) < 1e-3);
+}
+
+TEST_CASE("A microscope's image of a fluorescent voxel is Debye's integral", "[defaults]") {
+  const Voxel voxel(0.4_um);
+  constexpr double na = 0.9;
+  constexpr double defocus = 0.5_um;
+  constexpr double magnification = 50;
+  const Pair<double> middle(-magnification * voxel.place.x, -magnification * voxel.place.y);
+  const System microscope{voxel.source, Propagate{defocus - Voxel::depth}, FourierLens{2_mm},
+                          CircularAperture{na * 2_mm},
+                          FourierLens{magnification * 2_mm, {Pair<Index>{11, 8}, 6_um, middle}}};
+  CHECK(
+      error_from(measure(microscope, voxel.setting, Quantity::intensity), [&](double x, double y) {
+        const double radius = std::hypot(x - middle.x, y - middle.y) / magnification;
+        Complex total = 0;
+        for (const auto& [node, weight] : optics::gauss_legendre(24)) {
+          const double sine = na * (1 + node) / 2;
+          const double cosine = std::sqrt(1 - sine * sine);
+          total += weight * na / 2 * sine / cosine * turn(defocus * cosine / green) *
+                   std::cyl_bessel_j(0, wavenumber * sine * radius);
+        }
+        return std::norm(total * wavenumber / magnification) / (2 * pi);
+      }) < 2e-3);
+}
+
+TEST_CASE("A fluorescent volume scatters its light as a thin sample in it does", "[defaults]") {
+  Voxel voxel(0.2_um);
+  const Grid& grid = voxel.setting.grid;
+  const Array index({.x = grid.size.x, .y = grid.size.y, .z = 3}, SampleType::complex128);
+  const auto bump = [](double x, double y) {
+    return 0.2 * std::exp(-(std::pow(x - 1.2_um, 2) + std::pow(y + 0.5_um, 2)) / 0.4e-12);
+  };
+  for (Index z = 0; z < 3; ++z) {
+    index.slice(Axis::z, z).assign(testing::sampled(grid, [&](double x, double y) {
+      return 1 + (z == 1 ? bump(x, y) : 0);
+    }));
+  }
+  voxel.source.index = index;
+  // The first Rayleigh–Sommerfeld integral of what the middle slice adds.
+  const auto expected = [&](double at_x, double at_y) {
+    constexpr double step = 0.15_um;
+    constexpr double behind = 1.5_um;
+    const Pattern arriving = voxel.wave_at(-behind);
+    Complex total = voxel.wave_at(0)(at_x, at_y);
+    for (int number = 0; number < 25 * 25; ++number) {
+      const double x = 1.2_um + (number % 25 - 12) * step;
+      const double y = -0.5_um + (number / 25 - 12) * step;
+      const double path = std::hypot(at_x - x, at_y - y, behind);
+      total += arriving(x, y) * (turn(bump(x, y) * 1_um / green) - 1.0) * turn(path / green) *
+               Complex(1 / path, -wavenumber) * behind * step * step / (2 * pi * path * path);
+    }
+    return total;
+  };
+  CHECK(error_from(measure({voxel.source}, voxel.setting, Quantity::field), expected) < 5e-3);
+  // Far away the field is its spectrum.
+  constexpr double far = 20_mm;
+  const Field distant =
+      measure({voxel.source, Propagate{.distance = far, .output = {Pair<Index>{5, 1}, 1_mm, 0.0}}},
+              voxel.setting, Quantity::intensity);
+  const Record direction{
+      .name = "out",
+      .quantity = Quantity::far_field,
+      .output = {Pair<Index>{1, 1}, 0.1, Pair<double>{2_mm / std::hypot(2_mm, far), 0.0}}};
+  CHECK_THAT(result_of({voxel.source, direction}, voxel.setting).at({}).real(),
+             WithinRel(distant.at({.x = 4}).real() * (far * far + 2_mm * 2_mm), 5e-3));
+}
+
+TEST_CASE("A fluorescent voxel sends its whole spherical wave at any pitch", "[defaults]") {
+  constexpr double z = 1_um;
+  for (const double pitch : {0.1_um, 0.4_um, 1.3_um}) {
+    const Pair<Index> size{std::lround(9.1_um / pitch) | 1, std::lround(11.7_um / pitch) | 1};
+    const Array brightness({.x = size.x, .y = size.y}, SampleType::float64);
+    brightness.set({.x = size.x / 2, .y = size.y / 2}, 1 / (pitch * pitch));
+    const System voxel{FluorescentVolume{.brightness = brightness, .slice_thickness = 2 * z}};
+    const Setting setting{{size, pitch}, green};
+    const double a = setting.grid.width(Axis::x) / 2;
+    const double b = setting.grid.width(Axis::y) / 2;
+    const double solid_angle = 4 * std::atan(a * b / (z * std::hypot(a, b, z)));
+    check_near(number(voxel, setting, Quantity::power), solid_angle / (2 * pi), 0.01);
+  }
+}
+
+TEST_CASE("In a periodic window a fluorescent voxel shines equally into its plane waves",
+          "[defaults]") {
+  const auto voxel = [](double pitch, Boundary boundary, const Record& record) {
+    const Pair<Index> size{std::lround(9.7_um / pitch), std::lround(8.8_um / pitch)};
+    const Array brightness({.x = size.x, .y = size.y}, SampleType::float64);
+    brightness.set({.x = size.x / 2, .y = size.y / 2}, 1 / (pitch * pitch));
+    return result_of(
+        {FluorescentVolume{
+             .brightness = brightness, .slice_thickness = 0.1_um, .boundary = boundary},
+         record},
+        Setting{{size, pitch}, 400_nm, Precision::float64});
+  };
+  for (const double pitch : {0.1_um, 0.2_um}) {
+    check_near(voxel(pitch, Boundary::periodic, {"out", Quantity::power}).at({}).real(), 1, 1e-3);
+  }
+  for (const double pitch : {0.1_um, 0.2_um, 0.4_um}) {
+    // The default directions are the periodic window's own plane waves.
+    const Field lobe = voxel(pitch, Boundary::periodic, {"out", Quantity::far_field});
+    const Pair<Index> size = lobe.grid().size;
+    for (const Index away : {0, 9})
+      check_near(lobe.at({.x = size.x / 2 + away, .y = size.y / 2 - away / 2}).real() * 2 * pi, 1,
+                 1e-3);
+  }
+}
+
+TEST_CASE("A few fluorescent voxels leave no speckle", "[defaults]") {
+  const Setting setting{{{15, 12}, {0.5_um, 0.6_um}}, green, Precision::float64};
+  const auto image = [&](const std::vector<Position>& voxels) {
+    const Array brightness({.x = 15, .y = 12, .z = 3}, SampleType::float64);
+    for (const Position& voxel : voxels) brightness.set(voxel, static_cast<double>(1 + voxel.z));
+    return measure({FluorescentVolume{.brightness = brightness, .slice_thickness = 2_um}}, setting,
+                   Quantity::intensity, {Axis::batch})
+        .samples();
+  };
+  const Position first{.x = 6, .y = 5};
+  const Position second{.x = 7, .y = 5, .z = 2};
+  CHECK(testing::relative_error(image({first, second}), image({first}) + image({second})) < 1e-12);
+}
+
+}  // namespace
+}  // namespace undula::defaults_test
