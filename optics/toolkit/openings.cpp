@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optics/toolkit/shared_edges.hpp"
 #include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -11,24 +12,10 @@ namespace {
 
 bool is_finite(double half_width) { return half_width < endless / 1e15; }
 
-/// The openings' transmission on the light's grid.
-Signal transmission(const Light& light, const PerPlane<Opening>& openings, bool stop) {
-  const EdgeModel model = edge_model(light);
-  if (model == EdgeModel::band_limited) {
-    const Signal open = painted(
-        light.grid(), each(openings, [filter = edge_filter(light)](const Opening& opening) {
-          return band_limited(opening.share,
-                              std::min(opening.outline.finest, opening.outline.grain), filter);
-        }));
-    return stop ? 1.0 - open : open;
-  }
-  return sample_real(light.grid(), each(openings, [&](const Opening& opening) {
-                       return RealPattern([share = opening.share, pitch = light.grid().pitch, stop,
-                                           model](double x, double y) {
-                         const double open = stop ? 1 - share({x, y}, pitch) : share({x, y}, pitch);
-                         return model == EdgeModel::power ? std::sqrt(std::max(open, 0.0)) : open;
-                       });
-                     }));
+ClearArea clear_area(const Opening& opening, bool stop) {
+  const auto rest = [share = opening.share](Point at, Point size) { return 1 - share(at, size); };
+  return {stop ? AreaShare(rest) : opening.share,
+          std::min(opening.outline.finest, opening.outline.grain), opening.outline.perimeter};
 }
 
 }  // namespace
@@ -87,7 +74,8 @@ Light through(const Light& light, const PerPlane<Opening>& openings, bool stop) 
     }
   }
   declare(light, [&](const Plane& plane) { return action_of(plane(openings), stop); });
-  const Light passed = light.clipped(transmission(light, openings, stop));
+  const Light passed = light.clipped(transmission_of(
+      light, each(openings, [&](const Opening& opening) { return clear_area(opening, stop); })));
   return stop ? passed : confined(passed, openings);
 }
 
