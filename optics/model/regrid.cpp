@@ -126,7 +126,11 @@ Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const 
           fmt::format("{} ({}) has a pitch too far from the grid's", key, map.source().name()));
     }
     if (positions.is_identity()) positions = {positions.size, positions.size};
-    if (doubt.empty()) doubt = doubt_about(positions, *own, grid(), axis);
+    // A working grid follows the light, which may well pass beside a map on the stated grid.
+    const Grid stated = optics::stated_grid(*this).value_or(grid());
+    const bool is_as_meant =
+        doubt_about(positions_for(map.shape(), *own, stated, axis), *own, stated, axis).empty();
+    if (doubt.empty() && !is_as_meant) doubt = doubt_about(positions, *own, grid(), axis);
   }
   if (both.x.is_identity() && both.y.is_identity()) return map;
   if (!doubt.empty()) warn(fmt::format("{} ({}) {}", key, map.source().name(), doubt));
