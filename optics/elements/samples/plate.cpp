@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "optics/elements/samples/slices.hpp"
+#include "undula/engine/placement.hpp"
+#include "undula/optics/masks.hpp"
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/free_space.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/members.hpp"
@@ -95,23 +98,58 @@ double greatest_walk(const Light& light, const Map& index, const Map& thickness,
          });
 }
 
-/// Whether the light falls on the map's own samples.
-bool holds_light(const Map& map, const Light& light, const PerPlane<RayBounds>& rays) {
+/// Where a map has its samples. It is endless along an axis that it lacks.
+Rectangle window_of_map(const Map& map, const Light& light) {
   const Placement own = placement_of(map).value_or(Placement{});
-  const Grid stated = stated_grid(light).value_or(Grid{});
-  return std::ranges::all_of(transverse_axes, [&](Axis axis) {
-    if (is_uniform(map)) return true;
-    const GridAxis cells = own.pitch[axis] > 0
-                               ? GridAxis(map.shape()[axis], own.pitch[axis], own.center[axis])
-                               : GridAxis(stated, axis);
-    return std::ranges::all_of(rays.values(), [&](const RayBounds& any) {
+  const std::optional<Grid> stated = stated_grid(light);
+  Rectangle window = everywhere;
+  for (const Axis axis : transverse_axes) {
+    if (map.shape()[axis] > 1 && own.pitch[axis] > 0) {
+      window[axis] = GridAxis(map.shape()[axis], own.pitch[axis], own.center[axis]).window();
+    } else if (stated && !is_uniform(map) && !placement_of(map)) {
+      window[axis] = GridAxis(*stated, axis).window();
+    }
+  }
+  return window;
+}
+
+/// Where the plate lies, or everywhere if no light that counts passes beside it.
+Rectangle block_of(const Map& index, const Map& thickness, const Light& light,
+                   const PerPlane<RayBounds>& rays) {
+  // An index with a place of its own goes on past its edge.
+  const Rectangle matter =
+      placement_of(index) ? Rectangle(everywhere) : window_of_map(index, light);
+  Rectangle block = window_of_map(thickness, light);
+  bool holds_light = true;
+  for (const Axis axis : transverse_axes) {
+    block[axis] = block[axis] & matter[axis];
+    for (const RayBounds& any : rays.values()) {
       // A beam has faded to below the accuracy at this share of the way from its core to its end.
       constexpr double share = 2.0 / 3;
       const Interval beam{std::lerp(any.lit[axis].low, any.extent[axis].low, share),
                           std::lerp(any.lit[axis].high, any.extent[axis].high, share)};
-      return any.is_bounded && (cells.window() + around(0, cells.pitch)).contains(beam);
-    });
+      const Interval spare = around(0, block[axis].width() / 100);
+      holds_light = holds_light && any.is_bounded && (block[axis] + spare).contains(beam);
+    }
+  }
+  return holds_light ? Rectangle(everywhere) : block;
+}
+
+/// The light that falls on a block, or with `beside` the rest.
+Light part_at_block(const Light& light, const Rectangle& block, bool beside) {
+  return continued(light, [=](const Light& given) {
+    return RectangularAperture{.width = {block.x.width(), block.y.width()},
+                               .center = {block.x.middle(), block.y.middle()},
+                               .stop = beside}
+        .lower(given);
   });
+}
+
+/// 1 at the samples that lie in a block, and else 0.
+Map filling_of(const Grid& grid, const Rectangle& block) {
+  return sampled_map(grid, Pattern([block](double x, double y) {
+                       return block.x.contains({x, x}) && block.y.contains({y, y}) ? 1.0 : 0.0;
+                     }));
 }
 
 /// The phase and the decay of matter beyond those of the medium, as an exponent.
@@ -123,29 +161,30 @@ Signal exponent_of(const Light& light, const Signal& index, const Signal& thickn
   return (complex_sqrt(index * index - square) - sqrt(Signal(medium) - square)) * thickness * rate;
 }
 
-/// Back through the medium, and forward again through matter of another index.
-Light through_slab(Light light, const Value& index, const Value& thickness) {
-  const auto in_medium = [z = light.frame.z](const Spectrum& spectrum, bool is_behind) {
+/// Back through the medium, and forward through matter of another index. The order does not change
+/// the result, but only the plane in between.
+Light through_slab(Light light, const Value& index, const Value& thickness, bool is_matter_first) {
+  const auto in_medium = [](const Spectrum& spectrum, const Distances& z) {
     return [=](Light given) {
       given.frame.spectrum = spectrum;
-      if (is_behind) given.frame.z = z;
+      given.frame.z = z;
       return given;
     };
   };
-  const Spectrum outside = light.spectrum();
-  Spectrum inside = outside;
+  const Frame outside = light.frame;
+  Spectrum inside = outside.spectrum;
   for (Index line = 0; line < inside.size(); ++line)
     inside.index[line] = index.at({.wavelength = line});
-  light = continued(light, [back = each(thickness, std::negate{})](const Light& given) {
-    declare_reversible(given);
-    return Propagate{.distance = back}.lower(given);
-  });
+  const Value back = each(thickness, std::negate{});
+  if (!is_matter_first) light = on_other_plane(light, back);
   // Each change of medium is a step of its own, so that no free space merges across it.
-  light = continued(light, in_medium(inside, false));
+  light = continued(light, in_medium(inside, light.frame.z));
   light = continued(light, [thickness](const Light& given) {
     return Propagate{.distance = thickness}.lower(given);
   });
-  return continued(light, in_medium(outside, true));
+  light =
+      continued(light, in_medium(outside.spectrum, is_matter_first ? light.frame.z : outside.z));
+  return is_matter_first ? on_other_plane(light, back) : light;
 }
 
 }  // namespace
@@ -158,7 +197,6 @@ Plate::Plate(const Light& light, Map index, Map thickness)
   if (!arms_of(light).empty())
     note_shear(light, greatest_walk(light, index_, thickness_, sideways));
   if (greatest(sideways, std::mem_fn(&Interval::width)) <= 0) return;
-  if (!holds_light(index_, light, rays) || !holds_light(thickness_, light, rays)) return;
   const PerPlane<MapRange> indices = ranges_along(index_, Axis::wavelength);
   const PerPlane<MapRange> depths = ranges_along(thickness_, Axis::batch);
   const Index lines = indices.shape().wavelength;
@@ -184,6 +222,12 @@ Plate::Plate(const Light& light, Map index, Map thickness)
     slab_ = Slab::free_space;
     slab_index_ = each(surveys, [](const Survey& own) { return own.index; });
     slab_thickness_ = each(depths, [](const MapRange& own) { return nearest_to(0, own); });
+    block_ = block_of(index_, thickness_, light, rays);
+    // Steep rays spread far less in the denser medium.
+    constexpr double steep = 0.7;
+    const double medium = light.spectrum().index.front();
+    is_matter_first_ = slab_index_.values().front() > medium &&
+                       greatest(sideways, std::mem_fn(&Interval::high)) > steep * medium;
   }
 }
 
@@ -206,7 +250,15 @@ Light Plate::filtered(const Light& light) const {
 
 Light Plate::behind_slab(const Light& light) const {
   if (slab_ == Slab::none) return light;
-  if (slab_ == Slab::free_space) return through_slab(light, slab_index_, slab_thickness_);
+  if (slab_ == Slab::free_space) {
+    const Light crossed = through_slab(light, slab_index_, slab_thickness_, is_matter_first_);
+    if (block_ == Rectangle(everywhere)) return crossed;
+    Light within = part_at_block(crossed, block_, false);
+    const Light beside = part_at_block(light, block_, true);
+    if (std::optional<Light> both = deferred_sum(within, beside)) return *both;
+    within.envelope = within.envelope + counted_from(beside, within.carrier).envelope;
+    return anywhere(within);
+  }
   return continued(light, [plate = *this](const Light& before) {
     return transported(
         before, {Transport{.needs_plane_waves = true, .miss = plate.walk_}},
@@ -241,11 +293,12 @@ Signal Plate::transmission(const Light& light, const Map& index, const Map& thic
   if (slab_ == Slab::filter) return 1.0;
   const Map chief = each(sideways_index(light), [](double across) { return across * across; });
   const Map square = local_rays(light).value_or(chief);
-  return derived({index, thickness, square}, [&](const std::vector<Signal>& given) {
+  const Map filling = block_ == Rectangle(everywhere) ? Map(1.0) : filling_of(light.grid(), block_);
+  return derived({index, thickness, square, filling}, [&](const std::vector<Signal>& given) {
     const Signal all = exponent_of(light, given[0], given[1], real(given[2]));
     if (slab_ == Slab::none) return exp(all);
     const Signal slab = exponent_of(light, Map(slab_index_), Map(slab_thickness_), real(given[2]));
-    return exp(all - imag(slab) * Complex(0, 1));
+    return exp(all - imag(slab) * real(given[3]) * Complex(0, 1));
   });
 }
 

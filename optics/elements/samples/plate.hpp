@@ -2,6 +2,7 @@
 #pragma once
 
 #include "undula/engine/light.hpp"
+#include "undula/optics/toolkit/interval.hpp"
 
 namespace undula::optics {
 
@@ -34,6 +35,10 @@ class Plate {
   Slab slab_ = Slab::none;
   Value slab_index_ = 1.0;
   Value slab_thickness_ = 0.0;
+  /// Whether free space crosses the slab's matter before it goes back through the medium.
+  bool is_matter_first_ = false;
+  /// Where the slab lies, if light passes beside it.
+  Rectangle block_ = everywhere;
   /// How far a filter moves the steepest ray sideways.
   double walk_ = 0;
 };
