@@ -2,7 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/scene/values.hpp"
+#include "optics/model/sampler.hpp"
+#include "optics/model/spectrum_tails.hpp"
 #include "undula/optics/spectra.hpp"
 
 namespace undula::io {
@@ -86,6 +90,18 @@ std::vector<double> read_per_wavelength(const Entry& root, std::string_view key,
   return values;
 }
 
+/// A smooth spectrum in a medium. It loses its faint ends if they pass the medium's range.
+Spectrum within_medium(const Spectrum& spectrum, const Material& medium, double accuracy) {
+  const auto [shortest, longest] = std::ranges::minmax(spectrum.wavelengths);
+  const bool fits = shortest >= medium.shortest() && longest <= medium.longest();
+  return (fits ? spectrum : engine::without_tails(spectrum, accuracy)).in_medium(medium);
+}
+
+double accuracy_at(const Entry& root) {
+  const std::optional<Entry> accuracy = root.find("accuracy");
+  return accuracy ? read_quantity(*accuracy, Unit::none, engine::accuracies) : default_accuracy;
+}
+
 }  // namespace
 
 Spectrum read_spectrum(const Entry& root) {
@@ -99,7 +115,12 @@ Spectrum read_spectrum(const Entry& root) {
     spectrum.weights[entry] *= weights[entry];
   if (const auto index = root.find("index"); index && describes_material(*index)) {
     const Material medium = read_material(*index);
-    spectrum = index->placing([&] { return spectrum.in_medium(medium); });
+    const std::optional<Entry> named = root.find("wavelength");
+    const bool is_smooth = named && named->has("type") && read_named(*named).count > 1;
+    const double accuracy = accuracy_at(root);
+    spectrum = index->placing([&] {
+      return is_smooth ? within_medium(spectrum, medium, accuracy) : spectrum.in_medium(medium);
+    });
   } else {
     spectrum.index = read_per_wavelength(root, "index", allow::positive, spectrum.size());
   }
@@ -121,9 +142,9 @@ Continuum read_continuum(const Entry& root) {
   const Material medium = index && describes_material(*index)
                               ? read_material(*index)
                               : Material(one_value("index", allow::positive));
-  continuum.sampled = [plain = continuum.sampled, medium,
+  continuum.sampled = [plain = continuum.sampled, medium, accuracy = accuracy_at(root),
                        factor = one_value("weights", allow::nonnegative)](Index count) {
-    Spectrum spectrum = plain(count).in_medium(medium);
+    Spectrum spectrum = within_medium(plain(count), medium, accuracy);
     for (double& weight : spectrum.weights) weight *= factor;
     return spectrum;
   };

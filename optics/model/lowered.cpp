@@ -10,6 +10,7 @@
 #include "optics/model/continuous/extent.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/model/limits.hpp"
+#include "optics/model/spectrum_tails.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -132,6 +133,42 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
   return lowered;
 }
 
+/// Lowers the system again for as long as a lowering finds that it needs another start.
+Lowered lower_until_settled(const System& system, const Input& input,
+                            const std::vector<Output>& outputs, const Options& options,
+                            Lowering start) {
+  while (true) {
+    try {
+      return lower_once(system, input, outputs, options, start);
+    } catch (const MustResample& failure) {
+      start.needs = failure.needs;
+    } catch (const MustWiden& failure) {
+      start.directions.rooms = failure.rooms;
+      start.has_new_grids = true;
+    } catch (const Lowering::MustShareGrids& failure) {
+      start.round_needs[failure.place] = {failure.joint};
+    } catch (const Lowering::MustWriteOut& failure) {
+      if (!start.may_loop) throw;
+      start.unlooped.insert(failure.place);
+    } catch (const CannotLoop&) {
+      if (!start.may_loop) throw;
+      start.may_loop = false;
+    }
+  }
+}
+
+Lowered lower_without_tails(const System& system, Setting setting,
+                            const std::vector<Output>& outputs, const Options& options,
+                            const Lowering& start) {
+  setting.spectrum = without_tails(setting.spectrum, setting.accuracy);
+  setting.continuum.sampled = [whole = setting.continuum.sampled, accuracy = setting.accuracy](
+                                  Index count) { return without_tails(whole(count), accuracy); };
+  Lowered lowered = lower_until_settled(system, setting, outputs, options, start);
+  lowered.lowering.report.steps.front().notes.emplace_back(
+      "the spectrum's faint ends are left out, since a step cannot take them");
+  return lowered;
+}
+
 }  // namespace
 
 Sampler sampler_for(const Input& input, const Options& options) {
@@ -169,22 +206,17 @@ Lowered lower(const System& system, const Input& input, const std::vector<Output
   if (const auto kept = start.choices.find(kept_rooms); kept != start.choices.end()) {
     start.directions.rooms = std::any_cast<Rooms>(kept->second);
   }
-  while (true) {
+  try {
+    return lower_until_settled(system, input, outputs, options, start);
+  } catch (const InputError&) {
+    const std::exception_ptr refusal = std::current_exception();
+    // What the system cannot take may be only a faint end of the spectrum.
+    const auto* setting = std::get_if<Setting>(&input);
+    if (setting == nullptr || !setting->continuum.sampled || setting->continuum.count < 2) throw;
     try {
-      return lower_once(system, input, outputs, options, start);
-    } catch (const MustResample& failure) {
-      start.needs = failure.needs;
-    } catch (const MustWiden& failure) {
-      start.directions.rooms = failure.rooms;
-      start.has_new_grids = true;
-    } catch (const Lowering::MustShareGrids& failure) {
-      start.round_needs[failure.place] = {failure.joint};
-    } catch (const Lowering::MustWriteOut& failure) {
-      if (!start.may_loop) throw;
-      start.unlooped.insert(failure.place);
-    } catch (const CannotLoop&) {
-      if (!start.may_loop) throw;
-      start.may_loop = false;
+      return lower_without_tails(system, *setting, outputs, options, start);
+    } catch (const InputError&) {
+      std::rethrow_exception(refusal);
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "optics/model/lowering.hpp"
+#include "optics/model/spectrum_tails.hpp"
 #include "undula/optics/toolkit/members.hpp"
 
 namespace undula {
@@ -90,9 +91,38 @@ double delay_in_pencil(const grids::PlannedPath& of, const optics::Rectangle& wi
   return band == 0 ? 0 : std::abs((cycles(0) - cycles(spectrum.size() - 1)) / band);
 }
 
+/// Where the ray from the source's centre lands, as the offset of a slab along each axis.
+grids::Acceptance landing_of(const grids::Path& path, const Position& plane) {
+  grids::Acceptance landing(optics::everywhere);
+  for (std::size_t number = path.stages.size() - 1; number > 0; --number) {
+    landing.pull_back(grids::linearised(path.stages[number].arrival.at(plane), {}));
+    landing.pull_back(grids::thin_map(path.stages[number - 1].carrier.at(plane)));
+  }
+  return landing;
+}
+
+/// How far a pattern's parts in `lit` would move if the wavelength doubled. Its size grows with the
+/// wavelength, about a middle that moves only as the system disperses it.
+double reach_of_colour(const grids::PlannedPath& of, const Interval& lit, const Spectrum& spectrum,
+                       const Position& plane, Axis axis) {
+  const Interval bright = of.plan->light.at(plane).bright.positions()[axis];
+  if (spectrum.size() < 2 || bright.is_empty() || !grids::is_bounded(bright)) return lit.farthest();
+  const Index own = plane.wavelength;
+  const Index next = own > 0 ? own - 1 : 1;
+  const auto landing = [&](Index line) {
+    return landing_of(*of.path, plane.with(Axis::wavelength, line)).slabs[axis].front().offset;
+  };
+  const double change = spectrum.wavelengths[next] / spectrum.wavelengths[own] - 1;
+  const double dispersion = change == 0 ? 0 : std::abs((landing(next) - landing(own)) / change);
+  return std::max(std::min(lit.farthest(), (lit - bright.middle()).farthest() + 2 * dispersion),
+                  dispersion);
+}
+
 void note_pencils(Interference& found, const grids::PlannedPath& of,
                   const optics::Rectangle& window, const Spectrum& spectrum, bool takes_field) {
   const PerPlane<grids::Bundle>& light = of.plan->light;
+  const double longest = std::ranges::max(spectrum.wavelengths);
+  const double faint = spectrum.weights.empty() ? 0 : 1e-3 * std::ranges::max(spectrum.weights);
   for (Index number = 0; number < plane_count(light.shape()); ++number) {
     const Position plane = plane_at(light.shape(), number);
     for (const Axis axis : transverse_axes) {
@@ -110,11 +140,15 @@ void note_pencils(Interference& found, const grids::PlannedPath& of,
       const Pencil pencil = pencil_in(rays, *of.path, plane, axis);
       const double both = pencil.width + pencil.blur;
       found.separation = std::max(found.separation, takes_field ? widest : std::min(widest, both));
-      if (both == 0) continue;
+      if (both == 0 || !found.counts_fringes ||
+          (faint > 0 && spectrum.weights[plane.wavelength] < faint))
+        continue;
       // An image has no fringes across it, and a far field has as many as its band allows.
-      const double fringes =
-          pencil.band * lit.farthest() * std::min(pencil.width / std::min(widest, both), 1.0);
-      found.fringes = std::max(found.fringes, fringes);
+      const double fringes = pencil.band * reach_of_colour(of, lit, spectrum, plane, axis) *
+                             std::min(pencil.width / std::min(widest, both), 1.0);
+      // They count as those of the longest wavelength over the same path.
+      found.fringes =
+          std::max(found.fringes, fringes * spectrum.wavelengths[plane.wavelength] / longest);
     }
   }
 }
@@ -137,16 +171,6 @@ double fringes_between(const grids::PathPlan& one, const grids::PathPlan& other,
                    .cycles(reach);
   }
   return fringes;
-}
-
-/// Where the ray from the source's centre lands, as the offset of a slab along each axis.
-grids::Acceptance landing_of(const grids::Path& path, const Position& plane) {
-  grids::Acceptance landing(optics::everywhere);
-  for (std::size_t number = path.stages.size() - 1; number > 0; --number) {
-    landing.pull_back(grids::linearised(path.stages[number].arrival.at(plane), {}));
-    landing.pull_back(grids::thin_map(path.stages[number - 1].carrier.at(plane)));
-  }
-  return landing;
 }
 
 /// How far apart the points of the source's plane are whose light two paths bring together.
@@ -202,16 +226,18 @@ double glass_between(const grids::Path& one, const grids::Path& other, const Spe
   return band == 0 ? 0 : std::abs((difference(0) - difference(last)) / band);
 }
 
-/// The least path difference at which samples of a line bring its fringes back.
-double revival_of(const Spectrum& spectrum, Index count) {
-  double revival = optics::endless;
-  for (Index first = 0; count > 1 && first + 1 < spectrum.size(); first += count) {
-    const double shortest =
-        std::min(spectrum.wavelengths[first], spectrum.wavelengths[first + count - 1]);
-    const double step = std::abs(spectrum.wavelengths[first + 1] - spectrum.wavelengths[first]);
-    revival = std::min(revival, shortest * shortest / step);
-  }
-  return revival;
+/// The least path difference at which samples of a line bring its fringes back. All lines have one
+/// spacing, and their faint ends bring back nothing that counts.
+double revival_of(const Spectrum& whole, Index count) {
+  constexpr double faint = 1e-3;
+  const std::vector<double> wavelengths = without_tails(whole, faint).wavelengths;
+  if (count < 2 || wavelengths.size() < 2) return optics::endless;
+  std::vector<double> steps(wavelengths.size() - 1);
+  for (std::size_t number = 0; number < steps.size(); ++number)
+    steps[number] = std::abs(wavelengths[number + 1] - wavelengths[number]);
+  const auto median = steps.begin() + (std::ssize(steps) - 1) / 2;
+  std::ranges::nth_element(steps, median);
+  return std::pow(std::ranges::min(wavelengths), 2) / *median;
 }
 
 /// The count that keeps false fringes away. They begin a coherence length before their peak.

@@ -257,6 +257,13 @@ TEST_CASE("The wavelength may be a spectrum, whose weights the stated ones multi
       ContainsSubstring(":1: wavelength: there are 1 centers, but 2 strengths"));
 }
 
+TEST_CASE("A spectrum loses the faint ends that its medium does not cover") {
+  const Setting setting = setting_of(
+      "index = 'N-BK7'\nwavelength = { type = 'gaussian', center = '550 nm', fwhm = '150 nm' }");
+  CHECK(setting.spectrum.size() == 5);
+  CHECK(setting.continuum.sampled(101).wavelengths.front() > 300_nm);
+}
+
 TEST_CASE("A bad value is refused with its line and its cause") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"detph = 1", "unknown key \"detph\"; the nearest is \"depth\""},

@@ -13,6 +13,8 @@ namespace undula::spectra {
 namespace {
 
 constexpr double most_wavelengths = 100'000;
+/// Past this many radii a Gaussian holds 1e-6 of its power, so its samples near 0 can be left out.
+constexpr double faint_node = 2.37;
 
 void require(std::string_view key, double value, const Range& range) {
   check({key, &value, "", Unit::none, range});
@@ -61,12 +63,13 @@ Spectrum lines(const std::vector<double>& centers, const std::vector<double>& st
     const double strength = strengths.empty() ? 1 : strengths[line];
     require("a center", centers[line], allow::positive);
     require("a strength", strength, allow::nonnegative);
-    if (centers[line] + rule.front().first * radius <= 0) {
+    if (centers[line] + std::max(rule.front().first, -faint_node) * radius <= 0) {
       throw InputError(
           fmt::format("fwhm is {}, so wide that the line at {} reaches wavelengths below 0", fwhm,
                       centers[line]));
     }
     for (const auto& [node, weight] : rule) {
+      if (node < -faint_node && centers[line] + node * radius < centers[line] / 8) continue;
       wavelengths.push_back(centers[line] + node * radius);
       weights.push_back(strength * weight);
     }
