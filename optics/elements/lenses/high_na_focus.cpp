@@ -105,7 +105,7 @@ struct Path {
 SampledObjective objective_on_grid(const HighNaFocus& focus, const Plane& plane,
                                    const Light& light) {
   const bool is_blurred = optics::edge_model(light) == optics::EdgeModel::band_limited;
-  return {optics::objective_of(focus, plane, plane.index()),
+  return {optics::objective_of(focus, light, plane, plane.index()),
           optics::is_sketch(light) ? Pair<double>(1e-6 * plane(focus.focal_length))
                                    : light.grid().pitch,
           is_blurred ? std::numbers::sqrt2 * optics::edge_blur(1e-6) : 1};
@@ -211,7 +211,9 @@ Light HighNaFocus::lower(const Light& light) const {
       light.per_plane([&](const Plane& plane) { return path_of(*this, plane, light); });
   optics::declare(light, [&](const Plane& plane) {
     // The apodization and the turn of the field are smooth on a small part of the radius.
-    const double band = 1.1 * plane(paths).steepest() + 24 / plane(paths).objective.radius();
+    const SampledObjective& objective = plane(paths).objective;
+    const double band =
+        1.1 * plane(paths).steepest() + objective.echo_band() + 24 / objective.radius();
     return optics::ThinAction{
         .deflection = [band](const optics::Rectangle&) { return Pair<double>(band); }};
   });

@@ -11,6 +11,8 @@
 #include "undula/engine/material.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 
@@ -21,6 +23,8 @@ struct Objective {
   double immersion = 1;
   double cover = 1;
   double sample = 1;
+  /// The cover slip's thickness in vacuum wavelengths, if its reflections count.
+  double echo_wavelengths = 0;
 
   double radius() const { return focal_length * na; }
 
@@ -29,7 +33,27 @@ struct Objective {
     const double weight = 1 / std::sqrt(axial_index(immersion, slant).real() / immersion);
     const Transmission first = transmission(immersion, cover, slant);
     const Transmission second = transmission(cover, sample, slant);
-    return {weight * first.s * second.s, weight * first.p * second.p};
+    const auto [s, p] = echo_wavelengths > 0 ? echo(slant) : std::pair<Complex, Complex>{};
+    const Complex delay = turn(2 * echo_wavelengths * axial_index(cover, slant).real());
+    return {weight * first.s * second.s / (1.0 - s * delay),
+            weight * first.p * second.p / (1.0 - p * delay)};
+  }
+
+  /// What is left of an s and a p wave in the cover slip after it has met both faces.
+  std::pair<Complex, Complex> echo(double slant) const {
+    const Complex inside = axial_index(cover, slant);
+    const auto reflected = [&](double index, bool is_p) {
+      const Complex outside = axial_index(index, slant) * (is_p ? std::pow(cover / index, 2) : 1);
+      return inside == outside ? 0 : (inside - outside) / (inside + outside);
+    };
+    return {reflected(immersion, false) * reflected(sample, false),
+            reflected(immersion, true) * reflected(sample, true)};
+  }
+
+  /// The steepest slope of the first echo's phase in the pupil, in cycles a metre.
+  double echo_band() const {
+    if (echo_wavelengths == 0) return 0;
+    return 2 * echo_wavelengths * na / (axial_index(cover, na).real() * focal_length);
   }
 };
 
@@ -64,14 +88,30 @@ inline void require_index_over_na(double index, double na, std::string_view whos
   throw InputError(fmt::format("na is {}, and cannot be above {}, {}", na, whose, index));
 }
 
+/// The echo of a thick cover slip is far out of focus, and few of its rings lie near the focus.
+inline bool has_echo(const Objective& objective, double wavelengths, double accuracy) {
+  constexpr double rings_of_record = 32;
+  const double cycles =
+      2 * wavelengths * (objective.cover - axial_index(objective.cover, objective.na).real());
+  const auto [s, p] = objective.echo(objective.na / std::numbers::sqrt2);
+  const double strength = std::hypot(std::abs(s), std::abs(p)) / std::numbers::sqrt2;
+  return objective.na < objective.cover && strength > accuracy / 2 &&
+         strength * rings_of_record > 2 * cycles * accuracy;
+}
+
 /// From the keys that `high_na_focus` shares with the objectives that are sources.
 template <class Keys>
-Objective objective_of(const Keys& keys, const Plane& plane, double immersion) {
-  const Objective objective{plane(keys.focal_length), plane(keys.na), immersion,
-                            layer_index(plane, keys.cover_index, "cover_index", immersion),
-                            layer_index(plane, keys.sample_index, "sample_index", immersion)};
+Objective objective_of(const Keys& keys, const Light& light, const Plane& plane, double immersion) {
+  Objective objective{plane(keys.focal_length), plane(keys.na), immersion,
+                      layer_index(plane, keys.cover_index, "cover_index", immersion),
+                      layer_index(plane, keys.sample_index, "sample_index", immersion)};
   require_index_over_na(immersion, objective.na, "the index of the medium");
   require_index_over_na(objective.cover, objective.na, "cover_index");
+  if (objective.cover == immersion || objective.cover == objective.sample || !is_continuous(light))
+    return objective;
+  const double wavelengths = plane(keys.cover_thickness) / plane.vacuum_wavelength();
+  if (has_echo(objective, wavelengths, accuracy_of(light)))
+    objective.echo_wavelengths = wavelengths;
   return objective;
 }
 

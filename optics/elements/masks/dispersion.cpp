@@ -18,19 +18,23 @@ double clear_index(const Material& material, double wavelength) {
                   material.name()));
 }
 
-/// Linear between the spectrum's wavelengths, and constant past its ends.
+/// Cauchy's n = A + B/λ², through the wavelengths to either side, or past the spectrum's ends
+/// through those two.
 double medium_index(const Spectrum& spectrum, double wavelength) {
   const std::vector<double>& known = spectrum.wavelengths;
   Index below = std::ranges::min_element(known) - known.begin();
   Index above = std::ranges::max_element(known) - known.begin();
-  wavelength = std::clamp(wavelength, known[below], known[above]);
-  for (Index number = 0; number < spectrum.size(); ++number) {
+  const bool is_within = known[below] <= wavelength && wavelength <= known[above];
+  for (Index number = 0; is_within && number < spectrum.size(); ++number) {
     if (known[number] <= wavelength && known[number] > known[below]) below = number;
     if (known[number] >= wavelength && known[number] < known[above]) above = number;
   }
   if (known[below] == known[above]) return spectrum.index[below];
+  const auto past_below = [&](double other) {
+    return std::pow(other, -2) - std::pow(known[below], -2);
+  };
   return std::lerp(spectrum.index[below], spectrum.index[above],
-                   (wavelength - known[below]) / (known[above] - known[below]));
+                   past_below(wavelength) / past_below(known[above]));
 }
 
 }  // namespace

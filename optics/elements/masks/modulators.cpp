@@ -10,7 +10,9 @@
 #include "undula/optics/masks.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/spread.hpp"
@@ -209,7 +211,7 @@ Light SpatialLightModulator::lower(const Light& light) const {
 Description DeformableMirror::describe() {
   return {"deformable_mirror",
           "A mirror whose surface is a sum of Gaussians, one for each actuator. The path is "
-          "unfolded, and grows by twice the surface.",
+          "unfolded, and grows by twice the surface times the cosine of the chief ray's angle.",
           {{"displacement", MapSlot{&displacement, MapSlot::Kind::real},
             "One value for each actuator, positive away from the light.", Unit::length},
            {"pitch", &pitch, "Between actuators.", Unit::length, allow::positive},
@@ -238,7 +240,11 @@ Light DeformableMirror::lower(const Light& light) const {
   // The path changes by twice the surface, and aliases past half a wavelength a pixel.
   const Map limit = light.per_plane([](const Plane& plane) { return plane.wavelength() / 4; });
   warn_where_aliased(light, max(abs(Signal(slope(Axis::x))), abs(Signal(slope(Axis::y)))) > limit);
-  const Value rate = light.per_plane([](const Plane& plane) { return 2 * plane.wavenumber(); });
+  const Value sideways = sideways_index(light);
+  const Value rate = light.per_plane([&](const Plane& plane) {
+    return 2 * full_turn * axial_index(plane.index(), plane(sideways)).real() /
+           plane.vacuum_wavelength();
+  });
   // Neighbours that move alike add up to about twice the move of one.
   note_delay(light, around(0, 2 * values_of(light, displacement).farthest()), rate);
   return light.times(phasor(spread(displacement, cells.bands(light, influence)), rate));

@@ -5,6 +5,12 @@
 
 namespace undula::optics {
 
+inline Map unit_matrix() { return components({1, 0, 0, 1}); }
+
+/// The matrix that keeps the field along an angle a and negates the field across it,
+/// [[cos 2a, sin 2a], [sin 2a, −cos 2a]], from exp(2ia).
+Signal reflection(const Signal& doubled);
+
 /// The matrix that keeps the field along `angle`, and nothing across it.
 Signal projector(const Map& angle);
 

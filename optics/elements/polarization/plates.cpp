@@ -1,6 +1,7 @@
 // Polarizers and retarders.
 #include <algorithm>
 
+#include "optics/elements/masks/dispersion.hpp"
 #include "optics/elements/masks/lens_phase.hpp"
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/engine/array_math.hpp"
@@ -14,14 +15,9 @@
 namespace undula {
 namespace {
 
+using optics::reflection;
 using std::numbers::pi;
 constexpr Complex i(0, 1);
-
-Map identity() { return components({1, 0, 0, 1}); }
-
-/// The matrix that keeps the field along an angle a and negates the field across it,
-/// [[cos 2a, sin 2a], [sin 2a, −cos 2a]], from exp(2ia).
-Signal reflection(const Signal& doubled) { return real(doubled * components({1, -i, -i, -1})); }
 
 /// A retarder whose fast axis a is given as exp(2ia).
 Light retarded(const Light& light, const Map& retardance, const Value& design_wavelength,
@@ -33,7 +29,8 @@ Light retarded(const Light& light, const Map& retardance, const Value& design_wa
   const Signal half_delay = phasor(light.fitted(retardance, "retardance"), rate);
   optics::note_delay(light, optics::around(0, optics::values_of(light, retardance).farthest()),
                      rate);
-  return light.jones(reflection(doubled) * (imag(half_delay) * -i) + real(half_delay) * identity());
+  return light.jones(reflection(doubled) * (imag(half_delay) * -i) +
+                     real(half_delay) * optics::unit_matrix());
 }
 
 Parameter angle_parameter(Map& angle, std::string_view help) {
@@ -53,19 +50,11 @@ Parameter plate_design(Value& design_wavelength) {
           "the same retardance at every wavelength"};
 }
 
-/// The Jones matrix of a nematic cell, without its mean phase.
-Signal twisted_cell(const Signal& half_retardance, const Signal& angle, const Signal& twist) {
-  // In axes that turn with the director the cell is uniform: cos X + sinc X·[[iβ, φ], [−φ, −iβ]].
-  const auto [cosine, sinc] =
-      optics::cosine_and_sinc(half_retardance * half_retardance + twist * twist);
-  const Signal turned = exp(twist * i);
-  const Signal even = cosine * real(turned) + twist * sinc * imag(turned);
-  const Signal odd = cosine * imag(turned) - twist * sinc * real(turned);
-  return even * identity() + odd * components({0, -1, 1, 0}) +
-         reflection(exp((angle * 2.0 + twist) * i)) * (half_retardance * sinc * i);
-}
-
 }  // namespace
+
+Signal optics::reflection(const Signal& doubled) {
+  return real(doubled * components({1, -i, -i, -1}));
+}
 
 std::pair<Signal, Signal> optics::cosine_and_sinc(const Signal& square) {
   const Signal is_small = abs(square) < 0.01;
@@ -82,7 +71,7 @@ std::pair<Signal, Signal> optics::cosine_and_sinc(const Signal& square) {
 }
 
 Signal optics::projector(const Map& angle) {
-  return (reflection(phasor(angle, 2.0)) + identity()) * 0.5;
+  return (reflection(phasor(angle, 2.0)) + optics::unit_matrix()) * 0.5;
 }
 
 Description LinearPolarizer::describe() {
@@ -124,7 +113,7 @@ Light Diattenuator::lower(const Light& light) const {
   };
   const Signal along = optics::projector(light.fitted(angle, "angle"));
   return light.jones(along * amplitude(transmittance_along) +
-                     (identity() - along) * amplitude(transmittance_across));
+                     (optics::unit_matrix() - along) * amplitude(transmittance_across));
 }
 
 Description Rotator::describe() {
@@ -212,8 +201,7 @@ Description GeometricPhaseLens::describe() {
 
 Light GeometricPhaseLens::lower(const Light& light) const {
   const auto cycles = light.per_plane([&](const Plane& plane) {
-    const double wavelength =
-        design_wavelength.given() ? plane(design_wavelength) / plane.index() : plane.wavelength();
+    const double wavelength = optics::design_wavelength_in_medium(light, plane, design_wavelength);
     return RealPattern([wavelength, f = plane(focal_length), middle = plane(center),
                         ideal = optics::is_ideal(light, profile)](double x, double y) {
       return -optics::lens_sag(std::norm(Complex(x - middle.x, y - middle.y)), f, ideal) /
@@ -226,50 +214,6 @@ Light GeometricPhaseLens::lower(const Light& light) const {
     return [phase = plane(cycles)](double x, double y) { return turn(phase(x, y)); };
   });
   return retarded(light, optics::as_input(light, retardance), design_wavelength, doubled);
-}
-
-Description LiquidCrystal::describe() {
-  return {"liquid_crystal",
-          "A thin nematic cell, plain or twisted. Its phase counts from that of the medium.",
-          {{"thickness", &thickness, "Of the liquid crystal.", Unit::length, allow::nonnegative},
-           {"index", &index, "The ordinary index."},
-           {"extraordinary_index", &extraordinary_index, "For a field along the director."},
-           angle_parameter(angle, "Of the director at the entrance, from +x towards +y."),
-           {"elevation", MapSlot{&elevation, MapSlot::Kind::real},
-            "Of the director out of the plane, as a voltage sets it. At 90° the cell is isotropic.",
-            Unit::angle},
-           {"twist", MapSlot{&twist, MapSlot::Kind::real},
-            "How far the director turns from the entrance to the exit.", Unit::angle}}};
-}
-
-Light LiquidCrystal::lower(const Light& light) const {
-  const std::vector maps{light.fitted(angle, "angle"), light.fitted(elevation, "elevation"),
-                         light.fitted(twist, "twist")};
-  const auto index_of = [&](const Material& material) -> Signal {
-    return Map(light.per_plane(
-        [&](const Plane& plane) { return material.index(plane.vacuum_wavelength()); }));
-  };
-  const Map medium = light.per_plane([](const Plane& plane) { return plane.index(); });
-  const Map depth = light.per_plane(
-      [&](const Plane& plane) { return 2 * pi * plane(thickness) / plane.vacuum_wavelength(); });
-  const auto excess = [&](const Material& material, const Material& over) {
-    return light.per_plane([&](const Plane& plane) {
-      const double wavelength = plane.vacuum_wavelength();
-      const Complex other = over.given() ? over.index(wavelength) : plane.index();
-      return (material.index(wavelength) - other).real() * plane(thickness) / wavelength;
-    });
-  };
-  optics::note_delay(light, optics::around(2 * pi, 0), excess(index, {}));
-  optics::note_delay(light, optics::Interval{0, 2 * pi}, excess(extraordinary_index, index));
-  return light.jones(optics::derived(maps, [&](const std::vector<Signal>& given) {
-    const Signal ordinary = index_of(index);
-    const Signal director = exp(given[1] * i);
-    const Signal flat = real(director) / index_of(extraordinary_index);
-    const Signal upright = imag(director) / ordinary;
-    const Signal slow = reciprocal(complex_sqrt(flat * flat + upright * upright));
-    const Signal mean = exp(((slow + ordinary) * 0.5 - medium) * depth * i);
-    return twisted_cell((slow - ordinary) * depth * 0.5, given[0], given[2]) * mean;
-  }));
 }
 
 }  // namespace undula

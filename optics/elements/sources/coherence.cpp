@@ -9,6 +9,9 @@
 #include "optics/elements/sources/modes.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
 namespace {
@@ -66,6 +69,62 @@ Pair<Index> points_for(const ExtendedSource& source, const Light& light) {
                     length_text(separation), most_members, length_text(resolved)));
   }
   return points_at(resolved);
+}
+
+/// The wave of one point of a source at a finite distance, which is 1 at the origin.
+struct EmitterWave {
+  /// The direction at the origin, and the way from the point to there.
+  Pair<double> sines;
+  double way = 0;
+  double wavelength = 0;
+
+  double path(double x, double y) const {
+    return std::copysign(std::sqrt(way * way + excess(x, y)), way);
+  }
+  double amplitude(double x, double y) const { return way / path(x, y); }
+  Pair<double> direction(double x, double y) const {
+    return {(x + way * sines.x) / path(x, y), (y + way * sines.y) / path(x, y)};
+  }
+  Pair<Carrier> curvature() const {
+    return {{.curvature = (1 - sines.x * sines.x) / (wavelength * way)},
+            {.curvature = (1 - sines.y * sines.y) / (wavelength * way)}};
+  }
+  /// The cycles beyond its tilt and that curvature.
+  double operator()(double x, double y) const {
+    return (excess(x, y) / (path(x, y) + way) - sines.x * x - sines.y * y) / wavelength -
+           curvature().x.cycles(x) - curvature().y.cycles(y);
+  }
+
+  /// The most by which it differs from its parabola, at the corners of a grid.
+  double departure(const Grid& grid) const {
+    const optics::Rectangle window = optics::window_of(grid);
+    double most = 0;
+    for (const double x : {window.x.low, window.x.high}) {
+      for (const double y : {window.y.low, window.y.high})
+        most = std::max(most, std::hypot(2 * pi * (*this)(x, y), amplitude(x, y) - 1));
+    }
+    return most;
+  }
+
+ private:
+  double excess(double x, double y) const {
+    return x * x + y * y + 2 * way * (sines.x * x + sines.y * y);
+  }
+};
+
+/// Makes the beam's waves spherical. Parabolas take no tables, and serve where they are enough.
+void add_spheres(Beam& beam, const Light& light, const PerPlane<EmitterWave>& waves) {
+  beam.carrier = optics::each(waves, std::mem_fn(&EmitterWave::curvature));
+  const double departure = optics::greatest(
+      waves, [&](const EmitterWave& wave) { return wave.departure(light.grid()); });
+  if (!optics::is_sketch(light) && departure < optics::accuracy_of(light) / 4) return;
+  beam.cycles = optics::each(waves, [](const EmitterWave& wave) { return RealPattern(wave); });
+  beam.patterns = {optics::each(waves, [](const EmitterWave& wave) {
+    return Pattern([wave](double x, double y) { return wave.amplitude(x, y); });
+  })};
+  beam.direction = optics::each(waves, [](const EmitterWave& wave) {
+    return optics::Direction([wave](double x, double y) { return wave.direction(x, y); });
+  });
 }
 
 /// The coherent modes of a Gaussian Schell-model beam, which are Hermite–Gauss modes.
@@ -126,7 +185,7 @@ Description ExtendedSource::describe() {
         {1, 1000},
         "as many as the system resolves",
         Counts::members},
-       {"distance", &distance, "To the source, which gives each wave a parabolic curvature.",
+       {"distance", &distance, "To the source's plane, which makes each wave spherical.",
         Unit::length, allow::nonzero, "the waves are plane"}});
   table.parameters.push_back({"radiance", MapSlot{&radiance, MapSlot::Kind::real},
                               "A picture of the source in place of shape, of any size. Its outer "
@@ -165,7 +224,13 @@ Light ExtendedSource::lower(const Light& light) const {
             .members = all.size()};
   beam.amplitude =
       light.per_plane([&](const Plane& plane) { return std::sqrt(plane(emitters).share); });
-  if (distance.given()) {
+  if (distance.given() && optics::is_continuous(light) && !optics::is_paraxial(light)) {
+    add_spheres(beam, light, light.per_plane([&](const Plane& plane) {
+      const Pair<double> sines(sine(plane, Axis::x), sine(plane, Axis::y));
+      const double cosine = std::sqrt(std::max(1 - sines.x * sines.x - sines.y * sines.y, 1e-12));
+      return EmitterWave{sines, plane(source.distance) / cosine, plane.wavelength()};
+    }));
+  } else if (distance.given()) {
     beam.carrier = light.per_plane([&](const Plane& plane) {
       return Pair<Carrier>(Carrier{.curvature = 1 / (plane.wavelength() * plane(source.distance))});
     });

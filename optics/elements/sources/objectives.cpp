@@ -55,12 +55,12 @@ struct Collector : optics::Objective {
 };
 
 template <class Source>
-Collector collector_of(const Source& source, const Plane& plane) {
+Collector collector_of(const Source& source, const Light& light, const Plane& plane) {
   const double immersion = optics::layer_index(plane, source.index, "index", plane.index());
   // The amplitude has a pole at 90°.
   if (const double na = plane(source.na); na >= immersion)
     throw InputError(fmt::format("na is {}, and must be below the index, {:g}", na, immersion));
-  const optics::Objective objective = optics::objective_of(source, plane, immersion);
+  const optics::Objective objective = optics::objective_of(source, light, plane, immersion);
   return {objective, optics::layers_of(source, plane, objective, plane(source.stage))};
 }
 
@@ -81,7 +81,7 @@ optics::Beam pupil_phase(const Light& light, const PerPlane<Collector>& collecto
     const double steepest =
         optics::steepest_slope(own, {{0, 0.999 * radius}, {0, 1e-6 * radius}}).x;
     const auto along = [&](Axis axis) {
-      return Footprint{0, {radius + light.grid().pitch[axis]}, {steepest}, true};
+      return Footprint{0, {radius + light.grid().pitch[axis]}, {steepest + own.echo_band()}, true};
     };
     return Pair<Footprint>{along(Axis::x), along(Axis::y)};
   });
@@ -154,7 +154,7 @@ Description ObjectivePoint::describe() {
 
 Light ObjectivePoint::lower(const Light& light) const {
   const auto collectors =
-      light.per_plane([&](const Plane& plane) { return collector_of(*this, plane); });
+      light.per_plane([&](const Plane& plane) { return collector_of(*this, light, plane); });
   optics::Beam beam = pupil_phase(light, collectors, center);
   beam.patterns = {optics::each(collectors, [](const Collector& own) {
     return Pattern([own](double x, double y) {
@@ -176,7 +176,7 @@ Description ObjectiveDipole::describe() {
 
 Light ObjectiveDipole::lower(const Light& light) const {
   const auto collectors =
-      light.per_plane([&](const Plane& plane) { return collector_of(*this, plane); });
+      light.per_plane([&](const Plane& plane) { return collector_of(*this, light, plane); });
   optics::Beam beam = pupil_phase(light, collectors, center);
   for (const Axis axis : transverse_axes) {
     beam.patterns.push_back(light.per_plane([&](const Plane& plane) {

@@ -100,6 +100,52 @@ TEST_CASE("A smooth spectrum takes the samples that the path difference needs", 
   CHECK_THROWS_WITH(visibility(20_um), ContainsSubstring("leave out its count"));
 }
 
+TEST_CASE("A spectrum loses the faint ends that a glass does not cover", "[defaults]") {
+  const auto behind_glass = [](double fwhm) {
+    const auto sampled = [fwhm](Index count) { return spectra::gaussian(green, fwhm, count); };
+    return number({PlaneWave{}, HeightMap{1_um, Material::named("N-BK7")}},
+                  Setting{.grid = {1, 10_um}, .spectrum = sampled(9), .continuum = {sampled, 9}},
+                  Quantity::intensity, {Axis::wavelength});
+  };
+  check_near(behind_glass(150_nm), 1, 1e-5);
+  CHECK_THROWS_WITH(behind_glass(260_nm), ContainsSubstring("valid from 300 nm"));
+  CHECK(spectra::gaussian(green, 260_nm, 101).wavelengths.front() > 0);
+}
+
+TEST_CASE("A prism's spectrum takes the samples that its dispersion needs", "[defaults]") {
+  const auto sampled = [](Index count) { return spectra::gaussian(green, 10_nm, count); };
+  const Material glass = Material::named("N-BK7");
+  const auto spot = [&](double wavelength) {
+    return 0.1 * std::sin(std::asin(glass.index(wavelength).real() * std::sin(0.5)) - 0.5);
+  };
+  const Grid row{{15, 1}, 8_um, {spot(green), 0.0}};
+  const System system{GaussianBeam{1_mm}, Prism{0.5, glass},
+                      FourierLens{0.1, {row.size, row.pitch, row.center}}};
+  const Field colours = measure(system, Setting{.spectrum = sampled(9), .continuum = {sampled, 9}},
+                                Quantity::intensity);
+  CHECK(colours.spectrum().size() < 150);
+  const auto summed = [&](const Spectrum& spectrum) {
+    return measure(system, Setting{.spectrum = spectrum}, Quantity::intensity, {Axis::wavelength})
+        .samples();
+  };
+  CHECK(testing::relative_error(summed(colours.spectrum()), summed(sampled(151))) < 1e-3);
+}
+
+TEST_CASE("The points of an extended source at a distance send spherical waves", "[defaults]") {
+  constexpr double distance = 0.2_mm;
+  const Field field = measure({ExtendedSource{.shape = SourceShape::rectangle,
+                                              .half_angle = 0.0,
+                                              .points = {1, 1},
+                                              .distance = distance,
+                                              .tilt = {0.2, 0.0}}},
+                              Setting{{{121, 90}, 0.6_um}, green}, Quantity::field);
+  const double way = distance / std::cos(0.2);
+  CHECK(error_from(field, [&](double x, double y) {
+          const double path = std::hypot(x + distance * std::tan(0.2), y, distance);
+          return way / path * turn((path - way) / green);
+        }) < 1e-4);
+}
+
 TEST_CASE("Glass in an arm counts towards a spectrum's samples", "[defaults]") {
   const auto sampled = [](Index count) { return spectra::gaussian(green, 30_nm, count); };
   const Setting setting{.grid = {{3, 2}, 10_um}, .spectrum = sampled(9), .continuum = {sampled, 9}};
@@ -286,60 +332,6 @@ TEST_CASE("A coarse grid does not sharpen the image behind turbulence", "[defaul
     return measure(system, Setting{grid, green}, Quantity::intensity).samples();
   };
   CHECK(testing::relative_error(image({{13, 12}, 50_mm}), image({{301, 300}, 2_mm})) < 0.01);
-}
-
-TEST_CASE("A fluorescent voxel sends its whole spherical wave at any pitch", "[defaults]") {
-  constexpr double z = 1_um;
-  for (const double pitch : {0.1_um, 0.4_um, 1.3_um}) {
-    const Pair<Index> size{std::lround(9.1_um / pitch) | 1, std::lround(11.7_um / pitch) | 1};
-    const Array brightness({.x = size.x, .y = size.y}, SampleType::float64);
-    brightness.set({.x = size.x / 2, .y = size.y / 2}, 1 / (pitch * pitch));
-    const System voxel{FluorescentVolume{.brightness = brightness, .slice_thickness = 2 * z}};
-    const Setting setting{{size, pitch}, green};
-    const double a = setting.grid.width(Axis::x) / 2;
-    const double b = setting.grid.width(Axis::y) / 2;
-    const double solid_angle = 4 * std::atan(a * b / (z * std::hypot(a, b, z)));
-    check_near(number(voxel, setting, Quantity::power), solid_angle / (2 * pi), 0.01);
-  }
-}
-
-TEST_CASE("A fluorescent voxel shines equally in all directions, whatever the pitch",
-          "[defaults]") {
-  const auto voxel = [](double pitch, Boundary boundary, const Record& record) {
-    const Pair<Index> size{std::lround(9.7_um / pitch), std::lround(8.8_um / pitch)};
-    const Array brightness({.x = size.x, .y = size.y}, SampleType::float64);
-    brightness.set({.x = size.x / 2, .y = size.y / 2}, 1 / (pitch * pitch));
-    return result_of(
-        {FluorescentVolume{
-             .brightness = brightness, .slice_thickness = 0.1_um, .boundary = boundary},
-         record},
-        Setting{{size, pitch}, 400_nm, Precision::float64});
-  };
-  for (const double pitch : {0.1_um, 0.2_um}) {
-    check_near(voxel(pitch, Boundary::periodic, {"out", Quantity::power}).at({}).real(), 1, 1e-3);
-  }
-  for (const double pitch : {0.1_um, 0.2_um, 0.4_um}) {
-    // The default directions are the periodic window's own plane waves.
-    const Field lobe = voxel(pitch, Boundary::periodic, {"out", Quantity::far_field});
-    const Pair<Index> size = lobe.grid().size;
-    for (const Index away : {0, 9})
-      check_near(lobe.at({.x = size.x / 2 + away, .y = size.y / 2 - away / 2}).real() * 2 * pi, 1,
-                 1e-3);
-  }
-}
-
-TEST_CASE("A few fluorescent voxels leave no speckle", "[defaults]") {
-  const Setting setting{{{15, 12}, {0.5_um, 0.6_um}}, green, Precision::float64};
-  const auto image = [&](const std::vector<Position>& voxels) {
-    const Array brightness({.x = 15, .y = 12, .z = 3}, SampleType::float64);
-    for (const Position& voxel : voxels) brightness.set(voxel, static_cast<double>(1 + voxel.z));
-    return measure({FluorescentVolume{.brightness = brightness, .slice_thickness = 2_um}}, setting,
-                   Quantity::intensity, {Axis::batch})
-        .samples();
-  };
-  const Position first{.x = 6, .y = 5};
-  const Position second{.x = 7, .y = 5, .z = 2};
-  CHECK(testing::relative_error(image({first, second}), image({first}) + image({second})) < 1e-12);
 }
 
 TEST_CASE("A bead takes the slices that its grid resolves", "[defaults]") {

@@ -1,0 +1,128 @@
+// Thin things that follow each other in one plane, or that light crosses at an angle.
+#include "optics/defaults/physics.hpp"
+
+namespace undula::defaults_test {
+namespace {
+
+TEST_CASE("An edge that two apertures share ends the light once", "[defaults]") {
+  const Setting setting{{{49, 44}, {25_um, 27_um}}, green};
+  const CircularAperture disc{0.5_mm, {30_um, 0.0}};
+  const AnnularAperture ring{0.5_mm, 0.2_mm, {30_um, 0.0}};
+  for (const System& onward : {System{}, System{Propagate{150_mm}}}) {
+    const auto behind = [&](const System& steps) {
+      return measure({PlaneWave{}, steps, ThinLens{10.0}, onward}, setting, Quantity::field)
+          .samples();
+    };
+    CHECK(testing::relative_error(behind({disc, Mask{1.0}, ring}), behind({ring})) < 5e-3);
+  }
+  const CircularAperture stop{.radius = disc.radius, .center = disc.center, .stop = true};
+  CHECK(number({PlaneWave{}, disc, stop}, setting, Quantity::power) < 5e-4 * pi * 0.25e-6);
+}
+
+TEST_CASE("Light crosses the slab of a map that it overfills, or passes beside it", "[defaults]") {
+  // One narrow beam meets the map, and another misses it.
+  const Grid block{{31, 28}, 1_um};
+  const GaussianBeam within{3.5_um};
+  const GaussianBeam beside{.waist = 3.5_um, .center = {40_um, 0.0}};
+  const Map even = testing::sampled(block, [](double, double) { return 1.5; });
+  const Map height =
+      placed(real(Map(testing::sampled(block, [](double, double) { return 60_um; }))), {1_um});
+  const auto behind = [&](const System& steps) {
+    const Propagate onward{.distance = 5_um,
+                           .output = {Pair<Index>{71, 20}, 1_um, Pair<double>{20_um, 0.0}}};
+    return measure({steps, onward}, Setting{block, green}, Quantity::field).samples();
+  };
+  const Array expected = behind({within, ThinSample{1.5, 60_um}}) + behind({beside});
+  for (const Element& plate : {Element(ThinSample{even, 60_um}), Element(HeightMap{height, 1.5})}) {
+    CHECK(testing::relative_error(behind({within, Arm{"other", {beside}}, Join{"other"}, plate}),
+                                  expected) < 0.01);
+  }
+}
+
+TEST_CASE("A steep, narrow beam crosses a cover slip in little memory", "[defaults]") {
+  const System system{GaussianBeam{.waist = 1_um, .tilt = {20_deg, 0.0}}, ThinSample{1.5, 170_um},
+                      Record{"out", Quantity::intensity}};
+  CHECK_NOTHROW(system.check(
+      Setting{{256, 0.5_um}, 1064_nm},
+      {.threads = 1, .strict = true, .final_field = false, .max_memory = 500'000'000}));
+}
+
+TEST_CASE("A liquid crystal delays oblique light as a uniaxial crystal does", "[defaults]") {
+  constexpr double ordinary = 1.5;
+  constexpr double extraordinary = 1.7;
+  constexpr double elevation = 0.5;
+  const Setting setting{{{5, 4}, 0.2_um}, green, Precision::float64};
+  const double azimuth = 0.7;
+  for (const double sine : {0.2, -0.2}) {
+    // The director lies in the plane of incidence, so the s wave is the ordinary one.
+    const auto delay = [&](double turned, double twist) {
+      const PlaneWave wave{
+          .tilt = {std::asin(sine * std::cos(azimuth)), std::asin(sine * std::sin(azimuth))},
+          .polarization = {std::cos(azimuth + turned), std::sin(azimuth + turned)}};
+      const LiquidCrystal cell{5_um, ordinary, extraordinary, azimuth, elevation, twist};
+      return measure({wave, cell}, setting, Quantity::field).at({.x = 2, .y = 2}) /
+             std::cos(azimuth + turned);
+    };
+    double inside = 0;
+    for (int round = 0; round < 20; ++round) {
+      const double to_axis = pi / 2 - elevation - inside;
+      inside = std::asin(
+          sine * std::hypot(std::cos(to_axis) / ordinary, std::sin(to_axis) / extraordinary));
+    }
+    const auto expected = [&](double axial) {
+      return turn((axial - std::sqrt(1 - sine * sine)) * 5_um / green);
+    };
+    CHECK(std::abs(delay(pi / 2, 0) - expected(std::sqrt(ordinary * ordinary - sine * sine))) <
+          1e-6);
+    CHECK(std::abs(delay(0, 0) - expected(sine / std::tan(inside))) < 1e-6);
+    CHECK(std::abs(delay(0, 1e-7) - delay(0, 0)) < 1e-5);
+  }
+}
+
+TEST_CASE("A twisted cell is its thin layers, also for oblique light", "[defaults]") {
+  const Setting setting{{{5, 4}, 0.2_um}, green, Precision::float64};
+  const PlaneWave wave{.tilt = {0.15, -0.1}, .polarization = jones::diagonal};
+  constexpr int count = 60;
+  System layers{wave};
+  for (int layer = 0; layer < count; ++layer)
+    layers.add(LiquidCrystal{5_um / count, 1.5, 1.7, 0.3 + pi / 2 * (layer + 0.5) / count, 0.6});
+  CHECK(testing::relative_error(measure({wave, LiquidCrystal{5_um, 1.5, 1.7, 0.3, 0.6, pi / 2}},
+                                        setting, Quantity::field)
+                                    .samples(),
+                                measure(layers, setting, Quantity::field).samples()) < 3e-3);
+}
+
+TEST_CASE("A deformable mirror adds less path to oblique light", "[defaults]") {
+  const Array one({.x = 1, .y = 1}, SampleType::float64);
+  one.set({}, 50_nm);
+  const System system{PlaneWave{.tilt = {30_deg, 0.0}}, DeformableMirror{one, 100_um}};
+  const Field phase = measure(system, Setting{{{5, 4}, 0.2_um}, green}, Quantity::phase);
+  check_near(phase.at({.x = 2, .y = 2}).real(), 2 * wavenumber * 50_nm * std::cos(30_deg), 1e-4);
+}
+
+TEST_CASE("A cover slip under a slow objective is an etalon", "[defaults]") {
+  const auto on_axis = [](double thickness) {
+    const HighNaFocus focus{.focal_length = 10_mm,
+                            .na = 0.005,
+                            .output = {.size = 1},
+                            .cover_index = 1.5,
+                            .cover_thickness = thickness};
+    return number({PlaneWave{.polarization = jones::x}, focus}, Setting{{33, 4_um}, green},
+                  Quantity::intensity);
+  };
+  const double resonant = 900 * green / 3;
+  check_near(on_axis(resonant + green / 6) / on_axis(resonant), std::pow(0.96 / 1.04, 2), 1e-3);
+}
+
+TEST_CASE("A relief is made for the medium's index at its design wavelength", "[defaults]") {
+  const Material water = Material::named("water");
+  const Material glass = Material::named("N-BK7");
+  const Field field =
+      measure({PlaneWave{}, PhaseMask{.phase = 10.0, .design_wavelength = green, .index = glass}},
+              Setting{{1, 1_um}, Spectrum{450_nm, 650_nm}.in_medium(water)}, Quantity::field);
+  const auto step = [&](double at) { return (glass.index(at) - water.index(at)).real() / at; };
+  CHECK(std::abs(field.at({}) - std::polar(1.0, 10 * step(450_nm) / step(green))) < 0.01);
+}
+
+}  // namespace
+}  // namespace undula::defaults_test
