@@ -634,8 +634,7 @@ class ExtendedSource(Element):
         Along x and y. For a disc: rings, and points on each ring. Without it: as many as the
         system resolves.
     distance : length other than 0
-        To the source, which gives each wave a parabolic curvature. Without it: the waves are
-        plane.
+        To the source's plane, which makes each wave spherical. Without it: the waves are plane.
     tilt : angle at least -1.5708 and at most 1.5708
         The angles whose sines are the direction cosines along x and y.
     polarization
@@ -1566,7 +1565,7 @@ class SpatialLightModulator(Element):
 
 class DeformableMirror(Element):
     """A mirror whose surface is a sum of Gaussians, one for each actuator. The path is unfolded,
-    and grows by twice the surface.
+    and grows by twice the surface times the cosine of the chief ray's angle.
 
     Parameters
     ----------
@@ -1921,7 +1920,8 @@ class GeometricPhaseLens(Element):
     ) -> None: ...
 
 class LiquidCrystal(Element):
-    """A thin nematic cell, plain or twisted. Its phase counts from that of the medium.
+    """A thin nematic cell, plain or twisted. Its phase counts from that of the medium, and oblique
+    light crosses it along its rays.
 
     Parameters
     ----------
