@@ -44,7 +44,7 @@ INSTALLED = {
     r"engine/footprint\.|optics/toolkit/(interval|rays|demand|low_pass)\.": "optics/grids",
     r"engine/": "optics/model",
     r"optics/toolkit/(working_grids|interior|obliquity|members|radiation)\.": "optics/model",
-    r"optics/toolkit/free_space\.": "optics/propagation",
+    r"optics/toolkit(/free_space)?\.": "optics/propagation",
     r"optics/toolkit": "optics/toolkit",
     r"optics/(propagate|spectral)\.": "optics/propagation",
     r"optics/catalogue\.": "optics",
