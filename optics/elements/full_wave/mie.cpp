@@ -9,6 +9,7 @@
 
 #include "optics/elements/full_wave/faces.hpp"
 #include "optics/elements/samples/bead.hpp"
+#include "undula/optics/toolkit/free_space.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
@@ -263,12 +264,6 @@ Signal scattered_samples(const Light& light, const Bead& bead, const UnboundedWa
              whole_amplitude(light, wave));
 }
 
-Light carried(const Light& light, const Value& distance) {
-  return continued(light, [distance](const Light& given) {
-    return Propagate{.distance = distance}.lower(given);
-  });
-}
-
 }  // namespace
 
 std::optional<Light> by_mie_series(const Light& light, const Bead& bead) {
@@ -277,13 +272,15 @@ std::optional<Light> by_mie_series(const Light& light, const Bead& bead) {
   if (!plane) return std::nullopt;
   light.report({"mie", "the bead is isotropic, and the light a plane wave", plane->grid.size,
                 light.spectrum().size()});
-  const Light passed = carried(light, each(bead.radius, [](double radius) { return 2 * radius; }));
+  const Light passed = continued(
+      light, [depth = each(bead.radius, [](double radius) { return 2 * radius; })](
+                 const Light& given) { return Propagate{.distance = depth}.lower(given); });
   Light scattered =
       scattered_light(passed, plane->grid, scattered_samples(light, bead, *wave, *plane));
   if (std::ranges::min(bead.radius.values()) < plane->least_height) {
-    scattered = carried(scattered, each(bead.radius, [&](double radius) {
-                          return std::min(radius - plane->least_height, 0.0);
-                        }));
+    scattered = on_other_plane(scattered, each(bead.radius, [&](double radius) {
+                                 return std::min(radius - plane->least_height, 0.0);
+                               }));
   }
   return deferred_sum(passed, scattered);
 }
