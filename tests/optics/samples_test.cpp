@@ -185,7 +185,8 @@ TEST_CASE("A faint bead scatters forward in proportion to its volume") {
 
 TEST_CASE("Fluorescent voxels add their intensities") {
   const Grid grid{.size = {15, 12}, .pitch = {0.5_um, 0.6_um}};
-  const Setting setting = in_medium(grid, 1.33);
+  Setting setting = in_medium(grid, 1.33);
+  setting.sampling = Sampling::grid;
   const Array brightness({.x = 15, .y = 12, .z = 3}, SampleType::float64);
   const Complex index(1.35, 0.004);
   const Array expected({.x = 15, .y = 12}, SampleType::float64);

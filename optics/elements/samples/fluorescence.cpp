@@ -7,10 +7,11 @@
 #include <algorithm>
 
 #include "optics/elements/samples/point_waves.hpp"
-#include "optics/elements/samples/slices.hpp"
 #include "optics/elements/samples/voxels.hpp"
+#include "optics/elements/samples/wide_angle.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
@@ -24,8 +25,8 @@ namespace undula {
 namespace optics {
 namespace {
 
-/// Working grids carry the waves up to this sine. To hold all would take an endless window.
-constexpr double steepest_sine = 0.95;
+/// To carry the waves up to the steepest sine, a working grid holds the rays up to this one.
+constexpr double grazing_sine = 0.98;
 
 /// Beside the volume, the field is whole over one width and then fades over another.
 struct FadingMargin {
@@ -39,7 +40,15 @@ struct FadingMargin {
 struct SliceSum {
   std::function<Signal(const Signal& amplitudes, const Value& behind)> of_voxels;
   std::function<Signal(const Light& scattered, const Value& behind)> of_scattered;
+  /// (n·sin θ)² of the plane waves that `of_voxels` gives.
+  std::function<Signal()> sideways_squares;
+  /// They are those in a medium of this index.
+  Value reference_index;
 };
+
+double tangent_of(double sine) { return sine / std::sqrt(1 - sine * sine); }
+
+void add(Signal& total, const Signal& term) { total = total.given() ? total + term : term; }
 
 class Fluorescence {
  public:
@@ -49,23 +58,35 @@ class Fluorescence {
     const Value wavelengths = dark.per_plane([](const Plane& plane) { return plane.wavelength(); });
     pitch_ = 0.4 * std::ranges::min(wavelengths.values());
     longest_ = std::ranges::max(wavelengths.values());
+    densest_ = dark.per_plane([](const Plane& plane) { return plane.index(); });
     origins_ = window_of(dark.grid());
     for (const Axis axis : transverse_axes) {
       const Interval bounds = scatters() ? bounds_of(dark, source.index)[axis] : everywhere;
       if (bounds != everywhere) origins_[axis].include(bounds);
     }
+    if (source.index.given() && is_continuous(dark)) choose_model();
   }
 
   /// The light at the back face, as the stated grid carries it.
   Light on_stated_grid() const {
     const Map index = source_.index.given() ? medium_on_grid(dark_, source_.index, "index") : Map();
     const Signal kernel = emission_on_stated_grid();
-    const auto advance = [&](const LoopState& state, const Round& slice, double share) {
-      Light lit = index.given() ? state.light.times(screen(index, slice)) : state.light;
-      lit.envelope =
-          lit.envelope + fourier_filter(voxels_.amplitudes(slice), kernel, lit.grid().size);
-      const Propagate onward{.distance = thickness(share), .boundary = source_.boundary};
-      return LoopState{onward.lower(anywhere(lit))};
+    const Screen whole = matter(index, Origin::within);
+    const Screen half = matter(is_continuous(dark_) ? index : Map(), Origin::here);
+    const auto advance = [&](const LoopState& state, const Round& slice, double last_share) {
+      Light light = state.light;
+      for (Index step = 0; step < way_.steps; ++step) {
+        light = whole(light, slice);
+        if (step == way_.steps / 2) {
+          Light emitted = dark_;
+          emitted.envelope = fourier_filter(voxels_.amplitudes(slice), kernel, light.grid().size);
+          light.envelope = light.envelope + half(emitted, slice).envelope;
+        }
+        const Propagate onward{.distance = step_length(step + 1 == way_.steps ? last_share : 1),
+                               .boundary = source_.boundary};
+        light = onward.lower(anywhere(light));
+      }
+      return LoopState{light};
     };
     Light start = dark_;
     start.envelope = broadcast_to(start.envelope, {.batch = voxels_.members()});
@@ -107,10 +128,30 @@ class Fluorescence {
 
  private:
   bool scatters() const { return source_.index.given() && !is_uniform(source_.index); }
+  bool is_layered() const { return source_.index.given() && is_uniform(source_.index); }
   double highest() const { return 0.5 / pitch_; }
 
   Value thickness(double slices) const {
     return each(source_.slice_thickness, [slices](double one) { return slices * one; });
+  }
+
+  Value step_length(double steps) const {
+    return thickness(steps / static_cast<double>(way_.steps));
+  }
+
+  void choose_model() {
+    const SampleSurvey survey =
+        survey_of(dark_, Volume{source_.index, "index", source_.slice_thickness, slices_});
+    way_ = one_way_from_within(dark_, survey, std::ranges::max(depth().values()), slices_);
+    // The voxels shine from the middle of a step.
+    way_.steps |= 1;
+    const auto [rarest, densest] = std::ranges::minmax(dark_.spectrum().index);
+    sine_ratios_.include(rarest / std::max(survey.indices.high, rarest));
+    sine_ratios_.include(densest / std::clamp(survey.indices.low, densest / 2, densest));
+    if (!is_layered()) return;
+    const PerPlane<MapRange> ranges = ranges_along(source_.index, Axis::wavelength);
+    if (ranges.given()) densest_ = each(ranges, [](const MapRange& own) { return own.real.high; });
+    pitch_ *= sine_ratios_.low;
   }
 
   Shape planes_of_maps() const {
@@ -121,21 +162,78 @@ class Fluorescence {
                      source_.slice_thickness.shape());
   }
 
-  /// exp(2πi·(index − n)·thickness/λ₀).
-  Signal screen(const Map& index, const Round& slice) const {
-    const Value& thickness = source_.slice_thickness;
-    const Value rate = dark_.per_plane([&](const Plane& plane) {
-      return full_turn * plane(thickness) / plane.vacuum_wavelength();
-    });
-    const Map medium = dark_.per_plane(
-        [&](const Plane& plane) { return turn(-plane(thickness) / plane.wavelength()); });
-    return phasor(slice_of(dark_, index, slice), rate) * medium;
+  /// What a step through a slice does to the light, beyond what the medium does. Light that starts
+  /// there crosses half of it.
+  Screen matter(const Map& index, Origin origin) const {
+    if (!index.given()) return [](const Light& light, const Round&) { return light; };
+    const Value length = step_length(origin == Origin::here ? 0.5 : 1);
+    if (!way_.is_wide) return index_screens(dark_, index, length);
+    return wide_angle_screen(
+        {.thickness = length, .boundary = source_.boundary}, way_,
+        [this, index](const Round& slice) { return slice_of(dark_, index, slice); }, origin);
   }
 
-  PerPlane<Pattern> waves(const Value& depth, double highest) const {
-    return dark_.per_plane([&](const Plane& plane) {
-      return PointWave{plane.wavelength(), highest, plane(depth)}.field();
+  /// Adds up the spectra of the slices' waves, as they leave endless layers. They are given as in a
+  /// medium of the reference index. Each face passes its share by Fresnel, and what it reflects is
+  /// lost.
+  Signal out_of_layers(const std::function<Signal(Index slice)>& spectrum_of, const Signal& squares,
+                       const Value& reference_index) const {
+    // A trace of absorption keeps the axial indices off zero.
+    const auto axial = [&](const Signal& index) {
+      return complex_sqrt(index * index - squares + Complex(0, 1e-9));
+    };
+    const Signal medium = Map(dark_.per_plane([](const Plane& plane) { return plane.index(); }));
+    const Signal reference = axial(Map(reference_index));
+    const Map rate = dark_.per_plane([&](const Plane& plane) {
+      return full_turn / 2 * plane(source_.slice_thickness) / plane.vacuum_wavelength();
     });
+    Signal total;
+    Signal own;
+    Signal half_slice;
+    Signal emission;
+    const auto pass_into = [&](const Signal& next) {
+      if (total.given()) total = total * (own * 2.0 / (own + next));
+      own = next;
+    };
+    for (Index slice = 0; slice < slices_; ++slice) {
+      if (slice == 0 || source_.index.shape().z > 1) {
+        const Signal index = slice_of(dark_, source_.index, {slice});
+        pass_into(axial(index));
+        const Signal extra = own - reference;
+        half_slice = exp((real(extra) * Complex(0, 1) - max(imag(extra), 0.0)) * rate);
+        emission = sqrt(medium / real(index)) * reference / own;
+      }
+      if (total.given()) total = total * half_slice;
+      if (!voxels_.is_dark(slice)) add(total, spectrum_of(slice) * emission);
+      if (total.given()) total = total * half_slice;
+    }
+    pass_into(axial(medium));
+    return total;
+  }
+
+  /// (n·sin θ)² of the plane waves whose frequencies are `rate` times the points of a grid.
+  Signal sideways_squares(const Grid& grid, const Value& rate) const {
+    return sample_real(grid, dark_.per_plane([&](const Plane& plane) {
+      return RealPattern([scale = std::pow(plane(rate) * plane.vacuum_wavelength(), 2)](
+                             double x, double y) { return scale * (x * x + y * y); });
+    }));
+  }
+
+  /// How far layers move the steepest rays sideways.
+  std::optional<double> walk_in_layers() const {
+    if (!is_layered()) return std::nullopt;
+    return std::ranges::max(depth().values()) *
+           (tangent_of(grazing_sine) -
+            tangent_of(grazing_sine * sine_ratios_.low / sine_ratios_.high));
+  }
+
+  PointWave wave(const Plane& plane, const Value& depth, const Value& index) const {
+    return {plane.vacuum_wavelength() / plane(index), highest(), plane(depth)};
+  }
+
+  PerPlane<Pattern> waves(const Value& depth) const {
+    return dark_.per_plane(
+        [&](const Plane& plane) { return wave(plane, depth, densest_).field(); });
   }
 
   Signal emission_on_stated_grid() const {
@@ -144,7 +242,9 @@ class Fluorescence {
     const bool is_open = source_.boundary == Boundary::open;
     if (is_open && pitch <= pitch_ * (1 + 1e-9)) {
       const Grid offsets{doubled(grid), grid.pitch};
-      return to_spectrum(sample(offsets, waves(0.0, 0.5 / pitch)), offsets.size);
+      const auto in_medium = dark_.per_plane(
+          [&](const Plane& plane) { return PointWave{plane.wavelength(), 0.5 / pitch}.field(); });
+      return to_spectrum(sample(offsets, in_medium), offsets.size);
     }
     const Grid bins = frequencies(grid, is_open ? doubled(grid) : grid.size);
     return sample(bins, dark_.per_plane([&](const Plane& plane) {
@@ -155,9 +255,8 @@ class Fluorescence {
 
   /// A field that ends within this margin has its far field to 0.5 %, up to the sine.
   FadingMargin margin_for(double sine) const {
-    const double held = std::lerp(sine, 1.0, 0.6);
-    return {std::ranges::max(depth().values()) * held / std::sqrt(1 - held * held),
-            3 * longest_ / (1 - sine)};
+    const double held = std::min(std::lerp(sine, 1.0, 0.6) * sine_ratios_.high, grazing_sine);
+    return {std::ranges::max(depth().values()) * tangent_of(held), 3 * longest_ / (1 - sine)};
   }
 
   Rectangle origins_with(double beside) const {
@@ -226,19 +325,23 @@ class Fluorescence {
   }
 
   Signal field(const Grid& grid) const {
-    const WaveSum sum(dark_.grid(), grid, pitch_);
+    const WaveSum sum(dark_.grid(), grid, pitch_, walk_in_layers());
     const auto [direct, scattered] = over_slices(
         {[&](const Signal& amplitudes, const Value& behind) {
-           return sum.spectrum(amplitudes, sum.kernel(waves(behind, highest())));
+           return sum.spectrum(amplitudes, sum.kernel(waves(behind)));
          },
          [&](const Light& sheet, const Value& behind) {
            const Propagate out{.distance = behind, .output = {grid.size, grid.pitch, grid.center}};
            return out.lower(sheet).flattened().envelope;
-         }});
+         },
+         [&] { return sideways_squares(sum.bins(), 1.0); }, densest_});
     return scattered.given() ? sum.field(direct) + scattered : sum.field(direct);
   }
 
   Signal spectrum(const Grid& grid, const Value& rate, bool is_summed) const {
+    // No wave that travels in a layer or behind the volume may have decayed.
+    const Value reference = dark_.per_plane(
+        [&](const Plane& plane) { return std::max(plane.index(), plane(densest_)); });
     const Value backwards = each(rate, std::negate{});
     const auto radial = [&](const auto& function_of) {
       return sample(grid, dark_.per_plane([&](const Plane& plane) {
@@ -250,9 +353,9 @@ class Fluorescence {
       return fourier_sum(amplitudes, dark_.grid(), grid, backwards) *
              radial([&](const Plane& plane) {
                const double cell = std::abs(plane(rate)) * std::max(grid.pitch.x, grid.pitch.y);
-               return [wave = PointWave{plane.wavelength(), highest(), plane(behind)},
+               return [own = wave(plane, behind, reference),
                        bin = is_summed ? cell : 1e-6 * highest()](double frequency) {
-                 return wave.spectrum(frequency, bin);
+                 return own.spectrum(frequency, bin);
                };
              });
     };
@@ -266,40 +369,38 @@ class Fluorescence {
                };
              });
     };
-    const auto [direct, scattered] = over_slices({of_voxels, of_scattered});
+    const auto [direct, scattered] = over_slices(
+        {of_voxels, of_scattered, [&] { return sideways_squares(grid, rate); }, reference});
     return scattered.given() ? direct + scattered : direct;
   }
 
   /// The sums of the voxels' own light, and of the scattered light if there is any.
   std::pair<Signal, Signal> over_slices(const SliceSum& sum) const {
-    const auto add = [](Signal& total, const Signal& term) {
-      total = total.given() ? total + term : term;
-    };
-    const auto behind = [&](Index slice) {
-      return thickness(static_cast<double>(slices_ - slice) - 0.5);
-    };
     std::vector<Signal> amplitudes(slices_);
+    const auto of_slice = [&](Index slice) {
+      amplitudes[slice] = voxels_.amplitudes({slice});
+      return sum.of_voxels(amplitudes[slice],
+                           thickness(static_cast<double>(slices_ - slice) - 0.5));
+    };
+    if (is_layered())
+      return {out_of_layers(of_slice, sum.sideways_squares(), sum.reference_index), {}};
     Signal direct;
     for (Index slice = 0; slice < slices_; ++slice) {
-      if (direct.given() && source_.index.given() && !scatters())
-        direct = direct * screen(source_.index, {slice});
-      if (voxels_.is_dark(slice)) continue;
-      amplitudes[slice] = voxels_.amplitudes({slice});
-      add(direct, sum.of_voxels(amplitudes[slice], behind(slice)));
+      if (!voxels_.is_dark(slice)) add(direct, of_slice(slice));
     }
     Signal scattered;
     if (scatters()) {
-      scatter(amplitudes, [&](const Light& sheet, Index slice) {
-        add(scattered, sum.of_scattered(sheet, behind(slice)));
+      scatter(amplitudes, [&](const Light& sheet, const Value& behind) {
+        add(scattered, sum.of_scattered(sheet, behind));
       });
     }
     return {direct, scattered};
   }
 
-  /// Takes the light through the volume, and visits what each slice adds to it by scattering. Light
+  /// Takes the light through the volume, and visits what each step adds to it by scattering. Light
   /// that leaves sideways never comes back, so a narrow margin may absorb it.
   void scatter(const std::vector<Signal>& amplitudes,
-               const std::function<void(const Light& sheet, Index slice)>& visit) const {
+               const std::function<void(const Light& sheet, const Value& behind)>& visit) const {
     const double margin =
         5 * longest_ + 2 * std::sqrt(longest_ * std::ranges::max(depth().values()));
     const Light inside = on_fine_grid(2 * margin);
@@ -308,23 +409,35 @@ class Fluorescence {
     const Signal filling = faded_outside(grid, origins_with(-pitch_ / 2), pitch_);
     const Signal absorber = faded_outside(grid, origins_with(margin), margin);
     const WaveSum sum(dark_.grid(), grid, pitch_);
-    const Signal kernel = sum.kernel(waves(0.0, highest()));
+    const Signal kernel = sum.kernel(waves(0.0));
     const auto with = [&](const Signal& envelope) {
       Light light = inside;
       light.envelope = envelope;
       return light;
     };
+    const Screen whole = matter(index, Origin::within);
+    const Screen half = matter(index, Origin::here);
+    const Index steps = slices_ * way_.steps;
     Signal field;
-    for (Index slice = 0; slice < slices_; ++slice) {
+    for (Index step = 0; step < steps; ++step) {
+      const Index slice = step / way_.steps;
+      Signal added;
+      const auto meet = [&](const Screen& screen, const Signal& arriving) {
+        const Signal within = arriving * filling;
+        add(added, screen(with(within), {slice}).envelope - within);
+      };
       if (field.given()) {
-        field = Propagate{thickness(1)}.lower(with(field * absorber)).flattened().envelope;
-        const Signal added = field * ((screen(index, {slice}) - 1.0) * filling);
-        visit(with(added), slice);
-        field = field + added;
+        field = Propagate{step_length(1)}.lower(with(field * absorber)).flattened().envelope;
+        meet(whole, field);
       }
-      if (!amplitudes[slice].given()) continue;
-      const Signal emitted = sum.field(sum.spectrum(amplitudes[slice], kernel));
-      field = field.given() ? field + emitted : emitted;
+      if (amplitudes[slice].given() && step % way_.steps == way_.steps / 2) {
+        const Signal emitted = sum.field(sum.spectrum(amplitudes[slice], kernel));
+        meet(half, emitted);
+        add(field, emitted);
+      }
+      if (!added.given()) continue;
+      visit(with(added), step_length(static_cast<double>(steps - step) - 0.5));
+      field = field + added;
     }
   }
 
@@ -348,6 +461,11 @@ class Fluorescence {
   double longest_ = 0;
   /// Where the volume shines or scatters.
   Rectangle origins_;
+  OneWay way_;
+  /// A ray's sine in the volume over that in the medium.
+  Interval sine_ratios_{1, 1};
+  /// The index of the densest layer, or without layers the medium's.
+  Value densest_;
 };
 
 /// How many slices the volume has. Checks that its maps fit the grid.

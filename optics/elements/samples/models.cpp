@@ -79,13 +79,13 @@ std::vector<double> contrasts_for(const Interval& range, double pieces) {
   return contrasts;
 }
 
-OneWay planned_way(const Light& light, const SampleSurvey& survey, double depth, Index slices) {
+OneWay planned_way(const Light& light, const Angles& angles, const SampleSurvey& survey,
+                   double depth, Index slices) {
   constexpr double most_steps = 32;
   constexpr double most_pieces = 8;
   const double accuracy = accuracy_of(light);
   const double medium = light.spectrum().index.front();
   const double k = full_turn / medium_wavelengths(light).low;
-  const Angles angles = angles_of(light);
   // Rays that are steeper than total reflection allows leave the matter that bends them.
   const double bent = std::min(
       survey.slope / medium,
@@ -112,9 +112,22 @@ OneWay planned_way(const Light& light, const SampleSurvey& survey, double depth,
   way.steps = std::lround(steps);
   // Between two contrasts the step is a mean of two phases, and so loses a little light.
   const double lag = k * depth * survey.indices.width() / medium * about_chief;
+  // Only at small angles is that phase linear in 1/index, as the weights are.
+  const double sag =
+      k * survey.path * survey.indices.width() * std::pow(angles.spread, 4) / (4 * medium * medium);
   const double pieces =
-      std::ceil(lag / std::sqrt(4 * accuracy * steps * static_cast<double>(slices)));
+      std::ceil(std::max(lag / std::sqrt(4 * accuracy * steps * static_cast<double>(slices)),
+                         std::sqrt(sag / accuracy)));
   way.contrasts = contrasts_for(survey.indices - medium, std::clamp(pieces, 1.0, most_pieces));
+  return way;
+}
+
+OneWay kept_way(const Light& light, SampleModel model, const std::function<OneWay()>& plan) {
+  std::optional<OneWay>& kept = kept_choice<OneWay>(light, "one-way model");
+  if (!kept) kept = plan();
+  OneWay way = *kept;
+  way.is_wide = model == SampleModel::wide_angle || way.split_error > accuracy_of(light) / 2;
+  if (!way.is_wide) way.steps = 1;
   return way;
 }
 
@@ -172,12 +185,14 @@ void send_back(const Light& light, const ModelKeys& keys) {
 
 OneWay one_way_for(const Light& light, SampleModel model, const SampleSurvey& survey, double depth,
                    Index slices) {
-  std::optional<OneWay>& kept = kept_choice<OneWay>(light, "one-way model");
-  if (!kept) kept = planned_way(light, survey, depth, slices);
-  OneWay way = *kept;
-  way.is_wide = model == SampleModel::wide_angle || way.split_error > accuracy_of(light) / 2;
-  if (!way.is_wide) way.steps = 1;
-  return way;
+  return kept_way(light, model,
+                  [&] { return planned_way(light, angles_of(light), survey, depth, slices); });
+}
+
+OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, double depth,
+                           Index slices) {
+  return kept_way(light, SampleModel::automatic,
+                  [&] { return planned_way(light, {.spread = 0.9}, survey, depth, slices); });
 }
 
 void report_choice(const Light& light, SampleModel model, const OneWay& way,

@@ -82,6 +82,10 @@ struct OneWay {
 OneWay one_way_for(const Light& light, SampleModel model, const SampleSurvey& survey, double depth,
                    Index slices);
 
+/// The automatic choice for light that starts within the sample, in all directions.
+OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, double depth,
+                           Index slices);
+
 /// Reports the choice. If it was automatic, warns of what it leaves out.
 void report_choice(const Light& light, SampleModel model, const OneWay& way,
                    const SampleSurvey& survey);

@@ -142,20 +142,21 @@ Signal faded_outside(const Grid& grid, const Rectangle& flat, double width) {
   return along(Axis::x) * along(Axis::y);
 }
 
-WaveSum::WaveSum(const Grid& points, const Grid& output, double pitch)
+WaveSum::WaveSum(const Grid& points, const Grid& output, double pitch, std::optional<double> walk)
     : points_(points), output_(output) {
   // On the points' own lattice the sum is a discrete convolution, which needs no finer samples.
   // Elsewhere the waves are interpolated, so they must end smoothly.
   constexpr double fading_samples = 24;
   const bool shares_lattice =
-      output.pitch == points.pitch && std::ranges::all_of(transverse_axes, [&](Axis axis) {
+      !walk && output.pitch == points.pitch && std::ranges::all_of(transverse_axes, [&](Axis axis) {
         return is_aligned({points, axis}, {output, axis});
       });
   margin_ = shares_lattice ? 0 : fading_samples * pitch;
   offsets_.pitch = shares_lattice ? points.pitch : Pair<double>(pitch);
   for (const Axis axis : transverse_axes) {
     const double step = offsets_.pitch[axis];
-    reach_[axis] = GridAxis(output, axis).span() - GridAxis(points, axis).span();
+    reach_[axis] =
+        GridAxis(output, axis).span() - GridAxis(points, axis).span() + around(0, walk.value_or(0));
     offsets_.size[axis] = padded_size((reach_[axis].width() + 2 * margin_) / step + 0.5);
     offsets_.center[axis] = reach_[axis].low - margin_ - offsets_.coordinate(axis, 0);
   }

@@ -32,8 +32,12 @@ Signal faded_outside(const Grid& grid, const Rectangle& flat, double width);
 /// Adds the waves of points on one grid at the samples of another. Nothing wraps round.
 class WaveSum {
  public:
-  /// `pitch` resolves the waves.
-  WaveSum(const Grid& points, const Grid& output, double pitch);
+  /// `pitch` resolves the waves. With a `walk`, their spectrum may meet a filter that moves rays
+  /// sideways by so much.
+  WaveSum(const Grid& points, const Grid& output, double pitch, std::optional<double> walk = {});
+
+  /// The frequencies of the spectra.
+  const Grid& bins() const { return bins_; }
 
   /// The spectrum of one wave, from its field about its point.
   Signal kernel(const PerPlane<Pattern>& field) const;

@@ -28,12 +28,19 @@ Complex extra_phase(double index, double medium, double sideways, bool is_fresne
   return {difference.real(), std::max(difference.imag(), 0.0)};
 }
 
+/// What a point in matter sends through a flat face into the medium, over what a point of the same
+/// power sends in the medium.
+Complex refracted_share(double index, double medium, double sideways) {
+  const Complex outside = axial_index(medium, sideways);
+  return 2 * std::sqrt(medium / index) * outside / (outside + axial_index(index, sideways));
+}
+
 Pair<Index> padding_for(const Light& light, const Slices& steps) {
   const Grid& grid = light.grid();
   if (steps.boundary == Boundary::periodic) return grid.size;
   const auto along = [&](Axis axis) {
-    const double sine =
-        std::min(std::ranges::max(light.spectrum().wavelengths) * grid.nyquist(axis), 0.95);
+    const double sine = std::min(
+        std::ranges::max(light.spectrum().wavelengths) * grid.nyquist(axis), steepest_sine);
     const double walk =
         std::ranges::max(steps.thickness.values()) * sine / std::sqrt(1 - sine * sine);
     const auto size = static_cast<double>(grid.size[axis]);
@@ -108,8 +115,9 @@ std::optional<Pair<Signal>> carrier_rays(const Light& light) {
   return Pair<Signal>{along(Axis::x), along(Axis::y)};
 }
 
-WideAngleFilters::WideAngleFilters(const Slices& steps, std::vector<double> contrasts)
-    : steps_(steps), contrasts_(std::move(contrasts)) {}
+WideAngleFilters::WideAngleFilters(const Slices& steps, std::vector<double> contrasts,
+                                   Origin origin)
+    : steps_(steps), contrasts_(std::move(contrasts)), origin_(origin) {}
 
 /// Each filter gives the change alone, so the medium needs none.
 const std::vector<Signal>& WideAngleFilters::filters_for(const Light& light) const {
@@ -121,17 +129,21 @@ const std::vector<Signal>& WideAngleFilters::filters_for(const Light& light) con
       const Pair<Carrier>& carrier = plane(light.carrier);
       const Pair<double> chief{carrier.x.frequency_at(light.grid().center.x),
                                carrier.y.frequency_at(light.grid().center.y)};
-      const auto phase = [chief, medium = plane.index(), contrast,
-                          wavelength = plane.vacuum_wavelength(),
-                          is_fresnel = is_paraxial(light)](double x, double y) {
-        return extra_phase(std::max(medium + contrast, least_index), medium,
-                           wavelength * std::hypot(x + chief.x, y + chief.y), is_fresnel);
+      const double medium = plane.index();
+      const double index = std::max(medium + contrast, least_index);
+      const double wavelength = plane.vacuum_wavelength();
+      const auto phase = [=, is_fresnel = is_paraxial(light)](double sideways) {
+        return extra_phase(index, medium, sideways, is_fresnel);
       };
-      return Pattern([phase, of_chief = phase(0, 0),
-                      depth = full_turn * plane(steps_.thickness) / plane.vacuum_wavelength()](
-                         double x, double y) {
-        const Complex extra = phase(x, y) - of_chief;
-        return std::exp(Complex(-std::max(extra.imag(), 0.0), extra.real()) * depth) - 1.0;
+      return Pattern([=, origin = origin_,
+                      of_chief = phase(wavelength * std::hypot(chief.x, chief.y)),
+                      depth = full_turn * plane(steps_.thickness) / wavelength](double x,
+                                                                                double y) {
+        double sideways = wavelength * std::hypot(x + chief.x, y + chief.y);
+        if (origin != Origin::outside) sideways = std::min(sideways, steepest_sine * medium);
+        const Complex extra = phase(sideways) - of_chief;
+        const Complex share = origin == Origin::here ? refracted_share(index, medium, sideways) : 1;
+        return share * std::exp(Complex(-std::max(extra.imag(), 0.0), extra.real()) * depth) - 1.0;
       });
     })));
   }
@@ -170,8 +182,8 @@ Light WideAngleFilters::operator()(const Light& light, const Signal& index) cons
 }
 
 Screen wide_angle_screen(const Slices& steps, const OneWay& way,
-                         std::function<Map(const Round&)> index_of) {
-  return [thickness = steps.thickness, filters = WideAngleFilters(steps, way.contrasts),
+                         std::function<Map(const Round&)> index_of, Origin origin) {
+  return [thickness = steps.thickness, filters = WideAngleFilters(steps, way.contrasts, origin),
           index_of = std::move(index_of)](const Light& given, const Round& step) {
     const Light light = with_plain_tilt_if_resolved(given);
     const Map index = index_of(step);

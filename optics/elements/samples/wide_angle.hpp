@@ -11,6 +11,9 @@
 
 namespace undula::optics {
 
+/// Windows have room for the waves up to this sine. To hold all would take an endless one.
+inline constexpr double steepest_sine = 0.95;
+
 /// The slices cut into the steps that a model takes.
 Slices in_steps(const Slices& slices, const OneWay& way);
 
@@ -23,10 +26,22 @@ Light uncurved(const Light& light);
 /// n·sin θ of the carrier's rays along x and y. It is not given for light along the axis.
 std::optional<Pair<Signal>> carrier_rays(const Light& light);
 
+/// Where the light that meets a step has come from.
+enum class Origin : std::uint8_t {
+  outside,
+  /// From points in the sample. Their grazing waves cancel their evanescent ones only if both are
+  /// delayed alike, so the waves past the steepest sine are delayed as that one is.
+  within,
+  /// From points in this very step, with the waves that they would send in the medium. Those
+  /// become the waves that they send in matter, as refracted into the medium.
+  here
+};
+
 /// The filters for the steps of one sample. Copies share their tables.
 class WideAngleFilters {
  public:
-  WideAngleFilters(const Slices& steps, std::vector<double> contrasts);
+  WideAngleFilters(const Slices& steps, std::vector<double> contrasts,
+                   Origin origin = Origin::outside);
 
   /// The light that has met the screen of these indices, corrected.
   Light operator()(const Light& light, const Signal& index) const;
@@ -40,11 +55,13 @@ class WideAngleFilters {
 
   Slices steps_;
   std::vector<double> contrasts_;
+  Origin origin_;
   std::shared_ptr<Tables> tables_ = std::make_shared<Tables>();
 };
 
 /// The screen of a step through isotropic matter.
 Screen wide_angle_screen(const Slices& steps, const OneWay& way,
-                         std::function<Map(const Round&)> index_of);
+                         std::function<Map(const Round&)> index_of,
+                         Origin origin = Origin::outside);
 
 }  // namespace undula::optics

@@ -91,12 +91,12 @@ TEST_CASE("A microscope's image of a fluorescent voxel is Debye's integral", "[d
       }) < 2e-3);
 }
 
-TEST_CASE("A fluorescent volume scatters its light as a thin sample in it does", "[defaults]") {
+TEST_CASE("A fluorescent volume scatters its light as Born's integral says", "[defaults]") {
   Voxel voxel(0.2_um);
   const Grid& grid = voxel.setting.grid;
   const Array index({.x = grid.size.x, .y = grid.size.y, .z = 3}, SampleType::complex128);
   const auto bump = [](double x, double y) {
-    return 0.2 * std::exp(-(std::pow(x - 1.2_um, 2) + std::pow(y + 0.5_um, 2)) / 0.4e-12);
+    return 0.004 * std::exp(-(std::pow(x - 1.2_um, 2) + std::pow(y + 0.5_um, 2)) / 0.4e-12);
   };
   for (Index z = 0; z < 3; ++z) {
     index.slice(Axis::z, z).assign(testing::sampled(grid, [&](double x, double y) {
@@ -104,33 +104,78 @@ TEST_CASE("A fluorescent volume scatters its light as a thin sample in it does",
     }));
   }
   voxel.source.index = index;
-  // The first Rayleigh–Sommerfeld integral of what the middle slice adds.
-  const auto expected = [&](double at_x, double at_y) {
-    constexpr double step = 0.15_um;
-    constexpr double behind = 1.5_um;
-    const Pattern arriving = voxel.wave_at(-behind);
-    Complex total = voxel.wave_at(0)(at_x, at_y);
-    for (int number = 0; number < 25 * 25; ++number) {
-      const double x = 1.2_um + (number % 25 - 12) * step;
-      const double y = -0.5_um + (number / 25 - 12) * step;
-      const double path = std::hypot(at_x - x, at_y - y, behind);
-      total += arriving(x, y) * (turn(bump(x, y) * 1_um / green) - 1.0) * turn(path / green) *
-               Complex(1 / path, -wavenumber) * behind * step * step / (2 * pi * path * path);
+  const auto scattered = [&](double at_x, double at_y) {
+    constexpr double step = 0.2_um;
+    static const auto depths = optics::gauss_legendre(4);
+    Complex total = 0;
+    for (const auto& [node, weight] : depths) {
+      const double behind = 1.5_um + node * 0.5_um;
+      const Pattern arriving = voxel.wave_at(-behind);
+      for (int number = 0; number < 15 * 15; ++number) {
+        const double x = 1.2_um + (number % 15 - 7) * step;
+        const double y = -0.5_um + (number / 15 - 7) * step;
+        const double path = std::hypot(at_x - x, at_y - y, behind);
+        total += weight * 0.5_um * arriving(x, y) * bump(x, y) * turn(path / green) / path;
+      }
     }
-    return total;
+    return total * std::pow(wavenumber * step, 2) / (2 * pi);
   };
-  CHECK(error_from(measure({voxel.source}, voxel.setting, Quantity::field), expected) < 5e-3);
-  // Far away the field is its spectrum.
-  constexpr double far = 20_mm;
-  const Field distant =
-      measure({voxel.source, Propagate{.distance = far, .output = {Pair<Index>{5, 1}, 1_mm, 0.0}}},
-              voxel.setting, Quantity::intensity);
-  const Record direction{
-      .name = "out",
-      .quantity = Quantity::far_field,
-      .output = {Pair<Index>{1, 1}, 0.1, Pair<double>{2_mm / std::hypot(2_mm, far), 0.0}}};
-  CHECK_THAT(result_of({voxel.source, direction}, voxel.setting).at({}).real(),
-             WithinRel(distant.at({.x = 4}).real() * (far * far + 2_mm * 2_mm), 5e-3));
+  const Field face = measure({voxel.source}, voxel.setting, Quantity::field);
+  const Array added = testing::sampled(grid, [&](double x, double y) {
+    const Position pixel{.x = std::lround((x - grid.coordinate(Axis::x, 0)) / grid.pitch.x),
+                         .y = std::lround((y - grid.coordinate(Axis::y, 0)) / grid.pitch.y)};
+    return face.at(pixel) - voxel.wave_at(0)(x, y);
+  });
+  CHECK(testing::relative_error(added, testing::sampled(grid, scattered)) < 0.1);
+}
+
+/// The spectrum of a point of unit power in matter, behind its flat face to air.
+Complex refracted_wave(double index, double depth, double sine) {
+  const Complex inside = std::sqrt(Complex(index * index - sine * sine));
+  const Complex outside = std::sqrt(Complex(1 - sine * sine));
+  return 2 * green / std::sqrt(2 * pi * index) * std::exp(Complex(0, wavenumber * depth) * inside) /
+         (inside + outside);
+}
+
+TEST_CASE("A fluorescent voxel in denser matter has the aberration of the mismatch", "[defaults]") {
+  constexpr double index = 1.06;
+  Voxel voxel(0.2_um);
+  // The pupil of a lens, up to a sine of 0.8, over that without the matter.
+  const auto pupil = [&] {
+    return measure({voxel.source, FourierLens{1_mm, {Pair<Index>{33, 1}, 0.05_mm, 0.0}}},
+                   voxel.setting, Quantity::field);
+  };
+  const Field plain = pupil();
+  const auto error = [&] {
+    return error_from(pupil(), [&](double x, double) {
+      return plain.at({.x = std::lround(x / 0.05_mm) + 16}) *
+             refracted_wave(index, Voxel::depth, x / 1_mm) /
+             refracted_wave(1, Voxel::depth, x / 1_mm);
+    });
+  };
+  voxel.source.index = index;
+  CHECK(error() < 1e-4);
+  // On the face, Sommerfeld's integral includes the waves that are reflected totally.
+  const auto rule = optics::gauss_legendre(48);
+  CHECK(
+      error_from(measure({voxel.source}, voxel.setting, Quantity::field), [&](double x, double y) {
+        const double radius = std::hypot(x - voxel.place.x, y - voxel.place.y);
+        Complex total = 0;
+        for (const auto& [low, high] : {std::pair{0.0, 1.0}, {1.0, index}, {index, 1.2}}) {
+          for (const auto& [node, weight] : rule) {
+            const double sine = std::lerp(low, high, (1 + std::sin(pi / 2 * node)) / 2);
+            total += weight * (high - low) * pi / 4 * std::cos(pi / 2 * node) * sine *
+                     refracted_wave(index, Voxel::depth, sine) * ::j0(wavenumber * sine * radius);
+          }
+        }
+        return total * wavenumber / green;
+      }) < 0.01);
+  const Array block({.x = 14, .y = 14}, SampleType::float64);
+  for (Index number = 0; number < 14 * 14; ++number)
+    block.set({.x = number % 14, .y = number / 14}, index);
+  voxel.source.index = placed(block, {.pitch = 1_um, .center = voxel.place});
+  // The block's edges add a ripple. The split step is off by a radian at the pupil's rim.
+  CHECK(error() < 0.08);
 }
 
 TEST_CASE("A fluorescent voxel sends its whole spherical wave at any pitch", "[defaults]") {
