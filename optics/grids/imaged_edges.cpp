@@ -38,7 +38,8 @@ std::optional<Path> with_imaged_edges(const Path& path) {
     if (is_stated) lattice.pitch[axis] = stage.stated->pitch[axis];
   }
   Path imaged = path;
-  imaged.stages[number].factor = {.is_image = true};
+  imaged.stages[number].factor = {
+      .is_image = true, .is_inverted = {image.slabs.x.front().a < 0, image.slabs.y.front().a < 0}};
   if (number > 0 || !path.samples) imaged.stages[number].factor->lattice = lattice;
   return imaged;
 }

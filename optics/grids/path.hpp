@@ -18,6 +18,8 @@ struct SampledFactor {
   Rectangle window = optics::everywhere;
   /// There is no such factor, but the plane's edges are imaged on the goal's points.
   bool is_image = false;
+  /// That image is inverted along an axis.
+  Pair<bool> is_inverted = {};
   /// It has samples here too, if this reaches past the lattice.
   Rectangle extent = optics::nowhere;
 };

@@ -166,6 +166,28 @@ Painter filtered_shares(const ClearArea& area, const ClearArea* earlier, Point p
 
 }  // namespace
 
+Signal with_imaged_areas(const Signal& image, const Signal& object, const Grid& from,
+                         const Grid& to, Pair<bool> is_inverted) {
+  const Point scale(from.pitch.x / to.pitch.x, from.pitch.y / to.pitch.y);
+  const auto imaged = [&](const ClearArea& area) {
+    const auto share = [=, own = area.share](Point at, Point size) {
+      for (const Axis axis : transverse_axes) {
+        at[axis] = from.center[axis] +
+                   (at[axis] - to.center[axis]) * (is_inverted[axis] ? -scale[axis] : scale[axis]);
+        size[axis] *= scale[axis];
+      }
+      return own(at, size);
+    };
+    return ClearArea{share, area.finest / std::max(scale.x, scale.y),
+                     area.perimeter / std::min(scale.x, scale.y)};
+  };
+  Signal marked = image;
+  for (const AreaFactor* factor : area_factors_in(object))
+    marked =
+        marked * Map(std::make_shared<const AreaFactor>(Map(1.0), each(factor->areas(), imaged)));
+  return marked;
+}
+
 Signal transmission_of(const Light& light, const PerPlane<ClearArea>& areas) {
   const Grid& grid = light.grid();
   const EdgeModel model = edge_model(light);

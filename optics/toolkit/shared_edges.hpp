@@ -18,4 +18,9 @@ struct ClearArea {
 /// such factors before it in the same plane, it shows the area that they all pass.
 Signal transmission_of(const Light& light, const PerPlane<ClearArea>& areas);
 
+/// The samples of the sharp image of `object`, marked with the areas that the object has just
+/// passed. The image takes the object's points `from` to `to`.
+Signal with_imaged_areas(const Signal& image, const Signal& object, const Grid& from,
+                         const Grid& to, Pair<bool> is_inverted);
+
 }  // namespace undula::optics

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <span>
 
+#include "optics/grids/bundle.hpp"
 #include "optics/grids/edge_band.hpp"
+#include "optics/grids/imaged_edges.hpp"
 #include "optics/model/continuous/passage.hpp"
+#include "optics/toolkit/shared_edges.hpp"
 
 namespace undula::engine {
 namespace {
@@ -52,10 +55,11 @@ class Evaluation {
       if (step.is_left_out) {
         is_behind_ = true;
       } else if (link.lower) {
+        if (link.sketch.transport) note_object(light);
         if (link.sketch.transport && !is_tapered_) whole_ = light;
         light = remembered(link, light, grids_of(step), [&] { return lowered(step, light); });
         if (link.sketch.transport) cross();
-        if (link.sketch.transport && is_last()) light = kept_within(light);
+        if (link.sketch.transport && is_last()) light = with_imaged_areas(kept_within(light));
       } else {
         light = remembered(link, light, {}, [&] { return metered(link, light); });
       }
@@ -114,6 +118,29 @@ class Evaluation {
     const bool is_within = last_.passage == lowering_.sampler.passage;
     if (!is_within && !last_.passage->may_lose_entering_light()) return light;
     return last_.passage->kept_within(*whole_, light, is_within ? grids::spread_of(term_.path) : 0);
+  }
+
+  /// Keeps the light that leaves edges whose sharp image meets further edges in the last plane.
+  void note_object(const Light& light) {
+    const auto shows_areas = [](const grids::WorkingGrid& any) {
+      return any.edges != optics::EdgeModel::band_limited;
+    };
+    if (!shows_areas(working(stage_)) || !shows_areas(last_.working) ||
+        !grids::has_edges(term_.path.stages[stage_]) || !grids::has_edges(term_.path.stages.back()))
+      return;
+    const std::optional<grids::Path> imaged = grids::with_imaged_edges(term_.path);
+    if (!imaged) return;
+    const std::optional<grids::SampledFactor>& factor = imaged->stages[stage_].factor;
+    if (factor && factor->is_image && factor->lattice) object_ = {light.envelope, *factor};
+  }
+
+  Light with_imaged_areas(Light light) const {
+    if (!object_) return light;
+    const auto& [samples, factor] = *object_;
+    light.envelope =
+        optics::with_imaged_areas(light.envelope, samples, *factor.lattice,
+                                  *term_.path.stages.back().stated, factor.is_inverted);
+    return light;
   }
 
   StepGrids grids_of(const Term::Step& step) const {
@@ -190,6 +217,7 @@ class Evaluation {
   bool is_tapered_ = false;
   /// The light as it last set out with none of it tapered off.
   std::optional<Light> whole_;
+  std::optional<std::pair<Signal, grids::SampledFactor>> object_;
   /// The light has not yet crossed free space that was left out.
   bool is_behind_ = false;
 };
