@@ -53,6 +53,7 @@ Spectrum Spectrum::weighted(std::vector<double> new_weights) const {
 Spectrum Spectrum::in_medium(double new_index) const {
   Spectrum result = *this;
   result.index.assign(std::max<Index>(size(), 1), new_index);
+  result.medium = nullptr;
   return result;
 }
 

@@ -66,7 +66,8 @@ Frame completed(Frame frame) {
   Spectrum& spectrum = frame.spectrum;
   if (spectrum.weights.empty()) spectrum.weights.assign(spectrum.size(), 1.0);
   if (spectrum.index.size() <= 1) {
-    spectrum = spectrum.in_medium(spectrum.index.empty() ? 1.0 : spectrum.index.front());
+    spectrum.index =
+        spectrum.in_medium(spectrum.index.empty() ? 1.0 : spectrum.index.front()).index;
   }
   check_frame(frame);
   return frame;

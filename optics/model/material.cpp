@@ -114,12 +114,13 @@ Complex Material::index(double vacuum_wavelength) const {
   return value;
 }
 
-Spectrum Spectrum::in_medium(const Material& medium) const {
+Spectrum Spectrum::in_medium(const Material& material) const {
   if (wavelengths.empty()) throw InputError("a material needs the wavelength to be given");
   Spectrum spectrum = *this;
   spectrum.index.clear();
+  spectrum.medium = material.is_constant() ? nullptr : std::make_shared<const Material>(material);
   for (const double wavelength : wavelengths) {
-    const Complex value = medium.index(wavelength);
+    const Complex value = material.index(wavelength);
     if (value.imag() != 0) {
       throw InputError(fmt::format("the medium's index is {} at {}, and must be real",
                                    index_text(value), length_text(wavelength)));

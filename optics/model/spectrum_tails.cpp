@@ -23,6 +23,7 @@ Spectrum without_tails(const Spectrum& spectrum, double accuracy) {
     lost += tail;
   }
   Spectrum kept;
+  kept.medium = spectrum.medium;
   for (Index line = 0; line < spectrum.size(); ++line) {
     if (is_faint[line]) continue;
     kept.wavelengths.push_back(spectrum.wavelengths[line]);

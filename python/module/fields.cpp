@@ -6,6 +6,7 @@
 #include "engine/array/frame.hpp"
 #include "engine/array/memory.hpp"
 #include "python/module/bindings.hpp"
+#include "undula/engine/material.hpp"
 
 namespace undula::python {
 namespace {
@@ -74,6 +75,8 @@ Spectrum spectrum_from(nb::handle given) {
   spectrum.wavelengths = nb::cast<std::vector<double>>(given.attr("wavelengths"));
   spectrum.weights = nb::cast<std::vector<double>>(given.attr("weights"));
   spectrum.index = nb::cast<std::vector<double>>(given.attr("index"));
+  if (const nb::object medium = given.attr("_medium"); !medium.is_none())
+    spectrum.medium = std::make_shared<const Material>(nb::cast<Material>(medium.attr("_native")));
   return spectrum;
 }
 
@@ -151,7 +154,8 @@ nb::tuple to_python(const Grid& grid) {
 }
 
 nb::tuple to_python(const Spectrum& spectrum) {
-  return nb::make_tuple(spectrum.wavelengths, spectrum.weights, spectrum.index);
+  const nb::object medium = spectrum.medium ? nb::cast(Material(*spectrum.medium)) : nb::none();
+  return nb::make_tuple(spectrum.wavelengths, spectrum.weights, spectrum.index, medium);
 }
 
 nb::tuple to_python(const Shape& shape) {

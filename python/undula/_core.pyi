@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 #: Not a Path, whose conversion would run Python code in frames that a thread's end cannot unwind.
 _Path: TypeAlias = str | bytes
 _Grid: TypeAlias = tuple[tuple[int, int], tuple[float, float], tuple[float, float]]
-_Spectrum: TypeAlias = tuple[list[float], list[float], list[float]]
+_Spectrum: TypeAlias = tuple[list[float], list[float], list[float], Material | None]
 _Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Keys: TypeAlias = dict[str, Any]
 _Records: TypeAlias = dict[str, Field]

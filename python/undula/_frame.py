@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from undula import _core
 from undula._core import InputError
-from undula._material import MaterialLike
+from undula._material import Material, MaterialLike
 from undula._values import (
     PRECISIONS,
     SAMPLINGS,
@@ -31,10 +31,13 @@ def _assign(target: Any, values: Iterable[Iterable[Any]]) -> None:
         object.__setattr__(target, member.name, tuple(value))
 
 
-def adopted(cls: type[T], values: Iterable[Iterable[Any]]) -> T:
+def adopted(cls: type[T], values: Iterable[Any]) -> T:
     """A Grid or a Spectrum with the library's own numbers, which need no reading."""
     made = object.__new__(cls)
-    _assign(made, values)
+    if isinstance(made, Spectrum):
+        made._take(*values)
+    else:
+        _assign(made, values)
     return made
 
 
@@ -77,6 +80,8 @@ class Spectrum:
     wavelengths: tuple[float, ...]
     weights: tuple[float, ...]
     index: tuple[float, ...]
+    #: The material, if it disperses. It tells the index at a design wavelength.
+    _medium: ClassVar[Material | None] = None
 
     def __init__(
         self, wavelengths: Numbers, weights: Numbers = 1, index: Numbers | MaterialLike = 1
@@ -84,7 +89,27 @@ class Spectrum:
         if wavelengths is None:
             raise InputError("a spectrum needs a wavelength")
         keys = plain({"wavelength": wavelengths, "weights": weights, "index": index})
-        _assign(self, _core.read_spectrum(keys))
+        # A pickled field must not depend on a material's file.
+        given = keys.get("index")
+        is_file = isinstance(given, dict) and "file" in given
+        self._take(*_core.read_spectrum(keys), given=None if is_file else given)
+
+    def _take(
+        self,
+        wavelengths: list[float],
+        weights: list[float],
+        index: list[float],
+        medium: _core.Material | None,
+        given: Any = None,
+    ) -> None:
+        _assign(self, (wavelengths, weights, index))
+        if medium is not None:
+            object.__setattr__(self, "_medium", Material._of(medium, given))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A formula that the library has read cannot be pickled, and leaves only its numbers."""
+        is_lost = self._medium is not None and self._medium._given is None
+        return {**vars(self), "_medium": None} if is_lost else vars(self)
 
 
 SpectrumLike: TypeAlias = Spectrum | Numbers

@@ -67,6 +67,8 @@ def _setting_keys(setting: Setting) -> dict[str, Any]:
         keys["wavelength"] = spectrum.wavelengths or None
         keys["weights"] = spectrum.weights or None
         keys["index"] = spectrum.index or None
+        if (medium := spectrum._medium) is not None and medium._given is not None:
+            keys["index"] = medium
     if (grid := setting.grid) is not None:
         pairs = {"size": grid.size, "pitch": grid.pitch, "center": grid.center}
         keys["grid"] = {key: pair for key, pair in pairs.items() if any(pair)} or None

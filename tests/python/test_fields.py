@@ -28,6 +28,15 @@ def test_a_grid_reads_units_and_places_its_samples():
     assert_close(grid.y, [-2e-6, 0, 2e-6])
 
 
+@pytest.mark.parametrize("medium", ["water", {"cauchy": [1.32, 0.004]}])
+def test_a_spectrum_keeps_its_material_for_a_design_wavelength(medium):
+    spectrum = pickle.loads(pickle.dumps(undula.Spectrum("450 nm", index=medium)))
+    light = undula.PlaneWave()(undula.Grid(2, "1 um"), spectrum)
+    relief = undula.PhaseMask(phase=10, design_wavelength="550 nm", index=1.5)
+    blue, green = ((1.5 - undula.Material(medium).index(at)) / at for at in (450e-9, 550e-9))
+    assert np.asarray(relief(light)).flat[0] == pytest.approx(np.exp(10j * blue / green), abs=1e-4)
+
+
 def test_a_spectrum_takes_the_forms_of_a_scene():
     spectrum = undula.Spectrum(undula.linspace("500 nm", "600 nm", 3), [1, 2, 3], "water")
     assert spectrum.wavelengths == pytest.approx((500e-9, 550e-9, 600e-9))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Spectrum {
   std::vector<double> wavelengths;  ///< In vacuum.
   std::vector<double> weights;      ///< Used only in sums over wavelength.
   std::vector<double> index;        ///< The medium's, at each wavelength.
+  /// The material that `index` was taken from, if it disperses. It tells the index at a design
+  /// wavelength, as long as it agrees with `index`. It is no coordinate, so equality ignores it.
+  std::shared_ptr<const Material> medium;
 
   Spectrum() = default;
   /// Weights of 1, in vacuum.
@@ -27,10 +31,12 @@ struct Spectrum {
   Spectrum weighted(std::vector<double> new_weights) const;
   Spectrum in_medium(double new_index) const;
   /// Refuses a medium that absorbs.
-  Spectrum in_medium(const Material& medium) const;
+  Spectrum in_medium(const Material& material) const;
 
   Index size() const { return std::ssize(wavelengths); }
-  bool operator==(const Spectrum&) const = default;
+  bool operator==(const Spectrum& other) const {
+    return wavelengths == other.wavelengths && weights == other.weights && index == other.index;
+  }
 };
 
 /// What a measurement's numbers mean. Light itself has the defaults.

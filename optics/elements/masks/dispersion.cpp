@@ -20,7 +20,7 @@ double clear_index(const Material& material, double wavelength) {
 
 /// Cauchy's n = A + B/λ², through the wavelengths to either side, or past the spectrum's ends
 /// through those two.
-double medium_index(const Spectrum& spectrum, double wavelength) {
+double interpolated_index(const Spectrum& spectrum, double wavelength) {
   const std::vector<double>& known = spectrum.wavelengths;
   Index below = std::ranges::min_element(known) - known.begin();
   Index above = std::ranges::max_element(known) - known.begin();
@@ -35,6 +35,14 @@ double medium_index(const Spectrum& spectrum, double wavelength) {
   };
   return std::lerp(spectrum.index[below], spectrum.index[above],
                    past_below(wavelength) / past_below(known[above]));
+}
+
+/// The index of the medium's material, unless it is known by its numbers alone.
+double medium_index(const Spectrum& spectrum, double wavelength) {
+  const auto of_material = [&](double any) { return spectrum.medium->index(any).real(); };
+  const bool has_material =
+      spectrum.medium && of_material(spectrum.wavelengths.front()) == spectrum.index.front();
+  return has_material ? of_material(wavelength) : interpolated_index(spectrum, wavelength);
 }
 
 }  // namespace

@@ -149,7 +149,9 @@ RoundTrip refined(RoundTrip trip) {
 
 Spectrum spectrum_at(const RoundTrip& trip, Index wavelength) {
   const Spectrum& all = trip.frame.spectrum;
-  return Spectrum(all.wavelengths[wavelength]).in_medium(all.index[wavelength]);
+  Spectrum one = Spectrum(all.wavelengths[wavelength]).in_medium(all.index[wavelength]);
+  one.medium = all.medium;
+  return one;
 }
 
 /// Plans the round trip for one of its wavelengths. The steps still see the whole spectrum, on

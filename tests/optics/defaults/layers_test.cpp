@@ -19,6 +19,18 @@ TEST_CASE("An edge that two apertures share ends the light once", "[defaults]") 
   CHECK(number({PlaneWave{}, disc, stop}, setting, Quantity::power) < 5e-4 * pi * 0.25e-6);
 }
 
+TEST_CASE("A stop that is imaged on its like ends the light once", "[defaults]") {
+  const Setting setting{{{41, 36}, {25_um, 27_um}}, green};
+  const GridRequest twice{Pair<Index>{41, 36}, Pair<double>{50_um, 54_um}, 0.0};
+  const System relay{PlaneWave{}, CircularAperture{0.3_mm, {60_um, -20_um}}, FourierLens{50_mm},
+                     FourierLens{100_mm, twice}};
+  const CircularAperture like{0.6_mm, {-120_um, 40_um}};
+  for (const Quantity quantity : {Quantity::field, Quantity::intensity}) {
+    CHECK(testing::relative_error(measure({relay, like}, setting, quantity).samples(),
+                                  measure(relay, setting, quantity).samples()) < 0.01);
+  }
+}
+
 TEST_CASE("Light crosses the slab of a map that it overfills, or passes beside it", "[defaults]") {
   // One narrow beam meets the map, and another misses it.
   const Grid block{{31, 28}, 1_um};
@@ -117,11 +129,20 @@ TEST_CASE("A cover slip under a slow objective is an etalon", "[defaults]") {
 TEST_CASE("A relief is made for the medium's index at its design wavelength", "[defaults]") {
   const Material water = Material::named("water");
   const Material glass = Material::named("N-BK7");
-  const Field field =
-      measure({PlaneWave{}, PhaseMask{.phase = 10.0, .design_wavelength = green, .index = glass}},
-              Setting{{1, 1_um}, Spectrum{450_nm, 650_nm}.in_medium(water)}, Quantity::field);
   const auto step = [&](double at) { return (glass.index(at) - water.index(at)).real() / at; };
-  CHECK(std::abs(field.at({}) - std::polar(1.0, 10 * step(450_nm) / step(green))) < 0.01);
+  const auto error = [&](const System& before, const Spectrum& spectrum) {
+    const PhaseMask relief{.phase = 10.0, .design_wavelength = green, .index = glass};
+    const Setting setting{{1, 1_um}, spectrum};
+    const Complex factor = measure({before, relief}, setting, Quantity::field).at({}) /
+                           measure(before, setting, Quantity::field).at({});
+    return std::abs(factor - std::polar(1.0, 10 * step(450_nm) / step(green)));
+  };
+  CHECK(error({PlaneWave{}}, Spectrum(450_nm).in_medium(water)) < 1e-5);
+  CHECK(error({PlaneWave{}, Interface{water}}, 450_nm) < 1e-5);
+  // Numbers that replace a material's are interpolated.
+  Spectrum numbers = Spectrum{450_nm, 650_nm}.in_medium(glass);
+  numbers.index = numbers.in_medium(water).index;
+  CHECK(error({PlaneWave{}}, numbers) < 0.01);
 }
 
 }  // namespace
