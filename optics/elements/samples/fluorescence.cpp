@@ -143,6 +143,11 @@ class Fluorescence {
     const SampleSurvey survey =
         survey_of(dark_, Volume{source_.index, "index", source_.slice_thickness, slices_});
     way_ = one_way_from_within(dark_, survey, std::ranges::max(depth().values()), slices_);
+    if (way_.is_wide && scatters()) {
+      // Screens a wavelength apart would be a grating that turns grazing waves towards the axis.
+      const double needed = std::ranges::max(source_.slice_thickness.values()) / (2 * pitch_);
+      way_.steps = std::max<Index>(way_.steps, std::lround(std::min(std::ceil(needed), 32.0)));
+    }
     // The voxels shine from the middle of a step.
     way_.steps |= 1;
     const auto [rarest, densest] = std::ranges::minmax(dark_.spectrum().index);
@@ -151,6 +156,7 @@ class Fluorescence {
     if (!is_layered()) return;
     const PerPlane<MapRange> ranges = ranges_along(source_.index, Axis::wavelength);
     if (ranges.given()) densest_ = each(ranges, [](const MapRange& own) { return own.real.high; });
+    layer_ratio_ = std::clamp(survey.indices.low / survey.indices.high, 0.0, 1.0);
     pitch_ *= sine_ratios_.low;
   }
 
@@ -222,9 +228,10 @@ class Fluorescence {
   /// How far layers move the steepest rays sideways.
   std::optional<double> walk_in_layers() const {
     if (!is_layered()) return std::nullopt;
-    return std::ranges::max(depth().values()) *
-           (tangent_of(grazing_sine) -
-            tangent_of(grazing_sine * sine_ratios_.low / sine_ratios_.high));
+    // The waves that run along a face have faded over this distance.
+    const double lateral = 40 * longest_;
+    return lateral + std::ranges::max(depth().values()) *
+                         (tangent_of(grazing_sine) - tangent_of(grazing_sine * layer_ratio_));
   }
 
   PointWave wave(const Plane& plane, const Value& depth, const Value& index) const {
@@ -466,6 +473,8 @@ class Fluorescence {
   Interval sine_ratios_{1, 1};
   /// The index of the densest layer, or without layers the medium's.
   Value densest_;
+  /// The rarest layer's index over the densest one's.
+  double layer_ratio_ = 1;
 };
 
 /// How many slices the volume has. Checks that its maps fit the grid.

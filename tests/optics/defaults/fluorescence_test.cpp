@@ -126,7 +126,7 @@ TEST_CASE("A fluorescent volume scatters its light as Born's integral says", "[d
                          .y = std::lround((y - grid.coordinate(Axis::y, 0)) / grid.pitch.y)};
     return face.at(pixel) - voxel.wave_at(0)(x, y);
   });
-  CHECK(testing::relative_error(added, testing::sampled(grid, scattered)) < 0.1);
+  CHECK(testing::relative_error(added, testing::sampled(grid, scattered)) < 0.03);
 }
 
 /// The spectrum of a point of unit power in matter, behind its flat face to air.
@@ -175,7 +175,7 @@ TEST_CASE("A fluorescent voxel in denser matter has the aberration of the mismat
     block.set({.x = number % 14, .y = number / 14}, index);
   voxel.source.index = placed(block, {.pitch = 1_um, .center = voxel.place});
   // The block's edges add a ripple. The split step is off by a radian at the pupil's rim.
-  CHECK(error() < 0.08);
+  CHECK(error() < 0.04);
 }
 
 TEST_CASE("A fluorescent voxel sends its whole spherical wave at any pitch", "[defaults]") {
