@@ -228,8 +228,8 @@ class Fluorescence {
   /// How far layers move the steepest rays sideways.
   std::optional<double> walk_in_layers() const {
     if (!is_layered()) return std::nullopt;
-    // The waves that run along a face have faded over this distance.
-    const double lateral = 40 * longest_;
+    // This leaves room for the waves that run along a face.
+    const double lateral = 24 * longest_;
     return lateral + std::ranges::max(depth().values()) *
                          (tangent_of(grazing_sine) - tangent_of(grazing_sine * layer_ratio_));
   }
