@@ -57,15 +57,16 @@ Signal has_settled(const std::map<std::string, Light>& before,
   return change <= max(allowed, power * (rounding * rounding) + power * 0.0);
 }
 
-/// The trips after which the mirrors have left less of the amplitude than the accuracy.
+/// The trips after which the mirrors and splitters have left less of the amplitude than the
+/// accuracy.
 double lasting_trips(const System& trip, double accuracy) {
   constexpr double usual_share = 0.9;
   double kept = 1;
-  for (Element element : trip.elements()) {
-    const Description description = element.describe();
-    if (description.type != "mirror") continue;
-    const auto row = std::ranges::find(description.parameters, "reflectance", &Parameter::name);
-    kept *= std::sqrt(std::ranges::max(std::get<Value*>(row->slot)->values()));
+  for (const Element& element : trip.elements()) {
+    if (const auto* mirror = element.as<Mirror>())
+      kept *= std::sqrt(std::ranges::max(mirror->reflectance.values()));
+    if (const auto* splitter = element.as<BeamSplitter>(); splitter && splitter->arm.empty())
+      kept *= std::sqrt(1 - std::ranges::min(splitter->reflectance.values()));
   }
   return std::ceil(std::log(accuracy) / std::log(kept < 1 ? kept : usual_share));
 }
