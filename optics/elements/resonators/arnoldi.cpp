@@ -36,6 +36,8 @@ constexpr Index most_restarts = 12;
 constexpr Index most_doublings = 2;
 /// How many modes beyond those asked for may have the same loss as the last of them.
 constexpr Index most_ties = 24;
+/// The Krylov space in which one nearly right eigenvector is corrected.
+constexpr Index most_corrections = 12;
 
 Index krylov_dimension(Index count) { return least_dimension + 4 * count; }
 
@@ -52,7 +54,7 @@ void extend(Vectors& basis, const VectorXcd& vector) {
 
 VectorXcd combination(const Vectors& basis, const VectorXcd& coefficients) {
   VectorXcd total = VectorXcd::Zero(basis.front().size());
-  for (Index number = 0; number < std::ssize(basis); ++number) {
+  for (Index number = 0; number < coefficients.size(); ++number) {
     total += coefficients[number] * basis[number];
   }
   return total;
@@ -105,12 +107,15 @@ class InvariantSubspace {
   explicit InvariantSubspace(const Eigenproblem& problem) : problem_(problem) {}
 
   const Vectors& basis() const { return basis_; }
+  /// The greatest magnitude of an eigenvalue that the latest search has met.
+  double latest_magnitude() const { return latest_magnitude_; }
 
   /// Searches for `wanted` more eigenvectors, and adds those whose eigenvalues exceed `level` in
   /// magnitude. Returns their number, which is 0 only if there are none.
   Index grow(Index wanted, double level) {
     DeflatedOperator deflated{problem_.apply, basis_, problem_.tie_breaker.size()};
     wanted = std::min(wanted, deflated.size - 1);
+    latest_magnitude_ = 0;
     const VectorXcd start = noise_vector(deflated.size, std::ssize(basis_));
     // Spectra divides by this norm, which is rounding alone once no other light comes back.
     if (deflated(start).norm() <= 1e-14 * problem_.apply(start).norm()) return 0;
@@ -157,6 +162,7 @@ class InvariantSubspace {
     constexpr double least_new_part = 0.1;
     const Index before = std::ssize(basis_);
     for (const auto& [value, vector, refined_magnitude] : pairs) {
+      latest_magnitude_ = std::max(latest_magnitude_, std::abs(value));
       if (std::abs(value) > level && orthogonal_part(vector, basis_).norm() > least_new_part) {
         extend(basis_, vector);
       }
@@ -167,6 +173,7 @@ class InvariantSubspace {
   const Eigenproblem& problem_;
   Vectors basis_;
   Index doublings_ = 0;
+  double latest_magnitude_ = 0;
   double greatest_ = 0;  ///< The greatest magnitude of an eigenvalue so far.
 };
 
@@ -219,9 +226,20 @@ bool is_order_doubtful(const std::vector<Eigenpair>& pairs, const Eigenproblem& 
   return false;
 }
 
+/// `rest` is the greatest magnitude of an eigenvalue that is not among the pairs.
+double gap_of(const std::vector<Eigenpair>& pairs, double rest, const Eigenproblem& problem) {
+  double gap = std::abs(pairs[problem.count - 1].value) - rest;
+  for (Index later = 1; later < std::ssize(pairs); ++later) {
+    const Complex earlier = pairs[std::min(later, problem.count) - 1].value;
+    const double step = std::abs(earlier) - std::abs(pairs[later].value);
+    if (step > resolution(problem, earlier)) gap = std::min(gap, step);
+  }
+  return gap;
+}
+
 /// The pairs that are asked for, and at least all others that tie with the last of them or rival
 /// one.
-std::vector<Eigenpair> search(const Eigenproblem& problem) {
+Eigensolution search(const Eigenproblem& problem) {
   InvariantSubspace subspace(problem);
   std::vector<Eigenpair> pairs;
   double level = 0;
@@ -254,7 +272,34 @@ std::vector<Eigenpair> search(const Eigenproblem& problem) {
     throw InputError(fmt::format("count is {}, but only {} modes come back from the round trip",
                                  problem.count, pairs.size()));
   }
-  return pairs;
+  const bool is_doubtful = is_order_doubtful(pairs, problem);
+  const double gap = gap_of(pairs, subspace.latest_magnitude(), problem);
+  return {std::move(pairs), is_doubtful, gap};
+}
+
+/// The Ritz pair that is most like `start` in that vector's Krylov space, as soon as its residual
+/// is within `allowed`.
+std::optional<Eigenpair> nearest_pair(const LinearOperator& apply, const VectorXcd& start,
+                                      double allowed) {
+  constexpr double least_likeness = 0.999;
+  Vectors basis{start};
+  MatrixXcd hessenberg = MatrixXcd::Zero(most_corrections + 1, most_corrections);
+  for (Index size = 1; size <= most_corrections; ++size) {
+    const VectorXcd image = apply(basis.back());
+    extend(basis, image);
+    for (Index row = 0; row < size; ++row) hessenberg(row, size - 1) = basis[row].dot(image);
+    const double beyond = (image - combination(basis, hessenberg.col(size - 1).head(size))).norm();
+    hessenberg(size, size - 1) = beyond;
+    const Eigen::ComplexEigenSolver<MatrixXcd> solver(hessenberg.topLeftCorner(size, size));
+    Index best = 0;
+    if (solver.eigenvectors().row(0).cwiseAbs().maxCoeff(&best) < least_likeness) break;
+    const VectorXcd weights = solver.eigenvectors().col(best);
+    const double residual = beyond * std::abs(weights[size - 1]);
+    if (residual <= allowed) return {{solver.eigenvalues()[best], combination(basis, weights)}};
+    // The steps that are left would have to gain more than they ever do.
+    if (residual > allowed * std::pow(4, most_corrections - size)) break;
+  }
+  return std::nullopt;
 }
 
 /// Replaces the vectors of one eigenspace by orthonormal ones that diagonalise the observable.
@@ -305,8 +350,8 @@ Index vectors_kept(Index count) {
 }
 
 Eigensolution leading_eigenpairs(const Eigenproblem& problem) {
-  std::vector<Eigenpair> pairs = search(problem);
-  const bool is_doubtful = is_order_doubtful(pairs, problem);
+  Eigensolution found = search(problem);
+  std::vector<Eigenpair>& pairs = found.pairs;
   break_ties(pairs, problem);
   pairs.resize(problem.count);
   for (Eigenpair& pair : pairs) {
@@ -319,7 +364,20 @@ Eigensolution leading_eigenpairs(const Eigenproblem& problem) {
           residual));
     }
   }
-  return {std::move(pairs), is_doubtful};
+  return found;
+}
+
+std::optional<Eigensolution> corrected(Eigensolution nearly, const Eigenproblem& problem) {
+  if (nearly.is_order_doubtful) return std::nullopt;
+  const double allowed = problem.tolerance * std::abs(nearly.pairs.front().value);
+  for (Eigenpair& pair : nearly.pairs) {
+    std::optional<Eigenpair> better = nearest_pair(problem.apply, pair.vector, allowed);
+    if (!better) return std::nullopt;
+    const double shift = std::abs(std::abs(better->value) - std::abs(pair.value));
+    if (shift > std::max(2 * allowed, nearly.gap / 4)) return std::nullopt;
+    pair = std::move(*better);
+  }
+  return nearly;
 }
 
 VectorXcd noise_vector(Index size, Index seed) {

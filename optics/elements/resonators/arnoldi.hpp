@@ -3,6 +3,7 @@
 
 #include <Eigen/Core>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "undula/engine/shape.hpp"
@@ -35,6 +36,8 @@ struct Eigensolution {
   std::vector<Eigenpair> pairs;
   /// Whether the finer model would have put other modes first.
   bool is_order_doubtful = false;
+  /// The least step in magnitude from one of the pairs to a later eigenvalue that does not tie.
+  double gap = 0;
 };
 
 /// How many vectors a search for `count` eigenpairs holds at once.
@@ -43,6 +46,10 @@ Index vectors_kept(Index count);
 /// The `count` eigenpairs of greatest magnitude, in falling order, with a degenerate eigenvalue as
 /// often as it occurs. Throws InputError if they cannot be found.
 Eigensolution leading_eigenpairs(const Eigenproblem& problem);
+
+/// The solution of an operator that is nearly the problem's, corrected to be one of the problem in
+/// a few steps for each pair. None if that takes more, or if the order might then be another.
+std::optional<Eigensolution> corrected(Eigensolution nearly, const Eigenproblem& problem);
 
 /// White noise of unit norm, which depends on its arguments alone.
 Eigen::VectorXcd noise_vector(Index size, Index seed);

@@ -311,7 +311,7 @@ class ModeSolver {
 
  private:
   /// A trip on working grids must serve any light in the window, and is far dearer than one on the
-  /// stated grid. That one's modes are taken if a true trip gives them back too.
+  /// stated grid. That one's modes are taken if a few true trips correct them.
   std::optional<Eigensolution> on_stated_grid(TripOperator& apply, const VectorXcd& response,
                                               Index wavelength) const {
     if (trip_.sampling.sampling == Sampling::grid) return std::nullopt;
@@ -321,16 +321,11 @@ class ModeSolver {
       TripOperator quick(discrete, wavelength);
       const VectorXcd noise = noise_vector(response.size(), 0);
       if ((quick(noise) - response).norm() <= 1e-13 * response.norm()) return std::nullopt;
-      Eigensolution found = eigenpairs(discrete, quick, wavelength, 0);
-      const double allowed = 2 * tolerance_ * std::abs(found.pairs.front().value);
-      const auto comes_back = [&](const Eigenpair& pair) {
-        return (apply(pair.vector) - pair.value * pair.vector).norm() <= allowed;
-      };
-      if (!found.is_order_doubtful && std::ranges::all_of(found.pairs, comes_back)) return found;
+      return corrected(eigenpairs(discrete, quick, wavelength, 0),
+                       {.apply = std::ref(apply), .count = count_, .tolerance = tolerance_});
     } catch (const InputError&) {
       return std::nullopt;  // The true trip may yet have modes.
     }
-    return std::nullopt;
   }
 
   /// Where the sampling has changed the order of the modes, a finer grid finds them if that fits.
