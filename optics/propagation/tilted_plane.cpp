@@ -195,7 +195,10 @@ Complex weight(const Crossing& crossing, const Grid& output, double column, doub
   if (!wave) return 0;
   const auto& [x, y] = crossing.input;
   const auto& period = crossing.period;
-  const double cycles = wave->z * crossing.distance - (wave->x - x.tilt()) * x.sampling.center -
+  // The carrier's cycles are reduced apart, so that their rounding is the same for every wave.
+  const double lag = (wave->x * wave->x + wave->y * wave->y) / (crossing.cutoff + wave->z);
+  const double cycles = std::fmod(crossing.cutoff * crossing.distance, 1) -
+                        lag * crossing.distance - (wave->x - x.tilt()) * x.sampling.center -
                         (wave->y - y.tilt()) * y.sampling.center +
                         column / period.x * output.center.x + row / period.y * output.center.y;
   return turn(cycles) * wave->z / (wave->dot(crossing.axes.normal) * period.x * period.y);
