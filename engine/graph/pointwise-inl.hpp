@@ -138,6 +138,29 @@ HWY_NOINLINE void apply_function(D d, Kind kind, Line<Real> value, Line<Real> ou
   });
 }
 
+/// Whether all the samples are imaginary, and angles that `unit_phasor` takes.
+template <class D, class Real>
+HWY_INLINE bool are_phases(D d, Line<Real> value, Index length) {
+  auto all_are = hn::FirstN(d, lane_count<D>);
+  for (Index x = 0; x < length; x += lane_count<D>) {
+    const ComplexVector<D> z = load(d, value, x);
+    const auto is_in_range = hn::Le(hn::Abs(z.im), constant(d, largest_angle<Real>));
+    all_are = hn::And(all_are, hn::And(hn::Eq(z.re, hn::Zero(d)), is_in_range));
+  }
+  return hn::AllTrue(d, all_are);
+}
+
+/// Most exponents are phases, whose loop needs no branch.
+template <class D, class Real>
+HWY_NOINLINE void exponentiate(D d, Line<Real> value, Line<Real> out, Index length) {
+  using Kind = Pointwise::Kind;
+  if (are_phases(d, value, length)) {
+    return fill(d, out, length,
+                [d, value](Index x) HWY_ATTR { return unit_phasor(d, load(d, value, x).im); });
+  }
+  apply_function(d, std::integral_constant<Kind, Kind::exponential>{}, value, out, length);
+}
+
 /// Computes one component of a result. `length` is a whole number of vectors.
 /// A new kind of Pointwise needs one more case here, and nothing else on the CPU.
 template <class D, class Real>
@@ -209,8 +232,7 @@ HWY_NOINLINE void compute(D d, Pointwise::Kind kind, const Lines<Real>& value,
             return Vector{hn::IfThenElseZero(is_open, z.re), hn::IfThenElseZero(is_open, z.im)};
           });
     case Kind::exponential:
-      return apply_function(d, std::integral_constant<Kind, Kind::exponential>{}, value[component],
-                            out, length);
+      return exponentiate(d, value[component], out, length);
     case Kind::reciprocal:
     case Kind::square_root:
     case Kind::logarithm:

@@ -16,6 +16,16 @@ namespace undula {
 
 using engine::Lowering;
 
+namespace {
+
+/// A signal that has just been through a meter needs no second one.
+Signal metered(const Signal& signal) {
+  return engine::is_pointwise(signal, engine::Pointwise::Kind::meter) ? signal
+                                                                      : engine::meter(signal);
+}
+
+}  // namespace
+
 Light engine::settled(Light light) {
   const Shape shape = light.shape();
   engine::dense_bytes(shape, SampleType::complex128);
@@ -59,9 +69,7 @@ void Lowering::note(const std::string& text) {
 
 Light Lowering::with_meter(Light light, Index number) {
   if (!measure_power || step_meters[number].signal.given()) return light;
-  const auto* last = std::get_if<Pointwise>(&light.envelope.node().primitive);
-  if (last == nullptr || last->kind != Pointwise::Kind::meter)
-    light.envelope = meter(light.envelope);
+  light.envelope = metered(light.envelope);
   require(Root::Use::meter, light.envelope);
   step_meters[number] = {.signal = light.envelope, .grid = light.grid(), .flux = flux_meter(light)};
   return light;
@@ -85,8 +93,8 @@ Signal Lowering::flux_meter(const Light& light) {
 void Lowering::watch(Watch signals) {
   const auto [part, whole] = without_common_scale(signals.part, signals.whole);
   if (!part.node().loop && !whole.node().loop) {
-    require(Root::Use::meter, signals.part = meter(part));
-    require(Root::Use::meter, signals.whole = meter(whole));
+    require(Root::Use::meter, signals.part = metered(part));
+    require(Root::Use::meter, signals.whole = metered(whole));
     watches.push_back(std::move(signals));
     return;
   }
