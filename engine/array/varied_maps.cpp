@@ -44,6 +44,13 @@ void add_region(const Array& total, const Position& first, const Array& part) {
   });
 }
 
+/// The rows' terms may all but cancel, so they are added up in double before the total gets them.
+void add_to_numbers(const Array& total, const Position& first, const Array& part) {
+  const Array sums(part.shape().with(Axis::x, 1).with(Axis::y, 1), SampleType::complex128);
+  add_region(sums, {}, part);
+  add_region(total, first, sums);
+}
+
 }  // namespace
 
 Position within(Position position, const Shape& shape) {
@@ -92,8 +99,11 @@ bool is_computed_by_rule(const Map& map) {
 
 void hand_back(const Map& map, const Position& first, const Array& cotangent) {
   if (const auto* varied = dynamic_cast<const VariedSource*>(&map.source())) {
-    if (!varied->gradient.empty()) add_region(varied->gradient, first, cotangent);
-    return;
+    const Array& total = varied->gradient;
+    if (total.empty()) return;
+    const bool is_uniform = total.shape().x * total.shape().y == 1;
+    return is_uniform ? add_to_numbers(total, first, cotangent)
+                      : add_region(total, first, cotangent);
   }
   if (!is_varied(map)) return;
   const auto& computed = dynamic_cast<const ComputedSource&>(map.source());

@@ -262,8 +262,9 @@ Signal AdjointRules::of_function(const Signal& output, const Signal& cotangent) 
 
 Signal AdjointRules::of_phasor(const Signal& output, std::size_t input, const Signal& cotangent) {
   const Map& other = primitive_of<Read>(output.node().inputs[1 - input])->map;
+  const Signal product = conjugated(cotangent) * recalled_(output);
   const Signal turned =
-      conjugated(cotangent) * recalled_(output) * (Signal(other) * imaginary_unit);
+      (ignores_phase_of(output) ? real(product) : product) * (Signal(other) * imaginary_unit);
   return output.node().inputs[input].is_real() ? real(turned) : conj(turned);
 }
 

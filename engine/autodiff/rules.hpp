@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/graph/primitives.hpp"
 
@@ -25,6 +26,13 @@ class AdjointRules {
   /// The cotangent is always the first operand, so that a value which has to be computed again is
   /// computed after it, and so as late as can be.
   Signal pull_back(const Signal& output, std::size_t input, const Signal& cotangent);
+
+  /// Says that no result depends on the phase that all of a factor's samples share. The rule of a
+  /// uniform Phasor then leaves that phase out, since a long path would magnify its rounding.
+  void ignore_phase_of(const Signal& factor) { idle_phases_.insert(&factor.node()); }
+  bool ignores_phase_of(const Signal& factor) const {
+    return idle_phases_.contains(&factor.node());
+  }
 
   /// The cotangent of a Transform's step, in each plane.
   Signal of_step(const Signal& output, const Signal& cotangent);
@@ -48,6 +56,7 @@ class AdjointRules {
   bool is_single_;
   std::function<Signal(const Signal&)> recalled_;
   std::unordered_map<const Node*, Signal> conjugate_transfers_;
+  std::unordered_set<const Node*> idle_phases_;
 };
 
 }  // namespace undula::engine

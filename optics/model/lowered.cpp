@@ -105,6 +105,7 @@ Lowered lower_once(const System& system, const Input& input, const std::vector<O
   const auto* setting = std::get_if<Setting>(&input);
   lowering.is_paraxial = options.paraxial.value_or(setting != nullptr && setting->paraxial);
   const Light light = system.lower(enter(lowered, input));
+  lowered.spectrum = light.spectrum();
 
   std::shared_ptr<Destination> for_own_records;
   for (const Output& output : outputs) {

@@ -19,6 +19,8 @@ struct Lowered {
   std::optional<RecordInfo> input;
   /// Where the results in memory lie: with the input.
   Device device = Device::cpu;
+  /// Of the light that leaves.
+  Spectrum spectrum = {};
 };
 
 /// `start` may bring varied parameters and earlier choices.

@@ -13,6 +13,7 @@
 #include "engine/array/threads.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/distances.hpp"
+#include "optics/design/gradient/global_phase.hpp"
 #include "optics/design/gradient/sink.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "undula/error.hpp"
@@ -321,7 +322,10 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
     return varied_map(signal).given() || graph.slopes.contains(&signal.node()) ||
            distance_slopes(signal) != nullptr;
   };
+  std::vector<Signal> outputs(seeds.size());
+  std::ranges::transform(seeds, outputs.begin(), &BackwardPass::Seed::output);
   BackwardPass pass(graph.lowered.lowering, std::move(seeds), is_wanted, table_bytes(options_) / 2);
+  for (const Signal& factor : idle_factors(outputs)) pass.rules().ignore_phase_of(factor);
   const auto sink = std::make_shared<GradientSink>();
   const auto collect = [&](const Signal& signal, GradientSink::Take take) {
     pass.over_iterations(signal, [&, take = std::move(take)](const Signal& total) {
@@ -330,8 +334,7 @@ std::unique_ptr<Run> Differentiator::plan_backward(Linearised graph,
   };
   pass.build([&](const Signal& signal, const Signal& cotangent) {
     if (const Map map = varied_map(signal); map.given()) {
-      collect(cotangent,
-              [map](const Position& first, const Array& part) { hand_back(map, first, part); });
+      collect(cotangent, back_through(map, pass.rules().ignores_phase_of(signal)));
     }
     if (const auto* moves = distance_slopes(signal)) {
       const Signal by_distance =

@@ -4,8 +4,10 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <span>
 
 #include "engine/array/box.hpp"
+#include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
 
 namespace undula::engine {
@@ -84,6 +86,17 @@ Response response_of(const Signal& signal, const std::vector<Response>& inputs,
                          primitive_of<BandedMatrix>(signal) != nullptr ||
                          (primitive_of<Interpolate>(signal) != nullptr && inputs[1] == unchanged);
   return is_linear ? first : other;
+}
+
+/// Whether it is a uniform Phasor, or a complex map that the host computes from varied numbers.
+bool follows_from_numbers(const Signal& signal) {
+  if (primitive_of<Phasor>(signal) != nullptr) return signal.shape() == planes_of(signal.shape());
+  const auto* read = primitive_of<Read>(signal);
+  if (read == nullptr || !read->map.given() || read->exact || signal.is_real()) return false;
+  return is_computed_by_rule(read->map) &&
+         std::ranges::all_of(varied_sources(read->map), [](const VariedSource* source) {
+           return source->shape() == planes_of(source->shape());
+         });
 }
 
 }  // namespace
@@ -190,6 +203,33 @@ GlobalPhases::GlobalPhases(std::vector<Signal> order, const std::vector<Signal>&
 }
 
 bool GlobalPhases::is_idle(std::size_t table) { return Walk(*this, table).is_idle(); }
+
+std::vector<Signal> idle_factors(const std::vector<Signal>& roots) {
+  const std::vector<Signal> order = in_order(roots);
+  std::optional<GlobalPhases> phases;
+  std::vector<Signal> idle;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (!follows_from_numbers(order[place])) continue;
+    if (!phases) phases.emplace(order, roots);
+    if (phases->is_idle(place)) idle.push_back(order[place]);
+  }
+  return idle;
+}
+
+Array without_phase_derivative(const Array& cotangent, const Array& table) {
+  Array result = cotangent.to(SampleType::complex128).clone();
+  const std::span samples(table.data<const Complex>(), sample_count(table.shape()));
+  auto* cotangents = result.data<Complex>();
+  double derivative = 0;
+  double power = 0;
+  for (std::size_t number = 0; number < samples.size(); ++number) {
+    derivative += (cotangents[number] * std::conj(samples[number])).imag();
+    power += std::norm(samples[number]);
+  }
+  for (std::size_t number = 0; power > 0 && number < samples.size(); ++number)
+    cotangents[number] -= Complex(0, derivative / power) * samples[number];
+  return result;
+}
 
 double take_phase_derivative(const Array& cotangent, const Array& table, Precision precision,
                              bool is_idle) {

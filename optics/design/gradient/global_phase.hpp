@@ -40,6 +40,14 @@ class GlobalPhases {
   std::map<Bottleneck, bool> verdicts_;
 };
 
+/// The complex factors that follow from numbers as the plan runs, such as a plate's transmission,
+/// and on whose global phase no root depends.
+std::vector<Signal> idle_factors(const std::vector<Signal>& roots);
+
+/// A plane's cotangent, less the part that turns the global phase of `table`, which is dense and in
+/// complex128. It is linear, so it serves the terms of a cotangent too.
+Array without_phase_derivative(const Array& cotangent, const Array& table);
+
 /// The derivative of the loss by the table's global phase. If that is known to be idle, or is no
 /// more than rounding, this returns zero and takes the rounding out of `cotangent`.
 double take_phase_derivative(const Array& cotangent, const Array& table, Precision precision,

@@ -60,6 +60,15 @@ GradientSink::Take adding_to(double& total, double factor) {
   };
 }
 
+GradientSink::Take back_through(Map map, bool has_idle_phase) {
+  return [map = std::move(map), has_idle_phase](const Position& first, const Array& samples) {
+    if (!has_idle_phase) return hand_back(map, first, samples);
+    for_each_plane(first, samples, [&](const Position& plane, const Array& part) {
+      hand_back(map, plane, without_phase_derivative(part, plane_of(map, plane)));
+    });
+  };
+}
+
 GradientSink::Take along_slopes(std::vector<Slope> slopes, std::shared_ptr<KeptTables> kept,
                                 const Arrays& gradients) {
   return [slopes = std::move(slopes), kept = std::move(kept), &gradients](const Position& first,

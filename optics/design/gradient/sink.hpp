@@ -27,6 +27,9 @@ class GradientSink final : public LocalDestination {
 /// Adds up the samples, which are real and one to a plane, times `factor`.
 GradientSink::Take adding_to(double& total, double factor);
 
+/// Hands a cotangent back to the varied sources of a map.
+GradientSink::Take back_through(Map map, bool has_idle_phase);
+
 /// Takes the cotangent of a table, and adds what its slopes make of it to `gradients`.
 GradientSink::Take along_slopes(std::vector<Slope> slopes, std::shared_ptr<KeptTables> kept,
                                 const Arrays& gradients);

@@ -22,14 +22,33 @@ constexpr double first_step = 7e-5;
 /// whole turns in the next.
 constexpr std::array short_moves{1e-9, 3e-5};
 
+/// A radian, or less where a tilt of that size would be a thousand waves across the widest grid.
+double scale_of_angles(const Lowered& lowered) {
+  constexpr double waves = 1000;
+  double scale = 1;
+  for (const StepReport& step : lowered.lowering.report.steps) {
+    const double width =
+        std::max(step.working_grid.width(Axis::x), step.working_grid.width(Axis::y));
+    if (width > 0)
+      scale = std::min(scale, waves * std::ranges::min(lowered.spectrum.wavelengths) / width);
+  }
+  return scale;
+}
+
+double scale_of(const Variable& variable, double magnitude, double angle_scale) {
+  const bool has_own_scale = variable.range.lowest == 0 && magnitude > 0;
+  if (variable.unit == Unit::angle)
+    return has_own_scale ? std::min(magnitude, angle_scale) : angle_scale;
+  return has_own_scale ? magnitude : std::max(magnitude, variable.unit == Unit::length ? 1e-5 : 1);
+}
+
 /// `share` of a number's scale. No two numbers get the same, and the sum with each is exact.
-double step_for(const Variable& variable, const Array& values, const Position& at, double share) {
+double step_for(const Variable& variable, const Array& values, const Position& at, double share,
+                double angle_scale) {
   const double value = std::abs(values.at(at).real());
-  const bool has_own_scale = variable.range.lowest == 0 && value > 0;
-  const double scale =
-      has_own_scale ? value : std::max(value, variable.unit == Unit::length ? 1e-5 : 1);
   const auto number = values.data<const double>(at) - values.data<const double>();
-  const double step = share * scale * (1 + std::fmod(number * std::numbers::phi, 1) / 2);
+  const double step = share * scale_of(variable, value, angle_scale) *
+                      (1 + std::fmod(number * std::numbers::phi, 1) / 2);
   const double grain = 4 * (std::nextafter(value + step, INFINITY) - (value + step));
   return std::ceil(step / grain) * grain;
 }
@@ -98,7 +117,7 @@ class Search {
     std::vector<double> steps(plane_count(planes));
     for (Index number = 0; number < std::ssize(steps); ++number) {
       steps[number] = step_for(variables_.at(name), values_.at(name),
-                               offset(first, plane_at(planes, number)), share);
+                               offset(first, plane_at(planes, number)), share, angle_scale_);
     }
     return {name, first, {planes, std::move(steps)}};
   }
@@ -279,6 +298,7 @@ class Search {
   Linearised result_;
   std::vector<Signal> roots_;
   std::vector<Signal> order_;
+  double angle_scale_ = scale_of_angles(result_.lowered);
   GlobalPhases phases_{order_, roots_};
   std::vector<bool> untouched_;
   std::optional<std::unordered_set<const Node*>> other_uses_;
