@@ -122,7 +122,9 @@ class Evaluation {
     if (!step.link->sketch.transport) {
       const bool hides_rims =
           !step.link->sketch.after.actions.empty() && grids::hides_rims(term_.path.stages[stage_]);
-      return {{here.grid, here.edges, here.may_alias}, step.part, hides_rims};
+      // Only an input's phase depends on how full the band is.
+      const bool fills_band = step.link->is_varied && here.fills_band;
+      return {{here.grid, here.edges, here.may_alias, fills_band}, step.part, hides_rims};
     }
     StepGrids grids{here,         step.part, false, working(stage_ + 1), term_.apertures[stage_],
                     step.distance};
