@@ -7,6 +7,9 @@
 #include "engine/array/varied_maps.hpp"
 #include "optics/model/lowering.hpp"
 #include "optics/model/numbers.hpp"
+#include "undula/engine/array_math.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -102,31 +105,56 @@ class PartOfPair final : public engine::ComputedSource {
   Index entry_;
 };
 
-/// Makes an input of a member of the element that is being lowered, or of its `part` such as ".x".
-/// Not given unless that is varied.
+/// The name under which a member of the element that is being lowered is varied, or its `part` such
+/// as ".x". Empty if it is not.
 template <class Member>
-Map input_for(const Light& light, const Member& member, const std::string& part = {},
-              double leeway = INFINITY) {
-  engine::Lowering& lowering = light.lowering();
-  if (lowering.description == nullptr) return {};
+std::string varied_name(const Light& light, const Member& member, const std::string& part = {}) {
+  const engine::Lowering& lowering = light.lowering();
+  if (lowering.description == nullptr || lowering.varied.empty()) return {};
   for (const Parameter& parameter : lowering.description->parameters) {
     auto* const* slot = std::get_if<Member*>(&parameter.slot);
     if (slot == nullptr || *slot != &member) continue;
     const std::string key(parameter.name);
-    const std::string name = lowering.labels->id + "/" + key + (part == ".xy" ? "" : part);
+    std::string name = lowering.labels->id + "/" + key + (part == ".xy" ? "" : part);
     const bool is_marked = std::ranges::count(lowering.labels->varied, key + part) > 0;
-    if (!is_marked || !lowering.varied.contains(name)) break;
-    if (leeway <= 0) lowering.differenced.insert(name);
-    if (lowering.differenced.contains(name)) break;
-    double& least = lowering.inputs.try_emplace(name, leeway).first->second;
-    least = std::min(least, leeway);
-    lowering.steps_with_inputs.insert(lowering.step);
-    return lowering.varied.at(name);
+    if (is_marked && lowering.varied.contains(name)) return name;
   }
   return {};
 }
 
+/// Makes an input of it. Not given unless it is varied.
+template <class Member>
+Map input_for(const Light& light, const Member& member, const std::string& part = {},
+              double leeway = INFINITY) {
+  engine::Lowering& lowering = light.lowering();
+  const std::string name = varied_name(light, member, part);
+  if (name.empty()) return {};
+  if (leeway <= 0) lowering.differenced.insert(name);
+  if (lowering.differenced.contains(name)) return {};
+  double& least = lowering.inputs.try_emplace(name, leeway).first->second;
+  least = std::min(least, leeway);
+  lowering.steps_with_inputs.insert(lowering.step);
+  return lowering.varied.at(name);
+}
+
+/// About as steep as a Gaussian beam's own waves. That allows a disc 1.5 waves of defocus.
+double spare_slope(const Rectangle& lit) {
+  constexpr double cycles_across = 6;
+  const double width = std::max(lit.x.width(), lit.y.width());
+  return width > 0 ? cycles_across / width : 0;
+}
+
 }  // namespace
+
+bool is_varied(const Light& light, const Value& member) {
+  return !varied_name(light, member).empty();
+}
+
+bool is_varied(const Light& light, const Pair<Value>& member) {
+  return std::ranges::any_of(std::array{"", ".x", ".y", ".xy"}, [&](const char* part) {
+    return !varied_name(light, member, part).empty();
+  });
+}
 
 Map as_input(const Light& light, const Value& member, double leeway) {
   const Map varied = input_for(light, member, "", leeway);
@@ -152,6 +180,52 @@ std::optional<Pair<Map>> as_input(const Light& light, const Pair<Value>& member,
   const Pair<Map> parts{input(".x"), input(".y")};
   if (!parts.x.given() && !parts.y.given()) return std::nullopt;
   return Pair<Map>{parts.x.given() ? parts.x : member.x, parts.y.given() ? parts.y : member.y};
+}
+
+std::optional<Map> change_of(const Light& light, const Value& member, double leeway) {
+  const Map varied = input_for(light, member, "", leeway);
+  return varied.given() ? std::optional(varied - Map(member)) : std::nullopt;
+}
+
+std::optional<Pair<Map>> change_of(const Light& light, const Pair<Value>& member, double leeway) {
+  const std::optional<Pair<Map>> varied = as_input(light, member, leeway);
+  if (!varied) return std::nullopt;
+  return Pair<Map>{varied->x - Map(member.x), varied->y - Map(member.y)};
+}
+
+Rectangle lit_part(const Light& light, const Plane& plane) {
+  Rectangle lit = window_of(light.grid());
+  for (const Axis axis : transverse_axes) {
+    const Footprint& own = plane(light.footprint)[axis];
+    const Interval both =
+        lit[axis] & around(own.center, own.extent.at(default_tolerance(light.precision()) / 10));
+    if (both.width() > 0) lit[axis] = both;
+  }
+  return lit;
+}
+
+PerPlane<PhaseRoom> phase_room(const Light& light) {
+  const engine::Lowering& lowering = light.lowering();
+  const bool is_repeated = lowering.rounds.serial != 0 || lowering.sampler.traces;
+  if (is_repeated || may_alias(light) || accuracy_at_full_band(light)) return PhaseRoom{};
+  return light.per_plane([&](const Plane& plane) {
+    const Rectangle lit = lit_part(light, plane);
+    return PhaseRoom{is_sketch(light) ? endless : spare_slope(lit), lit};
+  });
+}
+
+Light with_input_phase(const Light& light, const Signal& cycles) {
+  declare(light, ThinAction{.deflection = spare_slope});
+  Light result = light;
+  result.envelope = light.envelope * exp(cycles * Complex(0, 2 * std::numbers::pi));
+  if (is_sketch(light)) return result;
+  result.footprint = light.per_plane([&](const Plane& plane) {
+    Pair<Footprint> footprint = plane(light.footprint);
+    for (const Axis axis : transverse_axes)
+      footprint[axis].band.core += spare_slope(lit_part(light, plane));
+    return footprint;
+  });
+  return result;
 }
 
 Map coordinates(const Grid& grid, Axis axis) {

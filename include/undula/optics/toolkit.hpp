@@ -15,6 +15,7 @@
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
 #include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/moving_focus.hpp"
 #include "undula/optics/toolkit/noise.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/openings.hpp"

@@ -1,6 +1,8 @@
 #include "optics/elements/masks/lens_phase.hpp"
 
+#include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/moving_focus.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -54,17 +56,6 @@ Light curved(const Light& light, const PerPlane<PlaneLens>& lenses, bool is_cent
   })));
 }
 
-Rectangle lit_part(const Light& light, const Plane& plane) {
-  Rectangle lit = window_of(light.grid());
-  for (const Axis axis : transverse_axes) {
-    const Footprint& own = plane(light.footprint)[axis];
-    const Interval both =
-        lit[axis] & around(own.center, own.extent.at(default_tolerance(light.precision()) / 10));
-    if (both.width() > 0) lit[axis] = both;
-  }
-  return lit;
-}
-
 /// Whether the phase beyond the curvature is within the tolerance wherever there is light.
 bool is_parabola_enough(const Light& light, const PerPlane<PlaneLens>& lenses) {
   if (!greatest(lenses, [](const PlaneLens& lens) { return lens.is_ideal || lens.twist() != 0; }))
@@ -105,6 +96,15 @@ Light focused_by(const Light& light, const LensPhase& lens) {
     return footprint;
   });
   return result;
+}
+
+Light focused_by(const Light& light, const LensPhase& lens, const Value& focal_length,
+                 const Pair<Value>& center) {
+  const std::optional<FocusChange> change = change_of(
+      light,
+      Focus{&focal_length, &center, lens.wavelength, is_ideal(light, lens.profile), lens.angle});
+  if (!change) return focused_by(light, lens);
+  return focused_by(with_input_phase(light, change->sag * (-1 / Map(lens.wavelength))), lens);
 }
 
 Parameter profile_row(LensProfile& profile) {

@@ -26,6 +26,9 @@ struct LensPhase {
 
 /// The light behind it. The parabola is carried as numbers, and only the rest is sampled.
 Light focused_by(const Light& light, const LensPhase& lens);
+/// The same for an element with these members, which are inputs of the plan if they are varied.
+Light focused_by(const Light& light, const LensPhase& lens, const Value& focal_length,
+                 const Pair<Value>& center);
 
 Parameter profile_row(LensProfile& profile);
 

@@ -98,7 +98,8 @@ Description ThinLens::describe() {
 }
 
 Light ThinLens::lower(const Light& light) const {
-  return focused_by(light, {apparent_wavelength(light, *this), focal_length, center, profile});
+  return focused_by(light, {apparent_wavelength(light, *this), focal_length, center, profile},
+                    focal_length, center);
 }
 
 Description CylindricalLens::describe() {
@@ -112,7 +113,8 @@ Description CylindricalLens::describe() {
 
 Light CylindricalLens::lower(const Light& light) const {
   return focused_by(light,
-                    {apparent_wavelength(light, *this), focal_length, center, profile, angle});
+                    {apparent_wavelength(light, *this), focal_length, center, profile, angle},
+                    focal_length, center);
 }
 
 Description MicrolensArray::describe() {

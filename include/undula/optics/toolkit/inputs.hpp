@@ -11,8 +11,13 @@
 
 #include "undula/engine/light.hpp"
 #include "undula/engine/parameters.hpp"
+#include "undula/optics/toolkit/interval.hpp"
 
 namespace undula::optics {
+
+/// Whether this member of the element that is being lowered is varied.
+bool is_varied(const Light& light, const Value& member);
+bool is_varied(const Light& light, const Pair<Value>& member);
 
 /// The element's member as a map, which follows its values if it is varied. The system is planned
 /// again once a value has moved by more than `leeway`. With no leeway, the member is no input.
@@ -23,6 +28,27 @@ Map as_input(const Light& light, const List<double>& member, Index length);
 /// The same for a position, or none if neither of its parts is varied. The element's footprint must
 /// hold for all positions within the leeway.
 std::optional<Pair<Map>> as_input(const Light& light, const Pair<Value>& member, double leeway);
+
+/// How far a varied member has moved from the values that the plan was made for. None if it is no
+/// input.
+std::optional<Map> change_of(const Light& light, const Value& member, double leeway = INFINITY);
+std::optional<Pair<Map>> change_of(const Light& light, const Pair<Value>& member, double leeway);
+
+/// A number that sets a wavefront can be an input too. The element gives the light the wavefront
+/// that the plan is made for, and then its change as a phase, for which the grids leave this room.
+struct PhaseRoom {
+  /// The greatest slope of that phase, in cycles a metre. It is 0 where the light may fill its
+  /// grid's band, and in a repeat, whose rounds would each need more.
+  double slope = 0;
+  Rectangle lit = {};
+};
+PerPlane<PhaseRoom> phase_room(const Light& light);
+
+/// The light times exp(2πi·cycles), for a phase that stays within that room.
+Light with_input_phase(const Light& light, const Signal& cycles);
+
+/// The part of the window in which a plane has light.
+Rectangle lit_part(const Light& light, const Plane& plane);
 
 /// The positions of the samples along x or y, as a row or a column for maths on maps.
 Map coordinates(const Grid& grid, Axis axis);
