@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/toolkit/zernike.hpp"
@@ -35,9 +38,31 @@ struct Wavefront {
   }
 };
 
+/// Whether the light meets a rim that a gradient's parameters move. Samples that are simply in or
+/// out would not show that.
+template <class Aberration>
+bool has_moving_rim(const Light& light, const Aberration& element) {
+  return is_continuous(light) && !hides_rims(light) &&
+         (is_varied(light, element.radius) || is_varied(light, element.center));
+}
+
+/// The light behind the phase. The pixels on a moving rim have it by their share of area.
+template <class Aberration>
+Light behind(const Light& light, const Aberration& element, const Signal& phase) {
+  if (!has_moving_rim(light, element)) return light.times(phase);
+  const Signal inside = sample_real(light.grid(), light.per_plane([&](const Plane& plane) {
+    return RealPattern([radius = plane(element.radius), center = plane(element.center),
+                        pitch = light.grid().pitch](double x, double y) {
+      return disc_coverage(radius, minus({x, y}, center), pitch);
+    });
+  }));
+  return light.times((phase - 1.0) * inside + 1.0);
+}
+
 /// Behind an aperture, the path goes on for as far as that aperture's edge is blurred, unless a
-/// polynomial of this degree would grow too fast there.
-double reach_of(const Light& light, double radius, int degree) {
+/// polynomial of this degree would grow too fast there. It also fills the pixels on a moving rim.
+double reach_of(const Light& light, double radius, int degree, bool is_moving) {
+  if (is_moving) return 1 + std::max(light.grid().pitch.x, light.grid().pitch.y) / radius;
   if (!hides_rims(light)) return 1;
   const double samples = edge_model(light) == EdgeModel::band_limited ? 12 : 1;
   const double blur = samples * std::max(light.grid().pitch.x, light.grid().pitch.y);
@@ -155,6 +180,31 @@ std::shared_ptr<const ZernikeSeries> series_of(const Zernike& element, double sc
   return std::make_shared<const ZernikeSeries>(terms);
 }
 
+constexpr std::array seidel_terms{
+    &Seidel::defocus,     &Seidel::spherical,       &Seidel::coma,
+    &Seidel::astigmatism, &Seidel::field_curvature, &Seidel::distortion};
+
+PerPlane<Wavefront> wavefronts_of(const Light& light, const Seidel& terms, bool is_moving) {
+  return light.per_plane([&](const Plane& plane) {
+    const Point height = plane(terms.field);
+    const auto path = [height, w040 = plane(terms.spherical), w131 = plane(terms.coma),
+                       w222 = plane(terms.astigmatism),
+                       focus = plane(terms.defocus) +
+                               plane(terms.field_curvature) * dot(height, height),
+                       tilt = plane(terms.distortion) * dot(height, height)](double x, double y) {
+      const double square = x * x + y * y;
+      const double along = dot(height, {x, y});
+      return square * (focus + w040 * square + w131 * along) + along * (tilt + w222 * along);
+    };
+    const double radius = plane(terms.radius);
+    return Wavefront{{light.grid(), plane(terms.center)},
+                     radius,
+                     path,
+                     4,
+                     reach_of(light, radius, 4, is_moving)};
+  });
+}
+
 }  // namespace
 
 Description Zernike::describe() {
@@ -203,11 +253,13 @@ Light Zernike::lower(const Light& light) const {
     return Wavefront{pose(plane), plane(radius), path, plane(series)->degree()};
   }));
   const Bases bases = light.per_plane([&](const Plane& plane) {
-    return zernike_basis(plane(series), light.grid(), pose(plane), plane(radius),
-                         reach_of(light, plane(radius), plane(series)->degree()));
+    return zernike_basis(
+        plane(series), light.grid(), pose(plane), plane(radius),
+        reach_of(light, plane(radius), plane(series)->degree(), has_moving_rim(light, *this)));
   });
   const Map weights = as_input(light, coefficients, std::ssize(coefficients.values().front()));
-  return light.times(phasor(combination(light.grid(), weights, bases), vacuum_wavenumber(light)));
+  return behind(light, *this,
+                phasor(combination(light.grid(), weights, bases), vacuum_wavenumber(light)));
 }
 
 Description Seidel::describe() {
@@ -226,21 +278,23 @@ Description Seidel::describe() {
 }
 
 Light Seidel::lower(const Light& light) const {
-  const auto wavefronts = light.per_plane([&](const Plane& plane) {
-    const Point height = plane(field);
-    const auto path = [height, w040 = plane(spherical), w131 = plane(coma),
-                       w222 = plane(astigmatism),
-                       focus = plane(defocus) + plane(field_curvature) * dot(height, height),
-                       tilt = plane(distortion) * dot(height, height)](double x, double y) {
-      const double square = x * x + y * y;
-      const double along = dot(height, {x, y});
-      return square * (focus + w040 * square + w131 * along) + along * (tilt + w222 * along);
-    };
-    return Wavefront{
-        {light.grid(), plane(center)}, plane(radius), path, 4, reach_of(light, plane(radius), 4)};
-  });
+  const bool is_moving = has_moving_rim(light, *this);
+  const auto wavefronts = wavefronts_of(light, *this, is_moving);
   watch_steepness(light, wavefronts);
-  return light.times(phasor(path_of(light, wavefronts), vacuum_wavenumber(light)));
+  const Value wavenumber = vacuum_wavenumber(light);
+  Signal phase = phasor(path_of(light, wavefronts), wavenumber);
+  Signal added;
+  for (Value Seidel::* term : seidel_terms) {
+    const std::optional<Map> change = change_of(light, this->*term);
+    if (!change) continue;
+    Seidel alone{.radius = radius, .field = field, .center = center};
+    alone.*term = 1.0;
+    const Signal own = real(Signal(path_of(light, wavefronts_of(light, alone, is_moving)))) *
+                       (*change * Map(wavenumber));
+    added = added.given() ? added + own : own;
+  }
+  if (added.given()) phase = phase * exp(added * Complex(0, 1));
+  return behind(light, *this, phase);
 }
 
 }  // namespace undula
