@@ -3,8 +3,10 @@
 
 #include "optics/elements/sources/launch.hpp"
 #include "optics/elements/sources/modes.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/sources.hpp"
+#include "undula/optics/toolkit/moving_focus.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -116,6 +118,25 @@ Beam spherical_phase(const Light& light, const PerPlane<Sphere>& spheres) {
   return beam;
 }
 
+/// The wave with its point as an input of the plan, if that is varied. A batch of points may have
+/// become one of members, and a transverse field would turn with them.
+Light with_moving_point(const SphericalWave& wave, const Light& light) {
+  const Shape points =
+      broadcast(wave.distance.shape(), broadcast(wave.center.x.shape(), wave.center.y.shape()));
+  if (wave.transverse || (points.batch > 1 && points.batch != light.shape().batch)) return light;
+  const Value wavelength = light.per_plane([](const Plane& plane) { return plane.wavelength(); });
+  const auto change = change_of(light, optics::Focus{&wave.distance, &wave.center, wavelength});
+  if (!change) return light;
+  const Map planned(wave.distance);
+  const Signal amplitude =
+      (change->planned_sag * (1 / planned) + 1.0) /
+      ((change->planned_sag + change->sag) * (1 / (planned + change->distance)) + 1.0);
+  Light moved = optics::with_input_phase(light, change->sag * (1 / Map(wavelength)));
+  const Value wavenumber = light.per_plane([](const Plane& plane) { return plane.wavenumber(); });
+  moved.envelope = moved.envelope * amplitude * phasor(change->distance, wavenumber);
+  return moved;
+}
+
 }  // namespace
 
 Description PointSource::describe() {
@@ -184,7 +205,9 @@ Light SphericalWave::lower(const Light& light) const {
       return Pair<double>{ray[0], ray[1]};
     });
   });
-  return optics::launched(light, beam, {0.0, polarization, degree_of_polarization, transverse});
+  return with_moving_point(
+      *this,
+      optics::launched(light, beam, {0.0, polarization, degree_of_polarization, transverse}));
 }
 
 Description Dipole::describe() {

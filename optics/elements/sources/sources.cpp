@@ -37,25 +37,33 @@ Frame merged(Frame stated, const Frame& own, const Map& samples) {
   return stated;
 }
 
-/// The beam with its centre as an input of the plan, if that is varied. Partial polarization would
-/// need the centres twice along the batch axis.
+/// The beam with its centre and its waist as inputs of the plan, if one is varied. Partial
+/// polarization would need them twice along the batch axis.
 std::optional<Light> movable(const GaussianBeam& beam, const Light& light) {
   if (beam.degree_of_polarization.given()) return std::nullopt;
-  const double leeway = std::ranges::min(beam.waist.values()) / 2;
+  const double narrowest = std::ranges::min(beam.waist.values());
+  const double leeway = narrowest / 2;
+  // A batch may have to be spread over the members of another source.
+  const bool is_one =
+      beam.waist.shape().batch * beam.center.x.shape().batch * beam.center.y.shape().batch == 1;
+  const double waist_leeway = is_one || optics::is_varied(light, beam.center) ? narrowest / 8 : 0;
   const std::optional<Pair<Map>> center = optics::as_input(light, beam.center, leeway);
-  if (!center) return std::nullopt;
+  const std::optional<Map> wider = optics::change_of(light, beam.waist, waist_leeway);
+  if (!center && !wider) return std::nullopt;
   const auto footprints = light.per_plane([&](const Plane& plane) {
+    const double spare = wider ? waist_leeway : 0;
     Pair<Footprint> both;
     for (const Axis axis : transverse_axes) {
-      both[axis] = optics::mode_footprint(plane(beam.center[axis]), plane(beam.waist), 0);
-      both[axis].extent.core += leeway;
+      both[axis] = optics::mode_footprint(plane(beam.center[axis]), plane(beam.waist) - spare, 0);
+      both[axis].extent = {center ? leeway : 0, plane(beam.waist) + spare};
     }
     return both;
   });
   Light result = optics::launched(light, {.footprint = footprints}, optics::launch_of(beam));
-  const Map rate = light.per_plane([&](const Plane& plane) { return 1 / plane(beam.waist); });
+  const Map rate = 1 / (Map(beam.waist) + wider.value_or(Map(0.0)));
   for (const Axis axis : transverse_axes) {
-    const Signal offset = optics::coordinates(light.grid(), axis) - (*center)[axis];
+    const Signal offset = optics::coordinates(light.grid(), axis) -
+                          (center ? (*center)[axis] : Map(beam.center[axis]));
     result.envelope = result.envelope * exp(-intensity(offset * rate));
   }
   return result;
@@ -165,10 +173,9 @@ Light ScaleToPower::lower(const Light& light) const {
     total = total * Map(Value({.wavelength = shape.wavelength}, light.spectrum().weights));
   }
   // The pixel's area stays in double, where its square root is taken.
-  const Value wanted = light.per_plane([&](const Plane& plane) {
-    return std::sqrt(plane(power) / (all.grid().pitch.x * all.grid().pitch.y));
-  });
-  const Signal gain = reciprocal(sqrt(undula::sum(total, sum))) * Map(wanted);
+  const Map wanted = optics::as_input(light, power, std::ranges::min(power.values()) / 2);
+  const Signal gain = reciprocal(sqrt(undula::sum(total, sum))) *
+                      sqrt(wanted / (all.grid().pitch.x * all.grid().pitch.y));
   return optics::continued(light, [gain](const Light& given) { return given.times(gain); });
 }
 

@@ -1,0 +1,171 @@
+// Numbers that are inputs of a plan under automatic sampling, and gradients that are small beside
+// what cancels in them.
+#include "gradient/probes.hpp"
+#include "support/catch.hpp"
+#include "undula/optics/lenses.hpp"
+#include "undula/optics/losses.hpp"
+#include "undula/optics/masks.hpp"
+#include "undula/optics/propagate.hpp"
+#include "undula/optics/record.hpp"
+#include "undula/optics/samples.hpp"
+#include "undula/optics/sources.hpp"
+#include "undula/optics/spectral.hpp"
+#include "undula/units.hpp"
+
+namespace undula::gradient_inputs_test {
+
+using namespace literals;
+using namespace testing;
+using std::numbers::pi;
+
+constexpr double wavelength = 633_nm;
+
+Setting setting_for(double waist, Precision precision = Precision::float32) {
+  return {{.size = {41, 36}, .pitch = waist / 5}, wavelength, precision};
+}
+
+double only_gradient(GradientPlan& plan) {
+  plan.run();
+  return plan.gradients().begin()->second.at({}).real();
+}
+
+/// A system for a value of the number that is varied in it.
+struct Family {
+  std::string name;
+  double first = 0;
+  std::function<System(double)> system;
+};
+
+std::vector<Family> families() {
+  const GaussianBeam beam{.waist = 100_um, .center = {20_um, -13_um}};
+  const GaussianApodizer stop{.radius = 100_um};
+  const Propagate gap{.distance = 15_mm};
+  const auto lens = [=](const Element& element, const std::string& key) {
+    return System{beam, vary(element, "it", {key}), gap};
+  };
+  const auto source = [=](const Element& element, const std::string& key) {
+    return System{vary(element, "it", {key}), stop, gap};
+  };
+  return {
+      {"lens", 30_mm,
+       [=](double f) { return lens(ThinLens{.focal_length = f, .center = 9_um}, "focal_length"); }},
+      {"parabola", -40_mm,
+       [=](double f) { return lens(ThinLens{f, LensProfile::parabolic}, "focal_length"); }},
+      {"decentred", 50_um,
+       [=](double y) {
+         return lens(ThinLens{.focal_length = 30_mm, .center = {7_um, y}}, "center.y");
+       }},
+      {"cylinder", 30_mm,
+       [=](double f) {
+         return lens(CylindricalLens{.focal_length = f, .angle = 0.4}, "focal_length");
+       }},
+      {"coma", 400_nm,
+       [=](double coma) {
+         return lens(Seidel{.radius = 500_um, .defocus = 1_um, .coma = coma}, "coma");
+       }},
+      {"point", -60_mm,
+       [=](double away) {
+         return source(SphericalWave{.distance = away, .center = 30_um}, "distance");
+       }},
+      {"waist", 90_um, [=](double waist) { return source(GaussianBeam{.waist = waist}, "waist"); }},
+      {"power", 2, [=](double power) { return lens(ScaleToPower{.power = power}, "power"); }},
+  };
+}
+
+TEST_CASE("Wavefronts, waists and powers are inputs, which give the field of a fresh run") {
+  const Setting setting = setting_for(100_um, Precision::float64);
+  for (const Family& family : families()) {
+    INFO(family.name);
+    GradientPlan plan = family.system(family.first).gradient(setting, {}, quiet());
+    const std::string name = plan.parameters().begin()->first;
+    const Array first = plan.forward().at("").samples();
+    const double moved = 1.04 * family.first;
+    plan.set(name, Map(moved).read());
+    const Array field = plan.forward().at("").samples();
+    CHECK(field.address() == first.address());
+    CHECK(relative_error(field, family.system(moved)(setting, quiet()).samples()) < 1e-6);
+    CHECK(difference_error(plan, name, {}, Unit::length).value() < 1e-5);
+  }
+}
+
+TEST_CASE(
+    "A lens is planned again once it leaves its room, and light that fills its band has none") {
+  const Setting setting = setting_for(100_um);
+  const bool is_speckle = GENERATE(false, true);
+  const auto system = [&](double focal_length) {
+    const Map phase = is_speckle ? Map(random_array({41, 36}, SampleType::float64, 1)) : Map(0.0);
+    return System{GaussianBeam{.waist = 100_um},
+                  vary(ThinLens{.focal_length = focal_length}, "it", {"focal_length"}),
+                  PhaseMask{phase}, Propagate{.distance = 15_mm}};
+  };
+  GradientPlan plan = system(30_mm).gradient(setting, {}, quiet());
+  const double moved = is_speckle ? 32_mm : 12_mm;
+  plan.set("it/focal_length", Map(moved).read());
+  CHECK(relative_error(plan.forward().at("").samples(), system(moved)(setting).samples()) < 1e-3);
+}
+
+TEST_CASE("The rim of an aberration counts in the gradient of its radius") {
+  const double waist = 100_um;
+  const double radius = 80_um;
+  const double phase = 1.1;
+  const Zernike piston{
+      .radius = radius, .noll = {1}, .coefficients = std::vector{phase * wavelength / (2 * pi)}};
+  const System system{
+      GaussianBeam{.waist = waist}, vary(piston, "it", {"radius"}),
+      FourierLens{.focal_length = pi * waist * waist / wavelength, .output = {1, 1_um}},
+      Record{"axis", Quantity::intensity}};
+  GradientPlan plan = system.gradient(setting_for(waist), {}, quiet());
+  plan.backward({{"axis", Map(1.0).read()}});
+  // The field on the axis is the beam's integral, of which the disc has the share 1 − outside.
+  const double outside = std::exp(-std::pow(radius / waist, 2));
+  const Complex step = std::polar(1.0, phase) - 1.0;
+  const Complex field = 1.0 + step * (1 - outside);
+  const double expected = 4 * (std::conj(field) * step).real() * outside * radius / (waist * waist);
+  CHECK_THAT(plan.gradients().at("it/radius").at({}).real(), WithinRel(expected, 0.01));
+}
+
+TEST_CASE("The rounding of a thick absorber's phase stays out of its gradient") {
+  const double waist = 2_mm;
+  const double depth = 2;
+  const Complex index(1.5, 0.1 * wavelength / depth);
+  const Element absorber = GENERATE_COPY(vary(ThinSample{index, depth}, "it", {"thickness"}),
+                                         vary(Multislice{index, depth}, "it", {"slice_thickness"}));
+  GradientPlan plan = System{GaussianBeam{.waist = waist}, absorber}.gradient(
+      setting_for(waist), {PowerInRegion{}}, quiet());
+  const double loss = plan.run();
+  CHECK_THAT(only_gradient(plan), WithinRel(-4 * pi * index.imag() / wavelength * loss, 1e-3));
+}
+
+TEST_CASE("A tilt has a gradient behind a telescope's aperture") {
+  const double radius = 4;
+  const double focal_length = 120;
+  const double tilt = GENERATE(0.0, 3e-8);
+  // One sample, where the Airy pattern has the argument v.
+  const double v = 1.5;
+  const double rate = 2 * pi * radius / wavelength;
+  const GridRequest point{1, 1_um, Pair<double>{focal_length * (tilt + v / rate), 0}};
+  const System system{vary(PlaneWave{.tilt = {tilt, 0.0}}, "star", {"tilt.x"}),
+                      CircularAperture{.radius = radius}, FourierLens{focal_length, point},
+                      Record{"image", Quantity::intensity}};
+  GradientPlan plan = system.gradient(Setting{{16, 0.6}, wavelength}, {}, quiet());
+  const double image = plan.forward().at("image").samples().at({}).real();
+  plan.backward({{"image", Map(1 / image).read()}});
+  const double expected = 2 * rate * std::cyl_bessel_j(2, v) / std::cyl_bessel_j(1, v);
+  CHECK_THAT(plan.gradients().at("star/tilt.x").at({}).real(), WithinRel(expected, 0.01));
+}
+
+TEST_CASE("A far plane's tilt widens a beam by the secant") {
+  const double waist = 15_mm;
+  const double tilt = 0.3;
+  const System system{GaussianBeam{.waist = waist},
+                      vary(TiltedPlane{.tilt = {tilt, 0.0}, .distance = 500.0}, "it", {"tilt.x"}),
+                      Record{"spot", Quantity::intensity}};
+  GradientPlan plan = system.gradient(setting_for(waist), {}, quiet());
+  const Array spot = plan.forward().at("spot").samples();
+  const Array ones = Map(1.0).read().broadcast_to(spot.shape());
+  plan.backward({{"spot", ones}});
+  CHECK_THAT(plan.gradients().at("it/tilt.x").at({}).real(),
+             WithinRel(std::tan(tilt) * inner_product(ones, spot).real(), 0.01));
+}
+
+}  // namespace undula::gradient_inputs_test
