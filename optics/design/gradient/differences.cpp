@@ -12,10 +12,34 @@
 namespace undula::engine {
 namespace {
 
+bool are_equal(const Array& first, const Array& second) {
+  const auto* ones = first.data<const Complex>();
+  return std::equal(ones, ones + sample_count(first.shape()), second.data<const Complex>());
+}
+
+std::pair<Array, double> turned_back(const Signal& other, Array samples, const Array& table) {
+  const double angle = has_own_phase(other) ? relative_phase(table, samples) : 0;
+  if (angle == 0) return {samples, angle};
+  samples = samples.clone();
+  const Complex back = std::polar(1.0, -angle);
+  for (Complex& sample : std::span(samples.data<Complex>(), sample_count(samples.shape()))) {
+    sample *= back;
+  }
+  return {samples, angle};
+}
+
 Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const Position& plane,
                  const Stencil& stencil, KeptTables& kept) {
   const Array here = kept.plane(tables[0], plane);
-  const auto [near, near_phase] = aligned(tables[1], plane, here);
+  const Array first_move = table_of(tables[1], plane);
+  // Most tables do not depend on the number at all.
+  if (are_equal(here, first_move)) {
+    Finding unchanged{.phases = {{}}};
+    if (table_planes(tables[0]) != Shape{} && kept.has_room_for(tables[0]))
+      unchanged.differences = {Array(here.shape(), here.type())};
+    return unchanged;
+  }
+  const auto [near, near_phase] = turned_back(tables[1], first_move, here);
   const auto [far, far_phase] = aligned(tables[2], plane, here);
   const std::array samples{here.data<const Complex>(), near.data<const Complex>(),
                            far.data<const Complex>()};
@@ -34,7 +58,6 @@ Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const
   Finding finding{.phases = {{near_phase, far_phase}}};
   if (kept.has_room_for(tables[0]))
     finding.differences = {combined({here, near, far}, stencil.slope)};
-  if (steepest == 0 && near_phase == 0 && far_phase == 0) return finding;
   finding.changes = true;
   finding.roughness = std::sqrt(most_curved / greatest);
   // A real table is mostly a phase, whose large smooth part hides how its fine detail bends.
@@ -60,15 +83,7 @@ bool has_own_phase(const Signal& table) {
 }
 
 std::pair<Array, double> aligned(const Signal& other, const Position& plane, const Array& table) {
-  Array samples = table_of(other, plane);
-  const double angle = has_own_phase(other) ? relative_phase(table, samples) : 0;
-  if (angle == 0) return {samples, angle};
-  samples = samples.clone();
-  const Complex back = std::polar(1.0, -angle);
-  for (Complex& sample : std::span(samples.data<Complex>(), sample_count(samples.shape()))) {
-    sample *= back;
-  }
-  return {samples, angle};
+  return turned_back(other, table_of(other, plane), table);
 }
 
 Array combined(const std::array<Array, 3>& planes, const std::array<double, 3>& weights) {

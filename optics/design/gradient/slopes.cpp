@@ -80,7 +80,7 @@ class Search {
     if (result_.lowered.lowering.inputs.contains(name)) return true;
     const Shape shape = values_.at(name).shape();
     untouched_.assign(order_.size(), false);
-    if (shape.x * shape.y > 2) find_untouched(name);
+    if (shape.x * shape.y > 1) find_untouched(name);
     for (Position first; first.y < shape.y; ++first.y) {
       for (first.x = 0; first.x < shape.x; ++first.x) {
         if (!add_slopes(name, first, planes_of(shape))) return false;
