@@ -13,8 +13,7 @@ struct Fit {
   std::string name;
   Index size = 0;
   System system;  ///< With one varied parameter.
-  /// Its tables are sampled again for each new value, as a fresh run samples them.
-  bool needs_new_tables = false;
+  Sampling sampling = Sampling::grid;
 };
 
 std::vector<double> spread_over(Index count, double limit) {
@@ -60,7 +59,7 @@ std::vector<Fit> fits(const Settings& settings) {
        {GaussianBeam{.waist = pupil / 7},
         vary(ThinLens{.focal_length = 50 * pupil}, "it", {"focal_length"}),
         Propagate{.distance = 25 * pupil}},
-       true},
+       Sampling::automatic},
   };
 }
 
@@ -70,9 +69,9 @@ void numbers_job(Bench& bench) {
   bench.begin_table("numbers",
                     "One step of a fit: new values, the squared error of the intensity, and its "
                     "gradient. A planned forward run keeps its tables; a fresh one plans too.");
-  const Options options{
-      .threads = bench.settings().threads, .final_field = false, .sampling = Sampling::grid};
   for (Fit& fit : fits(bench.settings())) {
+    const Options options{
+        .threads = bench.settings().threads, .final_field = false, .sampling = fit.sampling};
     const Setting setting{{fit.size, pitch}, wavelength};
     GradientPlan gradient = fit.system.gradient(setting, {SquaredError{.target = 0.5}}, options);
     fit.system.add(Record{.name = "out", .quantity = Quantity::intensity});
@@ -89,9 +88,8 @@ void numbers_job(Bench& bench) {
     bench.print_row(fmt::format("{}, {}²", fit.name, fit.size), outcome,
                     {ratio_cell("Over planned", outcome.ratio(0, 1)),
                      ratio_cell("Over fresh", outcome.ratio(0, 2))});
-    const std::string rival = fit.needs_new_tables ? "a fresh" : "the planned";
-    bench.judge(fmt::format("Time over {} forward run, {}", rival, fit.name),
-                outcome.ratio(0, fit.needs_new_tables ? 2 : 1), Bound::at_most, 5);
+    bench.judge(fmt::format("Time over the planned forward run, {}", fit.name), outcome.ratio(0, 1),
+                Bound::at_most, 5);
   }
 }
 

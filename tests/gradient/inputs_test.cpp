@@ -114,7 +114,9 @@ TEST_CASE("The rim of an aberration counts in the gradient of its radius") {
       GaussianBeam{.waist = waist}, vary(piston, "it", {"radius"}),
       FourierLens{.focal_length = pi * waist * waist / wavelength, .output = {1, 1_um}},
       Record{"axis", Quantity::intensity}};
-  GradientPlan plan = system.gradient(setting_for(waist), {}, quiet());
+  Setting setting = setting_for(waist);
+  setting.accuracy = 0.03;
+  GradientPlan plan = system.gradient(setting, {}, quiet());
   plan.backward({{"axis", Map(1.0).read()}});
   // The field on the axis is the beam's integral, of which the disc has the share 1 − outside.
   const double outside = std::exp(-std::pow(radius / waist, 2));
