@@ -105,6 +105,7 @@ class Search {
     return values;
   }
 
+  const Choices& choices() const { return result_.lowered.lowering.choices; }
   Linearised result() && { return std::move(result_); }
 
  private:
@@ -340,8 +341,10 @@ Linearised linearised(const Variables& variables, const Arrays& numbers, const L
       throw InputError(refusal + "the system does not change smoothly with it");
     }
     const Arrays values = search->nudged(name, hairs.at(nudges[name]++));
+    // A choice that is kept may give another graph than it gave when it was made.
+    const Choices kept = search->choices();
     try {
-      search.emplace(variables, lower, values, choices, room);
+      search.emplace(variables, lower, values, kept, room);
     } catch (const InputError& error) {
       throw InputError(refusal + "the values close by are refused: " + error.what());
     }
