@@ -186,6 +186,8 @@ class Lowering : public Graph {
   /// them.
   std::map<std::string, double> inputs;
   std::set<Index> steps_with_inputs;
+  /// Those of them that bend the light without its rays showing it.
+  std::set<std::string> wavefront_inputs;
   /// Numbers that cannot be inputs: they have no leeway, or have been moved for a difference.
   std::set<std::string> differenced;
 

@@ -73,6 +73,15 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
   });
 }
 
+PerPlane<RayBounds> planned_rays(const Light& light) {
+  const engine::Lowering& lowering = light.lowering();
+  if (is_sketch(light) || !light.envelope.given()) return RayBounds{};
+  if (!light.deferred && lowering.sampler.grids != nullptr)
+    return traced_bounds(light, {lowering.link});
+  const Light waiting = engine::as_deferred(light);
+  return traced_bounds(light, ends_of(*waiting.deferred));
+}
+
 bool is_curved(const Light& light) {
   return std::ranges::any_of(light.carrier.values(), [](const Pair<Carrier>& carrier) {
     return carrier.x.curvature != 0 || carrier.y.curvature != 0;
@@ -159,12 +168,10 @@ bool is_unbounded(const Light& light) {
 }
 
 PerPlane<RayBounds> ray_bounds(const Light& light) {
-  const engine::Lowering& lowering = light.lowering();
-  if (is_sketch(light) || !light.envelope.given()) return RayBounds{};
-  if (!light.deferred && lowering.sampler.grids != nullptr)
-    return traced_bounds(light, {lowering.link});
-  const Light waiting = engine::as_deferred(light);
-  return traced_bounds(light, ends_of(*waiting.deferred));
+  // What a step computes from the rays must follow every number that bends them.
+  engine::Lowering& lowering = light.lowering();
+  lowering.differenced.insert(lowering.wavefront_inputs.begin(), lowering.wavefront_inputs.end());
+  return planned_rays(light);
 }
 
 Value sideways_index(const Light& light) {
@@ -179,7 +186,7 @@ Value sideways_index(const Light& light) {
 
 Obliquity::Obliquity(const Light& light) : accuracy_(accuracy_of(light)) {
   if (is_paraxial(light)) return;
-  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const PerPlane<RayBounds> rays = planned_rays(light);
   light.per_plane([&](const Plane& plane) {
     const auto& [x, y] = plane(rays).frequencies;
     steepest_ = std::max(steepest_, plane.wavelength() * std::hypot(x.farthest(), y.farthest()));
@@ -289,7 +296,7 @@ Signal Obliquity::flux(const Light& given) const {
 
 Signal Obliquity::along_rays(const Light& light) const {
   if (stray_ * (steepest_ + stray_) > accuracy_ * (1 - steepest_ * steepest_)) return {};
-  const PerPlane<RayBounds> rays = ray_bounds(light);
+  const PerPlane<RayBounds> rays = planned_rays(light);
   const auto sine = [&](Axis axis) {
     return light.sample(axis, [&](const Plane& plane, Axis) {
       return [wavefront = plane(rays).wavefront[axis], wavelength = plane.wavelength()](double x) {

@@ -216,6 +216,12 @@ PerPlane<PhaseRoom> phase_room(const Light& light) {
 
 Light with_input_phase(const Light& light, const Signal& cycles) {
   declare(light, ThinAction{.deflection = spare_slope});
+  for (const Signal& term : engine::in_order({cycles})) {
+    const auto* read = engine::primitive_of<engine::Read>(term);
+    if (read == nullptr) continue;
+    for (const engine::VariedSource* number : engine::varied_sources(read->map))
+      light.lowering().wavefront_inputs.insert(number->name());
+  }
   Light result = light;
   result.envelope = light.envelope * exp(cycles * Complex(0, 2 * std::numbers::pi));
   if (is_sketch(light)) return result;

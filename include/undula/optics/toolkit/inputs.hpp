@@ -44,7 +44,8 @@ struct PhaseRoom {
 };
 PerPlane<PhaseRoom> phase_room(const Light& light);
 
-/// The light times exp(2πi·cycles), for a phase that stays within that room.
+/// The light times exp(2πi·cycles), for a phase that stays within that room. If a later step asks
+/// for the light's rays, the system is planned again without those inputs.
 Light with_input_phase(const Light& light, const Signal& cycles);
 
 /// The part of the window in which a plane has light.
