@@ -68,6 +68,11 @@ std::vector<Family> families() {
          return source(SphericalWave{.distance = away, .center = 30_um}, "distance");
        }},
       {"waist", 90_um, [=](double waist) { return source(GaussianBeam{.waist = waist}, "waist"); }},
+      {"tilt", 2e-3,
+       [=](double tilt) {
+         return source(GaussianBeam{.waist = 90_um, .center = 30_um, .tilt = {-1e-3, tilt}},
+                       "tilt.y");
+       }},
       {"power", 2, [=](double power) { return lens(ScaleToPower{.power = power}, "power"); }},
   };
 }
@@ -102,6 +107,26 @@ TEST_CASE(
   const double moved = is_speckle ? 32_mm : 12_mm;
   plan.set("it/focal_length", Map(moved).read());
   CHECK(relative_error(plan.forward().at("").samples(), system(moved)(setting).samples()) < 1e-3);
+}
+
+TEST_CASE("A film's absorption follows the numbers that steer the light onto it") {
+  const double sine = 0.3;
+  const double focal_length = 50_mm;
+  const Complex index(1.5, 0.01);
+  const double depth = 5_um;
+  const GaussianBeam beam{.waist = 100_um, .tilt = {std::asin(sine), 0.0}};
+  const bool by_lens = GENERATE(false, true);
+  System system = by_lens ? System{beam, vary(ThinLens{focal_length}, "it", {"center.x"})}
+                          : System{vary(beam, "it", {"tilt.x"})};
+  system.add(System{Record{"before", Quantity::power}, ThinSample{index, depth},
+                    Record{.name = "share", .quantity = Quantity::power, .relative_to = "before"}});
+  GradientPlan plan = system.gradient(setting_for(100_um, Precision::float64), {}, quiet());
+  const double share = plan.forward().at("share").samples().at({}).real();
+  plan.backward({{"share", Map(1 / share).read()}});
+  const double by_sine =
+      4 * pi * depth / wavelength * (sine / std::sqrt(index * index - sine * sine)).imag();
+  const double sine_rate = by_lens ? 1 / focal_length : std::sqrt(1 - sine * sine);
+  CHECK_THAT(plan.gradients().begin()->second.at({}).real(), WithinRel(by_sine * sine_rate, 0.01));
 }
 
 TEST_CASE("The rim of an aberration counts in the gradient of its radius") {

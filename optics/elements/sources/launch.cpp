@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "undula/engine/array_math.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/members.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -104,6 +106,32 @@ Light assembled(Light light, const Beam& beam, const Launch& launch) {
   }));
 }
 
+/// The light with its tilt as an input of the plan, if that is varied. Light without bounds must
+/// stay a wave that is known by numbers, and a transverse field would turn with the tilt.
+Light with_moving_tilt(const Light& light, const Launch& launch) {
+  const Pair<Value>* tilt = launch.tilt_member;
+  if (tilt == nullptr || !is_varied(light, *tilt) || launch.transverse) return light;
+  const Index entries = std::max(tilt->x.shape().batch, tilt->y.shape().batch);
+  const bool is_unbounded = greatest(light.footprint, [](const Pair<Footprint>& footprint) {
+    return std::isinf(footprint.x.extent.core + footprint.y.extent.core);
+  });
+  const bool can_move = !is_unbounded && (entries == 1 || entries == light.shape().batch);
+  const PerPlane<PhaseRoom> rooms = phase_room(light);
+  const Value angles =
+      light.per_plane([&](const Plane& plane) { return plane(rooms).slope * plane.wavelength(); });
+  const std::optional<Pair<Map>> turned =
+      change_of(light, *tilt, can_move ? std::ranges::min(angles.values()) : 0);
+  if (!turned) return light;
+  const Map wavelength = light.per_plane([](const Plane& plane) { return plane.wavelength(); });
+  Signal cycles = 0.0;
+  for (const Axis axis : transverse_axes) {
+    const Signal half = (*turned)[axis] / 2;
+    const Signal sine_change = cos(half + Map((*tilt)[axis])) * sin(half);
+    cycles = cycles + sine_change * (2 * coordinates(light.grid(), axis) / wavelength);
+  }
+  return with_input_phase(light, cycles);
+}
+
 /// Replaces each of a source's tables by `change(table)`, and returns the batch that they had.
 template <class Change>
 Index change_tables(Beam& beam, Launch& launch, const Change& change) {
@@ -174,7 +202,7 @@ Light launched(const Light& light, const Beam& beam, const Launch& launch) {
     split_polarization(light, members, scaled);
   }
   place_members(light, members, scaled);
-  return assembled(light, members, scaled);
+  return with_moving_tilt(assembled(light, members, scaled), launch);
 }
 
 void warn_if_coarse(const Light& light, const PerPlane<Pair<Footprint>>& footprints) {

@@ -35,6 +35,8 @@ struct Launch {
   Polarization polarization = {};
   Value degree_of_polarization = {};
   bool transverse = false;
+  /// The element's own tilt, if that may become an input of the plan.
+  const Pair<Value>* tilt_member = nullptr;
 };
 
 Light launched(const Light& light, const Beam& beam, const Launch& launch);
@@ -44,7 +46,8 @@ void warn_if_coarse(const Light& light, const PerPlane<Pair<Footprint>>& footpri
 
 template <class Source>
 Launch launch_of(const Source& source) {
-  return {source.tilt, source.polarization, source.degree_of_polarization, source.transverse};
+  return {source.tilt, source.polarization, source.degree_of_polarization, source.transverse,
+          &source.tilt};
 }
 
 /// The footprint of a Hermite–Gauss mode along one axis.
