@@ -72,7 +72,7 @@ struct Task {
 /// All arrays lie on the back end's device, with adjacent samples along x and any other strides.
 /// Those made by ForwardHalf and Arrange are dense within a component. They have the plan's
 /// precision, except for exact Reads and meters. An input of length 1 on an axis repeats along it.
-/// The output overlaps no input.
+/// The output overlaps no input, but that of a Chain of several links may be its first input.
 struct Call {
   Position first;  ///< Of the block's first plane, for looking up PerPlane values.
   Shape planes;    ///< The block's length along z, wavelength and batch. For a Sum, its input's.

@@ -80,7 +80,11 @@ std::vector<Lifetime> lifetimes_of(const Program& program,
     if (!instruction_at(place).is(Loop::Part::end)) continue;
     const Index body = entries[place].body;
     for (Index inner = body; inner < place; ++inner) {
-      if (instruction_at(inner).is(Loop::Part::state)) lives[inner].first = body;
+      // A state has taken its first value before the body starts.
+      if (instruction_at(inner).is(Loop::Part::state)) {
+        lives[inner].first = body;
+        continue;
+      }
       for (const Index input : entries[inner].inputs) {
         if (input < body) lives[input].last = place;
       }
@@ -107,6 +111,28 @@ std::map<Index, Index> overwriting_states(const Program& program,
     }
   }
   return states;
+}
+
+std::map<Index, Index> overwriting_volumes(const Program& program,
+                                           const std::vector<Pass::Entry>& entries,
+                                           const std::vector<Lifetime>& lives) {
+  const auto computes = [](const Chain::Link& link) { return link.kind != Pointwise::Kind::meter; };
+  std::map<Index, Index> volumes;
+  for (Index place = 0; place < std::ssize(entries); ++place) {
+    const Pass::Entry& entry = entries[place];
+    const Instruction& instruction = program.instructions[entry.instruction];
+    const auto* chain = instruction.operation<Chain>();
+    if (!entry.computed || !instruction.loop || chain == nullptr) continue;
+    const Index input = entry.inputs.front();
+    const Instruction& maker = program.instructions[entries[input].instruction];
+    if (maker.operation<VolumeFilter>() != nullptr && lives[input].last == place &&
+        maker.shape == instruction.shape && maker.type == instruction.type &&
+        lives[place].bytes > 0 && std::ranges::count(entry.inputs, input) == 1 &&
+        std::ranges::count_if(chain->links, computes) > 1) {
+      volumes[place] = input;
+    }
+  }
+  return volumes;
 }
 
 }  // namespace undula::engine

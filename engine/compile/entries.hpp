@@ -27,4 +27,10 @@ std::vector<Lifetime> lifetimes_of(const Program& program, const std::vector<Pas
 std::map<Index, Index> overwriting_states(const Program& program,
                                           const std::vector<Pass::Entry>& entries);
 
+/// The chains in a loop that can write over their first input, and that input. It is a filtered
+/// volume that nothing reads later, and the chain has read all of a pixel before it writes any.
+std::map<Index, Index> overwriting_volumes(const Program& program,
+                                           const std::vector<Pass::Entry>& entries,
+                                           const std::vector<Lifetime>& lives);
+
 }  // namespace undula::engine

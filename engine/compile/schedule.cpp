@@ -299,8 +299,13 @@ class Scheduler {
                                     std::max(budget_.tables / 4, few_buffers * lives[place].bytes);
       if (entry.pinned) lives[place] = {lives[place].bytes, 0, std::ssize(lives)};
     }
-    const std::map<Index, Index> overwriting = overwriting_states(program_, pass.entries);
+    std::map<Index, Index> overwriting = overwriting_states(program_, pass.entries);
     for (const auto& [next, state] : overwriting) lives[next].bytes = 0;
+    for (const auto& [chain, volume] : overwriting_volumes(program_, pass.entries, lives)) {
+      lives[volume].last = lives[chain].last;
+      lives[chain].bytes = 0;
+      overwriting[chain] = volume;
+    }
     Arena arena = pack(lives);
     for (const auto& [next, state] : overwriting) arena.offsets[next] = arena.offsets[state];
     pass.arena_bytes = arena.bytes;
