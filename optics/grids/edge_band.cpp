@@ -299,18 +299,22 @@ Pair<double> EdgeBand::band_of(const Edges& edges, const Tail& tail, const Posit
   const double scale = std::max(magnification(light.x, accepted.front().slabs.x.front()),
                                 magnification(light.y, accepted.front().slabs.y.front()));
   const Rectangle turns = turns_into(accepted.front(), light, any_turn);
-  const Loss loss{
-      tail,
-      outlook_.goal.is_bright
-          ? 1
-          : dimness_of(bright.widened(greater(lobe, edges.main_band)), accepted.front()),
-      outlook_.goal.pixel / std::max(scale, 1e-9),
-      {turns.x.nearest(), turns.y.nearest()},
-      steepest(turns, edges)};
+  Loss loss{tail,
+            outlook_.goal.is_bright
+                ? 1
+                : dimness_of(bright.widened(greater(lobe, edges.main_band)), accepted.front()),
+            outlook_.goal.pixel / std::max(scale, 1e-9),
+            {turns.x.nearest(), turns.y.nearest()},
+            steepest(turns, edges)};
+  const double enough = second_order_band(tail, limits_.accuracy);
+  if (const Rays core = passed.core().within(near); !accepted.front().among(core).is_empty()) {
+    // The beam itself reaches the goal, and beside it an earlier edge's waves meet a second edge.
+    loss.steepest = greater(steepest(turns_into(accepted.front(), core, any_turn), edges),
+                            capped(loss.steepest, enough));
+  }
   Pair<double> band = towards_goal(loss);
   Pair<double> useful = loss.steepest;
 
-  const double enough = second_order_band(tail, limits_.accuracy);
   for (const Acceptance& indirect : std::span(accepted).subspan(1)) {
     Pair<double> turn = steepest(turns_into(indirect, light, any_turn), edges);
     if (indirect.orders > 0 && edges.highest == optics::endless)
