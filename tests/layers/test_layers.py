@@ -43,6 +43,7 @@ INSTALLED = {
     r"engine/gradient\.|optics/(losses|optimize)\.": "optics/design",
     r"engine/footprint\.|optics/toolkit/(interval|rays|demand|low_pass)\.": "optics/grids",
     r"engine/|optics/toolkit/(working_grids|interior|obliquity|members)\.": "optics/model",
+    r"optics/toolkit/separate_beams\.": "optics/model",
     r"optics/toolkit": "optics/toolkit",
     r"optics/(propagate|spectral)\.": "optics/propagation",
     r"optics/catalogue\.": "optics",

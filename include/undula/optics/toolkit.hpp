@@ -27,6 +27,7 @@
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
+#include "undula/optics/toolkit/separate_beams.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/spread.hpp"

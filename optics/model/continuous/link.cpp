@@ -54,7 +54,8 @@ Light shortened(const Light& light, std::size_t paths_to_come) {
     return last->links >= most_links || last->stages >= most_stages;
   };
   const auto& paths = light.deferred->paths;
-  if (std::ranges::none_of(paths, is_long) && paths.size() + paths_to_come <= most_paths)
+  if (std::ranges::none_of(paths, is_long) &&
+      light.deferred->counted_paths() + paths_to_come <= most_paths)
     return light;
   if (light.lowering().sampler.traces) throw CannotTrace();
   const Scoped defers(light.lowering().sampler.defers, true);
@@ -163,7 +164,7 @@ Light with_link(const Light& given, std::function<Light(const Light&)> lower, bo
             .place = light.lowering().place(),
             .is_varied = is_varied};
   const Light result = sketched(link, link.sketch);
-  Deferred deferred{.stated = link.sketch.stated};
+  Deferred deferred{.stated = link.sketch.stated, .origins = light.deferred->origins};
   for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
     link.before = last;
     link.links = last->links + 1;
@@ -226,6 +227,8 @@ std::optional<Light> deferred_sum(const Light& first, const Light& second) {
   const Light other = engine::shortened(engine::as_deferred(second), engine::most_paths / 2);
   engine::Deferred sum{one.deferred->paths, one.deferred->stated};
   sum.paths.insert(sum.paths.end(), other.deferred->paths.begin(), other.deferred->paths.end());
+  if (one.deferred->origins || other.deferred->origins)
+    sum.origins = one.deferred->counted_paths() + other.deferred->counted_paths();
   Light result = one;
   result.envelope = broadcast_to(one.envelope, engine::planes_of(other.shape()));
   return engine::deferred_as(result, std::move(sum));

@@ -73,6 +73,8 @@ struct Link {
   /// Of a first link: the step that has left its samples, if light may have passed that one's
   /// window.
   Passage* origin = nullptr;
+  /// The one part that the path takes of this step or an earlier one, by that link's `links`.
+  std::map<Index, Index> parts = {};
 
   /// Records that need the same grids share their work.
   struct Result {
@@ -93,6 +95,10 @@ struct Deferred {
   GridRequest stated;
   /// The steps that have ended with this sum.
   std::vector<Index> steps_ended = {};
+  /// Given if a step has taken the light beam by beam: the paths that there were before that.
+  std::optional<std::size_t> origins = {};
+
+  std::size_t counted_paths() const { return origins.value_or(paths.size()); }
 };
 
 std::optional<Grid> complete(const GridRequest& request);

@@ -30,25 +30,6 @@ bool lands(const grids::PathPlan& plan, const grids::Goal& goal) {
   });
 }
 
-/// The most of the amplitude that a term's parts pass.
-double amplitude_of(const Term& term) {
-  double amplitude = 1;
-  for (const Term::Step& step : term.steps) {
-    if (step.part) amplitude *= step.link->sketch_of(step.part).amplitude;
-  }
-  return amplitude;
-}
-
-/// The highest frequency of the strong orders that a step makes.
-double main_band_of(const Term::Step& step) {
-  double band = 0;
-  for (const auto& actions : step.link->sketch.after.actions) {
-    const std::optional<optics::Edges>& edges = actions.values().front().edges;
-    if (edges) band = std::max({band, edges->main_band.x, edges->main_band.y});
-  }
-  return band;
-}
-
 class Splitter {
  public:
   Splitter(const grids::Limits& limits, const StandIns& stand_ins)
@@ -85,7 +66,7 @@ class Splitter {
         numbers.push_back(number);
     }
     std::ranges::stable_sort(numbers, std::greater{},
-                             [&](std::size_t number) { return main_band_of(term.steps[number]); });
+                             [&](std::size_t number) { return term.steps[number].main_band(); });
     return numbers;
   }
 
@@ -97,7 +78,7 @@ class Splitter {
     for (Index part = sketch.first_part; part <= sketch.last_part; ++part) {
       Term one{.steps = whole.steps};
       one.steps[number].part = part;
-      if (amplitude_of(one) < optics::ripple_for(limits_.accuracy)) continue;
+      if (one.amplitude() < optics::ripple_for(limits_.accuracy)) continue;
       build_path(one, stand_ins_);
       goal.is_bright = goal.is_bright || lands(grids::trace_path(one.path, limits_), goal);
       parts.push_back(std::move(one));
@@ -124,6 +105,53 @@ class Splitter {
   Index plans_left_ = 1500;
 };
 
+/// About the share of a beam's amplitude that falls in the window. It is 1 if the beam's middle lies
+/// in it or near it, since the light may be gathered there.
+double share_in(const optics::Rectangle& window, const grids::Bundle& beam) {
+  if (beam.hull(window).is_empty()) return 0;
+  if (beam.bright.is_empty()) return 1;
+  double share = 1;
+  bool is_near = true;
+  for (const Axis axis : transverse_axes) {
+    const optics::Interval bright = beam.bright.positions()[axis];
+    share *= std::min(window[axis].width() / bright.width(), 1.0);
+    is_near = is_near && std::abs(bright.middle() - window[axis].middle()) <= window[axis].width();
+  }
+  return is_near ? 1 : std::sqrt(share);
+}
+
+/// The errors of separate beams count against the strongest one that reaches the goal.
+std::vector<Term> planned_beams(const Deferred& light, const grids::Goal& goal,
+                                const grids::Limits& limits, const StandIns& stand_ins) {
+  constexpr double loosest = 0.3;
+  std::vector<std::pair<Term, double>> beams;
+  double strongest = 0;
+  for (const std::shared_ptr<const Link>& last : light.paths) {
+    Term beam = term_of(*last, stand_ins);
+    const grids::PathPlan rays = grids::trace_path(beam.path, limits);
+    double arriving = 0;
+    for (const grids::Bundle& plane : rays.light.values())
+      arriving = std::max(arriving, beam.amplitude() * share_in(goal.window, plane));
+    strongest = std::max(strongest, arriving);
+    beams.emplace_back(std::move(beam), arriving);
+  }
+  std::vector<Term> terms;
+  for (auto& [beam, arriving] : beams) {
+    if (arriving > 0 && arriving < strongest * limits.accuracy / 30) continue;
+    grids::Goal own_goal = goal;
+    own_goal.is_bright = goal.is_bright || arriving < strongest / 2;
+    grids::Limits own = limits;
+    own.accuracy = std::max(
+        limits.accuracy, std::min(limits.accuracy * strongest / (2 * beam.amplitude()), loosest));
+    for (Term& term : Splitter(own, stand_ins)(std::move(beam), own_goal)) {
+      for (grids::StagePlan& stage : term.plan.stages)
+        stage.error *= limits.accuracy / own.accuracy;
+      terms.push_back(std::move(term));
+    }
+  }
+  return terms;
+}
+
 /// The planes of a stack that free space makes. It is 1 if anything else differs along z.
 Index planes_in_stack(const Deferred& light) {
   Index planes = 1;
@@ -143,6 +171,7 @@ Index planes_in_stack(const Deferred& light) {
 
 std::vector<Term> planned_terms(const Deferred& light, const grids::Goal& goal,
                                 const grids::Limits& limits, const StandIns& stand_ins) {
+  if (light.origins) return planned_beams(light, goal, limits, stand_ins);
   std::vector<Term> terms;
   for (const std::shared_ptr<const Link>& last : light.paths) {
     std::ranges::move(Splitter(limits, stand_ins)(term_of(*last, stand_ins), goal),

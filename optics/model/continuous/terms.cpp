@@ -243,10 +243,32 @@ bool Term::is_whole() const {
   return std::ranges::none_of(steps, [](const Step& step) { return step.part.has_value(); });
 }
 
+double Term::amplitude() const {
+  double amplitude = 1;
+  for (const Step& step : steps) {
+    if (step.part) amplitude *= step.link->sketch_of(step.part).amplitude;
+  }
+  return amplitude;
+}
+
+double Term::Step::main_band() const {
+  double band = 0;
+  for (const auto& actions : link->sketch.after.actions) {
+    const std::optional<optics::Edges>& edges = actions.values().front().edges;
+    if (edges) band = std::max({band, edges->main_band.x, edges->main_band.y});
+  }
+  return band;
+}
+
 Term term_of(const Link& last, const StandIns& stand_ins) {
   Term term;
-  for (const Link* link = &last; link != nullptr; link = link->before.get())
+  std::map<Index, Index> parts;
+  for (const Link* link = &last; link != nullptr; link = link->before.get()) {
+    parts.insert(link->parts.begin(), link->parts.end());
     term.steps.push_back({link});
+    if (const auto own = parts.find(link->links); own != parts.end())
+      term.steps.back().part = own->second;
+  }
   std::ranges::reverse(term.steps);
   build_path(term, stand_ins);
   return term;

@@ -17,6 +17,9 @@ struct Term {
     bool is_left_out = false;
     /// What a transport crosses, if not its own distance.
     Value distance = {};
+
+    /// The highest frequency of the strong orders that it makes.
+    double main_band() const;
   };
 
   std::vector<Step> steps;
@@ -28,6 +31,8 @@ struct Term {
   grids::PathPlan plan;
 
   bool is_whole() const;
+  /// The most of the amplitude that its parts pass.
+  double amplitude() const;
 };
 
 /// For each z of a stack, the z that is computed in its place. Empty if each stands for itself.
@@ -38,7 +43,7 @@ using StandIns = std::vector<Index>;
 /// Gathers the term's steps into the stages of its path.
 void build_path(Term& term, const StandIns& stand_ins);
 
-/// The path that ends at a link, whole and not yet planned.
+/// The path that ends at a link, with the parts that its links name. It is not yet planned.
 Term term_of(const Link& last, const StandIns& stand_ins = {});
 
 /// The paths of deferred light with their rays, as far as those can be told without a goal.
