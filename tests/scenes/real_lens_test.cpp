@@ -218,6 +218,75 @@ TEST_CASE("So does a grating's order, and each of two beams that are joined") {
   CHECK(relative_error(joined.samples(), alone.samples()) < default_accuracy);
 }
 
+TEST_CASE("Beams that lie far apart and are clipped in the lens are each what they are alone") {
+  const double angle = 0.35;
+  const RealLens lens{.surfaces = {Surface{5.2_mm, 0.6_mm, glass}, Surface{{}, 2_mm},
+                                   Surface{.thickness = 7.6_mm, .semi_diameter = 0.9_mm}},
+                      .coating = Coating::none,
+                      .output = on({{25, 22}, 8_um, {3.64_mm, 0}})};
+  const auto beam = [](const Value& tilt) {
+    return GaussianBeam{.waist = 0.1_mm, .tilt = {tilt, 0.0}};
+  };
+  const Field alone = light_of({beam(angle), lens});
+  REQUIRE(std::abs(alone.samples().at({.x = 12, .y = 11})) > 1);
+  const Field joined = light_of({beam(-angle), Arm{"other", {beam(angle)}}, Join{"other"}, lens});
+  CHECK(relative_error(joined.samples(), alone.samples()) < default_accuracy);
+  // The third order of a binary grating has 2/3π of the amplitude.
+  const Field order =
+      light_of({beam(0.0), PhaseGrating{.period = 3 * wavelength / std::sin(angle)}, lens});
+  CHECK(relative_error(abs(order.samples()) * (1.5 * pi), abs(alone.samples())) < default_accuracy);
+  // The stop blocks all of the last member.
+  const Array members = light_of({beam(batch({angle, 0.7})), lens}).samples();
+  CHECK(relative_error(members.slice(Axis::batch, 0), alone.samples()) < default_accuracy);
+  CHECK(std::abs(members.at({.x = 12, .y = 11, .batch = 1})) < default_accuracy);
+}
+
+TEST_CASE("A field whose aberrations change by many waves is the sum of its beams") {
+  const Grid grid{{320, 12}, {1.7_um, 30_um}};
+  const double waist = 70_um;
+  const Array both = sampled(grid, [&](double x, double y) {
+    return std::exp(-(x * x + y * y) / (waist * waist)) *
+           (turn(0.15 * x / wavelength) + turn(-0.07 * x / wavelength));
+  });
+  const RealLens lens{.surfaces = {Surface{0.8_mm, 0.3_mm, glass}, Surface{{}, 1.4_mm}},
+                      .output = on({{128, 7}, {5_um, 4_um}})};
+  const auto beam = [&](double sine) {
+    return GaussianBeam{.waist = waist, .tilt = {std::asin(sine), 0.0}};
+  };
+  const Field light =
+      System{lens}(Field(both, grid, wavelength), without_warnings({.accuracy = 0.1}));
+  const Field beams = light_of({beam(0.15), Arm{"other", {beam(-0.07)}}, Join{"other"}, lens});
+  CHECK(relative_error(light.samples(), beams.samples()) < default_accuracy);
+}
+
+TEST_CASE("A wide angle finds its pupil, although the ray through the first vertex is lost") {
+  const double angle = 0.3;
+  const auto spot = [&](double gap) {
+    const Surface dome{
+        .radius = 2_mm, .thickness = 5.5_mm, .index = glass, .semi_diameter = 0.1_mm};
+    return light_of(
+        {PlaneWave{.tilt = {0.0, angle}},
+         RealLens{.surfaces = {Surface{.thickness = gap}, dome, Surface{.index = glass}},
+                  .output = on({{21, 24}, 4_um, {0, 1.105_mm}})}});
+  };
+  const Array near = spot(0).samples();
+  REQUIRE(std::abs(near.at({.x = 10, .y = 12})) > 5);
+  CHECK(relative_error(spot(20_mm).samples(), near * turn(20_mm * std::cos(angle) / wavelength)) <
+        default_accuracy);
+}
+
+TEST_CASE("A plate at the focus of a fast beam needs no grid that holds the focus's rings") {
+  const System focus{PlaneWave{}, CircularAperture{0.2_mm}, ThinLens{2_mm}, Propagate{2_mm}};
+  const Grid image{{25, 20}, 1.5_um};
+  const RealLens plate{.surfaces = {Surface{{}, 0.15_mm, glass}, Surface{{}, -0.1_mm}},
+                       .coating = Coating::none,
+                       .output = on(image)};
+  const Field waves = light_of({focus, Interface{glass}, Propagate{0.15_mm}, Interface{1.0},
+                                Propagate{.distance = -0.1_mm, .output = on(image)}});
+  CHECK(relative_error(light_of({focus, plate}, {.grid_limit = 256}).samples(), waves.samples()) <
+        default_accuracy);
+}
+
 TEST_CASE("A flat plate passes each plane wave of a steep beam with its own phase") {
   const auto [waist, before, angle] = GENERATE(table<double, double, double>(
       {{1.2e-6, 0.3e-3, 0.0}, {1.2e-6, -0.4e-3, 0.2}, {20e-6, 0.0, 0.5}, {3e-6, 0.0, 0.0}}));
@@ -337,6 +406,18 @@ TEST_CASE("Apertures within a lens are those of the same optics in separate step
         default_accuracy);
 }
 
+TEST_CASE("A lens's aperture blurs the image of an edge, although the beam itself passes freely") {
+  const System object{PlaneWave{}, RectangularAperture{{0.1_mm, 0.16_mm}, {20_um, 0.0}},
+                      Propagate{40_mm}};
+  const Grid image{{41, 48}, 5_um};
+  const Surface lens{.thickness = 40_mm, .focal_length = 20_mm, .semi_diameter = 0.8_mm};
+  const Field light = light_of({object, RealLens{.surfaces = {lens}, .output = on(image)}});
+  const Field steps = light_of({object, CircularAperture{0.8_mm}, ThinLens{20_mm},
+                                Propagate{.distance = 40_mm, .output = on(image)}},
+                               {.paraxial = true});
+  CHECK(relative_error(light.samples(), steps.samples()) < default_accuracy);
+}
+
 TEST_CASE("A thick lens, flat side first, has the spherical aberration of its back face") {
   const double radius = 26_mm;
   const double focal_length = radius / (glass - 1);
@@ -355,6 +436,16 @@ TEST_CASE("A thick lens, flat side first, has the spherical aberration of its ba
   REQUIRE(std::abs(mean) < 0.8);
   CHECK(std::abs(focus.samples().at({.x = 4, .y = 4})) ==
         Approx(perfect * std::abs(mean)).epsilon(default_accuracy));
+
+  // A perfect lens in the exit pupil takes the reference sphere out, and leaves the aberration.
+  const double edge = pupil * focal_length / (focal_length + pupil * pupil / (2 * radius));
+  const RealLens collimated{
+      .surfaces = {Surface{{}, 4_mm, glass}, Surface{-radius},
+                   Surface{.focal_length = -focal_length, .semi_diameter = edge}}};
+  const Results results = System{PlaneWave{}, collimated, Record{"ratio", Quantity::strehl}}.run(
+      Setting{any_grid, wavelength}, without_warnings());
+  CHECK(results.records.at("ratio").samples().at({}).real() ==
+        Approx(std::norm(mean)).epsilon(default_accuracy));
 }
 
 TEST_CASE("An output without a centre lies about the chief ray, also in a scene with no grid") {

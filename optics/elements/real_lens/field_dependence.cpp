@@ -13,39 +13,12 @@ namespace undula::optics {
 namespace {
 
 /// The terms of the sum may have so many samples in all, and are never more than 32 × 32.
-constexpr double most_samples = 1 << 26;
+constexpr double most_samples = 1 << 28;
 constexpr std::array node_counts{1, 3, 4, 5, 7, 9, 12, 16, 20, 26, 32};
 
-double astigmatic_cycles(const FieldPoints& field, const Vec2& frequency) {
-  return -frequency.dot(field.astigmatism * frequency) / 2;
-}
+constexpr int too_many = 1 << 20;
 
-/// The logarithm of what the envelope's wave of `ray.frequency` lacks at `ray.place`, if it rides
-/// on the ray of frequency zero. NaN if either ray is lost.
-Complex residual(const FieldPoints& field, const PupilRay& ray) {
-  const RayMap& map = field.map;
-  const RayMap::Image target = map({ray.place});
-  const Mat2 magnification = map.magnification({ray.place}, target);
-  // The true ray of that frequency is the one that leaves at the same place.
-  PupilRay own = field.traced_back(ray);
-  RayMap::Image image = map(own);
-  Mat2 own_magnification;
-  for (int step = 0; step < 3; ++step) {
-    own_magnification = map.magnification(own, image);
-    own.place += own_magnification.inverse() * (target.ray.place - image.ray.place);
-    image = map(own);
-  }
-  const Vec2 miss = target.ray.place - image.ray.place;
-  if (!((magnification.inverse() * miss).norm() < 1e-3 * map.radius)) return NAN;
-  const double sine_squared = (map.from.wavelength * ray.frequency).squaredNorm();
-  const double of_free_space =
-      -field.distance / map.from.wavelength * sine_squared / (1 + std::sqrt(1 - sine_squared)) +
-      astigmatic_cycles(field, ray.frequency);
-  const double cycles = ray.frequency.dot(own.place - ray.place) + image.cycles - target.cycles +
-                        image.ray.frequency.dot(miss) - of_free_space;
-  const double area = magnification.determinant() / own_magnification.determinant();
-  return {std::log(image.gain / target.gain * std::sqrt(area)), full_turn * cycles};
-}
+double tolerance_of(const Light& light) { return accuracy_of(light) / 2; }
 
 /// The exponentials of fits. A fit may say anything where there are no rays, but must not make
 /// light there.
@@ -58,48 +31,65 @@ Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
                             })));
 }
 
-/// The greatest error of interpolating between `count` frequencies along an axis. With
-/// `has_common`, what the chief ray lacks is taken out first. Without, it is the error of doing
-/// nothing.
-double interpolation_error(const FieldPoints& field, int axis, int count, bool has_common) {
-  double most = 0;
-  const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 2);
-  for (std::size_t probe = 0; probe < places.size(); probe += 3) {
-    for (const double across : {0.0, 0.7}) {
-      const auto factor = [&](double at) {
-        const Vec2 frequency =
-            field.tilt +
-            (at * Vec2::Unit(axis) + across * Vec2::Unit(1 - axis)).cwiseProduct(field.band);
-        const Complex common = has_common ? residual(field, {field.map.chief, frequency}) : 0;
-        return std::exp(residual(field, {places[probe], frequency}) - common);
-      };
-      const std::array tests{-1.0, 1.0, std::sin(std::numbers::pi * (count % 2) / (2 * count))};
-      std::array<Complex, 3> errors;
-      for (std::size_t test = 0; test < tests.size(); ++test)
-        errors.at(test) = factor(tests.at(test));
-      for (int node = 0; node < count; ++node) {
-        const Complex value = has_common ? factor(chebyshev_node(node, count)) : 1;
-        for (std::size_t test = 0; test < tests.size(); ++test)
-          errors.at(test) -= value * lagrange(node, count, tests.at(test));
-      }
-      for (const Complex error : errors) most = std::fmax(most, std::abs(error));
-    }
+/// Compares the residuals of a few rays with what becomes of them.
+class Probes {
+ public:
+  explicit Probes(const FieldPoints& field) : field_(field) {
+    const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 2);
+    for (std::size_t probe = 0; probe < places.size(); probe += 3) places_.push_back(places[probe]);
   }
-  return most;
-}
 
-/// The frequencies along x and y that all planes need, or more than are allowed.
-Pair<int> nodes_for(const PerPlane<FieldPoints>& fields, double tolerance) {
-  const auto along = [&](int axis) {
-    return greatest(fields, [&](const FieldPoints& field) -> int {
-      const auto enough = std::ranges::find_if(node_counts, [&](int count) {
-        return interpolation_error(field, axis, count, true) <= tolerance;
-      });
-      return enough != node_counts.end() ? *enough : std::numeric_limits<int>::max();
-    });
-  };
-  return {along(0), along(1)};
-}
+  /// The greatest `error(residual)` at the ends of the band.
+  template <class Error>
+  double at_ends(std::size_t entries, const Error& error) const {
+    double most = 0;
+    for (const Vec2& place : places_) {
+      for (const Vec2& end : {Vec2(1, 0), Vec2(0, 1), Vec2(-1, 0.7), Vec2(0.7, -1)})
+        most = std::fmax(most, error(field_.residual({place, frequency_at(end)}, entries)));
+    }
+    return most;
+  }
+
+  /// Whether `count` frequencies along an axis are enough, once what the chief ray lacks is taken
+  /// out.
+  bool interpolates(int axis, int count, std::size_t entries, double tolerance) const {
+    const std::array tests{-1.0, 1.0, std::sin(std::numbers::pi * (count % 2) / (2 * count))};
+    for (const double across : {0.7, 0.0}) {
+      const auto factors = [&](double at) {
+        return factors_at(at * Vec2::Unit(axis) + across * Vec2::Unit(1 - axis), entries);
+      };
+      std::vector<Eigen::VectorXcd> known(count);
+      for (int node = 0; node < count; ++node) known[node] = factors(chebyshev_node(node, count));
+      for (const double test : tests) {
+        Eigen::VectorXcd error = factors(test);
+        for (int node = 0; node < count; ++node) error -= known[node] * lagrange(node, count, test);
+        if ((error.array().abs() > tolerance).any()) return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  Vec2 frequency_at(const Vec2& share) const {
+    return field_.tilt + share.cwiseProduct(field_.band);
+  }
+
+  Eigen::VectorXcd factors_at(const Vec2& share, std::size_t entries) const {
+    const Complex common = field_.residual({field_.map.chief, frequency_at(share)}).logarithm;
+    const std::size_t count = std::max<std::size_t>(entries, 1);
+    Eigen::VectorXcd factors(places_.size() * count);
+    Index next = 0;
+    for (const Vec2& place : places_) {
+      const auto [logarithm, jones] = field_.residual({place, frequency_at(share)}, entries);
+      for (const Complex entry : std::span(jones).first(count))
+        factors[next++] = std::exp(logarithm - common) * entry;
+    }
+    return factors;
+  }
+
+  const FieldPoints& field_;
+  std::vector<Vec2> places_;
+};
 
 /// Room for how far the filters move the light.
 Pair<Index> padded_for(const Grid& grid) {
@@ -107,12 +97,10 @@ Pair<Index> padded_for(const Grid& grid) {
 }
 
 /// Narrows the bands until their terms are affordable, and returns the share that is left.
-double narrow(PerPlane<FieldPoints>& fields, Pair<int>& nodes, const Grid& grid, double tolerance) {
+double narrow(const Light& light, PerPlane<FieldPoints>& fields, Nodes& nodes) {
   static constexpr double factor = 0.7;
-  const double most_terms = std::clamp(most_samples / grid.size.x / grid.size.y, 9.0, 1024.0);
   double share = 1;
-  for (nodes = nodes_for(fields, tolerance); 1.0 * nodes.x * nodes.y > most_terms && share > 1e-6;
-       nodes = nodes_for(fields, tolerance)) {
+  for (; !nodes.fit(light.grid()) && share > 1e-6; nodes = Nodes(light, fields)) {
     share *= factor;
     fields = each(fields, [](FieldPoints field) {
       field.band *= factor;
@@ -156,74 +144,98 @@ Signal mask_for(const Light& light, const PerPlane<FieldPoints>& fields,
     const Vec2 frequency = node.cwiseProduct(field.band);
     const Complex common = plane(commons)(frequency);
     return SmoothFit(middle_of(field.beam.extent), half_widths(field.beam.extent),
-                     [&](const Vec2& place) {
-                       return residual(field, {place, field.tilt + frequency}) - common;
+                     tolerance_of(light) / 8, [&](const Vec2& place) {
+                       return field.residual({place, field.tilt + frequency}).logarithm - common;
                      });
   }));
 }
 
-/// The faint waves from edges need this too, so it holds for the whole band of the grid.
-Light with_astigmatism(Light light, const PerPlane<FieldPoints>& fields) {
-  const Grid& grid = light.grid();
-  const Vec2 nyquist(grid.nyquist(Axis::x), grid.nyquist(Axis::y));
-  const double most = greatest(fields, [&](const FieldPoints& field) {
-    return field.astigmatism.norm() * (field.tilt.cwiseAbs() + nyquist).squaredNorm();
+Signal jones_for(const Light& light, const PerPlane<FieldPoints>& fields, const Vec2& node,
+                 std::size_t entries) {
+  const auto matrices = each(fields, [&](const FieldPoints& field) {
+    std::vector<SmoothFit> fits;
+    for (std::size_t entry = 0; entry < entries; ++entry) {
+      fits.emplace_back(middle_of(field.beam.extent), half_widths(field.beam.extent),
+                        tolerance_of(light) / 8, [&](const Vec2& place) {
+                          const auto [logarithm, jones] = field.residual(
+                              {place, field.tilt + node.cwiseProduct(field.band)}, entries);
+                          return std::isnan(logarithm.real()) ? logarithm : jones.at(entry);
+                        });
+    }
+    return MatrixPattern([fits](double x, double y) {
+      std::array<Complex, 9> matrix{};
+      for (std::size_t entry = 0; entry < fits.size(); ++entry) matrix[entry] = fits[entry]({x, y});
+      return matrix;
+    });
   });
-  if (std::numbers::pi * most < accuracy_of(light) / 10) return light;
-  const Signal filter =
-      sample(frequencies(grid, doubled(grid)), each(fields, [](const FieldPoints& field) {
-               return Pattern([field](double fx, double fy) {
-                 return turn(astigmatic_cycles(field, field.tilt + Vec2(fx, fy)));
-               });
-             }));
-  light.envelope = fourier_filter(light.envelope, filter, grid.size);
-  return light;
+  return sample_matrix(light.grid(), matrices, static_cast<Index>(entries));
 }
 
 }  // namespace
 
-PupilRay FieldPoints::traced_back(const PupilRay& ray) const {
-  const Vec2 sines = map.from.wavelength * ray.frequency;
-  const Vec2 moved =
-      distance * sines / std::sqrt(1 - sines.squaredNorm()) + astigmatism * ray.frequency;
-  return {ray.place - moved, ray.frequency};
+Nodes::Nodes(const Light& light, const PerPlane<FieldPoints>& fields) {
+  const double tolerance = tolerance_of(light);
+  const auto all_entries = static_cast<std::size_t>(light.components() * light.components());
+  const auto probes = each(fields, [](const FieldPoints& field) { return Probes(field); });
+  const auto at_ends = [&](std::size_t count, const auto& error) {
+    return greatest(probes, [&](const Probes& own) { return own.at_ends(count, error); });
+  };
+  const double of_jones = at_ends(all_entries, [](const FieldPoints::Residual& residual) {
+    const auto& [a, b, c, d] = residual.jones;
+    return std::max({std::abs(a - 1.0), std::abs(b), std::abs(c), std::abs(d - 1.0)});
+  });
+  if (of_jones > tolerance) entries = all_entries;
+  const double of_paths = at_ends(0, [](const FieldPoints::Residual& residual) {
+    return std::abs(std::exp(residual.logarithm) - 1.0);
+  });
+  if (entries == 0 && of_paths <= tolerance) return;
+  const auto along = [&](int axis) {
+    return greatest(probes, [&](const Probes& own) -> int {
+      const auto enough = std::ranges::find_if(node_counts, [&](int count) {
+        return own.interpolates(axis, count, entries, tolerance);
+      });
+      return enough != node_counts.end() ? *enough : too_many;
+    });
+  };
+  counts = {along(0), along(1)};
 }
 
-Signal with_field_dependence(const Light& entering, const PerPlane<FieldPoints>& given) {
-  const Light light = with_astigmatism(entering, given);
-  const double tolerance = accuracy_of(light) / 2;
-  const double plain_error = greatest(given, [](const FieldPoints& field) {
-    return std::max(interpolation_error(field, 0, 1, false),
-                    interpolation_error(field, 1, 1, false));
-  });
-  if (plain_error <= tolerance) return light.envelope;
+double Nodes::terms() const {
+  return std::max(counts.x, counts.y) == too_many ? endless : counts.x * counts.y;
+}
 
-  PerPlane<FieldPoints> fields = given;
-  Pair<int> nodes;
-  const double share = narrow(fields, nodes, light.grid(), tolerance);
+bool Nodes::fit(const Grid& grid) const {
+  return terms() <= std::max(most_samples / grid.size.x / grid.size.y, 9.0);
+}
+
+Signal with_field_dependence(const Light& light, PerPlane<FieldPoints> fields, Nodes nodes) {
+  const double share = narrow(light, fields, nodes);
   if (share < 1) watch_band(light, fields, share);
+  if (nodes.terms() == 0) return light.envelope;
   const Grid bins = frequencies(light.grid(), padded_for(light.grid()));
-  const auto commons = each(fields, [](const FieldPoints& field) {
-    return SmoothFit(Vec2::Zero(), field.band, [&](const Vec2& frequency) {
-      return residual(field, {field.map.chief, field.tilt + frequency});
-    });
+  const auto commons = each(fields, [&](const FieldPoints& field) {
+    return SmoothFit(Vec2::Zero(), field.band, tolerance_of(light) / 100,
+                     [&](const Vec2& frequency) {
+                       return field.residual({field.map.chief, field.tilt + frequency}).logarithm;
+                     });
   });
   const Signal common = exponential(bins, commons);
+  const auto [columns, rows] = nodes.counts;
   Signal total;
-  for (int row = 0; row < nodes.y; ++row) {
-    const Signal of_row = common * lagrange_filter(bins, fields, Axis::y, row, nodes.y);
-    for (int column = 0; column < nodes.x; ++column) {
-      const Signal filter = of_row * lagrange_filter(bins, fields, Axis::x, column, nodes.x);
-      const Vec2 node(chebyshev_node(column, nodes.x), chebyshev_node(row, nodes.y));
-      const Signal term = fourier_filter(light.envelope, filter, light.grid().size) *
-                          mask_for(light, fields, commons, node);
+  for (int row = 0; row < rows; ++row) {
+    const Signal of_row = common * lagrange_filter(bins, fields, Axis::y, row, rows);
+    for (int column = 0; column < columns; ++column) {
+      const Signal filter = of_row * lagrange_filter(bins, fields, Axis::x, column, columns);
+      const Vec2 node(chebyshev_node(column, columns), chebyshev_node(row, rows));
+      Signal term = fourier_filter(light.envelope, filter, light.grid().size) *
+                    mask_for(light, fields, commons, node);
+      if (nodes.entries > 0) {
+        const Signal jones = jones_for(light, fields, node, nodes.entries);
+        term = nodes.entries == 1 ? term * jones : mix(jones, term);
+      }
       total = total.given() ? total + term : term;
     }
   }
-  light.report({"field_dependence",
-                fmt::format("the aberrations are interpolated between {} × {} points of the field",
-                            nodes.x, nodes.y),
-                bins.size});
   return total;
 }
 

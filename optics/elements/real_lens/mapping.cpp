@@ -1,10 +1,13 @@
 #include "optics/elements/real_lens/mapping.hpp"
 
-#include "optics/elements/real_lens/field_dependence.hpp"
+#include <fmt/core.h>
+
+#include "optics/elements/real_lens/patches.hpp"
 #include "optics/elements/real_lens/ray_table.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
@@ -18,6 +21,8 @@ struct PlaneMapping : FieldPoints {
   /// How far the true rays stray from that: in the entering frequency, and in the exit pupil.
   Vec2 aberration = Vec2::Zero();
   Vec2 distortion = Vec2::Zero();
+  /// The part of the astigmatism that the envelope has yet to get.
+  Mat2 since_rim = Mat2::Zero();
 
   double scale() const { return map.to.scale; }
   /// The frequency of the transform that the linear map gives the chief ray.
@@ -28,8 +33,12 @@ struct PlaneMapping : FieldPoints {
 void include_rays(PlaneMapping& mapping, const std::vector<Vec2>& places) {
   const RayMap& map = mapping.map;
   const Vec2& band = mapping.beam.band;
-  const std::array<Vec2, 5> frequencies{Vec2(0, 0), Vec2(band.x(), 0), Vec2(-band.x(), 0),
-                                        Vec2(0, band.y()), Vec2(0, -band.y())};
+  std::vector<Vec2> frequencies{Vec2(0, 0), Vec2(band.x(), 0), Vec2(-band.x(), 0),
+                                Vec2(0, band.y()), Vec2(0, -band.y())};
+  if (!mapping.beam.is_known) {
+    frequencies.insert(frequencies.end(),
+                       {band, -band, Vec2(band.x(), -band.y()), Vec2(-band.x(), band.y())});
+  }
   for (const Vec2& place : places) {
     for (const Vec2& frequency : frequencies) {
       const PupilRay start = mapping.traced_back({place, frequency});
@@ -52,17 +61,19 @@ PlaneMapping mapping_of(const FieldPoints& field) {
     const Vec2 own = map.magnification({place}, map({place})).cwiseAbs().colwise().sum();
     if (own.allFinite()) mapping.magnification = mapping.magnification.cwiseMax(own);
   }
+  mapping.most_magnified = mapping.magnification;
   const Mat2 of_chief = map.chief_slopes().by_place;
   for (const int axis : {0, 1})
     mapping.magnification[axis] = std::copysign(mapping.magnification[axis], of_chief(axis, axis));
   include_rays(mapping, map.open_points(beam.extent, 12));
-  if (beam.is_smooth) return mapping;
   // The light may fill the corners too. If it does not, their rays may be of any wildness.
   const PlaneMapping round = mapping;
   const auto& [x, y] = beam.extent;
-  include_rays(mapping, {{x.low, y.low}, {x.low, y.high}, {x.high, y.low}, {x.high, y.high}});
-  mapping.aberration = mapping.aberration.cwiseMin(3 * round.aberration);
-  mapping.distortion = mapping.distortion.cwiseMin(3 * round.distortion);
+  if (!beam.is_smooth)
+    include_rays(mapping, {{x.low, y.low}, {x.low, y.high}, {x.high, y.low}, {x.high, y.high}});
+  constexpr double margin = 1.1;
+  mapping.aberration = margin * mapping.aberration.cwiseMin(3 * round.aberration);
+  mapping.distortion = margin * mapping.distortion.cwiseMin(3 * round.distortion);
   return mapping;
 }
 
@@ -72,31 +83,33 @@ Transport transport_of(const PlaneMapping& mapping) {
     return RayMatrix{0, -1 / rate, rate, 0};
   };
   const Vec2& center = mapping.map.to.center;
-  return {
-      .matrix = {along(0), along(1)}, .shift = {center.x(), center.y()}, .needs_plane_waves = true};
+  const Vec2 miss = mapping.scale() * mapping.aberration.cwiseQuotient(mapping.magnification);
+  return {.matrix = {along(0), along(1)},
+          .shift = {center.x(), center.y()},
+          .needs_plane_waves = true,
+          .miss = {std::abs(miss.x()), std::abs(miss.y())}};
 }
 
 ThinAction deflecting(const Vec2& frequency) {
-  constexpr double margin = 1.1;
-  return {.deflection = [most = Pair<double>(margin * frequency.x(), margin * frequency.y())](
-                            const Rectangle&) { return most; }};
+  return {.deflection = [most = Pair<double>(frequency.x(), frequency.y())](const Rectangle&) {
+    return most;
+  }};
 }
 
 /// The plane wave that each sample of the entrance pupil becomes.
 class PlaneWaves {
  public:
-  PlaneWaves(const PlaneMapping& mapping, const Grid& input, const Grid& output,
-             std::size_t factors, double tolerance)
-      : chief_image_(mapping.chief_image),
-        scale_(mapping.scale()),
-        offset_(vec(output.center) - mapping.map.to.center),
+  PlaneWaves(const FieldPoints& field, const Grid& input, const Grid& output, std::size_t factors,
+             double tolerance)
+      : chief_image_(field.map({field.map.chief}).ray.place),
+        scale_(field.map.to.scale),
+        offset_(vec(output.center) - field.map.to.center),
         factors_(factors) {
-    const RayMap& map = mapping.map;
+    const RayMap& map = field.map;
     const double reach = offset_.norm() + half_widths(window_of(output)).norm();
-    rays_ = std::make_shared<const RayTable>(map, factors, input, mapping.beam.extent, tolerance,
-                                             reach / scale_);
-    const double cycles = 0.25 + map.focal_cycles() - mapping.distance / map.from.wavelength -
-                          chief_image_.dot(map.to.center) / scale_;
+    rays_ = std::make_shared<const RayTable>(field, factors, input, tolerance, reach / scale_);
+    const double cycles =
+        0.25 - field.distance / map.from.wavelength - chief_image_.dot(map.to.center) / scale_;
     common_ = turn(cycles) * input.pitch.x * input.pitch.y / scale_;
   }
 
@@ -141,50 +154,155 @@ double frequency_for(const PlaneMapping& mapping, Axis axis, double position) {
   return (mapping.map.to.center[entry] - position) * mapping.magnification[entry] / mapping.scale();
 }
 
+/// The positions of the transform that belong to the band of the light's samples.
+Interval reach_of(const PlaneMapping& mapping, const Light& light, const Pair<Carrier>& carrier,
+                  Axis axis) {
+  const int entry = axis == Axis::x ? 0 : 1;
+  const double rate = mapping.scale() / mapping.magnification[entry];
+  const double tilt = carrier[axis].frequency_at(light.grid().center[axis]);
+  return around(mapping.map.to.center[entry] - rate * tilt,
+                std::abs(rate) * (light.grid().nyquist(axis) + mapping.aberration[entry]));
+}
+
 /// A sum over samples repeats past their band, where the transform itself is zero.
 Signal within_band(const Light& given, const Light& result, const PerPlane<PlaneMapping>& mappings,
                    Axis axis) {
   return result.sample(axis, [&](const Plane& plane, Axis) {
-    const double tilt = plane(given.carrier)[axis].frequency_at(given.grid().center[axis]);
-    return [=, mapping = plane(mappings), nyquist = given.grid().nyquist(axis)](double position) {
-      return std::abs(frequency_for(mapping, axis, position) - tilt) <= nyquist ? 1.0 : 0.0;
+    return [reach = reach_of(plane(mappings), given, plane(given.carrier), axis)](double position) {
+      return reach.contains({position, position}) ? 1.0 : 0.0;
     };
   });
 }
 
-/// The band of the light that is bright, and that arrives on the output grid.
-FieldPoints field_points(const PlaneMapping& mapping, const Pair<Carrier>& tilt, const Grid& input,
-                         const Grid& output) {
+/// The frequencies, counted from the tilt, whose rays may arrive on the output grid.
+Rectangle arriving_band(const PlaneMapping& mapping, const Pair<Carrier>& tilt, const Grid& input,
+                        const Grid& output) {
+  Rectangle band = nowhere;
+  for (const int entry : {0, 1}) {
+    const Axis axis = transverse_axes.at(entry);
+    const Interval window = window_of(output)[axis];
+    for (const double position : {window.low, window.high})
+      band[axis].include(frequency_for(mapping, axis, position) - tilt[axis].frequency);
+    band[axis] =
+        (band[axis] + around(0, mapping.aberration[entry])) & around(0, input.nyquist(axis));
+  }
+  return band;
+}
+
+/// The band of the light that is bright, and that arrives.
+FieldPoints field_points(const PlaneMapping& mapping, const Pair<Carrier>& tilt,
+                         const Rectangle& arriving) {
   FieldPoints field = mapping;
   const PupilBeam& beam = mapping.beam;
   field.tilt = {tilt.x.frequency, tilt.y.frequency};
   field.band = beam.is_smooth ? beam.band.cwiseMin(2 * beam.bright_band) : beam.band;
-  for (const int entry : {0, 1}) {
-    const Axis axis = transverse_axes.at(entry);
-    const Interval window = window_of(output)[axis];
-    const auto from_tilt = [&](double position) {
-      return std::abs(frequency_for(mapping, axis, position) - field.tilt[entry]);
-    };
-    const double arriving = std::max(from_tilt(window.low), from_tilt(window.high));
-    field.band[entry] =
-        std::min({field.band[entry], arriving + mapping.aberration[entry], input.nyquist(axis)});
-  }
+  field.band = field.band.cwiseMin(Vec2(arriving.x.farthest(), arriving.y.farthest()));
   return field;
 }
 
-/// The samples of the entrance pupil, with all their phase.
-Signal envelope_of(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output) {
-  // The working grid need not resolve the tilt of a grating's order, or of one of several beams.
-  Light light = counted_from(given, given.per_plane([&](const Plane& plane) {
+/// The whole field on enough samples for their sum not to repeat within its image. That needs fewer
+/// than it would take to resolve the aberrations.
+FieldPatch on_enough_samples(FieldPatch whole, const PerPlane<PlaneMapping>& mappings) {
+  constexpr double most_samples = 1 << 26;
+  Light& light = whole.light;
+  Pair<double> sizes;
+  for (const int entry : {0, 1}) {
+    const Axis axis = transverse_axes.at(entry);
+    const Value rates = light.per_plane([&](const Plane& plane) {
+      const PlaneMapping& mapping = plane(mappings);
+      const Interval reach = reach_of(mapping, light, plane(light.carrier), axis);
+      const Interval seen = reach & GridAxis(whole.image, axis).span();
+      const double rate = std::abs(mapping.magnification[entry]) / mapping.scale();
+      return seen.is_empty() ? 0 : (reach - seen).farthest() * rate;
+    });
+    sizes[axis] = std::ranges::max(rates.values()) * light.grid().width(axis);
+  }
+  const double share = std::min(std::sqrt(most_samples / (sizes.x * sizes.y)), 1.0);
+  if (share < 1) {
+    light.warn(
+        "the lens's aberrations are too strong for the samples that fit, so the result may be "
+        "far off; narrow the beam or the record's window");
+  }
+  for (const Axis axis : transverse_axes) {
+    const GridAxis from(light.grid(), axis);
+    const Index size = kept_padding(light, std::lround(share * sizes[axis]));
+    // The light leaves the end of its band nearly empty.
+    if (size <= from.size + from.size / 16) continue;
+    const GridAxis to(size, from.window().width() / size, from.center);
+    light.envelope = sinc_series(light.envelope, axis, from, to);
+    light.frame.grid.size[axis] = to.size;
+    light.frame.grid.pitch[axis] = to.pitch;
+  }
+  return whole;
+}
+
+/// The light in patches of the field of view, each of which rides on rays of its own.
+std::vector<FieldPatch> patches_of(const Light& given, const PerPlane<PlaneMapping>& mappings,
+                                   const Grid& output) {
+  // The working grid need not resolve the tilt of a grating's order.
+  const Light light = counted_from(given, given.per_plane([&](const Plane& plane) {
     const auto tilt = [&](Axis axis) {
       return Carrier{plane(given.carrier)[axis].frequency_at(given.grid().center[axis])};
     };
     return Pair<Carrier>{tilt(Axis::x), tilt(Axis::y)};
   }));
-  light.envelope = with_field_dependence(light, light.per_plane([&](const Plane& plane) {
-    return field_points(plane(mappings), plane(light.carrier), light.grid(), output);
-  }));
-  return light.flattened().envelope;
+  Rectangle all = nowhere;
+  Rectangle reach = nowhere;
+  bool arrives = false;
+  const auto fields = light.per_plane([&](const Plane& plane) {
+    const Rectangle own =
+        arriving_band(plane(mappings), plane(light.carrier), light.grid(), output);
+    for (const Axis axis : transverse_axes) {
+      all[axis].include(own[axis]);
+      reach[axis].include(reach_of(plane(mappings), light, plane(light.carrier), axis));
+    }
+    FieldPoints field = field_points(plane(mappings), plane(light.carrier), own);
+    arrives = arrives || may_reach(field, output);
+    return field;
+  });
+  if (!arrives && !has_varied_parameters(light)) return {};
+  // A gradient compares plans, which must have the same shapes.
+  if (has_varied_parameters(light)) reach = everywhere;
+  const std::optional<GridAxis> columns = samples_within({output, Axis::x}, reach.x);
+  const std::optional<GridAxis> rows = samples_within({output, Axis::y}, reach.y);
+  if (!columns || !rows) return {};
+  const FieldPatch whole{
+      with_astigmatism(light, each(mappings, std::mem_fn(&PlaneMapping::since_rim))), fields,
+      Nodes(light, fields), grid_of({*columns, *rows})};
+  if (std::optional<std::vector<FieldPatch>> patches = in_patches(whole, all))
+    return std::move(*patches);
+  return {on_enough_samples(whole, mappings)};
+}
+
+/// The sum of a patch's plane waves, on its own part of the output grid.
+Signal image_of(const FieldPatch& patch, Index factors) {
+  Light light = patch.light;
+  light.envelope = with_field_dependence(light, patch.fields, patch.nodes);
+  const Signal samples = light.flattened().envelope;
+  const auto waves = each(patch.fields, [&](const FieldPoints& field) {
+    return PlaneWaves(field, light.grid(), patch.image, factors, accuracy_of(light) / 30);
+  });
+  const Signal matrix =
+      sample_matrix(light.grid(), each(waves, std::mem_fn(&PlaneWaves::amplitudes)), factors);
+  return sum_of_plane_waves(factors == 1 ? samples * matrix : mix(matrix, samples), light.grid(),
+                            each(waves, std::mem_fn(&PlaneWaves::frequencies)), patch.image,
+                            default_tolerance(light.precision()));
+}
+
+void report_patches(const Light& light, const std::vector<FieldPatch>& patches) {
+  if (patches.empty()) return;
+  const FieldPatch& dearest = *std::ranges::max_element(
+      patches, {}, [](const FieldPatch& patch) { return patch.nodes.terms(); });
+  const auto [columns, rows] = dearest.nodes.counts;
+  if (patches.size() == 1 && (columns == 0 || dearest.nodes.terms() == endless)) return;
+  const std::string points = fmt::format("{} × {} points", columns, rows);
+  light.report(
+      {"field_dependence",
+       patches.size() == 1
+           ? fmt::format("the aberrations are interpolated between {} of the field", points)
+           : fmt::format("each of {} patches of the field has rays of its own, and up to {}",
+                         patches.size(), points),
+       dearest.light.grid().size});
 }
 
 Footprint footprint_of(const PlaneMapping& mapping, int axis) {
@@ -195,19 +313,18 @@ Footprint footprint_of(const PlaneMapping& mapping, int axis) {
 
 Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const Grid& output,
              bool adds_ez) {
-  const Grid& input = given.grid();
-  const Signal envelope = envelope_of(given, mappings, output);
-  const Index count = (adds_ez ? 3 : given.components()) * given.components();
-  const auto waves = each(mappings, [&](const PlaneMapping& mapping) {
-    return PlaneWaves(mapping, input, output, count, accuracy_of(given) / 30);
-  });
-  const Signal factors =
-      sample_matrix(input, each(waves, std::mem_fn(&PlaneWaves::amplitudes)), count);
+  const Index rows = adds_ez ? 3 : given.components();
+  const std::vector<FieldPatch> patches = patches_of(given, mappings, output);
+  report_patches(given, patches);
   Light result = given;
   result.frame.grid = output;
-  result.envelope = sum_of_plane_waves(count == 1 ? envelope * factors : mix(factors, envelope),
-                                       input, each(waves, std::mem_fn(&PlaneWaves::frequencies)),
-                                       output, default_tolerance(given.precision()));
+  result.envelope = pasted(patches, output, [&](const FieldPatch& patch) {
+    return image_of(patch, rows * given.components());
+  });
+  if (patches.empty()) {
+    result.envelope =
+        broadcast_to(Complex(0), {.x = output.size.x, .y = output.size.y, .polarization = rows});
+  }
   for (const Axis axis : transverse_axes)
     result.envelope = result.envelope * within_band(given, result, mappings, axis);
   result.carrier = each(mappings, [](const PlaneMapping& mapping) {
@@ -216,7 +333,7 @@ Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const G
   result.footprint = each(mappings, [](const PlaneMapping& mapping) {
     return Pair<Footprint>{footprint_of(mapping, 0), footprint_of(mapping, 1)};
   });
-  const bool is_focused = mappings.values().front().map.to.kind == Pupil::Kind::spectrum;
+  const bool is_focused = mappings.values().front().map.to.kind == PupilSpace::Kind::spectrum;
   given.report({"ray_mapping",
                 is_focused ? "each ray becomes one plane wave of the focus"
                            : "the rays take the field to the last surface",
@@ -229,13 +346,13 @@ Light summed(const Light& given, const PerPlane<PlaneMapping>& mappings, const G
 Light mapped(const Envelope& envelope, const PerPlane<RayMap>& maps, const MappingResult& result) {
   const PerPlane<PupilBeam> beams = envelope.beams();
   const auto mappings = envelope.light.per_plane([&](const Plane& plane) {
-    const Mat2 rest = plane(maps).chief_slopes().diffraction() - plane(envelope.at_last_rim);
-    const Mat2 symmetric = (rest + rest.transpose()) / 2;
-    return mapping_of({plane(maps), plane(envelope.distance), plane(beams),
-                       symmetric - Mat2::Identity() * rest.trace() / 2});
+    const Mat2 diffraction = plane(maps).chief_slopes().diffraction();
+    PlaneMapping mapping = mapping_of(
+        {plane(maps), plane(envelope.distance), plane(beams), astigmatism_of(diffraction)});
+    mapping.since_rim = astigmatism_of(diffraction - plane(envelope.at_last_rim));
+    return mapping;
   });
   return continued(envelope.light, [=](const Light& light) {
-    declare(light, [&](const Plane& plane) { return deflecting(plane(mappings).aberration); });
     const TransportStep step{each(mappings, transport_of), result.distance, result.output,
                              result.natural};
     Light behind =

@@ -19,37 +19,48 @@ double lagrange(int number, int count, double at) {
   return product;
 }
 
-SmoothFit::SmoothFit(const Vec2& middle, const Vec2& half,
-                     const std::function<Complex(const Vec2&)>& function)
+SmoothFit::SmoothFit(const Vec2& middle, const Vec2& half, double tolerance,
+                     const Function& function)
     : middle_(middle), half_(half.cwiseMax(1 / endless)) {
-  constexpr int nodes = 13;
+  if (fit(4, function) > tolerance) fit(8, function);
+}
+
+double SmoothFit::fit(int degree, const Function& function) {
+  const int nodes = 3 * degree / 2 + 1;
+  const int terms = (degree + 1) * (degree + 2) / 2;
   Eigen::MatrixXd powers = Eigen::MatrixXd::Zero(Index{nodes} * nodes, terms);
   Eigen::MatrixX2d values = Eigen::MatrixX2d::Zero(powers.rows(), 2);
   for (int row = 0; row < powers.rows(); ++row) {
     const Vec2 at(chebyshev_node(row % nodes, nodes), chebyshev_node(row / nodes, nodes));
-    const Complex value = function(middle + at.cwiseProduct(half));
+    const Complex value = function(middle_ + at.cwiseProduct(half_));
     if (std::isnan(std::norm(value))) continue;
     const double weight = at.norm() < 1.05 ? 1 : 0.01;
     values.row(row) << weight * value.real(), weight * value.imag();
-    for (int of_y = 0, term = 0; of_y <= degree; ++of_y) {
-      for (int of_x = 0; of_x + of_y <= degree; ++of_x)
-        powers(row, term++) = weight * std::pow(at.x(), of_x) * std::pow(at.y(), of_y);
+    double first = weight;
+    for (int of_y = 0, term = 0; of_y <= degree; ++of_y, first *= at.y()) {
+      double power = first;
+      for (int of_x = 0; of_x + of_y <= degree; ++of_x, power *= at.x())
+        powers(row, term++) = power;
     }
   }
   // The ridge keeps the fit tame where many rays are lost.
   const Eigen::MatrixXd normal =
       powers.transpose().lazyProduct(powers) + 1e-11 * Eigen::MatrixXd::Identity(terms, terms);
   const Eigen::MatrixX2d solved = normal.llt().solve(powers.transpose().lazyProduct(values));
+  degree_ = degree;
+  coefficients_.clear();
   for (int term = 0; term < terms; ++term)
-    coefficients_.at(term) = {solved(term, 0), solved(term, 1)};
+    coefficients_.emplace_back(solved(term, 0), solved(term, 1));
+  return (powers.lazyProduct(solved) - values).cwiseAbs().maxCoeff();
 }
 
 Complex SmoothFit::operator()(const Vec2& place) const {
   const Vec2 at = (place - middle_).cwiseQuotient(half_).cwiseMax(-1).cwiseMin(1);
   Complex total = 0;
-  for (int of_y = degree, term = terms; of_y >= 0; --of_y) {
+  std::size_t term = coefficients_.size();
+  for (int of_y = degree_; of_y >= 0; --of_y) {
     Complex row = 0;
-    for (int of_x = degree - of_y; of_x >= 0; --of_x) row = row * at.x() + coefficients_[--term];
+    for (int of_x = degree_ - of_y; of_x >= 0; --of_x) row = row * at.x() + coefficients_[--term];
     total = total * at.y() + row;
   }
   return total;

@@ -12,20 +12,24 @@ double chebyshev_node(int number, int count);
 double lagrange(int number, int count, double at);
 
 /// The polynomial in x and y that fits a function over a box, and levels off outside it. The
-/// ellipse within the box counts most, and a NaN does not count.
+/// ellipse within the box counts most, and a NaN does not count. The degree is 4 if that meets the
+/// tolerance, and otherwise 8.
 class SmoothFit {
  public:
-  SmoothFit(const Vec2& middle, const Vec2& half,
-            const std::function<Complex(const Vec2&)>& function);
+  using Function = std::function<Complex(const Vec2&)>;
+
+  SmoothFit(const Vec2& middle, const Vec2& half, double tolerance, const Function& function);
 
   Complex operator()(const Vec2& place) const;
 
  private:
-  static constexpr int degree = 8;
-  static constexpr int terms = (degree + 1) * (degree + 2) / 2;
+  /// Returns the greatest misfit.
+  double fit(int degree, const Function& function);
+
   Vec2 middle_;
   Vec2 half_;
-  std::array<Complex, terms> coefficients_;
+  int degree_ = 0;
+  std::vector<Complex> coefficients_;
 };
 
 }  // namespace undula::optics

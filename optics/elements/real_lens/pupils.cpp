@@ -6,7 +6,9 @@
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/toolkit/collins.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/separate_beams.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 
 namespace undula::optics {
@@ -25,9 +27,9 @@ Pair<Carrier> opposite(const Pair<Carrier>& carrier) {
           {-carrier.y.frequency, -carrier.y.curvature}};
 }
 
-Light through_fourier_lens(const Light& light, const PerPlane<Pupil>& pupils,
+Light through_fourier_lens(const Light& light, const PerPlane<PupilSpace>& pupils,
                            const GridRequest& output, const Grid& natural) {
-  const auto matrices = each(pupils, [](const Pupil& pupil) {
+  const auto matrices = each(pupils, [](const PupilSpace& pupil) {
     return Pair<RayMatrix>(RayMatrix{0, pupil.scale, -1 / pupil.scale, 0});
   });
   return continued(light, [=](const Light& given) {
@@ -46,8 +48,8 @@ bool is_steeply_curved(const RayBounds& rays, double wavelength) {
 
 /// The plane on which the light arrives. A wavefront that is curved alike along x and y is taken to
 /// be a sphere, where that differs from the parabola.
-Pupil arrival_plane(const RayBounds& rays, double wavelength) {
-  Pupil pupil{.wavelength = wavelength, .carrier = rays.wavefront};
+PupilSpace arrival_plane(const RayBounds& rays, double wavelength) {
+  PupilSpace pupil{.wavelength = wavelength, .carrier = rays.wavefront};
   const auto& [x, y] = rays.wavefront;
   if (!is_steeply_curved(rays, wavelength)) return pupil;
   const Vec2 middle = middle_of(rays.lit);
@@ -61,11 +63,11 @@ Pupil arrival_plane(const RayBounds& rays, double wavelength) {
   return pupil;
 }
 
-Envelope on_planes(const Light& light, const PerPlane<Pupil>& pupils) {
+Envelope on_planes(const Light& light, const PerPlane<PupilSpace>& pupils) {
   Light flat = with_carriers(
-      light, each(pupils, [](const Pupil& pupil) { return opposite(pupil.carrier); }));
-  if (greatest(pupils, [](const Pupil& pupil) { return pupil.sphere != 0; })) {
-    const auto rest = each(pupils, [](const Pupil& pupil) {
+      light, each(pupils, [](const PupilSpace& pupil) { return opposite(pupil.carrier); }));
+  if (greatest(pupils, [](const PupilSpace& pupil) { return pupil.sphere != 0; })) {
+    const auto rest = each(pupils, [](const PupilSpace& pupil) {
       return RealPattern([pupil](double x, double y) {
         return pupil.carrier.x.cycles(x) + pupil.carrier.y.cycles(y) -
                pupil.cycles({x, y}, Vec2::Zero());
@@ -118,19 +120,65 @@ Envelope as_spectra(const Light& light, const Value& distances) {
   const PerPlane<RayBounds> rays = ray_bounds(spot);
   const auto pupils = light.per_plane([&](const Plane& plane) {
     const RayBounds& own = plane(rays);
-    return Pupil{.kind = Pupil::Kind::spectrum,
-                 .z = plane(distances),
-                 .wavelength = plane.wavelength(),
-                 .carrier = {{own.chief.x}, {own.chief.y}},
-                 .center = middle_of(own.lit),
-                 .scale = plane.wavelength() * std::abs(plane(distances))};
+    return PupilSpace{.kind = PupilSpace::Kind::spectrum,
+                      .z = plane(distances),
+                      .wavelength = plane.wavelength(),
+                      .carrier = {{own.chief.x}, {own.chief.y}},
+                      .center = middle_of(own.lit),
+                      .scale = plane.wavelength() * std::abs(plane(distances))};
   });
-  const Light level =
-      with_carriers(spot, each(pupils, [](const Pupil& pupil) { return opposite(pupil.carrier); }));
-  const auto centred = each(pupils, [](const Pupil& pupil) {
+  const Light level = with_carriers(
+      spot, each(pupils, [](const PupilSpace& pupil) { return opposite(pupil.carrier); }));
+  const auto centred = each(pupils, [](const PupilSpace& pupil) {
     return Pair<Carrier>{{pupil.center.x() / pupil.scale}, {pupil.center.y() / pupil.scale}};
   });
   return {with_carriers(through_fourier_lens(level, pupils, {}, light.grid()), centred), pupils};
+}
+
+/// Gives each dark plane the rays of the nearest one that is lit, or else a narrow beam on the
+/// axis.
+PerPlane<RayBounds> with_stand_ins(const Light& light, const PerPlane<RayBounds>& rays) {
+  if (std::ranges::none_of(rays.values(), is_dark)) return rays;
+  const auto planes = light.per_plane(
+      [&](const Plane& plane) { return std::pair(plane(rays), plane.wavelength()); });
+  std::vector<RayBounds> result;
+  for (const auto& own : planes.values()) {
+    const auto& [lit, wavelength] =
+        *std::ranges::min_element(planes.values(), {}, [&](const auto& other) {
+          return std::pair(is_dark(other.first), std::abs(&other - &own));
+        });
+    RayBounds& taken = result.emplace_back(lit);
+    if (is_dark(lit)) taken.lit = taken.extent = around(0, 1000 * wavelength);
+    for (const Axis axis : transverse_axes) {
+      taken.wavefront[axis].frequency *= wavelength / own.second;
+      taken.wavefront[axis].curvature *= wavelength / own.second;
+    }
+  }
+  return {planes.shape(), std::move(result)};
+}
+
+Envelope entering_here(const Light& light) {
+  const PerPlane<RayBounds> lit = with_stand_ins(light, ray_bounds(light));
+  Envelope envelope = on_planes(light, light.per_plane([&](const Plane& plane) {
+    return arrival_plane(plane(lit), plane.wavelength());
+  }));
+  envelope.spare = each(lit, [](const RayBounds& own) { return PupilBeam{own.lit, own.lit}; });
+  return envelope;
+}
+
+/// Light near a focus is much smoother where it has come from, such as at the lens that focuses it.
+std::optional<Value> distance_from_pupil(const Light& light) {
+  const Value distance = free_path_of(light);
+  if (distance == Value(0.0)) return std::nullopt;
+  const PerPlane<RayBounds> here = ray_bounds(light);
+  const PerPlane<RayBounds> there =
+      ray_bounds(on_other_plane(light, each(distance, std::negate{})));
+  const Value is_smoother = light.per_plane([&](const Plane& plane) {
+    const RayBounds& before = plane(there);
+    const Vec2 band = vec(before.is_smooth ? before.bright_band : before.band);
+    return before.is_bounded && 5 * band.norm() < vec(plane(here).bright_band).norm() ? 1.0 : 0.0;
+  });
+  return std::ranges::min(is_smoother.values()) > 0 ? std::optional(distance) : std::nullopt;
 }
 
 [[noreturn]] void refuse_lost_chief(const RayMap& map) {
@@ -172,7 +220,58 @@ Envelope Envelope::moved_to(const Value& new_distance) const {
       light.per_plane([&](const Plane& plane) { return plane(new_distance) - plane(distance); });
   const double wavelength = std::ranges::max(light.spectrum().wavelengths);
   if (greatest(step, [](double length) { return std::abs(length); }) < wavelength) return *this;
-  return {on_other_plane(light, step), pupils, new_distance, at_last_rim};
+  return {on_other_plane(light, step), pupils, spare, new_distance, at_last_rim, filled};
+}
+
+Light with_astigmatism(Light light, const PerPlane<Mat2>& astigmatism) {
+  const Grid& grid = light.grid();
+  const Vec2 nyquist(grid.nyquist(Axis::x), grid.nyquist(Axis::y));
+  const Value cycles = light.per_plane([&](const Plane& plane) {
+    const Vec2 tilt(plane(light.carrier).x.frequency, plane(light.carrier).y.frequency);
+    return plane(astigmatism).norm() * (tilt.cwiseAbs() + nyquist).squaredNorm() / 2;
+  });
+  if (full_turn * std::ranges::max(cycles.values()) < accuracy_of(light) / 10) return light;
+  const auto phases = each(astigmatism, [](const Mat2& matrix) {
+    return Pattern([matrix](double fx, double fy) {
+      return turn(-Vec2(fx, fy).dot(matrix * Vec2(fx, fy)) / 2);
+    });
+  });
+  const Signal filter = sample(frequencies(grid, doubled(grid)), about_tilt(light, phases));
+  light.envelope = fourier_filter(light.envelope, filter, grid.size);
+  return light;
+}
+
+Envelope Envelope::at_rim(const PerPlane<Mat2>& diffraction) const {
+  Envelope result = moved_to(shared_by_member(light.per_plane(
+      [&](const Plane& plane) { return plane(diffraction).trace() / (2 * plane.wavelength()); })));
+  result.at_last_rim = diffraction;
+  const auto more = light.per_plane([&](const Plane& plane) -> Mat2 {
+    return astigmatism_of(plane(diffraction) - plane(at_last_rim));
+  });
+  if (greatest(more, [](const Mat2& matrix) { return matrix.norm(); }) == 0) return result;
+  const PerPlane<PupilBeam> before = beams();
+  bool matters = false;
+  const auto rays = light.per_plane([&](const Plane& plane) {
+    const PupilBeam& beam = plane(before);
+    const Vec2 band = beam.is_smooth ? beam.bright_band : beam.band;
+    matters = matters ||
+              std::numbers::pi * plane(more).norm() * band.squaredNorm() > accuracy_of(light) / 2;
+    return Transport{.needs_plane_waves = true, .miss = plane(more).norm() * beam.band.norm()};
+  });
+  if (!matters) return result;
+  result.light = continued(result.light, [=](const Light& given) {
+    return transported(given, {rays}, [&](const Light& samples, const Grid& grid, const Value&) {
+      const Light waves = with_tilt_alone(samples);
+      Light behind = filtered(waves, with_astigmatism(waves, more).envelope);
+      for (const Axis axis : transverse_axes) {
+        if (const GridAxis from(waves.grid(), axis); from != GridAxis(grid, axis))
+          behind.envelope = sinc_series(behind.envelope, axis, from, {grid, axis});
+      }
+      behind.frame.grid = grid;
+      return behind;
+    });
+  });
+  return result;
 }
 
 PerPlane<PupilBeam> Envelope::beams() const {
@@ -180,22 +279,37 @@ PerPlane<PupilBeam> Envelope::beams() const {
   PerPlane<RayBounds> bounds = ray_bounds(light);
   if (bounds.values().front().is_bounded)
     bounds = ray_bounds(on_other_plane(light, light.spectrum().wavelengths.front()));
-  return each(bounds, [](const RayBounds& rays) {
+  return light.per_plane([&](const Plane& plane) {
+    const RayBounds& rays = plane(bounds);
+    if (is_dark(rays) && spare.given()) return plane(spare);
     const auto bright = [&](Axis axis) {
       const Carrier& wavefront = rays.wavefront[axis];
       return rays.bright_band[axis] +
              std::max(std::abs(wavefront.frequency_at(rays.lit[axis].low)),
                       std::abs(wavefront.frequency_at(rays.lit[axis].high)));
     };
-    return PupilBeam{rays.lit,
-                     rays.extent,
+    return PupilBeam{filled.given() ? plane(filled) : rays.lit,
+                     filled.given() ? plane(filled) : rays.extent,
                      {bright(Axis::x), bright(Axis::y)},
                      {rays.frequencies.x.farthest(), rays.frequencies.y.farthest()},
-                     rays.is_smooth};
+                     rays.is_smooth,
+                     rays.is_known};
   });
 }
 
+bool is_dark(const RayBounds& rays) { return half_widths(rays.extent).isZero(0); }
+
 Envelope entering(const Light& light) {
+  if (const std::optional<Value> distance = distance_from_pupil(light)) {
+    const Value back = each(*distance, std::negate{});
+    Envelope envelope = entering_here(on_other_plane(light, back));
+    envelope.pupils = light.per_plane([&](const Plane& plane) {
+      PupilSpace pupil = plane(envelope.pupils);
+      pupil.z = plane(back);
+      return pupil;
+    });
+    return envelope;
+  }
   const PerPlane<RayBounds> rays = ray_bounds(light);
   const auto all_planes = [&](const auto& holds) {
     return std::ranges::min(
@@ -210,15 +324,46 @@ Envelope entering(const Light& light) {
     };
     if (all_planes(is_small)) return as_spectra(light, distances);
   }
-  return on_planes(light, light.per_plane([&](const Plane& plane) {
-    return arrival_plane(plane(rays), plane.wavelength());
-  }));
+  return entering_here(light);
+}
+
+std::optional<EdgedObject> edged_object(const Light& light) {
+  constexpr double lobes = 150;
+  const Value distance = free_path_of(light);
+  if (!(std::ranges::min(distance.values()) > 0)) return std::nullopt;
+  const PerPlane<RayBounds> there =
+      ray_bounds(on_other_plane(light, each(distance, std::negate{})));
+  const auto has_edges = [](const RayBounds& rays) {
+    return rays.is_bounded && rays.is_known && !rays.is_smooth && !is_dark(rays);
+  };
+  if (!std::ranges::all_of(there.values(), has_edges)) return std::nullopt;
+  double reach = 0;
+  double fresnel_number = 0;
+  const auto pupils = light.per_plane([&](const Plane& plane) {
+    const Rectangle& object = plane(there).extent;
+    const double spread = plane.wavelength() * plane(distance);
+    const Vec2 half = half_widths(object);
+    reach = std::max(reach, half.maxCoeff() + lobes * spread / half.minCoeff());
+    fresnel_number = std::max(fresnel_number, half.cwiseAbs2().maxCoeff() / spread);
+    const double slant = std::hypot(plane(distance), middle_of(object).norm());
+    const auto along = [&](Axis axis) {
+      const double curvature = 1 / (plane.wavelength() * slant);
+      return Carrier{-curvature * object[axis].middle(), curvature};
+    };
+    return PupilSpace{.wavelength = plane.wavelength(),
+                      .carrier = {along(Axis::x), along(Axis::y)},
+                      .center = middle_of(object),
+                      .sphere = plane(distance)};
+  });
+  return EdgedObject{on_planes(light, pupils), reach, fresnel_number};
 }
 
 LeavingRays::LeavingRays(const RayMap& map, const PupilBeam& beam)
     : wavelength(map.lens->vacuum_wavelength / map.lens->faces.back().index.real()),
       last_surface(last_bend(map)) {
-  for (const Vec2& place : map.open_points(beam.lit, 4)) {
+  std::vector<Vec2> places = map.open_points(beam.lit, 4);
+  places.front() = map.chief;
+  for (const Vec2& place : places) {
     const Ray ray = map.lens->trace(map.launched({place}));
     if (ray.is_lost()) continue;
     rays.push_back({{ray.position.x, ray.position.y},
@@ -245,7 +390,7 @@ bool LeavingRays::is_focused_at(double z) const {
   return radius_at(z) < 4 * radius_at(best_focus) + 8 * wavelength / aperture;
 }
 
-Pupil LeavingRays::plane_pupil(double z) const {
+PupilSpace LeavingRays::plane_pupil(double z) const {
   const Vec2 tilt = sines_of(rays.front().frequency) / wavelength;
   Vec2 products = Vec2::Zero();
   Vec2 squares = Vec2::Zero();
@@ -264,9 +409,9 @@ Pupil LeavingRays::plane_pupil(double z) const {
           .scale = wavelength * slow_lens * (chief_at(z).norm() + radius_at(z))};
 }
 
-Pupil LeavingRays::spectrum_pupil(double z) const {
+PupilSpace LeavingRays::spectrum_pupil(double z) const {
   const Vec2 tilt = sines_of(rays.front().frequency) / wavelength;
-  return {.kind = Pupil::Kind::spectrum,
+  return {.kind = PupilSpace::Kind::spectrum,
           .z = z,
           .wavelength = wavelength,
           .carrier = {{tilt.x()}, {tilt.y()}},
@@ -285,13 +430,13 @@ bool keeps_order(const RayMap& map, const PupilBeam& beam) {
          });
 }
 
-Light leaving(const Light& transform, const PerPlane<Pupil>& pupils, const GridRequest& output,
+Light leaving(const Light& transform, const PerPlane<PupilSpace>& pupils, const GridRequest& output,
               const Grid& natural) {
-  const bool is_plane = pupils.values().front().kind == Pupil::Kind::plane;
+  const bool is_plane = pupils.values().front().kind == PupilSpace::Kind::plane;
   const Light envelope =
       is_plane ? through_fourier_lens(transform, pupils, output, natural) : transform;
   return continued(envelope, [pupils](const Light& given) {
-    Light light = given.with_phase(each(pupils, std::mem_fn(&Pupil::carrier)));
+    Light light = given.with_phase(each(pupils, std::mem_fn(&PupilSpace::carrier)));
     light.footprint = each(light.footprint, [](Pair<Footprint> footprint) {
       footprint.x.has_travelled = footprint.y.has_travelled = true;
       return footprint;

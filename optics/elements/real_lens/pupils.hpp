@@ -10,28 +10,51 @@ namespace undula::optics {
 /// An envelope on its way through the entrance pupil.
 struct Envelope {
   Light light;
-  PerPlane<Pupil> pupils;
+  PerPlane<PupilSpace> pupils;
+  /// Stands in for the beam of a plane that is dark, so that it still has a chief ray.
+  PerPlane<PupilBeam> spare = {};
   /// How far it has gone from there through free space.
   Value distance = 0.0;
   /// The diffraction up to the last aperture, as Slopes gives it.
   PerPlane<Mat2> at_last_rim = Mat2(Mat2::Zero());
 
+  /// Given if the faint waves from an object's edges fill this, which the light's bounds leave out.
+  PerPlane<Rectangle> filled = {};
+
   Envelope moved_to(const Value& new_distance) const;
+  /// At the plane where a diffraction like that ends.
+  Envelope at_rim(const PerPlane<Mat2>& diffraction) const;
   PerPlane<PupilBeam> beams() const;
 };
+
+/// Samples whose carrier is a tilt, after a diffraction by such matrices. The faint waves from
+/// edges need that too, so it holds for the whole band of the grid.
+Light with_astigmatism(Light light, const PerPlane<Mat2>& astigmatism);
 
 /// The light after free space that only changes the plane on which it is described.
 Light on_other_plane(const Light& light, const Value& distance, const GridRequest& output = {});
 
+bool is_dark(const RayBounds& rays);
+
 Envelope entering(const Light& light);
+
+/// Light that has come straight from hard edges, seen as the waves from an object at their place.
+struct EdgedObject {
+  /// With the wavefront from its middle.
+  Envelope envelope;
+  /// How far from their middle its waves still matter at the lens, and its greatest Fresnel number.
+  double reach = 0;
+  double fresnel_number = 0;
+};
+std::optional<EdgedObject> edged_object(const Light& light);
 
 /// What the rays of frequency zero do where the light leaves the lens.
 struct LeavingRays {
   LeavingRays(const RayMap& map, const PupilBeam& beam);
 
   /// The exit pupil of each kind, for a plane at `z`.
-  Pupil plane_pupil(double z) const;
-  Pupil spectrum_pupil(double z) const;
+  PupilSpace plane_pupil(double z) const;
+  PupilSpace spectrum_pupil(double z) const;
   /// The greatest distance of a ray from the chief ray, there.
   double radius_at(double z) const;
   Vec2 chief_at(double z) const { return rays.front().place + z * rays.front().frequency; }
@@ -52,7 +75,7 @@ struct LeavingRays {
 bool keeps_order(const RayMap& map, const PupilBeam& beam);
 
 /// The light from the transform of the envelope in the exit pupil: see mapping.hpp.
-Light leaving(const Light& transform, const PerPlane<Pupil>& pupils, const GridRequest& output,
+Light leaving(const Light& transform, const PerPlane<PupilSpace>& pupils, const GridRequest& output,
               const Grid& natural);
 
 }  // namespace undula::optics

@@ -16,23 +16,25 @@ PupilRay crossing(const Ray& ray, double z, double wavelength) {
   return {{at.x, at.y}, Vec2(way.x, way.y) / wavelength};
 }
 
-/// A narrow Gaussian beam about the chief ray, as complex changes of that ray. Its amplitude is
+/// A narrow Gaussian beam about a ray, as complex changes of that ray. Its amplitude is
 /// area^(−1/2), and its area never vanishes, so its phase can be followed through any focus.
 class GaussianBundle {
  public:
-  explicit GaussianBundle(const RayMap& map) {
+  GaussianBundle(const RayMap& map, const PupilRay& ray) {
     const double step = difference_step * map.radius;
-    chief_ = way_of(map, {map.chief});
+    chief_ = way_of(map, ray);
     double reach = 0;
     for (std::size_t stop = 1; stop < chief_.size(); ++stop)
       reach += std::abs((chief_[stop].ray.path - chief_[stop - 1].ray.path).real());
     // Its Rayleigh range is about the length of the lens, as the pupil sees that.
     const double length = reach + std::abs(map.from.z) + map.radius;
     const double range = map.from.wavelength * length;
-    spread_ = map.from.kind == Pupil::Kind::plane ? 1 / range : range / std::pow(map.from.scale, 2);
+    spread_ =
+        map.from.kind == PupilSpace::Kind::plane ? 1 / range : range / std::pow(map.from.scale, 2);
     for (const int axis : {0, 1}) {
-      moved_.at(axis) = way_of(map, {map.chief + step * Vec2::Unit(axis)});
-      turned_.at(axis) = way_of(map, {map.chief, spread_ * step * Vec2::Unit(axis)});
+      moved_.at(axis) = way_of(map, {ray.place + step * Vec2::Unit(axis), ray.frequency});
+      turned_.at(axis) =
+          way_of(map, {ray.place, ray.frequency + spread_ * step * Vec2::Unit(axis)});
     }
   }
 
@@ -53,8 +55,8 @@ class GaussianBundle {
       const Vector& way = chief_[stop].ray.direction;
       return turn_between(area(stop, &Ray::position, way), area(stop, &Ray::direction, way), 1);
     };
-    if (map.from.kind == Pupil::Kind::spectrum) total -= to_infinity(0);
-    if (map.to.kind == Pupil::Kind::spectrum) total += to_infinity(last);
+    if (map.from.kind == PupilSpace::Kind::spectrum) total -= to_infinity(0);
+    if (map.to.kind == PupilSpace::Kind::spectrum) total += to_infinity(last);
     return total;
   }
 
@@ -100,16 +102,27 @@ class GaussianBundle {
   std::array<std::vector<Stop>, 2> turned_;
 };
 
+/// The last place whose ray passes on the way to `end`, if an aperture ends them there.
+Vec2 towards_rim(const RayMap& map, const Vec2& start, Vec2 end) {
+  Vec2 open = start;
+  if (open == end) return open;
+  for (int halving = 0; halving < 8; ++halving) {
+    const Vec2 middle = (open + end) / 2;
+    (map.passes({middle}) ? open : end) = middle;
+  }
+  return map.lens->trace(map.launched({end})).is_lost() ? start : open;
+}
+
 }  // namespace
 
-Vec2 Pupil::wavefront_frequency(const Vec2& position) const {
+Vec2 PupilSpace::wavefront_frequency(const Vec2& position) const {
   if (sphere == 0)
     return {carrier.x.frequency_at(position.x()), carrier.y.frequency_at(position.y())};
   const Vec2 slope = (position - center) / sphere;
   return slope / (wavelength * std::sqrt(1 + slope.squaredNorm()));
 }
 
-double Pupil::cycles(const Vec2& position, const Vec2& frequency) const {
+double PupilSpace::cycles(const Vec2& position, const Vec2& frequency) const {
   if (sphere != 0) {
     const double square = (position - center).squaredNorm();
     return square / (wavelength * sphere * (1 + std::sqrt(1 + square / (sphere * sphere))));
@@ -119,19 +132,19 @@ double Pupil::cycles(const Vec2& position, const Vec2& frequency) const {
   return of_carrier + (frequency - wavefront_frequency(position)).dot(position - center);
 }
 
-PupilRay Pupil::on_plane(const PupilRay& ray) const {
+PupilRay PupilSpace::on_plane(const PupilRay& ray) const {
   if (kind == Kind::plane) return {ray.place, ray.frequency + wavefront_frequency(ray.place)};
   return {center - scale * ray.frequency, wavefront_frequency(center) + ray.place / scale};
 }
 
-PupilRay Pupil::in_pupil(const PupilRay& ray) const {
+PupilRay PupilSpace::in_pupil(const PupilRay& ray) const {
   const Vec2 rest = ray.frequency - wavefront_frequency(ray.place);
   if (kind == Kind::plane) return {ray.place, rest};
   return {scale * rest, (center - ray.place) / scale};
 }
 
 bool RayMap::passes(const PupilRay& ray) const {
-  constexpr double margin = 1.02;
+  constexpr double margin = 1.002;
   bool is_open = true;
   lens->trace(launched(ray), [&](const Incidence& incidence) {
     const Face& face = incidence.face;
@@ -146,13 +159,25 @@ bool RayMap::passes(const PupilRay& ray) const {
 std::vector<Vec2> RayMap::open_points(const Rectangle& box, int rings) const {
   constexpr int spokes = 16;
   std::vector<Vec2> points{middle_of(box)};
-  for (int ring = 1; ring <= rings; ++ring) {
-    for (int spoke = 0; spoke < spokes; ++spoke) {
-      const Vec2 unit = vec(direction(full_turn * spoke / spokes)) * ring / rings;
-      const Vec2 place = middle_of(box) + unit.cwiseProduct(half_widths(box));
-      if (passes({place})) points.push_back(place);
+  for (int spoke = 0; spoke < spokes; ++spoke) {
+    const Vec2 end = vec(direction(full_turn * spoke / spokes)).cwiseProduct(half_widths(box));
+    // The open part of a spoke may be as short as a thin ring is wide.
+    std::vector<Vec2> open;
+    for (int steps = rings; steps <= 64 * rings && std::ssize(open) < (rings + 1) / 2; steps *= 4) {
+      open.clear();
+      for (int step = 1; step <= steps; ++step) {
+        const Vec2 place = middle_of(box) + end * step / steps;
+        if (passes({place})) open.push_back(place);
+      }
     }
+    if (!open.empty()) open.back() = towards_rim(*this, open.back(), middle_of(box) + end);
+    const Index count = std::min<Index>(rings, std::ssize(open));
+    for (Index ring = 1; ring <= count; ++ring)
+      points.push_back(open[ring * std::ssize(open) / count - 1]);
   }
+  if (points.size() > 1) return points;
+  for (const Vec2& way : {Vec2(1, 0), Vec2(0, 1), Vec2(-1, 0), Vec2(0, -1)})
+    points.emplace_back(middle_of(box) + way.cwiseProduct(half_widths(box)) / 2);
   return points;
 }
 
@@ -234,17 +259,18 @@ Slopes RayMap::chief_slopes() const {
   return slopes({chief}, [&](const PupilRay& ray) { return (*this)(ray).ray.place; });
 }
 
-double RayMap::focal_cycles() const {
-  if (to.kind == Pupil::Kind::spectrum &&
+double RayMap::focal_cycles(const PupilRay& ray) const {
+  if (to.kind == PupilSpace::Kind::spectrum &&
       (to.carrier.x.curvature != 0 || to.carrier.y.curvature != 0)) {
     // That curvature moves no focus.
     RayMap flat = *this;
     flat.to.carrier = {};
-    return flat.focal_cycles();
+    return flat.focal_cycles(ray);
   }
-  const GaussianBundle bundle(*this);
+  const GaussianBundle bundle(*this, ray);
   // The envelope's own diffraction gives such a beam a part of that phase.
-  const Mat2 growth = bundle.spread() * chief_slopes().diffraction();
+  const auto place = [&](const PupilRay& near) { return (*this)(near).ray.place; };
+  const Mat2 growth = bundle.spread() * slopes(ray, place).diffraction();
   const double of_envelope = std::atan2(growth.trace(), 1 - growth.determinant());
   return std::round((of_envelope - bundle.turn_of_area(*this)) / std::numbers::pi) / 4;
 }

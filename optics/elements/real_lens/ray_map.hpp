@@ -20,13 +20,18 @@ inline Vec2 vec(Pair<double> pair) { return {pair.x, pair.y}; }
 inline Vec2 middle_of(const Rectangle& box) { return {box.x.middle(), box.y.middle()}; }
 inline Vec2 half_widths(const Rectangle& box) { return {box.x.width() / 2, box.y.width() / 2}; }
 
+/// What one distance leaves out of a diffraction that differs between directions.
+inline Mat2 astigmatism_of(const Mat2& diffraction) {
+  return (diffraction + diffraction.transpose() - Mat2::Identity() * diffraction.trace()) / 2;
+}
+
 struct PupilRay {
   Vec2 place = Vec2::Zero();
   Vec2 frequency = Vec2::Zero();
 };
 
 /// How a pupil stands for the light on a plane.
-struct Pupil {
+struct PupilSpace {
   enum class Kind {
     plane,    ///< It is that plane, with a wavefront taken out.
     spectrum  ///< It is the plane's angular spectrum, as behind a Fourier lens.
@@ -72,14 +77,16 @@ struct PupilBeam {
   Vec2 band = Vec2::Zero();
   /// Such light fades before the corners of its extent.
   bool is_smooth = false;
+  /// Without, it has been through a map, and may be speckle.
+  bool is_known = true;
 };
 
 struct RayMap {
   std::shared_ptr<const Prescription> lens;
   /// −1 if the light arrives towards −z, as it does in the part of a lens behind a mirror.
   double heading = 1;
-  Pupil from;
-  Pupil to;
+  PupilSpace from;
+  PupilSpace to;
   /// The ray of frequency zero from here is the chief ray. The radius sets the steps of
   /// differences.
   Vec2 chief = Vec2::Zero();
@@ -98,7 +105,8 @@ struct RayMap {
   Ray launched(const PupilRay& ray) const;
   /// Whether the ray passes the lens's apertures, or nearly does.
   bool passes(const PupilRay& ray) const;
-  /// The middle of a rectangle, and those points on rings within its ellipse whose rays pass.
+  /// The middle of a rectangle, and on each of 16 spokes of its ellipse up to `rings` points whose
+  /// rays pass. If none do, a few others stand in.
   std::vector<Vec2> open_points(const Rectangle& box, int rings) const;
   Image image_of(const Ray& first, const Ray& last) const;
   Image operator()(const PupilRay& ray) const;
@@ -111,8 +119,8 @@ struct RayMap {
   Slopes slopes(const PupilRay& ray, const std::function<Vec2(const PupilRay&)>& place) const;
   Slopes chief_slopes() const;
 
-  /// The Gouy phase of the foci on the way, in cycles: a multiple of a quarter.
-  double focal_cycles() const;
+  /// The Gouy phase of the foci on a ray's way, in cycles: a multiple of a quarter.
+  double focal_cycles(const PupilRay& ray) const;
 };
 
 /// The mean over the wavelengths and the planes along z, which share all distances.

@@ -21,9 +21,11 @@ std::array<double, 6> quintic_weights(double at) {
 
 }  // namespace
 
-RayTable::RayTable(RayMap map, std::size_t factors, const Grid& grid, const Rectangle& lit,
-                   double tolerance, double band)
-    : map_(std::move(map)),
+RayTable::RayTable(FieldPoints field, std::size_t factors, const Grid& grid, double tolerance,
+                   double band)
+    : field_(std::move(field)),
+      to_chief_(field_.map.chief_slopes().by_place.inverse()),
+      focal_cycles_(field_.map.focal_cycles({field_.map.chief})),
       factors_(factors),
       corner_(window_of(grid).x.low, window_of(grid).y.low),
       cell_(2 * half_widths(window_of(grid)) / cells) {
@@ -33,14 +35,31 @@ RayTable::RayTable(RayMap map, std::size_t factors, const Grid& grid, const Rect
     for (int column = 0; column < nodes; ++column)
       entries_.push_back(traced(corner_ + Vec2(column - 2, row - 2).cwiseProduct(cell_), count));
   }
+  const Rectangle& lit = field_.beam.extent;
   for (int row = 0; row < cells; ++row) {
     for (int column = 0; column < cells; ++column) {
       const Vec2 middle(column + 0.5, row + 0.5);
       const Vec2 gap = (corner_ + middle.cwiseProduct(cell_) - middle_of(lit)).cwiseAbs() -
                        half_widths(lit) - cell_;
-      is_smooth_.push_back(gap.maxCoeff() > 0 || is_right(middle, tolerance, band));
+      const bool is_smooth = gap.maxCoeff() > 0 || is_right(middle, tolerance, band);
+      kinds_.push_back(is_smooth ? Cell::smooth : is_obscured(middle) ? Cell::dark : Cell::rough);
     }
   }
+}
+
+bool RayTable::is_obscured(const Vec2& at) const {
+  return std::ranges::all_of(
+      std::array{Vec2(-1, -1), Vec2(-1, 1), Vec2(1, -1), Vec2(1, 1)}, [&](const Vec2& way) {
+        const PupilRay ray{corner_ + (at + way).cwiseProduct(cell_), field_.tilt};
+        bool is_hit = false;
+        field_.map.lens->trace(
+            field_.map.launched(field_.traced_back(ray)), [&](const Incidence& incidence) {
+              const Vec2 place(incidence.leaving.position.x, incidence.leaving.position.y);
+              is_hit = is_hit || (place - vec(incidence.face.aperture_center)).norm() <
+                                     incidence.face.obscuration;
+            });
+        return is_hit;
+      });
 }
 
 bool RayTable::is_right(const Vec2& at, double tolerance, double band) const {
@@ -59,25 +78,44 @@ bool RayTable::is_right(const Vec2& at, double tolerance, double band) const {
 
 RayTable::Entry RayTable::at(const Vec2& place, std::size_t count) const {
   const Vec2 at = (place - corner_).cwiseQuotient(cell_);
-  const bool is_known =
-      !entries_.empty() && is_smooth_[cells * static_cast<int>(at.y()) + static_cast<int>(at.x())];
-  return is_known ? interpolated(at, count) : traced(place, count);
+  const Cell kind = entries_.empty()
+                        ? Cell::rough
+                        : kinds_[cells * static_cast<int>(at.y()) + static_cast<int>(at.x())];
+  if (kind == Cell::dark) return {NAN, NAN, NAN, NAN};
+  return kind == Cell::smooth ? interpolated(at, count) : traced(place, count);
 }
 
 RayTable::Entry RayTable::traced(const Vec2& place, std::size_t count) const {
   std::array<Complex, 6> factors;
   const bool has_factors = count > first_factor;
+  const PupilRay ray{place, field_.tilt};
   const RayMap::Image image =
-      has_factors ? map_({place}, std::span(factors).first(factors_)) : map_({place});
+      field_.image(ray, std::span(factors).first(has_factors ? factors_ : 0));
   Entry entry{image.ray.place.x(), image.ray.place.y(), image.cycles};
   if (!has_factors) return entry;
-  const double scale =
-      image.gain * std::sqrt(std::abs(map_.magnification({place}, image).determinant()));
+  const Mat2 magnification = field_.magnification(ray, image);
+  const Complex scale = image.gain * std::sqrt(std::abs(magnification.determinant())) *
+                        tameness(magnification) * turn(focal_cycles(place, magnification));
   for (std::size_t number = 0; number < factors_; ++number) {
-    entry[first_factor + 2 * number] = scale * factors[number].real();
-    entry[first_factor + 2 * number + 1] = scale * factors[number].imag();
+    const Complex factor = scale * factors[number];
+    entry[first_factor + 2 * number] = factor.real();
+    entry[first_factor + 2 * number + 1] = factor.imag();
   }
   return entry;
+}
+
+double RayTable::tameness(const Mat2& magnification) const {
+  const double excess =
+      magnification.cwiseAbs().colwise().sum().maxCoeff() / field_.most_magnified.maxCoeff();
+  const double share = std::clamp(excess / 2 - 1, 0.0, 1.0);
+  return 1 - share * share * (3 - 2 * share);
+}
+
+double RayTable::focal_cycles(const Vec2& place, const Mat2& magnification) const {
+  const Mat2 relative = to_chief_ * magnification;
+  if (!(relative.determinant() < 0 || relative.trace() < 0)) return focal_cycles_;
+  const double own = field_.map.focal_cycles(field_.traced_back({place, field_.tilt}));
+  return std::isnan(own) ? focal_cycles_ : own;
 }
 
 RayTable::Entry RayTable::interpolated(const Vec2& at, std::size_t count) const {

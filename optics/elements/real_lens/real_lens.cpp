@@ -1,5 +1,6 @@
 #include "undula/optics/real_lens.hpp"
 
+#include "optics/elements/real_lens/pupils.hpp"
 #include "optics/elements/real_lens/traced.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/spectral.hpp"
@@ -8,6 +9,7 @@
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/separate_beams.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -25,9 +27,9 @@ double rim_height(const Face& face, const Light& light) {
 }
 
 /// The part of a lens up to the plane of a surface's rim, and the part from there on.
-std::pair<LensPart, LensPart> cut_at(const LensPart& whole, std::size_t number,
-                                     const Light& light) {
-  LensPart first{.heading = whole.heading};
+std::pair<LensPart, LensPart> cut_at(const LensPart& whole, const Cut& cut, const Light& light) {
+  const std::size_t number = cut.face;
+  LensPart first{.heading = whole.heading, .may_be_lost = whole.may_be_lost, .notes_colour = whole.notes_colour, .baffle = number + 1};
   first.lenses = each(whole.lenses, [&](const SharedLens& lens) {
     Prescription part = *lens;
     const Face face = part.faces[number];
@@ -35,9 +37,14 @@ std::pair<LensPart, LensPart> cut_at(const LensPart& whole, std::size_t number,
     const Complex index = number == 0 ? part.index : part.faces.back().index;
     part.faces.push_back({.origin = face.origin, .axes = face.axes, .index = index});
     part.faces.push_back({.origin = {0, 0, rim_height(face, light)}, .index = index});
+    if (cut.baffle) {
+      part.faces.back().semi_diameter = std::min(*cut.baffle * face.semi_diameter, endless);
+      part.faces.back().aperture_center = face.aperture_center;
+    }
     return SharedLens(std::make_shared<const Prescription>(std::move(part)));
   });
   LensPart second = whole;
+  if (second.baffle) *second.baffle -= number;
   for (const Face& face : first.any().faces) second.heading *= face.is_mirror ? -1 : 1;
   second.lenses = each(whole.lenses, [&](const SharedLens& lens) {
     Prescription part = *lens;
@@ -68,11 +75,11 @@ Light within_rim(Light light, const LensPart& part, std::size_t number) {
       .lower(light);
 }
 
-std::variant<Light, std::size_t> in_one_piece(const Light& light, const LensPart& part) {
+std::variant<Light, Cut> in_one_piece(const Light& light, const LensPart& part) {
   if (!is_paraxial(light)) return along_exact_rays(light, part);
   const std::vector<Face>& faces = part.any().faces;
   const auto rim = std::ranges::find_if(faces, has_rim);
-  if (rim != faces.end()) return static_cast<std::size_t>(rim - faces.begin());
+  if (rim != faces.end()) return Cut{static_cast<std::size_t>(rim - faces.begin())};
   return along_paraxial_rays(light, part);
 }
 
@@ -86,18 +93,59 @@ void note_glass(const Light& light, const LensPart& part) {
   }));
 }
 
-Light through_part(const Light& light, const LensPart& part) {
-  const std::variant<Light, std::size_t> result = in_one_piece(light, part);
+/// There is no light only for one of several beams, if that is lost on the way.
+std::optional<Light> through_part(const Light& light, const LensPart& part) {
+  const std::variant<Light, Cut> result = in_one_piece(light, part);
   if (const auto* behind = std::get_if<Light>(&result)) return *behind;
-  const std::size_t number = std::get<std::size_t>(result);
-  const auto [first, second] = cut_at(part, number, light);
-  const Face& face = part.any().faces[number];
-  const bool is_there = number == 0 && !face.axes && dot(face.origin, face.origin) == 0;
-  return through_part(within_rim(is_there ? light : through_part(light, first), part, number),
-                      second);
+  const Cut cut = std::get<Cut>(result);
+  const auto [first, second] = cut_at(part, cut, light);
+  const Face& face = part.any().faces[cut.face];
+  const bool is_ahead = cut.face == 0 && !face.axes && face.origin.x == 0 && face.origin.y == 0;
+  std::optional<Light> at_rim =
+      is_ahead ? on_other_plane(light, first.length()) : through_part(light, first);
+  if (at_rim) at_rim = within_rim(*at_rim, part, cut.face);
+  if (at_rim && part.may_be_lost) at_rim = where_not_lost(*at_rim, second);
+  return at_rim ? through_part(*at_rim, second) : std::nullopt;
+}
+
+/// Each beam has a chief ray of its own, and so its own pupils, vignetting and coatings.
+Light beam_by_beam(const Light& light, const LensPart& whole) {
+  const std::vector<SeparateBeam> all =
+      is_paraxial(light) ? std::vector<SeparateBeam>{{light}} : separate_beams(light);
+  const auto strongest_alone = [&] { return *through_part(all.front().light, whole); };
+  if (all.size() == 1) return strongest_alone();
+  std::vector<Light> entering;
+  std::vector<Light> strong;
+  for (const auto& [beam, amplitude] : all) {
+    const std::optional<Light> passing = where_not_lost(beam, whole);
+    if (!passing) continue;
+    entering.push_back(*passing);
+    if (strong.empty() || amplitude > all.front().amplitude / 2) strong.push_back(*passing);
+  }
+  if (entering.empty()) return strongest_alone();
+
+  LensPart part = whole;
+  part.natural = natural_grid_for(strong, whole);
+  part.may_be_lost = true;
+  std::vector<Light> beams;
+  bool has_ez = false;
+  for (std::size_t number = 0; number < entering.size(); ++number) {
+    if (number == strong.size()) part.may_add_ez = has_ez;
+    part.notes_colour = beams.empty();
+    if (const std::optional<Light> beam = through_part(entering[number], part)) {
+      beams.push_back(*beam);
+      has_ez = has_ez || beam->components() == 3;
+    }
+  }
+  if (has_ez) std::ranges::transform(beams, beams.begin(), with_ez);
+  return beams.empty() ? strongest_alone() : rejoined(light, beams);
 }
 
 }  // namespace
+
+Light with_ez(const Light& light) {
+  return light.components() == 3 ? light : Element(LongitudinalField{}).lower(light);
+}
 
 Light without_ez(const Light& light) {
   return continued(light, [](Light own) {
@@ -136,9 +184,8 @@ Light RealLens::lower(const Light& light) const {
       1, defocus, output, true};
   optics::note_glass(light, whole);
   return optics::on_working_grids(light, [&](const Light& given) {
-    if (given.components() < 3) return optics::through_part(given, whole);
-    const Light behind = optics::through_part(optics::without_ez(given), whole);
-    return behind.components() == 3 ? behind : Element(LongitudinalField{}).lower(behind);
+    if (given.components() < 3) return optics::beam_by_beam(given, whole);
+    return optics::with_ez(optics::beam_by_beam(optics::without_ez(given), whole));
   });
 }
 

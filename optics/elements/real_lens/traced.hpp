@@ -17,6 +17,13 @@ struct LensPart {
   GridRequest output = {};
   /// Whether polarized light leaves with its Ez, where that matters.
   bool may_add_ez = false;
+  /// For one of several beams: the grid of their sum, as far as `output` states none, and whether
+  /// it is the one that tells a source of the lens's colour.
+  std::optional<Grid> natural = {};
+  bool may_be_lost = false;
+  bool notes_colour = true;
+  /// The surface whose aperture only keeps stray light out, so that its image need not be exact.
+  std::optional<std::size_t> baffle = {};
 
   const Prescription& any() const { return *lenses.values().front(); }
   /// The medium behind it, and the sum of its thicknesses.
@@ -24,11 +31,25 @@ struct LensPart {
   Value length() const;
 };
 
-/// The light behind it, or else the surface at which it must first be cut in two, since an
-/// aperture there lies near a focus.
-std::variant<Light, std::size_t> along_exact_rays(const Light& light, const LensPart& part);
+/// A surface at which a lens must be cut in two, since its aperture has no one image in the pupil.
+struct Cut {
+  std::size_t face = 0;
+  /// A rim that is so many times as wide may act as its image, and blocks no light that passes.
+  std::optional<double> baffle = {};
+};
 
-/// Ex and Ey of polarized light.
+/// One beam behind the lens, or else where that must first be cut.
+std::variant<Light, Cut> along_exact_rays(const Light& light, const LensPart& part);
+
+/// One of several beams, which is dark in the planes where the lens loses or blocks it. There
+/// is none if that is so in all of them.
+std::optional<Light> where_not_lost(const Light& beam, const LensPart& part);
+
+/// The grid that holds the first beam as it leaves, and those of the others that it can still show.
+Grid natural_grid_for(const std::vector<Light>& beams, const LensPart& part);
+
+/// Polarized light with its Ez, and with Ex and Ey alone.
+Light with_ez(const Light& light);
 Light without_ez(const Light& light);
 
 /// For a part without apertures, in a paraxial scene.

@@ -37,6 +37,21 @@ class RimImage {
            1.5 * std::sqrt(magnification() * lever);
   }
 
+  /// Whether the rays from the corners of the beam, with their blur, all pass on one side of the
+  /// rim.
+  bool is_beside(const PupilBeam& beam) const {
+    const Vec2 way = offset({map_->chief}).normalized();
+    double nearest = offset({map_->chief}).norm();
+    for (const double x : {beam.extent.x.low, beam.extent.x.high}) {
+      for (const double y : {beam.extent.y.low, beam.extent.y.high}) {
+        const double own = way.dot(offset({{x, y}}));
+        // Those beside a ray that is lost may go anywhere.
+        nearest = std::min(nearest, std::isnan(own) ? way.dot(offset({map_->chief})) / 2 : own);
+      }
+    }
+    return !rim_.is_obscuration && nearest > radius_ + blur(beam, 0);
+  }
+
   /// The place whose ray goes through the rim's centre, or else the chief ray's.
   Vec2 center() const {
     Vec2 place = map_->chief;
@@ -50,10 +65,12 @@ class RimImage {
   /// From that centre outward, each direction ends at the rim or where rays are lost.
   std::vector<Vec2> outline(int corners) const {
     const Vec2 middle = center();
+    // Past the light, the rays to a rim whose centre has no image may be of any wildness.
+    const double longest = excess(middle) > -radius_ / 2 ? map_->radius : endless;
     std::vector<Vec2> points;
     for (int corner = 0; corner < corners; ++corner) {
       const Vec2 way = vec(direction(full_turn * corner / corners));
-      const double step = radius_ / (slopes_.by_place * way).norm() / 8;
+      const double step = std::min(radius_ / (slopes_.by_place * way).norm(), longest) / 8;
       Interval edge{0, step};
       for (int count = 0; count < 32 && excess(middle + edge.high * way) < 0; ++count)
         edge = {edge.high, edge.high + step};
@@ -62,6 +79,29 @@ class RimImage {
       points.emplace_back(middle + edge.low * way);
     }
     return points;
+  }
+
+  /// How far the rim is from that outline for the rays of another frequency, in the pupil. It
+  /// counts only where it ends light.
+  double wandering(const PupilBeam& beam, const Vec2& band) const {
+    constexpr int ways = 8;
+    const Vec2 middle = center();
+    const double wavelength = map_->from.wavelength;
+    double most = 0;
+    for (const Vec2& corner : outline(2 * ways)) {
+      for (int way = 0; way < ways; ++way) {
+        const Vec2 frequency = band.cwiseProduct(vec(direction(full_turn * way / ways)));
+        const double cosine = std::sqrt(1 - (wavelength * frequency).squaredNorm());
+        PupilRay ray{
+            corner - depth() * frequency / cosine - astigmatism_of(diffraction()) * frequency,
+            frequency};
+        const double miss = (offset(ray).norm() - radius_) / magnification();
+        if ((miss > 0) != rim_.is_obscuration) ray.place -= miss * (corner - middle).normalized();
+        const Vec2 gap = (ray.place - middle_of(beam.extent)).cwiseAbs() - half_widths(beam.extent);
+        if (gap.maxCoeff() < 0 && map_->passes(ray)) most = std::fmax(most, std::abs(miss));
+      }
+    }
+    return most;
   }
 
  private:
@@ -236,17 +276,42 @@ std::vector<Rim> rims_that_clip(const PerPlane<RayMap>& maps, const PerPlane<Pup
   return {rims.begin(), rims.end()};
 }
 
+bool is_blocked(const RayMap& map, const PupilBeam& beam) {
+  return std::ranges::any_of(images_of(map),
+                             [&](const RimImage& image) { return image.is_beside(beam); });
+}
+
 bool is_field_stop(const Rim& rim, const PerPlane<RayMap>& maps) {
   return rim.face > 0 && greatest(maps, [&](const RayMap& map) {
            const RimImage image(map, rim);
            return !(image.size() < 3 * map.radius ||
-                    std::abs(image.depth()) < map.radius * map.radius / 30);
+                    std::abs(image.depth()) < map.radius * map.radius / 30) ||
+                  !(image.excess(image.center()) < 0);
          });
 }
 
+double wandering_of(const Rim& rim, const PerPlane<RayMap>& maps, const PerPlane<PupilBeam>& beams,
+                    double accuracy) {
+  double most = 0;
+  const Shape planes = broadcast(maps.shape(), beams.shape());
+  for (Index number = 0; number < plane_count(planes); ++number) {
+    const RayMap& map = maps.at(plane_at(planes, number));
+    const PupilBeam& beam = beams.at(plane_at(planes, number));
+    // The main lobes of a beam's own diffraction are one point of the field.
+    const Vec2 of_light = beam.is_known ? beam.bright_band : beam.band;
+    const Vec2 band = (of_light.array() - 2 / map.radius).max(0);
+    if (band.isZero(0)) continue;
+    const RimImage image(map, rim);
+    const double share = image.wandering(beam, band) / std::min(image.size(), map.radius);
+    // All the waves that speckle loses at the rim are missing in its image.
+    if (share > (beam.is_known ? accuracy / 5 : accuracy * accuracy)) most = std::max(most, share);
+  }
+  return most;
+}
+
 Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<RayMap>& maps) {
-  Envelope result = envelope.moved_to(shared_by_member(each(
-      maps, [&](const RayMap& map) { return RimImage(map, rim).depth() / map.from.wavelength; })));
+  Envelope result = envelope.at_rim(
+      each(maps, [&](const RayMap& map) { return RimImage(map, rim).diffraction(); }));
   const auto shapes = each(maps, [&](const RayMap& map) { return shape_of({map, rim}); });
   const Pair<Value> middle{each(shapes, [](const RimShape& shape) { return shape.middle.x(); }),
                            each(shapes, [](const RimShape& shape) { return shape.middle.y(); })};
@@ -263,8 +328,6 @@ Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<Ray
                                     shapes, [](const RimShape& shape) { return shape.corners; }),
                                 middle, 0.0, rim.is_obscuration});
   result.light = aperture.lower(result.light);
-  result.at_last_rim =
-      each(maps, [&](const RayMap& map) { return RimImage(map, rim).diffraction(); });
   return result;
 }
 

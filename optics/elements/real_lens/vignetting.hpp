@@ -26,8 +26,16 @@ double fringe_width(const RayMap& map);
 std::vector<Rim> rims_that_clip(const PerPlane<RayMap>& maps, const PerPlane<PupilBeam>& beams,
                                 bool is_bounded);
 
+/// Whether an aperture is sure to block all of a bounded beam.
+bool is_blocked(const RayMap& map, const PupilBeam& beam);
+
 /// Whether a rim lies so near to a focus that it has no image in the pupil.
 bool is_field_stop(const Rim& rim, const PerPlane<RayMap>& maps);
+
+/// How far the rim's image moves between the points of the field, as a share of its size. It is 0
+/// where that does not matter to this accuracy.
+double wandering_of(const Rim& rim, const PerPlane<RayMap>& maps, const PerPlane<PupilBeam>& beams,
+                    double accuracy);
 
 /// The envelope behind the rim's image, which lies at a distance of its own.
 Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<RayMap>& maps);

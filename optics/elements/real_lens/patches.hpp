@@ -1,0 +1,35 @@
+// A wide field of view in patches, each of which rides on the rays of its own middle.
+//
+// A patch is a soft window in the envelope's spectrum, so it needs fewer samples than the whole.
+// What its points lack on those rays grows as the square of its width.
+#pragma once
+
+#include "optics/elements/real_lens/field_dependence.hpp"
+
+namespace undula::optics {
+
+struct FieldPatch {
+  /// With the tilt of `fields` as its carrier.
+  Light light;
+  PerPlane<FieldPoints> fields;
+  Nodes nodes;
+  /// The part of the output grid that its rays reach.
+  Grid image;
+};
+
+/// False if the beam is smooth, and none of its rays comes near the grid.
+bool may_reach(FieldPoints field, const Grid& output);
+
+/// Those of the samples that lie in an interval, if any do.
+std::optional<GridAxis> samples_within(const GridAxis& all, const Interval& lit);
+
+/// The patches that reach the image of the whole field, unless that is cheaper as one. No light
+/// arrives there from frequencies outside `arriving`, which is counted from the tilt.
+std::optional<std::vector<FieldPatch>> in_patches(const FieldPatch& whole,
+                                                  const Rectangle& arriving);
+
+/// The sum of the patches' images, on the output grid. It is not given if there are none.
+Signal pasted(const std::vector<FieldPatch>& patches, const Grid& output,
+              const std::function<Signal(const FieldPatch&)>& image_of);
+
+}  // namespace undula::optics
