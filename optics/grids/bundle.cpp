@@ -177,6 +177,11 @@ Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& fre
           free_space(transport, frequencies.y, frequencies.x)};
 }
 
+Pair<RayMap> paraxial_map(optics::Transport transport) {
+  transport.is_paraxial = true;
+  return linearised(transport, {});
+}
+
 Interval true_frequencies(const optics::Transport& transport, const RayMap& map,
                           const Interval& fitted, const Interval& frequencies) {
   if (transport.distance == 0 || transport.is_paraxial) return frequencies;

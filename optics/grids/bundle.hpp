@@ -77,6 +77,9 @@ Pair<RayMap> thin_map(const Pair<Carrier>& carrier, Pair<double> deflection = {}
 /// A linear map for the transport. In free space it holds for rays of the given frequencies.
 Pair<RayMap> linearised(const optics::Transport& transport, const Rectangle& frequencies);
 
+/// The map that holds for rays near the axis.
+Pair<RayMap> paraxial_map(optics::Transport transport);
+
 /// The frequencies at which rays truly go as far sideways in free space as `map` takes those of
 /// `frequencies`. It held for those in `fitted`, which stay as they are.
 Interval true_frequencies(const optics::Transport& transport, const RayMap& map,

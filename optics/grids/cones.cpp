@@ -1,8 +1,10 @@
 #include "optics/grids/cones.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "optics/grids/edge_band.hpp"
+#include "optics/grids/imaged_edges.hpp"
 
 namespace undula::grids {
 namespace {
@@ -14,6 +16,8 @@ constexpr double steepest_slope = 4;
 
 /// With so many Fresnel zones, a smooth fading changes the light beside it by well under 1 %.
 constexpr double margin_zones = 2.5;
+
+constexpr std::array direct_kinds{&Wanted::to_points, &Wanted::to_pixels};
 
 /// The slope of a ray over its sine.
 double stretch(double frequency, double wavelength) {
@@ -35,11 +39,6 @@ Rays also_scaled(const Rays& rays, const Factor& factor) {
 
 Rays as_sines(const Rays& rays, double wavelength) {
   return also_scaled(rays, [&](double slope) { return 1 / std::hypot(1, slope * wavelength); });
-}
-
-Pair<RayMap> paraxial_map(Transport transport) {
-  transport.is_paraxial = true;
-  return linearised(transport, {});
 }
 
 Pair<RayMap> map_of(Pair<Carrier> carrier, Pair<double> deflection, double wavelength) {
@@ -74,6 +73,14 @@ Rays leading_to(Acceptance accepted, const Pair<RayMap>& map, const Rays& rays) 
   if (accepted.slabs.x.front().range.is_empty()) return {};
   accepted.pull_back(map);
   return accepted.among(rays);
+}
+
+/// The same record as seen from before a map, with no rays yet.
+Direct seen_before(Direct direct, const Pair<RayMap>& map) {
+  direct.rays = {};
+  for (const Axis axis : transverse_axes)
+    direct.landing[axis] = direct.landing[axis].before(map[axis]);
+  return direct;
 }
 
 template <class Visit>
@@ -143,14 +150,43 @@ struct Thin {
 
 }  // namespace
 
+void Direct::include(const Direct& other) {
+  if (other.rays.is_empty()) return;
+  const Direct before = *this;
+  if (rays.is_empty() || std::abs(other.landing.x.b) > std::abs(landing.x.b)) *this = other;
+  if (before.rays.is_empty()) return;
+  rays = before.rays;
+  rays.include(other.rays);
+  pixel = std::min(before.pixel, other.pixel);
+}
+
+std::optional<Grid> Direct::image() const {
+  if (rays.is_empty() || std::abs(distance) > no_distance) return std::nullopt;
+  Grid lattice = points;
+  for (const Axis axis : transverse_axes) {
+    const Slab& slab = landing[axis];
+    // A wave at the lattice's Nyquist frequency may miss by a thousandth of a pixel.
+    const double pitch = points.pitch[axis];
+    if (std::abs(slab.a * slab.b) > 2e-3 * pitch * pitch || std::abs(slab.a) < 1e-6)
+      return std::nullopt;
+    lattice.pitch[axis] /= std::abs(slab.a);
+    lattice.center[axis] = (lattice.center[axis] - slab.offset) / slab.a + 0.0;
+  }
+  return lattice;
+}
+
 void Wanted::include(const Wanted& other) {
   if (other.rays.is_empty()) return;
   rays.include(other.rays);
-  if (!other.direct.is_empty() &&
-      (direct.is_empty() || std::abs(other.landing.b) > std::abs(landing.b)))
-    landing = other.landing;
-  direct.include(other.direct);
+  for (const auto kind : direct_kinds) (this->*kind).include(other.*kind);
   spread = {std::max(spread.x, other.spread.x), std::max(spread.y, other.spread.y)};
+}
+
+Wanted Wanted::among(const Rays& lit) const {
+  Wanted part = *this;
+  for (Rays* own : {&part.rays, &part.to_points.rays, &part.to_pixels.rays})
+    *own = leading_to(acceptance_of(*own), {}, lit);
+  return part;
 }
 
 double Wanted::margin(Axis axis) const { return margin_zones * std::sqrt(spread[axis]); }
@@ -230,13 +266,17 @@ Wanted Cones::before_elements(std::size_t number, const Wanted& after) const {
   const Rectangle near{wanted.x + around(0, after.margin(Axis::x)),
                        wanted.y + around(0, after.margin(Axis::y))};
   const Acceptance onward = acceptance_of(after.rays);
-  const Acceptance direct = acceptance_of(after.direct);
-  Wanted before{{}, after.spread, {}, after.landing.before(thin_map(stage.carrier.at({}), {}).x)};
+  Wanted before{{}, after.spread};
+  for (const auto kind : direct_kinds)
+    before.*kind = seen_before(after.*kind, thin_map(stage.carrier.at({})));
   for_each_plane(stage, [&](const Position& plane) {
     const Thin thin(stage, plane, arriving_[number], band_, wavelength_);
     const Pair<RayMap> map = map_of(stage.carrier.at(plane), thin.deflection, wavelength_);
     before.rays.include(leading_to(onward, map, thin.passed));
-    before.direct.include(leading_to(direct, map, thin.passed));
+    for (const auto kind : direct_kinds) {
+      if ((after.*kind).rays.is_empty()) continue;
+      (before.*kind).rays.include(leading_to(acceptance_of((after.*kind).rays), map, thin.passed));
+    }
     for (const Thin::Turn& turn : thin.turns)
       before.rays.include(thin.passed.within(turn.bounds).within(near));
   });
@@ -259,15 +299,18 @@ Wanted Cones::before_transport(std::size_t number, const Wanted& after) const {
     return acceptance_of(takes_sines ? as_sines(rays, wavelength_) : rays);
   };
   const Acceptance onward = accepting(after.rays);
-  const Acceptance direct = accepting(after.direct);
   Wanted before{{}, {after.spread.x + spread, after.spread.y + spread}};
   for (const Transport& transport : arrival.values()) {
     const Pair<RayMap> map = paraxial_map(transport);
     const Rays found = leading_to(onward, map, leaving_[number - 1]);
-    before.include({takes_sines ? as_slopes(found, wavelength_) : found,
-                    {},
-                    leading_to(direct, map, leaving_[number - 1]),
-                    after.landing.before(map.x)});
+    Wanted own{takes_sines ? as_slopes(found, wavelength_) : found};
+    for (const auto kind : direct_kinds) {
+      if ((after.*kind).rays.is_empty()) continue;
+      Direct& direct = own.*kind = seen_before(after.*kind, map);
+      direct.rays = leading_to(accepting((after.*kind).rays), map, leaving_[number - 1]);
+      if (!transport.is_paraxial) direct.distance += transport.distance;
+    }
+    before.include(own);
   }
   return before;
 }
@@ -277,11 +320,7 @@ Cones::Backward Cones::backward(Wanted at_end, const Wanted& on_the_way,
   Backward result{std::move(at_end), std::vector<Wanted>(leaving_.size())};
   Wanted& wanted = result.at_start;
   for (std::size_t number = leaving_.size(); number-- > 0;) {
-    if (std::ranges::count(marked, number) > 0) {
-      wanted.include(
-          {leading_to(acceptance_of(on_the_way.rays), {}, leaving_[number]), on_the_way.spread,
-           leading_to(acceptance_of(on_the_way.direct), {}, leaving_[number]), on_the_way.landing});
-    }
+    if (std::ranges::count(marked, number) > 0) wanted.include(on_the_way.among(leaving_[number]));
     result.leaving[number] = wanted;
     wanted = before_elements(number, wanted);
     if (number > 0) wanted = before_transport(number, wanted);

@@ -10,16 +10,33 @@
 
 namespace undula::grids {
 
+/// The rays that go to a record with no edge or map to turn them.
+struct Direct {
+  Rays rays = {};
+  /// The length over which the record averages the intensity. It is 0 for values at points.
+  double pixel = 0;
+  /// The rest is of the record that is farthest out of focus: its points, where the rays land, and
+  /// the free space on their way that is not Fresnel's.
+  Grid points = {};
+  Pair<Slab> landing = {};
+  double distance = 0;
+
+  void include(const Direct& other);
+  /// The image of the points in this plane, if that is sharp.
+  std::optional<Grid> image() const;
+};
+
 /// The rays in one plane that can reach a record.
 struct Wanted {
   Rays rays;
   /// The square of a Fresnel zone of the way that they have to go.
   Pair<double> spread = {};
-  /// Those that go to a record of values at points, with no edge or map to turn them.
-  Rays direct = {};
-  /// Where they land along x, in the record that is farthest out of focus.
-  Slab landing = {};
+  /// To records of values at points, and to the other records and measures.
+  Direct to_points = {};
+  Direct to_pixels = {};
 
+  /// Those that are among the rays.
+  Wanted among(const Rays& lit) const;
   void include(const Wanted& other);
   /// How far beside the rays the light must go on, so that it can be faded out unseen.
   double margin(Axis axis) const;
@@ -39,6 +56,7 @@ class Cones {
   /// Edges and maps turn rays up to the frequency `band`. The wavelength is the longest.
   Cones(Path path, Rays start, Pair<double> band, double wavelength);
 
+  const Path& path() const { return path_; }
   const Rays& leaving(std::size_t stage) const { return leaving_[stage]; }
   const Rays& at_end() const { return leaving_.back(); }
 

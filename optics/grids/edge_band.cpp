@@ -334,6 +334,7 @@ Pair<double> EdgeBand::band_of(const Edges& edges, const Tail& tail, const Posit
 }
 
 Pair<double> EdgeBand::towards_goal(const Loss& loss) {
+  if (outlook_.goal.band.x < optics::endless) return loss.steepest;
   double cap = std::max(second_order_band(loss.tail, limits_.accuracy), 1e-9);
   if (outlook_.goal.takes_samples) {
     const std::optional<Grid>& stated = light_.stage.stated;

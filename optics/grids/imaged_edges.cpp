@@ -10,22 +10,30 @@ std::optional<Path> with_imaged_edges(const Path& path) {
   const std::optional<Grid>& points = path.stages.back().stated;
   Acceptance image(optics::everywhere);
   Pair<double> scale;
+  // Free space has aberrations, unless it is Fresnel's or the light goes back through it.
+  double distance = 0;
+  bool travels = false;
+  bool is_one_plane = true;
   std::size_t number = path.stages.size() - 1;
   for (; number > 0 && points; --number) {
     const Stage& stage = path.stages[number];
     const bool is_last = number + 1 == path.stages.size();
     if (!is_last && (stage.factor || !stage.actions.empty())) break;
     const optics::Transport& transport = stage.arrival.values().front();
-    if (std::ranges::any_of(stage.arrival.values(), &optics::Transport::distance))
-      return std::nullopt;
+    is_one_plane = is_one_plane && stage.arrival.values().size() == 1 &&
+                   stage.carrier.values().size() == 1;
+    travels = travels || std::ranges::any_of(stage.arrival.values(), &optics::Transport::distance);
+    if (!transport.is_paraxial) distance += transport.distance;
+    const Pair<RayMap> map = paraxial_map(transport);
     image.pull_back(thin_map(stage.carrier.values().front()));
-    image.pull_back(linearised(transport, {}));
+    image.pull_back(map);
     for (const Axis axis : transverse_axes)
-      scale[axis] = std::max(scale[axis], std::abs(transport.matrix[axis].b));
+      scale[axis] = std::max(scale[axis], std::abs(map[axis].matrix.b));
   }
   const Stage& stage = path.stages[number];
   if (!points || number + 1 == path.stages.size() || stage.factor || !has_edges(stage))
     return std::nullopt;
+  if (travels && (!is_one_plane || std::abs(distance) > no_distance)) return std::nullopt;
   Grid lattice = *points;
   for (const Axis axis : transverse_axes) {
     const Slab& slab = image.slabs[axis].front();

@@ -20,6 +20,8 @@ struct SampledFactor {
   bool is_image = false;
   /// It has samples here too, if this reaches past the lattice.
   Rectangle extent = optics::nowhere;
+  /// Whatever the light does at the rim of the lattice, none passes beyond it.
+  bool is_opaque_outside = false;
 };
 
 /// One plane of a system, with all the thin elements in it. Their order does not matter here.
@@ -54,6 +56,9 @@ struct Goal {
   bool needs_phase = true;
   /// Other light reaches the goal, so this path's error counts against that.
   bool is_bright = false;
+  /// If given, the waves from edges are all wanted up to this far from the light's own, and no
+  /// further.
+  Pair<double> band = optics::endless;
 };
 
 struct Limits {
@@ -65,6 +70,8 @@ struct Limits {
   double slack = 1;
   /// Tapers are as smooth as the tolerance needs, and not only the accuracy.
   bool keeps_tolerance = false;
+  /// Samples are bright at the end of their band, which spreads far past its rays.
+  bool holds_tails = false;
 };
 
 /// Fades the light to zero outside `flat`, over the length `width`.

@@ -3,6 +3,7 @@
 #include "optics/grids/planner.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <utility>
 
 #include "optics/grids/imaged_edges.hpp"
@@ -39,14 +40,15 @@ class Sweeps {
     plan.fills_band = plan.is_unknown && leaving.values().front().core().x.frequencies().high >
                                              0.9 * path_.samples->nyquist(Axis::x);
     for (std::size_t number = 0; number < known_.size(); ++number) {
-      const PerPlane<Bundle> arriving =
-          number == 0 ? leaving : transported(number, leaving, has_sharp_band(number - 1, plan));
+      const PerPlane<Bundle> arriving = number == 0 ? leaving : transported(number, leaving, plan);
       const PerPlane<Bundle> passed = through_elements(number, arriving);
       const StageLight light = light_at(number, arriving, passed, plan);
       const PerPlane<Bundle> before = std::move(leaving);
       leaving = number + 1 < known_.size() ? plan_stage(number, light, plan, edge_samples)
                                            : arrive(light, plan);
       if (number > 0 && has_outlook_) refit(number, before);
+      if (has_sharp_band(number, plan) && cuts_tails_of(number))
+        plan.with_cut_tails.push_back(number);
     }
     plan.light = std::move(leaving);
     plan.fills_band = plan.fills_band || std::ranges::any_of(path_.stages, [](const Stage& stage) {
@@ -58,7 +60,7 @@ class Sweeps {
   void backward() {
     const Shape planes = known_.back().shape;
     Outlook outlook{
-        for_planes(planes, [&](const Position&) { return Acceptances{Acceptance(goal_.window)}; }),
+        for_planes(planes, [&](const Position& plane) { return Acceptances{at_goal(plane)}; }),
         goal_};
     for (std::size_t number = known_.size() - 1; number > 0; --number) {
       if (!has_outlook_) known_[number].first_window = known_[number].window;
@@ -86,6 +88,19 @@ class Sweeps {
     Rectangle first_window = optics::everywhere;
     Outlook outlook;
   };
+
+  Acceptance at_goal(const Position& plane) const {
+    Acceptance accepted(goal_.window);
+    if (!main_lobes_.given()) return accepted;
+    const Rays own = main_lobes_.at(plane).hull(goal_.window);
+    for (const Axis axis : transverse_axes) {
+      if (own.is_empty()) break;
+      const Carrier carrier = own[axis].best_carrier();
+      const double band = std::max(goal_.band[axis], 1.1 * own[axis].frequencies(carrier).farthest());
+      accepted.add(axis, {-carrier.curvature, 1, -carrier.frequency, around(0, band)});
+    }
+    return accepted;
+  }
 
   bool starts_unknown() const {
     return path_.samples &&
@@ -134,12 +149,44 @@ class Sweeps {
     return path_.stages[number].factor || (number == 0 && plan.fills_band);
   }
 
+  /// Whether the light of a stage crosses free space to a grid that is chosen from its rays.
+  bool cuts_tails_of(std::size_t number) const {
+    for (++number; number + 1 < known_.size() && !path_.stages[number].factor; ++number) {
+      if (is_free_space(path_.stages[number])) return true;
+    }
+    return false;
+  }
+
+  /// The Nyquist frequency of the last samples with a sharp end to their band, or 0.
+  Pair<double> band_end(const PathPlan& so_far) const {
+    for (std::size_t number = so_far.stages.size(); number-- > 0;) {
+      const Grid& grid = so_far.stages[number].working.grid;
+      if (!has_sharp_band(number, so_far) || grid.size.x == 0) continue;
+      const Grid& own = number == 0 && !path_.stages[0].factor ? *path_.samples : grid;
+      return {own.nyquist(Axis::x), own.nyquist(Axis::y)};
+    }
+    return {};
+  }
+
+  /// How far the sharp end of a band spreads past its rays on the way to a stage.
+  double past_rays(std::size_t number, const Position& plane, Axis axis,
+                   const PathPlan& so_far) const {
+    const Transport& transport = path_.stages[number].arrival.at(plane);
+    const double spread = std::abs(transport.wavelength * transport.distance);
+    const double zones = has_sharp_band(number - 1, so_far) ? 2 * std::sqrt(spread) : 0;
+    const double nyquist = limits_.holds_tails ? band_end(so_far)[axis] : 0;
+    if (nyquist == 0 || path_.stages[number].factor) return zones;
+    // A share 1/(π²n) of the light lies over n samples past the rays, once it has travelled as far.
+    const double samples = 0.25 / std::pow(std::numbers::pi * limits_.accuracy, 2);
+    return zones + std::min(samples / (2 * nyquist), 3 * spread * nyquist);
+  }
+
   Pair<RayMap> map_to(std::size_t number, const Position& plane) const {
     return linearised(path_.stages[number].arrival.at(plane), known_[number].frequencies.at(plane));
   }
 
   PerPlane<Bundle> transported(std::size_t number, const PerPlane<Bundle>& leaving,
-                               bool has_sharp_band) {
+                               const PathPlan& so_far) {
     Known& known = known_[number];
     if (!known.frequencies.given()) {
       known.frequencies = for_planes(known.shape, [&](const Position& plane) {
@@ -150,13 +197,8 @@ class Sweeps {
     }
     return for_planes(known.shape, [&](const Position& plane) {
       Pair<RayMap> map = map_to(number, plane);
-      const Transport& transport = path_.stages[number].arrival.at(plane);
-      for (const Axis axis : transverse_axes) {
-        // The sharp end of a band spreads past its rays.
-        if (has_sharp_band)
-          map[axis].miss.position +=
-              2 * std::sqrt(std::abs(transport.wavelength * transport.distance));
-      }
+      for (const Axis axis : transverse_axes)
+        map[axis].miss.position += past_rays(number, plane, axis, so_far);
       return leaving.at(plane).changed([&](const Rays& rays) { return rays.mapped(map); });
     });
   }
@@ -271,8 +313,9 @@ class Sweeps {
   PerPlane<Bundle> plan_stage(std::size_t number, const StageLight& light, PathPlan& plan,
                               double edge_samples) {
     const bool is_diffracted = !light.stage.factor && meets_edges(light, limits_.accuracy);
+    const bool tries_own = (plan.is_plain || light.ends_with_band()) && !is_diffracted;
     std::optional<StagePlan> own = light.stage.factor ? sample_by_sample(light, limits_)
-                                   : plan.is_plain && !is_diffracted ? on_own_grid(light)
+                                   : tries_own ? on_own_grid(light)
                                                                      : std::nullopt;
     if (!own && has_outlook_) {
       own = fitted_grid(light, known_[number].outlook, onward_from(number), limits_, edge_samples);
@@ -309,6 +352,7 @@ class Sweeps {
     plan.is_smooth = plan.is_smooth && !light.stage.factor && !meets_edges(light, limits_.accuracy);
     const Rectangle lit = lit_positions(light.passed);
     known_.back().window = {lit.x & goal_.window.x, lit.y & goal_.window.y};
+    if (!has_outlook_ && goal_.band.x < optics::endless) main_lobes_ = light.passed;
     return light.passed;
   }
 
@@ -367,6 +411,8 @@ class Sweeps {
   const Limits& limits_;
   double tails_;
   std::vector<Known> known_;
+  /// In the last stage, if the goal has a band.
+  PerPlane<Bundle> main_lobes_;
   bool has_outlook_ = false;
   bool is_settled_ = true;
 };

@@ -19,6 +19,8 @@ struct PathPlan {
   /// It comes from samples of which little is known, and those may even fill their band.
   bool is_unknown = false;
   bool fills_band = false;
+  /// The stages whose band has a sharp end, with tails that a later working grid cuts.
+  std::vector<std::size_t> with_cut_tails = {};
   /// Smooth light would not fit, so the stages are on their stated grids.
   bool has_failed = false;
 

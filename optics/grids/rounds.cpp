@@ -73,9 +73,10 @@ Path into_round(Path path, const Path& round, const PerPlane<Pair<RayMap>>& maps
   return path;
 }
 
-/// A step on samples is traced as edges that may lie anywhere within its bounds.
+/// A step on samples is traced as edges that may lie anywhere within its bounds. A map or a screen
+/// takes its light on the same grid.
 bool may_be_on_samples(const Stage& stage) {
-  return std::ranges::any_of(stage.actions, [](const auto& actions) {
+  return stage.factor || std::ranges::any_of(stage.actions, [](const auto& actions) {
     const std::optional<optics::Edges>& edges = actions.values().front().edges;
     return edges && edges->inner == 0 && edges->perimeter == optics::endless;
   });

@@ -144,7 +144,13 @@ class Layout {
       const Interval span =
           cuts_[axis].kept(lit_[axis] + around(0, margin[axis] * pitch[axis] + spare));
       const std::optional<Grid>& own = light_.own_grid();
-      axes[axis] = samples_over(span, pitch[axis], own ? own->center[axis] : 0);
+      if (light_.ends_with_band() && span == lit_[axis]) {
+        // Cells that end with the band sum over it exactly.
+        const double cells = 2 * std::ceil((span.width() / pitch[axis] - 1) / 2 - 1e-9) + 1;
+        axes[axis] = samples_over(span, span.width() / cells, span.middle());
+      } else {
+        axes[axis] = samples_over(span, pitch[axis], own ? own->center[axis] : 0);
+      }
     }
     return optics::grid_of(axes);
   }
@@ -232,7 +238,9 @@ std::optional<StagePlan> on_own_grid(const StageLight& light) {
   const Band band = band_within(light, lit);
   for (const Axis axis : transverse_axes) {
     const GridAxis samples(*own, axis);
-    const bool holds = (samples.window() + around(0, 1e-6 * samples.pitch)).contains(lit[axis]);
+    // The two ends of a band are one frequency, so a window of even size holds a whole transform.
+    const double slack = light.ends_with_band() ? 0.5 + 1e-6 : 1e-6;
+    const bool holds = (samples.window() + around(0, slack * samples.pitch)).contains(lit[axis]);
     if (!holds || !is_resolved(band, axis, samples.nyquist(), light.is_unknown))
       return std::nullopt;
   }

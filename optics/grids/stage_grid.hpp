@@ -26,6 +26,10 @@ struct StageLight {
   /// Of the stage before, if it has a grid.
   Pair<double> nyquist_before = {};
 
+  /// The light is the transform of samples, so it may end abruptly where their band does.
+  bool ends_with_band() const {
+    return is_unknown && stage.arrival.given() && stage.arrival.values().front().matrix.x.b != 0;
+  }
   /// The grid that needs no resampling, if there is one.
   const std::optional<Grid>& own_grid() const { return samples ? samples : stage.stated; }
 };

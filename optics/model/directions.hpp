@@ -25,6 +25,26 @@ using RecordNeeds = std::map<Index, std::vector<RecordNeed>>;
 /// Makes `joint` serve the records of `other` too.
 void include(RecordNeeds& joint, const RecordNeeds& other);
 
+/// Edges in one stage of a path, and the lattice on which each pixel has its share of their area.
+struct ImagedEdges {
+  std::size_t stage = 0;
+  Grid lattice;
+
+  bool operator==(const ImagedEdges&) const = default;
+};
+
+/// What has been found out about the light that a step on samples takes.
+struct Intake {
+  /// The coarsest pitch that resolves it.
+  Pair<double> pitch = optics::endless;
+  /// The waves from its edges are wanted up to this frequency, if that is past the usual one.
+  double edge_band = 0;
+  /// Given if those edges have a sharp image on a record's points.
+  std::optional<ImagedEdges> image = {};
+
+  bool operator==(const Intake&) const = default;
+};
+
 /// What a step that works on samples has, where its light needs more than the first grid.
 struct Room {
   optics::Rectangle window;
@@ -32,12 +52,17 @@ struct Room {
   std::optional<optics::Rectangle> flat = {};
   /// The coarsest that the step may have.
   Pair<double> pitch = optics::endless;
+  Intake intake = {};
 
   bool operator==(const Room&) const = default;
 };
 
 /// By the order in which the light meets those steps.
 using Rooms = std::map<Index, Room>;
+
+/// The rooms have this key once samples are known to be bright at the end of their band. All
+/// working grids then hold the long tails of such light.
+inline constexpr Index room_for_tails = -1;
 
 struct Directions {
   /// These replace what the records would need by themselves.

@@ -93,7 +93,8 @@ Light Element::lower(const Light& light) const {
   if (description.type.empty()) return held_->lower(light);
   Lowering& lowering = light.lowering();
   lowering.progress.poll();
-  if (description.is_source && lowering.sampler.traces) throw engine::CannotTrace();
+  if (description.is_source && lowering.sampler.traces && held_->role() != Role::continuous)
+    throw engine::CannotTrace();
   if (description.is_source) lowering.source = ++lowering.sources;
   if (!held_->is_repeatable()) ++lowering.unrepeatable_steps;
   const std::string& origin = labels_.origin;

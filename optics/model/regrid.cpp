@@ -105,7 +105,9 @@ Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const 
                                    key, map.source().name()));
     }
     if (engine::Sketch* sketch = lowering().sampler.sketch) {
-      sketch->after.add(factor_of(map.shape(), own, stated));
+      grids::SampledFactor factor = factor_of(map.shape(), own, stated);
+      factor.is_opaque_outside = key == "transmission" && map.shape().x > 1 && map.shape().y > 1;
+      sketch->after.add(factor);
     } else if (stated && *stated != grid() && lowering().sampler.working == grid()) {
       own = on_stated_grid(map.shape(), own, *stated);
     }

@@ -2,9 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "engine/graph/primitives.hpp"
+#include "optics/model/continuous/band_end.hpp"
 #include "optics/model/lowering.hpp"
+#include "optics/propagation/full_band.hpp"
 #include "optics/propagation/request.hpp"
 #include "optics/propagation/scheme.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -207,9 +210,16 @@ Light through_open_space(const Light& light, const Request& request, Method meth
                     count};
   });
 
+  const PerPlane<Scheme> chosen = kept_schemes(light, geometries, method);
+  const bool holds_band_end =
+      std::ranges::equal(geometries.values(), chosen.values(), std::not_fn(misses_band_end));
+  if (!holds_band_end && engine::is_bright_at_band_end(light)) {
+    if (std::optional<Light> exact = through_full_band(light, request, geometries)) return *exact;
+  }
+
   std::vector<Scheme> schemes;
   const PerPlane<Index> choice =
-      each(kept_schemes(light, geometries, method), [&](const Scheme& scheme) {
+      each(chosen, [&](const Scheme& scheme) {
         if (std::ranges::count(schemes, scheme) == 0) schemes.push_back(scheme);
         return Index{std::ranges::find(schemes, scheme) - schemes.begin()};
       });

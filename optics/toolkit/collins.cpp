@@ -4,7 +4,10 @@
 
 #include "engine/graph/primitives.hpp"
 #include "fft/sizes.hpp"
+#include "optics/model/continuous/band_end.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/resampling.hpp"
 
 namespace undula::optics {
 namespace {
@@ -113,6 +116,99 @@ Signal times(const Signal& signal, Axis axis, const PerPlane<Chirp>& all) {
                              return chirp.scale * turn(n * (chirp.linear + chirp.square * n / 2));
                            });
                          }));
+}
+
+/// How far the end of the band travels, in the input's samples.
+double travel_of(const CollinsIntegral& integral) {
+  const RayMatrix matrix = Centred(integral).matrix;
+  const GridAxis& from = integral.from.sampling;
+  return matrix.a == 0 ? infinity : std::abs(matrix.b / matrix.a) * from.nyquist() / from.pitch;
+}
+
+/// How far the output reaches from the central ray, in the input's samples.
+double overhang_of(const CollinsIntegral& integral) {
+  const Centred ray(integral);
+  return (integral.to.span() - ray.end).farthest() / std::abs(ray.matrix.a) /
+         integral.from.sampling.pitch;
+}
+
+/// Whether the integral's way misses what the sharp end of a full band does to the output.
+bool misses_band_end(const CollinsIntegral& integral) {
+  const PhaseSpaceBox& from = integral.from;
+  const double travel = travel_of(integral);
+  constexpr double farthest_travel = 30'000;
+  if (from.wrap_error == 0 || from.sampling.size == 1 || !(travel < farthest_travel)) return false;
+  if (!integral.via_spectrum) {
+    // That end makes Fresnel's ripples, which fall with the distance from its rays.
+    const double inside = travel - overhang_of(integral) - from.half() / from.sampling.pitch;
+    return std::sqrt(2 * travel) > std::numbers::pi * inside * from.wrap_error;
+  }
+  const Centred ray(integral);
+  const double scale = 1 / ray.matrix.a;
+  return !is_aligned(from.sampling, {integral.to.size, integral.to.pitch * std::abs(scale),
+                                     ray.start + scale * (integral.to.center - ray.end)});
+}
+
+/// The samples from the central ray within which a full band's tails count.
+double reach_of_tails(const CollinsIntegral& integral) {
+  const PhaseSpaceBox& from = integral.from;
+  const double rays = from.half() / from.sampling.pitch + travel_of(integral);
+  const double tails = 1 / std::pow(std::numbers::pi * from.wrap_error, 2);
+  return std::min(overhang_of(integral), rays + tails) + 1;
+}
+
+/// Integrates over exactly the band, whose ends are band-limited edges among the frequencies.
+Signal over_full_band(Signal signal, Axis axis, const PerPlane<CollinsIntegral>& integrals,
+                      const Light& light) {
+  const LowPass filter = edge_filter(light);
+  // The integrand turns by this many samples of position, and a little more past the band.
+  const double longest = greatest(integrals, [&](const CollinsIntegral& integral) {
+    return reach_of_tails(integral) + integral.from.half() / integral.from.sampling.pitch +
+           travel_of(integral) + static_cast<double>(filter.reach());
+  });
+  const Index in_band = kept_padding(light, padded_size(2 * longest / edge_passband));
+  const Index frequencies = in_band + 2 * filter.reach() + 1;
+  const auto recipes = each(integrals, [&](const CollinsIntegral& integral) {
+    Recipe recipe = spectrum_recipe(integral, in_band);
+    const double scale = std::abs(Centred(integral).matrix.a) * integral.from.sampling.pitch;
+    recipe.after.kept =
+        around(recipe.after.kept.middle(), reach_of_tails(integral) * scale / integral.to.pitch);
+    return recipe;
+  });
+  const auto part = [&](auto member) {
+    return compressed(each(recipes, [&](const Recipe& recipe) { return recipe.*member; }));
+  };
+  const Signal band = sample({frequencies, 1.0}, axis, Profile([filter, in_band](double n) {
+                               return filter.strip(n, static_cast<double>(in_band));
+                             }));
+  signal = scaled_transform(signal, axis, frequencies, part(&Recipe::first_step)) * band;
+  signal = scaled_transform(times(signal, axis, part(&Recipe::between)), axis,
+                            integrals.values().front().to.size, part(&Recipe::second_step));
+  return times(signal, axis, part(&Recipe::after));
+}
+
+/// The same as `apply`, for light that may fill its band. Planes may be made to go through their
+/// spectrum.
+Signal apply_to(const Light& light, const Signal& envelope, Axis axis,
+                PerPlane<CollinsIntegral>& integrals) {
+  const auto missed = std::ranges::find_if(integrals.values(), misses_band_end);
+  if (missed == integrals.values().end() || !engine::is_bright_at_band_end(light))
+    return apply(envelope, axis, integrals);
+  const auto ways = compressed(each(
+      integrals, [](const CollinsIntegral& integral) { return Index{misses_band_end(integral)}; }));
+  const Signal usual = ways.shape() == Shape{} ? Signal() : apply(envelope, axis, integrals);
+  const auto through_spectrum = [](CollinsIntegral integral) {
+    integral.via_spectrum = true;
+    return integral;
+  };
+  const auto all_missed = each(integrals, [&](const CollinsIntegral& integral) {
+    return through_spectrum(misses_band_end(integral) ? integral : *missed);
+  });
+  integrals = each(integrals, [&](const CollinsIntegral& integral) {
+    return misses_band_end(integral) ? through_spectrum(integral) : integral;
+  });
+  const Signal exact = over_full_band(envelope, axis, all_missed, light);
+  return usual.given() ? choose({usual, exact}, ways) : exact;
 }
 
 /// The envelope by the integrals of planes that all go the same way.
@@ -241,7 +337,7 @@ Light through_matrices(const Light& light, const PerPlane<Pair<RayMatrix>>& matr
       if (axis == Axis::y) from.phase = std::fmod(plane(cycles), 1);
       return cheapest({from, plane(matrices)[axis], {output, axis}});
     });
-    envelope = apply(envelope, axis, integrals[axis]);
+    envelope = apply_to(light, envelope, axis, integrals[axis]);
     method.padded[axis] = greatest(integrals[axis], [&](const CollinsIntegral& integral) {
       if (integral.via_spectrum)
         method.reason = "through the spectrum, as one transform would alias";

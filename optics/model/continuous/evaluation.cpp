@@ -4,6 +4,7 @@
 #include <span>
 
 #include "optics/grids/edge_band.hpp"
+#include "optics/model/continuous/band_end.hpp"
 #include "optics/model/continuous/passage.hpp"
 
 namespace undula::engine {
@@ -53,6 +54,8 @@ class Evaluation {
         is_behind_ = true;
       } else if (link.lower) {
         if (link.sketch.transport && !is_tapered_) whole_ = light;
+        if (link.sketch.transport && std::ranges::count(term_.plan.with_cut_tails, stage_) > 0)
+          watch_band_end(light);
         light = remembered(link, light, grids_of(step), [&] { return lowered(step, light); });
         if (link.sketch.transport) cross();
         if (link.sketch.transport && is_last()) light = kept_within(light);
@@ -61,7 +64,7 @@ class Evaluation {
       }
       note_grid(link);
     }
-    return within_maps(std::move(light));
+    return within_window(within_maps(std::move(light)));
   }
 
  private:
@@ -108,6 +111,19 @@ class Evaluation {
     return light;
   }
 
+  /// Unbounded light that joins the rounds of a step ends at the stated window.
+  Light within_window(Light light) const {
+    const std::optional<Grid>& stated = term_.path.stages.back().stated;
+    if (last_.passage == nullptr || last_.passage != lowering_.sampler.passage || !stated)
+      return light;
+    for (const Axis axis : transverse_axes) {
+      if (!term_.is_unbounded[axis]) continue;
+      light.envelope = within_aperture(light, axis, optics::window_of(*stated)[axis]);
+      note_window_as_aperture(lowering_);
+    }
+    return light;
+  }
+
   Light kept_within(const Light& light) const {
     if (last_.passage == nullptr) return light;
     // The way to the step is no part of it.
@@ -143,10 +159,7 @@ class Evaluation {
     const Scoped in_step(lowering_.in_step, true);
     const Scoped at_link(lowering_.link, &link);
     Light result = link.lower(light);
-    if (grids.aperture != Rectangle(optics::everywhere)) {
-      lowering_.note(
-          "the light comes without bounds, so the window is its aperture; for another, add one");
-    }
+    if (grids.aperture != Rectangle(optics::everywhere)) note_window_as_aperture(lowering_);
     return result;
   }
 

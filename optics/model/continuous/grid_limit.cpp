@@ -41,8 +41,11 @@ grids::Limits limits_of(const Light& light) {
         planes_at_work * (is_single ? 8 : 16) * static_cast<double>(light.components());
     most = std::min(most, std::max(static_cast<double>(sampler.memory) / bytes, stated_samples));
   }
-  return {sampler.accuracy, is_single ? 1e-4 : 1e-8, most,
-          lowering.varied.empty() ? 1 : gradient_slack};
+  return {.accuracy = sampler.accuracy,
+          .tolerance = is_single ? 1e-4 : 1e-8,
+          .most_samples = most,
+          .slack = lowering.varied.empty() ? 1 : gradient_slack,
+          .holds_tails = lowering.directions.rooms.contains(room_for_tails)};
 }
 
 std::string cure_for(double wanted_samples) {
@@ -52,6 +55,14 @@ std::string cure_for(double wanted_samples) {
       "give the optics that follow their apertures, narrow the record's window, or raise accuracy";
   if (!(side <= beyond_any_machine)) return others;
   return fmt::format("set grid_limit = {:.0f} if the memory allows, {}", side, others);
+}
+
+void warn_if_too_large(const Light& light, double wanted_samples) {
+  if (wanted_samples == 0) return;
+  light.warn(
+      fmt::format("the light needs a working grid of about {:.2g} samples, so it stays on the "
+                  "stated grid and may be off by 100 %; {}",
+                  wanted_samples, cure_for(wanted_samples)));
 }
 
 void warn_of_limit(Term& term, double accuracy) {

@@ -13,15 +13,42 @@ Light from_darkness(Light light, const optics::StepOnSamples& step) {
   return step(light);
 }
 
-/// What the step makes of `input`, under `sampler`. Records behind it lie on the stated grid.
+/// Light that a step leaves on its grid, with the records behind it on the stated one.
+Light handed_on(Light result, const Sampler& sampler, bool is_followed) {
+  if (result.deferred || !result.envelope.given() || result.grid() != sampler.working)
+    return result;
+  if (!complete(sampler.stated)) result = as_resolved(std::move(result));
+  return is_followed || complete(sampler.stated) != result.grid() ? restated(result, sampler.stated)
+                                                                  : result;
+}
+
+/// What the step makes of `input`, under `sampler`.
 Light lowered_on(const Light& input, const Sampler& sampler, const optics::StepOnSamples& step) {
-  const Scoped eager(input.lowering().sampler, sampler);
+  Lowering& lowering = input.lowering();
+  const Scoped eager(lowering.sampler, sampler);
+  const auto arms_before = lowering.arms;
   Light result = step(input);
   const bool is_followed = sampler.passage != nullptr && sampler.passage->close(input, result);
-  if (result.deferred || result.grid() != input.grid()) return result;
-  if (!complete(sampler.stated)) result = as_resolved(std::move(result));
-  return is_followed || complete(sampler.stated) != input.grid() ? restated(result, sampler.stated)
-                                                                 : result;
+  for (auto& [name, waiting] : lowering.arms) {
+    if (!waiting || !waiting->envelope.given()) continue;
+    const auto before = arms_before.find(name);
+    const bool is_untouched = before != arms_before.end() && before->second &&
+                              before->second->envelope.given() &&
+                              &before->second->envelope.node() == &waiting->envelope.node();
+    if (!is_untouched) waiting = handed_on(*waiting, sampler, is_followed);
+  }
+  return handed_on(std::move(result), sampler, is_followed);
+}
+
+/// The light with edges taken sample by sample, if the next passage has found them to be imaged.
+Light with_imaged_edges(const Light& light) {
+  const Lowering& lowering = light.lowering();
+  const auto room = lowering.directions.rooms.find(std::ssize(lowering.passages));
+  if (room == lowering.directions.rooms.end() || !room->second.intake.image) return light;
+  return with_link(light, [image = room->second.intake.image](const Light& given) {
+    if (Sketch* sketch = given.lowering().sampler.sketch) sketch->image = image;
+    return given;
+  });
 }
 
 /// A step within another shares its grid, if that one's window is in doubt.
@@ -36,7 +63,7 @@ Light within_passage(const Light& light, const optics::StepOnSamples& step) {
 
 Light on_stated_grid(const Light& light, const optics::StepOnSamples& step) {
   const Sampler& sampler = light.lowering().sampler;
-  if (sampler.traces) throw CannotTrace();
+  if (sampler.traces) return traced_on_stated_grid(light);
   if (!light.envelope.given()) return from_darkness(light, step);
   Light input =
       optics::sampled(light, {.detail = optics::Demand::Detail::samples, .needs_phase = true});
@@ -56,7 +83,7 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
   if (!outer.defers) return step(light);
   if (outer.traces) return traced_through(light, interior);
   if (!light.envelope.given()) return from_darkness(light, step);
-  const Light deferred = as_deferred(light);
+  const Light deferred = outer.working ? as_deferred(light) : with_imaged_edges(as_deferred(light));
   const GridRequest& stated = deferred.deferred->stated;
   const bool is_wave = is_plane_wave(*deferred.deferred);
   if (outer.passage != nullptr && !outer.passage->holds_all_light() && !is_wave &&
@@ -64,30 +91,22 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
     return within_passage(deferred, step);
   }
 
-  if (is_wave && !interior.round.elements().empty()) {
-    lowering.note(
-        "the light comes without bounds, so the window is its aperture; for another, add one");
-  }
   const std::optional<TracedRound> round = traced_round(deferred, interior);
-  const StepGrid first = first_grid(light, interior, round);
+  const StepGrid first = first_grid(light.deferred ? deferred : light, interior, round);
   Sampler sampler = outer.for_samples(first.grid, stated);
   sampler.has_plane_wave = is_wave;
   sampler.has_one_grid = first.is_plain;
   sampler.holds_smooth_light = first.holds_all;
   if (outer.working || first.holds_all) {
     const bool is_at_hand = !light.deferred && light.grid() == first.grid && !first.holds_all;
-    if (!outer.working) note_goal(deferred, window_of(first.grid), Demand::Detail::samples);
+    if (!outer.working) note_samples(deferred, window_of(first.grid));
     return lowered_on(is_at_hand ? light : sampled_on(deferred, first.grid), sampler, step);
   }
   Passage& passage = *lowering.passages.emplace_back(
       std::make_shared<Passage>(deferred, interior, round, first.grid));
   sampler.passage = &passage;
   sampler.working = passage.grid();
-  Light input = !light.deferred && light.grid() == passage.entrance()
-                    ? light
-                    : sampled_on(deferred, passage.entrance(), &passage);
-  if (input.grid() != passage.grid()) input = settled(interpolated(input, passage.grid()));
-  return lowered_on(input, sampler, step);
+  return lowered_on(passage.sampled_entrance(light.deferred ? deferred : light), sampler, step);
 }
 
 }  // namespace undula::optics

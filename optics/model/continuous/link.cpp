@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/array/box.hpp"
+#include "optics/model/continuous/map_entry.hpp"
 #include "optics/model/continuous/tracing.hpp"
 
 namespace undula::engine {
@@ -93,6 +94,7 @@ void ThinEffects::add(const grids::SampledFactor& other) {
     factor->window[axis] = factor->window[axis] & other.window[axis];
     factor->extent[axis].include(other.extent[axis]);
   }
+  factor->is_opaque_outside = factor->is_opaque_outside || other.is_opaque_outside;
 }
 
 const Sketch& Link::sketch_of(std::optional<Index> part) const {
@@ -164,7 +166,8 @@ Light with_link(const Light& given, std::function<Light(const Light&)> lower, bo
             .is_varied = is_varied};
   const Light result = sketched(link, link.sketch);
   Deferred deferred{.stated = link.sketch.stated};
-  for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
+  const Light entering = ready_for_map(light, link.sketch);
+  for (const std::shared_ptr<const Link>& last : entering.deferred->paths) {
     link.before = last;
     link.links = last->links + 1;
     link.stages = last->stages + Index{link.sketch.transport.has_value()};

@@ -38,6 +38,10 @@ struct Sketch {
   /// Of a source.
   PerPlane<Pair<Footprint>> footprint;
   double skirt = 0;
+  /// Edges on the way here are taken sample by sample.
+  std::optional<ImagedEdges> image;
+  /// While a round is traced: the stages that stand for a long repeat within it.
+  std::vector<grids::Stage> inner_stages;
 };
 
 /// The grids on which a step is lowered.

@@ -7,8 +7,7 @@
 // If so, the system is planned and run again with a wider room, up to the bound.
 #pragma once
 
-#include "optics/grids/cones.hpp"
-#include "optics/grids/rounds.hpp"
+#include "optics/grids/circuit.hpp"
 #include "optics/model/continuous/terms.hpp"
 #include "optics/model/continuous/tracing.hpp"
 
@@ -22,6 +21,14 @@ struct MustWiden {
 /// Among the choices, so that the rooms stay while a gradient's parameters move.
 inline constexpr const char* kept_rooms = "rooms";
 
+/// Rays count as too fine for a grid from this share of its Nyquist frequency, since their bounds
+/// are not exact.
+inline constexpr double past_band = 1.05;
+
+inline Pair<double> band_of(const Grid& grid, double times = 1) {
+  return {times * grid.nyquist(Axis::x), times * grid.nyquist(Axis::y)};
+}
+
 class Passage {
  public:
   /// `light` is deferred, and `first` holds it as it comes.
@@ -29,12 +36,16 @@ class Passage {
           const std::optional<TracedRound>& round, const Grid& first);
 
   const Grid& grid() const { return grid_; }
-  /// The part of the grid that the light enters. Unbounded light ends at the stated window.
-  const Grid& entrance() const { return entrance_; }
+  /// The first grid, with the pitch that the light has been found to need as it enters.
+  const Grid& first() const { return first_; }
+  /// The light that the passage was made for, on its grid.
+  Light sampled_entrance(const Light& light);
   bool holds_all_light() const;
   bool may_lose_entering_light() const;
   /// Whether the grid is to carry the finest waves from edges before the step.
   bool takes_edge_waves() const { return has_edges_ && grid_ != first_; }
+  /// How far from the light's own those waves are wanted on a grid.
+  Pair<double> edge_band_on(const Grid& grid) const;
   /// Light may miss the window in a way that no watch can see.
   void note_blindness() { is_blind_ = true; }
 
@@ -50,8 +61,10 @@ class Passage {
   /// Along these axes, the result is a part of light without bounds.
   Pair<bool> is_unbounded() const;
 
-  /// Notes that light which starts here is wanted within a window, at the end of a term.
-  void note_goal(const Term& term, const optics::Rectangle& window, bool takes_points) const;
+  /// Notes that light which starts here is wanted within a window, at the end of a term. Where
+  /// `kind` is given, it goes to that record.
+  void note_goal(const Term& term, const optics::Rectangle& window,
+                 grids::Direct grids::Wanted::* kind, const grids::Direct& record) const;
 
   /// Once all later steps are known. It asks for a wider room at once, by a change to `rooms`, or
   /// leaves that to the watches.
@@ -70,16 +83,27 @@ class Passage {
     void ask_origin(const grids::Wanted& at_end) const;
   };
 
-  grids::Rays enter(const Light& light, const optics::Interior& interior);
+  std::vector<grids::Rays> enter(const Light& light, const optics::Interior& interior);
+  std::vector<grids::Rays> add_entries(const std::vector<Term>& terms, bool is_arm);
   grids::Rays with_tails(grids::Rays rays, double spread) const;
-  void go_through(grids::AllRounds rounds);
+  void go_through(const grids::AllRounds& rounds);
+  void go_round(const TracedRound& round);
+  void go_along(std::vector<grids::Leg> legs, std::vector<grids::Rays> starts, Index count);
   Entry entry_of(const Term& term, Pair<double> band) const;
   grids::Rays start_of(const Term& term) const;
+  grids::Rays start_of(const grids::Path& path) const;
+  /// The frequencies up to which the waves from edges are followed.
+  Pair<double> followed_band() const;
+  /// The frequencies of rays about their own wavefront, over the grid's Nyquist frequency.
+  Pair<double> band_share(const grids::Rays& rays, const grids::Rays& wavefront) const;
   Grid grid_of(const Room& room) const;
   bool holds(const optics::Rectangle& window) const;
+  /// Where the light of these rays is. The end of a band spreads past its rays in free space.
+  optics::Rectangle lit_by(const grids::Rays& rays) const;
 
   // These are in passage_review.cpp.
-  grids::Wanted wanted_on_grid();
+  grids::Circuit::Backward wanted_rays();
+  Intake intake_for(grids::Wanted& at_start) const;
   optics::Interval all_light(Axis axis, double slack) const;
   Room faded_room(const grids::Wanted& wanted, double slack) const;
   Room needed_room(const grids::Wanted& wanted, double slack) const;
@@ -88,9 +112,9 @@ class Passage {
   std::optional<Room> next_room(const Room& needed) const;
   /// Whether the watches at the rim tell if the room is enough.
   bool is_watched() const;
-  double edge_error() const;
-  void ask_if_band_is_full(const Room& needed, double share, double weight);
+  void ask(const Room& needed, double weight);
   void review_window(const Room& needed, Rooms& rooms);
+  void review_edges(const grids::Wanted& at_start);
   void review_band();
 
   double samples_in(const Room& room) const;
@@ -102,11 +126,14 @@ class Passage {
   Index number_;
   grids::Limits limits_;
   double wavelength_;
-  Grid first_;
   optics::Rectangle stated_window_;
   Room room_;
+  Grid first_;
   Grid grid_;
+  /// The part of the grid that the light enters. Unbounded light ends at the stated window.
   Grid entrance_;
+  /// Given if the light comes there through a low pass, from this grid.
+  std::optional<Grid> fine_entrance_;
 
   bool is_medium_;
   bool is_thin_;
@@ -119,30 +146,39 @@ class Passage {
   bool has_edges_here_ = false;
   /// The steps within this one, with all their rounds.
   double steps_;
+  /// Its rounds could not be traced, so no rays bound the window.
+  bool is_untraced_ = false;
+  /// Its rounds may make smooth light finer, and have no map that fills the band anyway.
+  bool may_refine_light_ = false;
   bool is_open_ = true;
   bool is_blind_ = false;
   bool is_watched_within_ = false;
 
   std::vector<Entry> entries_;
+  /// The rays that enter, in sets whose hull would be far looser, and that hull.
+  std::vector<grids::Rays> beams_;
   grids::Rays entering_;
-  grids::Cones within_;
-  std::vector<std::size_t> on_samples_;
-  /// The rays in all the stages that lie on the grid.
-  grids::Rays lit_;
+  grids::Circuit within_;
   /// The square of a Fresnel zone of all the way that they have come.
   double spread_ = 0;
+  /// The same for the free space just before the step, and the way through it.
+  double travel_ = 0;
+  /// The Nyquist frequency of a grid that shows the edges before the step, in their own planes.
+  double edge_nyquist_ = 0;
   /// The light that enters, and that which rounds leave.
   std::vector<Light> samples_;
-  /// The frequencies up to which the waves from the edges are wanted.
-  Pair<double> edge_band_;
-  bool has_edges_out_of_focus_ = false;
+  /// The light as it enters, and the same between those samples, if they may not resolve it.
+  std::optional<std::pair<Light, Light>> doubtful_;
   /// Of the result, and in any round.
   grids::Wanted wanted_;
   grids::Wanted wanted_within_;
 };
 
-/// Notes that deferred light is wanted within a window, in this detail.
-void note_goal(const Light& light, const optics::Rectangle& window, optics::Demand::Detail detail);
+/// These tell earlier passages what is wanted of deferred light: its values at a grid's points, its
+/// means over a length within a window, or samples for another step.
+void note_record(const Light& light, const Grid& points);
+void note_measure(const Light& light, const optics::Rectangle& window, double pixel);
+void note_samples(const Light& light, const optics::Rectangle& window);
 
 /// At the end of a lowering. Throws MustWiden for rooms that are cheap, or that no watch could ask
 /// for.

@@ -7,6 +7,7 @@
 #include "optics/model/continuous/grid_limit.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/model/continuous/rim.hpp"
+#include "optics/model/continuous/step_grid.hpp"
 
 namespace undula::engine {
 namespace {
@@ -21,10 +22,16 @@ using optics::Rectangle;
 /// since it takes half the steps of the discrete model.
 constexpr double cheap_growth = 1.25;
 
+/// An image is sharp if the optics pass waves up to this many times the Nyquist frequency.
+constexpr double sharp_image = 32;
+
+/// Where samples show that they fill their band.
+constexpr Interval last_tenth{0.9, optics::endless};
+
 }  // namespace
 
 /// Also tells the steps before this one what it wants of them.
-Wanted Passage::wanted_on_grid() {
+grids::Circuit::Backward Passage::wanted_rays() {
   Wanted at_end = wanted_;
   for (const Axis axis : transverse_axes) {
     // The zones of light that diverges are those of the way that it has come, if that is shorter.
@@ -33,25 +40,51 @@ Wanted Passage::wanted_on_grid() {
         std::max(std::abs(1 + spread * within_.at_end()[axis].best_carrier().curvature), 0.25);
   }
   if (fades_) wanted_within_.include(at_end);
-  const grids::Cones::Backward way = within_.backward(at_end, wanted_within_, on_samples_);
+  const grids::Circuit::Backward way = within_.backward(at_end, wanted_within_);
   for (const Entry& entry : entries_) entry.ask_origin(way.at_start);
-  const Rays& edge_waves = way.at_start.direct;
-  for (const Axis axis : transverse_axes) {
-    if (!has_edges_ || edge_waves.is_empty()) break;
-    const double slope = edge_waves[axis].frequencies(entering_[axis].best_carrier()).farthest();
-    edge_band_[axis] = slope / std::hypot(1, slope * wavelength_);
+  return way;
+}
+
+/// Follows the waves from edges further, if the finest of them so far go straight to a record. Where
+/// they all do, the record's points get their shares of area, or else no longer count in `at_start`.
+Intake Passage::intake_for(Wanted& at_start) const {
+  Intake intake = room_.intake;
+  const double nyquist = std::max({first_.nyquist(Axis::x), first_.nyquist(Axis::y), edge_nyquist_});
+  const double all_waves = 1 / wavelength_;
+  for (const Entry& entry : entries_) {
+    const grids::Cones::Backward way = entry.cones.backward(at_start);
+    for (std::size_t stage = 0; stage < way.leaving.size(); ++stage) {
+      if (!grids::has_edges(entry.cones.path().stages[stage])) continue;
+      const auto reaches = [&](const grids::Direct& direct, Pair<double> band) {
+        const Pair<double> share = band_share(direct.rays, entry.cones.leaving(stage));
+        return std::ranges::any_of(transverse_axes, [&](Axis axis) {
+          return share[axis] * grid_.nyquist(axis) > 0.9 * std::min(band[axis], all_waves / 2);
+        });
+      };
+      const Wanted& wanted = way.leaving[stage];
+      // Unbounded light would end with the lattice, unless it goes straight into this step.
+      const Rectangle lit = entry.cones.leaving(stage).positions();
+      const bool has_lattice =
+          stage + 1 == way.leaving.size() || (grids::is_bounded(lit.x) && grids::is_bounded(lit.y));
+      const std::optional<Grid> image = has_lattice ? wanted.to_points.image() : std::nullopt;
+      const bool takes_power = reaches(wanted.to_pixels, edge_reach * nyquist);
+      // Beyond this lies a third of the accuracy in power, for a disc of ten samples' radius.
+      if (takes_power) intake.edge_band = std::max(intake.edge_band, 0.06 * nyquist / limits_.accuracy);
+      if (image && takes_power) {
+        at_start.to_points = {};
+      } else if (image && reaches(wanted.to_points, sharp_image * nyquist)) {
+        intake.image = {stage, *image};
+      } else if (reaches(wanted.to_points, followed_band())) {
+        intake.edge_band = std::max(intake.edge_band, all_waves);
+      }
+    }
   }
-  const grids::Slab& landing = way.at_start.landing;
-  const double pitch = std::min(first_.pitch.x, first_.pitch.y);
-  has_edges_out_of_focus_ = std::abs(landing.b) > std::abs(landing.a) * pitch * pitch;
-  Wanted all;
-  for (const std::size_t stage : on_samples_) all.include(way.leaving[stage]);
-  return all;
+  return intake;
 }
 
 /// The end of a band spreads a few zones past its rays.
 Interval Passage::all_light(Axis axis, double slack) const {
-  const Interval lit = lit_[axis].positions();
+  const Interval lit = within_.lit()[axis].positions();
   return lit + around(0, 3 * slack * std::sqrt(spread_) + (slack - 1) * lit.width() / 2);
 }
 
@@ -60,9 +93,9 @@ bool Passage::is_known_to_fill_band() const { return !has_edges_ && room_.pitch 
 
 /// The wanted light with its margins, or as much of those as is lit.
 Room Passage::faded_room(const Wanted& wanted, double slack) const {
-  Room room{optics::everywhere, optics::everywhere, room_.pitch};
+  Room room{optics::everywhere, optics::everywhere, room_.pitch, room_.intake};
   for (const Axis axis : transverse_axes) {
-    const Interval lit = lit_[axis].positions();
+    const Interval lit = within_.lit()[axis].positions();
     const Interval all = all_light(axis, slack);
     Interval flat = wanted.rays[axis].positions();
     if (!grids::is_bounded(flat)) flat = optics::nowhere;
@@ -89,7 +122,7 @@ Room Passage::needed_room(const Wanted& wanted, double slack) const {
   if (!is_known_to_fill_band()) return faded;
   faded.pitch = {first_.pitch.x / 2, first_.pitch.y / 2};
   const Room whole{
-      {all_light(Axis::x, slack), all_light(Axis::y, slack)}, optics::everywhere, room_.pitch};
+      {all_light(Axis::x, slack), all_light(Axis::y, slack)}, optics::everywhere, room_.pitch, room_.intake};
   return samples_in(whole) < samples_in(faded) ? whole : faded;
 }
 
@@ -109,7 +142,9 @@ bool Passage::has_room_for(const Wanted& wanted) const {
          });
 }
 
-double Passage::samples_in(const Room& room) const { return grids::samples_in(grid_of(room)); }
+double Passage::samples_in(const Room& room) const {
+  return grids::samples_in(divided(grid_of(room), room.intake.pitch));
+}
 
 /// Each of the room's samples counts `weight` times.
 bool Passage::fits(const Room& room, double weight) const {
@@ -121,6 +156,8 @@ std::optional<Room> Passage::next_room(const Room& needed) const {
   constexpr double little_more = 6;
   const bool is_near = samples_in(needed) <= little_more * grids::samples_in(grid_);
   if ((is_near || !is_watched()) && fits(needed)) return needed;
+  // Without a bound, the faint waves from edges could take the window to any width.
+  const double weight = is_untraced_ ? std::max(steps_ / 4, 1.0) : 1;
   const Rectangle window = optics::window_of(grid_);
   for (double growth = 0.5; growth > 0.05; growth /= 2) {
     const auto along = [&](Axis axis) {
@@ -129,8 +166,8 @@ std::optional<Room> Passage::next_room(const Room& needed) const {
       wider.include(window[axis]);
       return wider;
     };
-    const Room room{{along(Axis::x), along(Axis::y)}, {}, room_.pitch};
-    if (fits(room) && !holds(room.window)) return room;
+    const Room room{{along(Axis::x), along(Axis::y)}, {}, room_.pitch, room_.intake};
+    if (fits(room, weight) && !holds(room.window)) return room;
   }
   return std::nullopt;
 }
@@ -159,59 +196,93 @@ void Passage::review_window(const Room& needed, Rooms& rooms) {
   }
 }
 
-/// Asks for `needed` if over `share` of the light lies at the end of the band. Each of that room's
-/// samples counts `weight` times against the limit.
-void Passage::ask_if_band_is_full(const Room& needed, double share, double weight) {
-  for (const Light& light : samples_) {
-    watch_band(light, share, number_);
-    Lowering::Watch& watch = lowering_.watches.back();
-    watch.warning =
-        lowering_.located(warning("the step's working grid is too coarse", needed, weight));
-    if (fits(needed, weight)) watch.room = needed;
-  }
+/// Has the latest watch ask for `needed`. Each of that room's samples counts `weight` times against
+/// the limit.
+void Passage::ask(const Room& needed, double weight) {
+  Lowering::Watch& watch = lowering_.watches.back();
+  watch.warning =
+      lowering_.located(warning("the step's working grid is too coarse", needed, weight));
+  if (fits(needed, weight)) watch.room = needed;
 }
 
-/// The square of the error that edges leave, over their light's share in the band's last tenth.
-double Passage::edge_error() const {
-  const double wanted =
-      std::max(edge_band_.x / grid_.nyquist(Axis::x), edge_band_.y / grid_.nyquist(Axis::y));
-  const bool is_endless = wanted > 0.95 * edge_reach;
-  // In the edge's own plane and in its image, a record shows each pixel's share of area.
-  if (is_endless && !has_edges_out_of_focus_) return 0;
-  // Those shares droop as a sinc, and twenty times as much light lies past the band.
-  const double droop = has_edges_here_ ? std::pow(std::min(wanted, 1.0), 3) : 0;
-  return droop + 20 * (is_endless ? 1 : 1 - 1 / std::max(wanted, 1.0));
+/// Asks for half the pitch if the waves from edges that the grid lacks would matter to a record.
+/// The light in the finest waves that it has tells how strong those are.
+void Passage::review_edges(const Wanted& at_start) {
+  // Past that band lies `beyond` times as much light as within it.
+  const Interval band = fine_entrance_ ? Interval{0.65, optics::edge_passband} : last_tenth;
+  const double beyond = fine_entrance_ ? 6 : 20;
+  double share = optics::endless;
+  for (const grids::Direct* direct : {&at_start.to_points, &at_start.to_pixels}) {
+    const Pair<double> own = band_share(direct->rays, entering_.within(optics::window_of(grid_)));
+    const double wanted = std::max(own.x, own.y) / std::min(band.high, 1.0);
+    // Shares of area droop as a sinc.
+    const double droop = has_edges_here_ ? std::pow(std::min(wanted, 1.0), 3) : 0;
+    const double lost = droop + beyond * (1 - 1 / std::max(wanted, 1.0));
+    constexpr double negligible = 0.01;
+    if (lost < negligible) continue;
+    // The lost waves make fringes with the rest, which a pixel averages out.
+    const double fringes = 7 * grid_.nyquist(Axis::x) * direct->pixel;
+    const double contrast = std::min(std::abs(direct->landing.x.a) / fringes, 1.0);
+    const double in_field = std::pow(limits_.accuracy / (direct->pixel > 0 ? contrast : 1), 2);
+    share = std::min(share, std::min(0.9 * in_field, 0.7 * limits_.accuracy) / lost);
+  }
+  if (share == optics::endless) return;
+  // Unbounded light counts only within the stated window.
+  for (const Axis axis : transverse_axes) {
+    if (is_unbounded()[axis]) share *= stated_window_[axis].width() / grid_.width(axis);
+  }
+  Room finer = room_;
+  finer.pitch = {grid_.pitch.x / 2, grid_.pitch.y / 2};
+  for (const Light& light : samples_) {
+    watch_band(light, band, share, number_);
+    // Near an edge no pitch may be fine enough, so the limit counts every fourth inner step.
+    ask(finer, std::max(steps_ / 4, 1.0));
+  }
 }
 
 void Passage::review_band() {
-  const double allowed = limits_.accuracy * limits_.accuracy;
-  if (!has_edges_) {
-    if (room_.flat && !is_known_to_fill_band())
-      ask_if_band_is_full({room_.window, room_.flat, first_.pitch}, 2 * allowed, 1);
-    return;
+  const double allowed = 2 * limits_.accuracy * limits_.accuracy;
+  Room finer = room_;
+  finer.intake.pitch = {grid_.pitch.x / 2, grid_.pitch.y / 2};
+  if (doubtful_) {
+    watch_aliases(doubtful_->first, doubtful_->second, number_);
+    ask(finer, 1);
   }
-  constexpr double negligible = 0.01;
-  if (edge_error() < negligible) return;
-  // Near an edge no pitch may be fine enough, so the limit counts every fourth inner step.
-  ask_if_band_is_full({room_.window, room_.flat, {grid_.pitch.x / 2, grid_.pitch.y / 2}},
-                      0.9 * allowed / edge_error(), std::max(steps_ / 4, 1.0));
+  if (may_refine_light_ && !samples_.empty()) {
+    watch_band(samples_.back(), last_tenth, allowed, number_);
+    ask(finer, std::max(steps_ / 4, 1.0));
+  } else if (room_.flat && !is_known_to_fill_band()) {
+    for (const Light& light : samples_) {
+      watch_band(light, last_tenth, allowed, number_);
+      ask({room_.window, room_.flat, first_.pitch, room_.intake}, 1);
+    }
+  }
 }
 
 void Passage::review(Rooms& rooms) {
   const AtPlace place(lowering_, place_);
-  const Wanted wanted = wanted_on_grid();
+  auto [at_start, wanted] = wanted_rays();
+  if (const Intake intake = has_edges_ ? intake_for(at_start) : room_.intake;
+      intake != room_.intake) {
+    rooms[number_] = {.window = optics::window_of(first_), .intake = intake};
+    return;
+  }
   if (has_room_for(wanted)) {
     std::erase_if(lowering_.watches, [&](const auto& watch) { return watch.passage == number_; });
   } else {
     review_window(needed_room(wanted, limits_.slack), rooms);
   }
-  if (!wanted.rays.is_empty()) review_band();
+  if (has_edges_) {
+    review_edges(at_start);
+  } else {
+    review_band();
+  }
 }
 
 void review_passages(Lowering& lowering) {
   Rooms rooms = lowering.directions.rooms;
   for (const std::shared_ptr<Passage>& passage : std::views::reverse(lowering.passages))
-    passage->review(rooms);
+    if (passage) passage->review(rooms);
   if (rooms != lowering.directions.rooms) throw MustWiden{rooms};
   if (!rooms.empty()) lowering.choices[kept_rooms] = rooms;
   lowering.passages.clear();

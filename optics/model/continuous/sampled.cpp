@@ -21,6 +21,10 @@ using optics::Demand;
 using optics::Rectangle;
 using Detail = Demand::Detail;
 
+double pixel_for(const Demand& demand, const Rectangle& window) {
+  return window == Rectangle(optics::everywhere) ? optics::endless : demand.pixel;
+}
+
 class Sampling {
  public:
   Sampling(const Light& light, const Demand& demand, Passage* passage)
@@ -36,7 +40,11 @@ class Sampling {
     const bool is_pointwise = demand_.detail == Detail::values || demand_.detail == Detail::samples;
     if (!is_pointwise) return resolved();
     const Grid grid = points_wanted();
-    note_goal(light_, optics::window_of(grid), demand_.detail);
+    if (demand_.detail == Detail::values) {
+      note_record(light_, grid);
+    } else {
+      note_samples(light_, optics::window_of(grid));
+    }
     return at_points(grid);
   }
 
@@ -45,7 +53,8 @@ class Sampling {
     const bool takes_samples = demand_.detail == Detail::samples;
     const bool loses_waves =
         takes_samples && (passage_ == nullptr || !passage_->takes_edge_waves());
-    const grids::Goal goal{optics::window_of(grid), 0, loses_waves, takes_samples};
+    grids::Goal goal{optics::window_of(grid), 0, loses_waves, takes_samples};
+    if (passage_ != nullptr) goal.band = passage_->edge_band_on(grid);
     std::vector<Term> terms = planned_terms(deferred_, goal, limits_);
     const bool may_be_cut = !takes_samples && std::ranges::any_of(terms, [&](const Term& term) {
       return may_pass_window(term, grid);
@@ -143,7 +152,8 @@ class Sampling {
 
   /// The light on a grid that is chosen to resolve it.
   Light resolved() const {
-    note_goal(light_, window_for(light_, demand_.extent, cells_), demand_.detail);
+    const Rectangle window = window_for(light_, demand_.extent, cells_);
+    note_measure(light_, window, pixel_for(demand_, window));
     auto [terms, plan] = planned_to_resolve(demand_);
     if (plan.wanted_samples > 0) {
       light_.warn(
@@ -165,8 +175,7 @@ class Sampling {
 
   std::pair<std::vector<Term>, grids::StagePlan> planned_to_resolve(const Demand& demand) const {
     const Rectangle window = window_for(light_, demand.extent, cells_);
-    const bool takes_all = window == Rectangle(optics::everywhere);
-    const grids::Goal goal{window, takes_all ? optics::endless : demand.pixel, false,
+    const grids::Goal goal{window, pixel_for(demand, window), false,
                            demand.detail == Detail::field || demand.needs_phase};
     std::vector<Term> terms = planned_terms(deferred_, goal, limits_);
     grids::StagePlan plan = grids::goal_grid(paths_of(terms), demand, window, cells_, limits_);

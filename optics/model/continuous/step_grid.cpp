@@ -1,8 +1,7 @@
 #include "optics/model/continuous/step_grid.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <span>
 
 #include "optics/grids/rounds.hpp"
 #include "optics/grids/window.hpp"
@@ -14,14 +13,6 @@ namespace undula::engine {
 namespace {
 
 using optics::Demand;
-
-void warn_if_too_large(const Light& light, double wanted_samples) {
-  if (wanted_samples == 0) return;
-  light.warn(
-      fmt::format("the light needs a working grid of about {:.2g} samples, so it stays on the "
-                  "stated grid and may be off by 100 %; {}",
-                  wanted_samples, cure_for(wanted_samples)));
-}
 
 /// The grid, refined if the run is one that verifies another.
 Grid as_directed(const Light& light, const Grid& grid) {
@@ -35,7 +26,7 @@ Grid as_directed(const Light& light, const Grid& grid) {
   return refined(grid, is_bounded);
 }
 
-Grid holding(const Light& light) {
+Grid holding_light(const Light& light) {
   const std::optional<Grid> cells = optics::stated_grid(light);
   const std::vector<Term> terms = traced_terms(light);
   if (cells && std::ranges::any_of(terms, [](const Term& term) { return term.plan.is_unknown; })) {
@@ -58,11 +49,71 @@ Grid holding(const Light& light) {
   return KeptGrids(light.lowering()).kept_or(plan, grids::can_keep).working.grid;
 }
 
+/// The grid, with its cells divided down to the pitch of the maps and screens in some stages.
+Grid resolving_maps(const Light& light, Grid grid, std::span<const grids::Stage> stages) {
+  Pair<double> pitch = optics::endless;
+  for (const grids::Stage& stage : stages) {
+    if (!stage.factor || !stage.factor->lattice) continue;
+    for (const Axis axis : transverse_axes)
+      pitch[axis] = std::min(pitch[axis], stage.factor->lattice->pitch[axis]);
+  }
+  const Grid finer = divided(grid, pitch);
+  if (finer == grid || grids::samples_in(finer) <= limits_of(light).most_samples) return finer;
+  warn_if_too_large(light, grids::samples_in(finer));
+  return grid;
+}
+
+Grid holding(const Light& light) {
+  Grid grid = holding_light(light);
+  for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
+    const Term term = term_of(*last);
+    grid = resolving_maps(light, grid, std::span(term.path.stages).last(1));
+  }
+  return grid;
+}
+
+/// The first grid, refined and widened until it serves as the second does.
+Grid joined(const Grid& first, const Grid& second) {
+  const Grid fine = divided(first, second.pitch);
+  const auto along = [&](Axis axis) {
+    const optics::GridAxis own(fine, axis);
+    optics::Interval both = optics::GridAxis(second, axis).span();
+    if (own.size == 1 || own.window().contains(both)) return own;
+    both.include(own.window());
+    return grids::samples_over(both, own.pitch, own.center);
+  };
+  return optics::grid_of({along(Axis::x), along(Axis::y)});
+}
+
+/// The grid, made to serve the light that joins the rounds, and their maps and screens.
+Grid serving_round(const Light& light, const Grid& grid, const TracedRound& round) {
+  const grids::Limits limits = limits_of(light);
+  Grid all = grid;
+  for (const std::string& arm : round.ports) {
+    const auto waiting = light.lowering().arms.find(arm);
+    if (waiting == light.lowering().arms.end() || !waiting->second) continue;
+    if (waiting->second->envelope.given()) all = joined(all, holding(as_deferred(*waiting->second)));
+  }
+  for (const TracedRound::Way& way : round.ways) {
+    if (!round.has_discrete_steps) all = resolving_maps(light, all, way.path.stages);
+    if (way.from || way.is_unbounded != Pair<bool>(false)) continue;
+    const grids::PathPlan plan = grids::trace_path(way.path, limits);
+    if (plan.is_unknown) continue;
+    const grids::StagePlan own =
+        grids::grid_for_each({{&way.path, &plan}}, optics::stated_grid(light), limits);
+    warn_if_too_large(light, own.wanted_samples);
+    all = joined(all, own.working.grid);
+  }
+  if (all == grid || grids::samples_in(all) <= limits.most_samples) return all;
+  warn_if_too_large(light, grids::samples_in(all));
+  return grid;
+}
+
 /// The terms of smooth light as it comes, and in some of the rounds. None if the light is not
 /// smooth, or the round does more than bend it.
 std::vector<Term> smooth_terms(const Light& light, const TracedRound& round) {
   constexpr std::size_t most_stages = 32;
-  if (!round.is_whole || round.path.stages.size() > most_stages) return {};
+  if (!round.is_whole() || round.has_discrete_steps || round.path.stages.size() > most_stages) return {};
   const grids::Limits limits = limits_of(light);
   std::vector<Term> terms;
   for (const Term& entry : traced_terms(light)) {
@@ -100,6 +151,17 @@ Grid for_medium(const Light& light, Pair<double> band) {
 
 }  // namespace
 
+Grid divided(const Grid& grid, Pair<double> pitch) {
+  const auto along = [&](Axis axis) {
+    const optics::GridAxis own(grid, axis);
+    // A map may be a hundredth finer than the grid, and still lie on it.
+    const double parts = std::ceil(0.99 * own.pitch / pitch[axis]);
+    if (own.size == 1 || parts <= 1) return own;
+    return grids::samples_over(own.window(), own.pitch / parts, own.center);
+  };
+  return optics::grid_of({along(Axis::x), along(Axis::y)});
+}
+
 Grid grid_that_holds(const Light& light) { return as_directed(light, holding(light)); }
 
 StepGrid first_grid(const Light& given, const optics::Interior& interior,
@@ -109,7 +171,8 @@ StepGrid first_grid(const Light& given, const optics::Interior& interior,
   const std::vector<Term> terms = round ? smooth_terms(light, *round) : std::vector<Term>{};
   if (terms.empty()) {
     const bool is_at_hand = !given.deferred && cells == given.grid();
-    return {is_at_hand && !light.lowering().directions.refines ? *cells : grid_that_holds(light)};
+    const Grid grid = is_at_hand ? *cells : holding(light);
+    return {as_directed(light, round ? serving_round(light, grid, *round) : grid)};
   }
   const grids::StagePlan plan = grids::grid_for_each(paths_of(terms), cells, limits_of(light));
   const bool is_medium = interior.depth.given();

@@ -16,6 +16,9 @@ struct StepGrid {
 StepGrid first_grid(const Light& light, const optics::Interior& interior,
                     const std::optional<TracedRound>& round);
 
+/// The grid with its cells divided evenly, down to `pitch`. Its own samples stay.
+Grid divided(const Grid& grid, Pair<double> pitch);
+
 /// The stated grid, unless the deferred light is known to need more as it comes.
 Grid grid_that_holds(const Light& light);
 

@@ -88,6 +88,11 @@ class PathBuilder {
     const Sketch& sketch = step.link->sketch_of(step.part);
     const bool is_source = sketch.footprint.given();
     if (is_source) start_from(sketch);
+    if (sketch.image) take_by_area(*sketch.image);
+    for (const grids::Stage& inner : sketch.inner_stages) {
+      term_.apertures.emplace_back(optics::everywhere);
+      term_.path.stages.push_back(inner);
+    }
     if (sketch.transport) {
       add(sketch.before);
       needs_bounds_ = needs_bounds_ || need_bounded_light(sketch.before);
@@ -113,6 +118,13 @@ class PathBuilder {
     for (const Axis axis : transverse_axes) {
       term_.is_unbounded[axis] = std::isinf(sketch.footprint.values().front()[axis].extent.core);
     }
+  }
+
+  void take_by_area(const ImagedEdges& image) {
+    std::vector<grids::Stage>& stages = term_.path.stages;
+    if (image.stage >= stages.size()) return;
+    grids::Stage& own = stages[image.stage];
+    if (grids::has_edges(own) && !own.factor) own.factor = {.lattice = image.lattice};
   }
 
   void add(const ThinEffects& effects) {
@@ -228,6 +240,11 @@ void build_path(Term& term, const StandIns& stand_ins) {
 void refuse_unbounded_light() {
   throw InputError(
       "the light has no bounds, and the scene no grid to give it any; add an aperture or a grid");
+}
+
+void note_window_as_aperture(Lowering& lowering) {
+  lowering.note(
+      "the light comes without bounds, so the window is its aperture; for another, add one");
 }
 
 bool is_plane_wave(const Deferred& light) {

@@ -35,6 +35,9 @@ using StandIns = std::vector<Index>;
 
 [[noreturn]] void refuse_unbounded_light();
 
+/// Notes in the report that unbounded light has ended at the stated window.
+void note_window_as_aperture(Lowering& lowering);
+
 /// Gathers the term's steps into the stages of its path.
 void build_path(Term& term, const StandIns& stand_ins);
 

@@ -1,7 +1,9 @@
 #include "optics/model/continuous/tracing.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "optics/grids/rounds.hpp"
 #include "optics/model/continuous/terms.hpp"
 #include "undula/error.hpp"
 
@@ -43,23 +45,119 @@ Index bright_trips(const Link& round, double accuracy) {
   return std::lround(std::clamp(trips, 2.0, 1e9));
 }
 
-std::optional<TracedRound> trace(const Light& light, const optics::Interior& interior) {
-  const GridRequest& stated = light.deferred->stated;
-  const Light start = restated(without_samples(light), stated);
-  if (interior.depth.given()) {
-    const Light end = through_gap(start, interior.depth, 1.0 / slices_traced);
-    return TracedRound{term_of(*end.deferred->paths.front()).path, slices_traced};
+/// Only `anywhere_within` has a step on samples that also ends the light.
+bool is_discrete(const grids::Stage& stage) {
+  return std::ranges::any_of(stage.actions, [](const auto& actions) {
+    const optics::ThinAction& action = actions.values().front();
+    return action.edges && action.edges->outer == optics::endless &&
+           action.edges->grain == optics::endless && grids::is_bounded(action.support.x);
+  });
+}
+
+/// Takes light through rounds of the steps, until the same arms are lit as before one of them.
+class RoundTracer {
+ public:
+  RoundTracer(const Light& light, const optics::Interior& interior)
+      : lowering_(light.lowering()), interior_(interior), light_(light) {}
+
+  std::optional<TracedRound> run() {
+    const std::optional<Grid> stated = complete(light_.deferred->stated);
+    constexpr Index most_rounds = 4;
+    std::set<std::set<std::string>> seen;
+    for (Index round = 0; seen.insert(restart()).second; ++round) {
+      if (round == most_rounds) return std::nullopt;
+      light_ = interior_.round.lower(light_);
+      if (complete(as_deferred(light_).deferred->stated) != stated)
+        return std::nullopt;
+      add_ways(light_, "");
+      for (const auto& [name, waiting] : lowering_.arms) {
+        if (waiting) add_ways(*waiting, name);
+      }
+    }
+    if (result_.ways.empty()) return std::nullopt;
+    const auto length = [](const TracedRound::Way& way) { return way.path.stages.size(); };
+    result_.path = std::ranges::max(result_.ways, {}, length).path;
+    result_.count = interior_.fades ? std::min(interior_.count, bright_) : interior_.count;
+    return std::move(result_);
   }
-  const Light end = interior.round.lower(start);
-  if (!end.deferred || complete(end.deferred->stated) != complete(stated)) return std::nullopt;
-  const auto& paths = end.deferred->paths;
-  const Link& last = *std::ranges::max(paths, {}, [](const auto& link) { return link->stages; });
-  const Term term = term_of(last);
-  if (term.steps.front().link != start.deferred->paths.front().get()) return std::nullopt;
-  const Lowering& lowering = light.lowering();
-  const Index bright = bright_trips(last, lowering.sampler.accuracy);
-  return TracedRound{term.path, interior.fades ? std::min(interior.count, bright) : interior.count,
-                     paths.size() == 1 && lowering.arms.empty()};
+
+ private:
+  /// Makes all light start afresh, and returns the names of that which is lit.
+  std::set<std::string> restart() {
+    starts_.clear();
+    std::set<std::string> lit;
+    const auto start = [&](Light& light, const std::string& name) {
+      if (!light.envelope.given()) return;
+      light = restated(without_samples(light), as_deferred(light).deferred->stated);
+      starts_[light.deferred->paths.front()] = name;
+      lit.insert(name);
+    };
+    start(light_, "");
+    for (auto& [name, waiting] : lowering_.arms) {
+      if (waiting) start(*waiting, name);
+    }
+    return lit;
+  }
+
+  std::size_t port_of(const std::string& name) {
+    std::vector<std::string>& ports = result_.ports;
+    if (std::ranges::count(ports, name) == 0) ports.push_back(name);
+    return std::ranges::find(ports, name) - ports.begin();
+  }
+
+  void add_ways(const Light& end, const std::string& name) {
+    if (!end.envelope.given()) return;
+    if (!end.deferred) throw CannotTrace();
+    for (const std::shared_ptr<const Link>& last : end.deferred->paths) {
+      std::shared_ptr<const Link> first = last;
+      while (first->before) first = first->before;
+      const auto start = starts_.find(first);
+      if (start == starts_.end() && first->light.envelope.given()) throw CannotTrace();
+      const bool is_untouched = !name.empty() && first == last && start->second == name;
+      if (is_untouched) continue;
+      const Term term = term_of(*last);
+      TracedRound::Way way{term.path, {}, port_of(name), term.is_unbounded};
+      if (start != starts_.end()) way.from = port_of(start->second);
+      if (way.from) bright_ = std::max(bright_, bright_trips(*last, lowering_.sampler.accuracy));
+      result_.has_discrete_steps =
+          result_.has_discrete_steps || std::ranges::any_of(term.path.stages, is_discrete);
+      result_.ways.push_back(std::move(way));
+    }
+  }
+
+  Lowering& lowering_;
+  const optics::Interior& interior_;
+  Light light_;
+  std::map<std::shared_ptr<const Link>, std::string> starts_;
+  Index bright_ = 2;
+  TracedRound result_;
+};
+
+std::optional<TracedRound> trace(const Light& light, const optics::Interior& interior) {
+  if (!interior.depth.given()) return RoundTracer(light, interior).run();
+  const Light start = restated(without_samples(light), light.deferred->stated);
+  const Light end = through_gap(start, interior.depth, 1.0 / slices_traced);
+  return TracedRound{term_of(*end.deferred->paths.front()).path, slices_traced};
+}
+
+/// The light through stages that are only ever traced.
+Light through_stages(const Light& light, const std::vector<grids::Stage>& stages) {
+  return with_link(light, [stages](const Light& given) {
+    given.lowering().sampler.sketch->inner_stages = stages;
+    return given;
+  });
+}
+
+/// A long repeat within the round that is being traced.
+Light through_inner_rounds(const Light& light, const optics::Interior& interior) {
+  const std::optional<TracedRound> round = traced_round(as_deferred(light), interior);
+  if (!round || !round->is_whole()) throw CannotTrace();
+  grids::AllRounds all = grids::path_through_rounds(round->path, round->count);
+  all.path.stages.front().arrival = optics::Transport{};
+  for (const std::size_t stage : all.on_samples)
+    all.path.stages[stage].actions.emplace_back(scattering(optics::nowhere));
+  const Light end = through_stages(light, all.path.stages);
+  return interior.fades ? optics::deferred_sum(light, end).value() : end;
 }
 
 }  // namespace
@@ -73,7 +171,9 @@ std::optional<TracedRound> traced_round(const Light& light, const optics::Interi
   const Scoped table(lowering.description, lowering.description);
   const Scoped names(lowering.labels, lowering.labels);
   const Scoped in_step(lowering.in_step, true);
-  const Scoped arms(lowering.arms, {});
+  const Scoped arms(lowering.arms, lowering.arms);
+  const Scoped sources(lowering.sources, lowering.sources);
+  const Scoped interference(lowering.interference, lowering.interference);
   const Scoped roots(lowering.roots, {});
   const Scoped watches(lowering.watches, {});
   lowering.sampler.traces = true;
@@ -88,10 +188,25 @@ std::optional<TracedRound> traced_round(const Light& light, const optics::Interi
 }
 
 Light traced_through(const Light& light, const optics::Interior& interior) {
-  if (!interior.round.elements().empty()) throw CannotTrace();
+  if (!interior.round.elements().empty()) return through_inner_rounds(light, interior);
+  if (!light.envelope.given()) throw CannotTrace();
   Light inside = through_scatterer(light, interior.scatters);
   if (!interior.depth.given()) return inside;
   return through_scatterer(through_gap(inside, interior.depth, 1), interior.scatters);
+}
+
+Light traced_on_stated_grid(const Light& light) {
+  const std::optional<Grid> stated = optics::stated_grid(light);
+  if (!stated || !light.envelope.given()) throw CannotTrace();
+  return through_stages(light, anywhere_within(optics::window_of(*stated)));
+}
+
+std::vector<grids::Stage> anywhere_within(const optics::Rectangle& window) {
+  optics::ThinAction action = scattering(window);
+  action.support = window;
+  const optics::Transport jump{.miss = {window.x.width(), window.y.width()}};
+  return {{.arrival = optics::Transport{}, .actions = {action}},
+          {.arrival = jump, .actions = {action}}};
 }
 
 double longest_wavelength(const Spectrum& spectrum) {
