@@ -1,7 +1,6 @@
 #include "optics/grids/cones.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "optics/grids/edge_band.hpp"
 #include "optics/grids/imaged_edges.hpp"
@@ -16,8 +15,6 @@ constexpr double steepest_slope = 4;
 
 /// With so many Fresnel zones, a smooth fading changes the light beside it by well under 1 %.
 constexpr double margin_zones = 2.5;
-
-constexpr std::array direct_kinds{&Wanted::to_points, &Wanted::to_pixels};
 
 /// The slope of a ray over its sine.
 double stretch(double frequency, double wavelength) {
@@ -110,6 +107,7 @@ struct Thin {
   struct Turn {
     Rectangle bounds;
     Pair<double> band;
+    bool is_gentle = false;
   };
 
   Rays passed;
@@ -124,7 +122,7 @@ struct Thin {
     if (stage.factor) {
       const std::optional<Grid>& lattice = stage.factor->lattice;
       turns.push_back(
-          {lit, lattice ? Pair{lattice->nyquist(Axis::x), lattice->nyquist(Axis::y)} : band});
+          {stage.factor->varies, lattice ? Pair{lattice->nyquist(Axis::x), lattice->nyquist(Axis::y)} : band, stage.factor->is_gentle});
     }
     for (const auto& actions : stage.actions) {
       const optics::ThinAction& action = actions.at(plane);
@@ -178,14 +176,15 @@ std::optional<Grid> Direct::image() const {
 void Wanted::include(const Wanted& other) {
   if (other.rays.is_empty()) return;
   rays.include(other.rays);
-  for (const auto kind : direct_kinds) (this->*kind).include(other.*kind);
+  for (const auto kind : Wanted::kinds) (this->*kind).include(other.*kind);
   spread = {std::max(spread.x, other.spread.x), std::max(spread.y, other.spread.y)};
 }
 
 Wanted Wanted::among(const Rays& lit) const {
   Wanted part = *this;
-  for (Rays* own : {&part.rays, &part.to_points.rays, &part.to_pixels.rays})
-    *own = leading_to(acceptance_of(*own), {}, lit);
+  part.rays = leading_to(acceptance_of(rays), {}, lit);
+  for (const auto kind : kinds)
+    (part.*kind).rays = leading_to(acceptance_of((this->*kind).rays), {}, lit);
   return part;
 }
 
@@ -249,8 +248,9 @@ Rays Cones::through_elements(const Stage& stage, const Rays& rays) const {
   for_each_plane(stage, [&](const Position& plane) {
     const Thin thin(stage, plane, rays, band_, wavelength_);
     Rays own = thin.passed;
-    for (auto [bounds, band] : thin.turns) {
-      const Rays met = thin.passed.within(bounds);
+    for (const Thin::Turn& turn : thin.turns) {
+      const Rays met = thin.passed.within(turn.bounds);
+      Pair<double> band = turn.band;
       for (const Axis axis : transverse_axes) band[axis] *= stretch(band[axis], wavelength_);
       own.include(edge_waves(met, met.positions(), band));
     }
@@ -267,18 +267,21 @@ Wanted Cones::before_elements(std::size_t number, const Wanted& after) const {
                        wanted.y + around(0, after.margin(Axis::y))};
   const Acceptance onward = acceptance_of(after.rays);
   Wanted before{{}, after.spread};
-  for (const auto kind : direct_kinds)
+  for (const auto kind : Wanted::kinds)
     before.*kind = seen_before(after.*kind, thin_map(stage.carrier.at({})));
   for_each_plane(stage, [&](const Position& plane) {
     const Thin thin(stage, plane, arriving_[number], band_, wavelength_);
     const Pair<RayMap> map = map_of(stage.carrier.at(plane), thin.deflection, wavelength_);
     before.rays.include(leading_to(onward, map, thin.passed));
-    for (const auto kind : direct_kinds) {
+    for (const auto kind : Wanted::kinds) {
       if ((after.*kind).rays.is_empty()) continue;
       (before.*kind).rays.include(leading_to(acceptance_of((after.*kind).rays), map, thin.passed));
     }
-    for (const Thin::Turn& turn : thin.turns)
-      before.rays.include(thin.passed.within(turn.bounds).within(near));
+    for (const Thin::Turn& turn : thin.turns) {
+      const Rays turned = thin.passed.within(turn.bounds).within(near);
+      before.rays.include(turned);
+      if (!turn.is_gentle) before.unscreened.rays.include(turned);
+    }
   });
   // Where all the light is wanted, no cut can reach past this plane.
   for (const Axis axis : transverse_axes) {
@@ -304,7 +307,7 @@ Wanted Cones::before_transport(std::size_t number, const Wanted& after) const {
     const Pair<RayMap> map = paraxial_map(transport);
     const Rays found = leading_to(onward, map, leaving_[number - 1]);
     Wanted own{takes_sines ? as_slopes(found, wavelength_) : found};
-    for (const auto kind : direct_kinds) {
+    for (const auto kind : Wanted::kinds) {
       if ((after.*kind).rays.is_empty()) continue;
       Direct& direct = own.*kind = seen_before(after.*kind, map);
       direct.rays = leading_to(accepting((after.*kind).rays), map, leaving_[number - 1]);

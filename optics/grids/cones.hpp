@@ -4,6 +4,7 @@
 // the bounds stay tight however steep the light is.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "optics/grids/bundle.hpp"
@@ -34,6 +35,10 @@ struct Wanted {
   /// To records of values at points, and to the other records and measures.
   Direct to_points = {};
   Direct to_pixels = {};
+  /// Those that get to any record without being turned by a gentle screen.
+  Direct unscreened = {};
+
+  static constexpr std::array kinds{&Wanted::to_points, &Wanted::to_pixels, &Wanted::unscreened};
 
   /// Those that are among the rays.
   Wanted among(const Rays& lit) const;

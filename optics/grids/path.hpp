@@ -22,6 +22,10 @@ struct SampledFactor {
   Rectangle extent = optics::nowhere;
   /// Whatever the light does at the rim of the lattice, none passes beyond it.
   bool is_opaque_outside = false;
+  /// It turns no light outside this.
+  Rectangle varies = optics::everywhere;
+  /// It turns nearly all light by small angles, as turbulence does.
+  bool is_gentle = false;
 };
 
 /// One plane of a system, with all the thin elements in it. Their order does not matter here.

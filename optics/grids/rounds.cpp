@@ -48,14 +48,27 @@ PerPlane<Pair<RayMap>> maps_of(const Path& round) {
   return for_planes(planes_in(round), [&](const Position& plane) { return map_of(round, plane); });
 }
 
+/// The free space of a round that is not Fresnel's.
+double distance_in(const Path& round, const Position& plane) {
+  double distance = 0;
+  for (const Stage& stage : round.stages) {
+    if (stage.arrival.given() && !stage.arrival.at(plane).is_paraxial)
+      distance += stage.arrival.at(plane).distance;
+  }
+  return distance;
+}
+
 /// The stage that some rounds lead to, with what they do to rays as its transport and its tilt.
-Stage behind_rounds(Stage stage, const PerPlane<Pair<RayMap>>& maps, Index number) {
+Stage behind_rounds(const Path& round, const PerPlane<Pair<RayMap>>& maps, Index number) {
+  Stage stage = round.stages.front();
   const auto earlier = for_planes(maps.shape(), [&](const Position& plane) {
     return Pair<RayMap>(repeated(maps.at(plane).x, number), repeated(maps.at(plane).y, number));
   });
   stage.arrival = for_planes(maps.shape(), [&](const Position& plane) {
     const auto& [x, y] = earlier.at(plane);
-    return optics::Transport{{x.matrix, y.matrix}, {x.offset.position, y.offset.position}};
+    return optics::Transport{.matrix = {x.matrix, y.matrix},
+                             .shift = {x.offset.position, y.offset.position},
+                             .distance = static_cast<double>(number) * distance_in(round, plane)};
   });
   stage.carrier = for_planes(maps.shape(), [&](const Position& plane) {
     Pair<Carrier> carrier = stage.carrier.at(plane);
@@ -68,7 +81,7 @@ Stage behind_rounds(Stage stage, const PerPlane<Pair<RayMap>>& maps, Index numbe
 
 /// The path, on through `number` rounds as a matrix, and then through one more.
 Path into_round(Path path, const Path& round, const PerPlane<Pair<RayMap>>& maps, Index number) {
-  path.stages.push_back(behind_rounds(round.stages.front(), maps, number));
+  path.stages.push_back(behind_rounds(round, maps, number));
   path.stages.insert(path.stages.end(), round.stages.begin() + 1, round.stages.end());
   return path;
 }

@@ -94,6 +94,15 @@ grids::SampledFactor factor_of(const Shape& shape, const std::optional<Placement
   return {lattice};
 }
 
+/// The window of a map that has a place, with the samples that its interpolation reaches.
+optics::Rectangle bounds_of(const Shape& shape, const Placement& own) {
+  const auto along = [&](Axis axis) {
+    if (shape[axis] == 1 || own.pitch[axis] == 0) return optics::everywhere;
+    return optics::GridAxis(shape[axis] + 4, own.pitch[axis], own.center[axis]).window();
+  };
+  return {along(Axis::x), along(Axis::y)};
+}
+
 }  // namespace
 
 Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const {
@@ -107,6 +116,7 @@ Map Light::regridded(const Map& map, std::string_view key, Beyond beyond) const 
     if (engine::Sketch* sketch = lowering().sampler.sketch) {
       grids::SampledFactor factor = factor_of(map.shape(), own, stated);
       factor.is_opaque_outside = key == "transmission" && map.shape().x > 1 && map.shape().y > 1;
+      if (own && beyond != Beyond::edge) factor.varies = bounds_of(map.shape(), *own);
       sketch->after.add(factor);
     } else if (stated && *stated != grid() && lowering().sampler.working == grid()) {
       own = on_stated_grid(map.shape(), own, *stated);

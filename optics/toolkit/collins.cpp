@@ -145,7 +145,7 @@ bool misses_band_end(const CollinsIntegral& integral) {
   }
   const Centred ray(integral);
   const double scale = 1 / ray.matrix.a;
-  return !is_aligned(from.sampling, {integral.to.size, integral.to.pitch * std::abs(scale),
+  return 2 * overhang_of(integral) > static_cast<double>(integral.padded() + 1) || !is_aligned(from.sampling, {integral.to.size, integral.to.pitch * std::abs(scale),
                                      ray.start + scale * (integral.to.center - ray.end)});
 }
 

@@ -3,6 +3,7 @@
 #include "support/fields.hpp"
 #include "undula/engine/array_math.hpp"
 #include "undula/engine/gradient.hpp"
+#include "undula/engine/placement.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
 #include "undula/optics/nonlinear.hpp"
@@ -13,6 +14,7 @@
 #include "undula/optics/sources.hpp"
 #include "undula/optics/toolkit/interior.hpp"
 #include "undula/optics/toolkit/loops.hpp"
+#include "undula/optics/windows.hpp"
 
 namespace undula::steps_on_samples_test {
 namespace {
@@ -101,6 +103,88 @@ TEST_CASE("Light that a map sends out of the window comes back through a step on
     const Field field =
         System{beam, tilt_by(frequency), steps, Propagate{-0.9 * way}}(setting, silent);
     CHECK(relative_error(field.samples(), beam_on(grid, 0.1 * way)) < default_accuracy);
+  }
+}
+
+TEST_CASE("Light that a map sends out of the window passes a screen or a map with a pitch") {
+  const Array bump = real(
+      sampled(grid, [](double x, double y) { return std::exp(-(x * x + y * y) / 3e-9); }));
+  const Placement place{grid.pitch, grid.center};
+  const Field input(beam_on(grid, 0), grid, wavelength);
+  for (const Element& screen : std::vector<Element>{
+           Turbulence{.fried_parameter = 1e-3, .seed = 3.0},
+           Diffuser{.path = 2e-8, .correlation_length = 0.0}, PhaseMask{placed(bump, place)},
+           ThinSample{1.5, placed(bump * 1e-7, place)}}) {
+    const System system{Propagate{way}, screen, Propagate{-way}};
+    CHECK(relative_error(system(input, silent).samples(), on_wide_grid(system, input, 70)) <
+          default_accuracy);
+  }
+}
+
+TEST_CASE("Light passes the screens of a long repeat outside the stated window") {
+  const Field input(beam_on(grid, 0), grid, wavelength);
+  const Turbulence layer{.fried_parameter = 2e-3, .waves_per_octave = 1};
+  const System system{Repeat{8, {Propagate{way / 16}, layer, Propagate{way / 16}}},
+                      Propagate{-way}};
+  CHECK(relative_error(system(input, silent).samples(), on_wide_grid(system, input, 70)) <
+        default_accuracy);
+}
+
+TEST_CASE("Light that is finer than the pitch is resolved where it next meets samples") {
+  const Mask clear = tilt_by(0);
+  const Grid fine{{4 * 41, 36}, {2e-6, 9e-6}, grid.center};
+  constexpr double steep = 100e3;
+  const Mask fine_tilt{placed(sampled(fine, [](double x, double) { return turn(steep * x); }),
+                              {fine.pitch, fine.center})};
+  constexpr double gap = 0.5e-3;
+  const System focusing{beam, clear, ThinLens{2 * gap}};
+  const Field image = System{focusing, Propagate{4 * gap}}(setting, silent);
+  for (const Element& step : std::vector<Element>{idle_sheet, clear}) {
+    for (const double before : {0.0, gap}) {
+      const System system{beam, fine_tilt, before > 0 ? System{Propagate{before}} : System{}, step,
+                          Propagate{2 * gap - before}};
+      CHECK(relative_error(system(setting, silent).samples(), beam_on(grid, 2 * gap, steep)) <
+            default_accuracy);
+    }
+    const System through_focus{focusing, Propagate{2 * gap}, step, Propagate{2 * gap}};
+    CHECK(relative_error(through_focus(setting, silent).samples(), image.samples()) <
+          default_accuracy);
+  }
+}
+
+TEST_CASE("The grid of a long repeat holds the light that waits in its arms") {
+  const BeamSplitter swap{"delay", 1.0};
+  const Arm delay{"delay", {Propagate{way / 8}}};
+  // The first light enters and leaves by the arm, and the second changes sides in every round.
+  for (const System& steps :
+       {System{swap, Repeat{8, {delay}}, swap}, System{Repeat{8, {swap, delay, swap}}, swap, swap}}) {
+    const Field field = System{beam, tilt_by(frequency), steps, Propagate{-way}}(setting, silent);
+    CHECK(relative_error(field.samples(), beam_on(grid, 0) * -1.0) < default_accuracy);
+  }
+}
+
+TEST_CASE("The grid of a long repeat holds the light of a source in its rounds") {
+  const GaussianBeam tilted{waist, {center.x, center.y}, {std::asin(wavelength * frequency), 0.0}};
+  const Array truth = sampled(grid, [](double x, double y) {
+    Complex sum = beam_at(0, x, y, 0);
+    for (int round = 0; round < 8; ++round) sum += beam_at(-way * round / 8, x, y);
+    return sum;
+  });
+  // Rays cannot be traced from a source that is samples.
+  for (const Element& source : std::vector<Element>{tilted, Load{beam_on(grid, 0)}}) {
+    const Repeat rounds{8, {Arm{"pump", {source}}, Join{"pump"}, Propagate{way / 8}}};
+    const Field field = System{beam, rounds, Propagate{-way}}(setting, silent);
+    CHECK(relative_error(field.samples(), truth) < default_accuracy);
+  }
+}
+
+TEST_CASE("The grid of a long repeat grows for inner repeats, and around discrete steps") {
+  const System nested{Repeat{8, {Repeat{8, {Propagate{way / 64}}}}}};
+  const System discrete{Propagate{way},
+                        Repeat{8, {Propagate{-way}, Crop{grid.size}, Propagate{way}}}};
+  for (const System& steps : {nested, discrete}) {
+    const Field field = System{beam, tilt_by(frequency), steps, Propagate{-way}}(setting, silent);
+    CHECK(relative_error(field.samples(), beam_on(grid, 0)) < default_accuracy);
   }
 }
 
@@ -211,7 +295,46 @@ TEST_CASE("A sample passes the waves from a stop in a plane wave") {
       CircularAperture{.radius = radius, .center = {grid.center.x, grid.center.y}, .stop = true},
       Propagate{way / 4}, empty_sample(way / 4, 2), Propagate{way / 2}};
   const Complex spot = turn((way + radius * radius / (2 * way)) / wavelength);
-  CHECK(std::abs(system(setting, silent).at({.x = 20, .y = 18}) - spot) < default_accuracy);
+  for (const double accuracy : {default_accuracy, 0.05}) {
+    Options options = silent;
+    options.accuracy = accuracy;
+    CHECK(std::abs(system(setting, options).at({.x = 20, .y = 18}) - spot) < accuracy);
+  }
+}
+
+TEST_CASE("The sharp image of an edge through a step on samples shows each pixel's share of area") {
+  const System hole{PlaneWave{}, CircularAperture{100e-6, {grid.center.x, grid.center.y}}};
+  const Array shares = hole(setting, silent).samples();
+  const FourierLens lens{0.05};
+  // Four lenses turn the image upright again.
+  const System relay{lens, idle_sheet, lens, lens,
+                     FourierLens{0.05, {grid.size, grid.pitch, grid.center}}};
+  CHECK(relative_error(abs(System{hole, relay}(setting, silent).samples()), abs(shares)) <
+        default_accuracy);
+  for (const System& steps : {System{Propagate{way / 8}, idle_sheet}, System{empty_sample(way / 8)},
+                              System{Repeat{8, {Propagate{way / 64}}}}}) {
+    const Field image = System{hole, steps, Propagate{-way / 8}}(setting, silent);
+    CHECK(relative_error(image.samples(), shares) < default_accuracy);
+  }
+}
+
+TEST_CASE("A step on samples carries all the waves of an edge that a later aperture passes") {
+  const System hole{PlaneWave{}, CircularAperture{60e-6}};
+  const FourierLens lens{0.05};
+  const CircularAperture pupil{0.05 * wavelength * 150e3};
+  const Field truth = System{hole, lens, pupil, lens}(setting, silent);
+  CHECK(relative_error(System{hole, lens, pupil, idle_sheet, lens}(setting, silent).samples(),
+                       truth.samples()) < default_accuracy);
+  CHECK(relative_error(System{hole, idle_sheet, lens, pupil, lens}(setting, silent).samples(),
+                       truth.samples()) < default_accuracy);
+}
+
+TEST_CASE("A hole keeps its power through a step on samples") {
+  const double radius = 60e-6;
+  const System system{PlaneWave{}, CircularAperture{radius}, idle_sheet,
+                      Record{"power", Quantity::power}};
+  CHECK_THAT(system.run(setting, silent).records.at("power").at({}).real(),
+             WithinRel(pi * radius * radius, default_accuracy));
 }
 
 TEST_CASE("A step on samples warns only of light that its grid loses") {

@@ -147,7 +147,7 @@ void declare_screen(const Light& light, double pitch, const Rectangle& extent) {
     lattice.pitch[axis] /= parts;
     lattice.size[axis] *= std::lround(parts);
   }
-  sampler_of(light).sketch->after.add({.lattice = lattice, .extent = extent});
+  sampler_of(light).sketch->after.add({.lattice = lattice, .extent = extent, .is_gentle = extent == Rectangle(nowhere)});
 }
 
 void declare_skirt(const Light& light, PerPlane<Pair<Footprint>> footprint, double skirt) {

@@ -93,7 +93,9 @@ void ThinEffects::add(const grids::SampledFactor& other) {
   for (const Axis axis : transverse_axes) {
     factor->window[axis] = factor->window[axis] & other.window[axis];
     factor->extent[axis].include(other.extent[axis]);
+    factor->varies[axis].include(other.varies[axis]);
   }
+  factor->is_gentle = factor->is_gentle && other.is_gentle;
   factor->is_opaque_outside = factor->is_opaque_outside || other.is_opaque_outside;
 }
 

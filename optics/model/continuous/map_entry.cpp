@@ -104,7 +104,8 @@ Light ready_for_map(const Light& light, Sketch& sketch) {
   }
   Passage& passage = *lowering.passages.emplace_back(std::make_shared<Passage>(
       light, optics::Interior{.scatters = optics::nowhere}, std::nullopt, first));
-  const Light samples = passage.sampled_entrance(light);
+  Light samples = passage.sampled_entrance(light);
+  samples.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
   passage.close(samples, samples);
   factor->lattice = passage.first();
   const Scoped from_passage(lowering.sampler.passage, &passage);

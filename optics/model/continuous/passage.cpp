@@ -1,7 +1,6 @@
 #include "optics/model/continuous/passage.hpp"
 
 #include <algorithm>
-#include <numbers>
 
 #include "optics/grids/window.hpp"
 #include "optics/model/continuous/grid_limit.hpp"
@@ -125,6 +124,9 @@ Passage::Passage(const Light& light, const optics::Interior& interior,
       records_before_(lowering_.records.size()),
       steps_(-steps_so_far(lowering_)) {
   beams_ = enter(light, interior);
+  const bool scatters = interior.scatters != Rectangle(optics::nowhere);
+  only_samples_ = is_thin_ && !scatters;
+  may_fill_band_ = is_medium_ && optics::stated_grid(light) && (is_unknown_ || scatters);
   if (!is_medium_ && !is_thin_ && !round) {
     // The watches alone will tell how wide the light gets.
     constexpr double far_out = 1000;
@@ -137,10 +139,10 @@ Passage::Passage(const Light& light, const optics::Interior& interior,
   } else {
     // Past the first grid, known light has only the faint waves from edges.
     const Rectangle window = optics::window_of(first);
-    Rectangle scatters = interior.scatters;
-    if (is_thin_ && !is_unknown_) scatters = {scatters.x & window.x, scatters.y & window.y};
+    Rectangle bounds = interior.scatters;
+    if (is_thin_ && !is_unknown_) bounds = {bounds.x & window.x, bounds.y & window.y};
     go_through(
-        {path_through_medium(scatters, wavelength_, is_medium_ ? farthest(interior.depth) : 0)});
+        {path_through_medium(bounds, wavelength_, is_medium_ ? farthest(interior.depth) : 0)});
   }
 }
 
@@ -189,7 +191,7 @@ std::vector<Rays> Passage::add_entries(const std::vector<Term>& terms, bool is_a
     }
     const std::vector<grids::Path> paths = split_at_edges(entry.cones.path());
     for (const grids::Path& path : paths) {
-      const Rays rays = grids::Cones(path, start_of(term), band, wavelength_).at_end().within(open);
+      const Rays rays = grids::Cones(path, entry.start, band, wavelength_).at_end().within(open);
       (&path == paths.data() ? beams.front() : beams.emplace_back()).include(rays);
     }
   }
@@ -245,13 +247,10 @@ void Passage::go_round(const TracedRound& round) {
 void Passage::go_along(std::vector<grids::Leg> legs, std::vector<Rays> starts, Index count) {
   double longest = 0;
   for (const grids::Leg& leg : legs) longest = std::max(longest, grids::spread_of(leg.way.path));
-  spread_ += longest * static_cast<double>(count);
-  travel_ += longest * static_cast<double>(count);
+  inner_spread_ = longest * static_cast<double>(count);
+  spread_ += inner_spread_;
+  travel_ += inner_spread_;
   for (const Rays& beam : beams_) entering_.include(beam);
-  for (Rays& start : starts) {
-    // A thin step's light has mostly a way to go yet.
-    if (is_known_to_fill_band()) start = with_tails(start, (is_thin_ ? 2 : 1) * spread_);
-  }
   within_ = {std::move(legs), std::move(starts), count, band_of(first_), wavelength_};
 }
 
@@ -364,6 +363,7 @@ bool Passage::close(const Light& input, const Light& result) {
     const Value depth = input.per_plane(
         [&](const Plane& plane) { return plane(result.frame.z) - plane(input.frame.z); });
     go_through({path_through_medium(optics::everywhere, wavelength_, farthest(depth))});
+    may_fill_band_ = is_unknown_;
     if (!is_watched_within_ && !result.deferred) kept_within(input, result, 0);
   }
   is_open_ = false;
@@ -372,7 +372,7 @@ bool Passage::close(const Light& input, const Light& result) {
   steps_ += steps_so_far(lowering_);
   samples_.push_back(input);
   if (!is_thin_ && !is_medium_ && !result.deferred && keeps_grid) samples_.push_back(result);
-  return keeps_grid && (!holds_all_light() || has_edges_ ||
+  return keeps_grid && (!holds_all_light() || has_edges_ || may_fill_band_ ||
                         std::ranges::any_of(
                             entries_, [](const Entry& entry) { return entry.origin != nullptr; }));
 }
@@ -391,19 +391,20 @@ Pair<bool> Passage::is_unbounded() const {
 
 Passage::Entry Passage::entry_of(const Term& term, Pair<double> band) const {
   const Link& first = *term.steps.front().link;
-  return {first.origin, first.light.carrier, {whole_path(term), start_of(term), band, wavelength_}};
+  const Rays start = start_of(term);
+  return {first.origin, first.light.carrier, start, {whole_path(term), start, band, wavelength_}};
 }
 
 void Passage::Entry::ask_origin(const Wanted& at_end) const {
   if (origin == nullptr) return;
   Wanted before = cones.backward(at_end).at_start;
-  for (Rays* rays : {&before.rays, &before.to_points.rays, &before.to_pixels.rays})
-    *rays = grids::with_carrier(*rays, carrier, 1, origin->wavelength_);
-  for (const Axis axis : transverse_axes) {
-    const grids::RayMap back = grids::thin_map(carrier.values().front())[axis];
-    for (grids::Direct* direct : {&before.to_points, &before.to_pixels}) {
-      direct->landing[axis] = direct->landing[axis].before(
-          {{.c = -back.matrix.c}, {0, -back.offset.frequency}, {}});
+  before.rays = grids::with_carrier(before.rays, carrier, 1, origin->wavelength_);
+  for (const auto kind : Wanted::kinds) {
+    grids::Direct& direct = before.*kind;
+    direct.rays = grids::with_carrier(direct.rays, carrier, 1, origin->wavelength_);
+    for (const Axis axis : transverse_axes) {
+      const auto [frequency, curvature] = carrier.values().front()[axis];
+      direct.landing[axis] = direct.landing[axis].before({{.c = -curvature}, {0, -frequency}, {}});
     }
   }
   (origin->is_open_ ? origin->wanted_within_ : origin->wanted_).include(before);
@@ -414,24 +415,12 @@ void Passage::note_goal(const Term& term, const Rectangle& window, grids::Direct
   // Edges on the way may send light in any direction.
   const Entry onward = entry_of(term, 1 / wavelength_);
   Wanted wanted{onward.cones.at_end().within(window)};
+  wanted.unscreened.rays = wanted.rays;
   if (kind != nullptr) {
     wanted.*kind = record;
     (wanted.*kind).rays = wanted.rays;
   }
   onward.ask_origin(wanted);
-}
-
-/// Of samples that fill their band, a share 1/(π²n) lies over n samples past the rays. These tails
-/// cancel at the samples' points, until they have travelled.
-Rays Passage::with_tails(Rays rays, double spread) const {
-  for (const Axis axis : transverse_axes) {
-    const double pitch = first_.pitch[axis];
-    const double travel = spread / pitch;
-    const double share = travel / (travel + stated_window_[axis].width());
-    const double tail = pitch * share / std::pow(std::numbers::pi * limits_.accuracy, 2);
-    rays[axis] = rays[axis].widened({std::min(tail, 3 * travel), 0});
-  }
-  return rays;
 }
 
 void note_record(const Light& light, const Grid& points) {

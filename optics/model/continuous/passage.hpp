@@ -58,6 +58,8 @@ class Passage {
   bool is_open() const { return is_open_; }
   /// The step's result, faded out in the margin.
   Light faded(const Light& result) const;
+  /// Whether the result may fill its band, whatever the step's own propagations have said of it.
+  bool may_fill_band() const { return !is_open_ && may_fill_band_; }
   /// Along these axes, the result is a part of light without bounds.
   Pair<bool> is_unbounded() const;
 
@@ -78,6 +80,7 @@ class Passage {
     Passage* origin = nullptr;
     /// Of the first samples, which the path adds to their rays.
     PerPlane<Pair<Carrier>> carrier;
+    grids::Rays start;
     grids::Cones cones;
 
     void ask_origin(const grids::Wanted& at_end) const;
@@ -85,7 +88,6 @@ class Passage {
 
   std::vector<grids::Rays> enter(const Light& light, const optics::Interior& interior);
   std::vector<grids::Rays> add_entries(const std::vector<Term>& terms, bool is_arm);
-  grids::Rays with_tails(grids::Rays rays, double spread) const;
   void go_through(const grids::AllRounds& rounds);
   void go_round(const TracedRound& round);
   void go_along(std::vector<grids::Leg> legs, std::vector<grids::Rays> starts, Index count);
@@ -105,7 +107,9 @@ class Passage {
   grids::Circuit::Backward wanted_rays();
   Intake intake_for(grids::Wanted& at_start) const;
   optics::Interval all_light(Axis axis, double slack) const;
-  Room faded_room(const grids::Wanted& wanted, double slack) const;
+  double tails(Axis axis) const;
+  Room faded_room(const grids::Wanted& wanted, double slack, Pair<double> further = {}) const;
+  bool loses_only_halo(const grids::Wanted& wanted) const;
   Room needed_room(const grids::Wanted& wanted, double slack) const;
   bool is_known_to_fill_band() const;
   bool has_room_for(const grids::Wanted& wanted) const;
@@ -113,7 +117,7 @@ class Passage {
   /// Whether the watches at the rim tell if the room is enough.
   bool is_watched() const;
   void ask(const Room& needed, double weight);
-  void review_window(const Room& needed, Rooms& rooms);
+  void review_window(const grids::Wanted& wanted, Rooms& rooms);
   void review_edges(const grids::Wanted& at_start);
   void review_band();
 
@@ -150,6 +154,9 @@ class Passage {
   bool is_untraced_ = false;
   /// Its rounds may make smooth light finer, and have no map that fills the band anyway.
   bool may_refine_light_ = false;
+  bool may_fill_band_ = false;
+  /// The step only gives the light samples, for a map or a screen that follows.
+  bool only_samples_ = false;
   bool is_open_ = true;
   bool is_blind_ = false;
   bool is_watched_within_ = false;
@@ -161,7 +168,8 @@ class Passage {
   grids::Circuit within_;
   /// The square of a Fresnel zone of all the way that they have come.
   double spread_ = 0;
-  /// The same for the free space just before the step, and the way through it.
+  /// The same for the way through the step, and for that with the free space just before it.
+  double inner_spread_ = 0;
   double travel_ = 0;
   /// The Nyquist frequency of a grid that shows the edges before the step, in their own planes.
   double edge_nyquist_ = 0;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numbers>
 #include <ranges>
 
 #include "optics/model/continuous/grid_limit.hpp"
@@ -82,17 +83,28 @@ Intake Passage::intake_for(Wanted& at_start) const {
   return intake;
 }
 
+/// Of samples that fill their band, a share 1/(π²n) lies over n samples past the rays. These tails
+/// cancel at the samples' points, until they have travelled.
+double Passage::tails(Axis axis) const {
+  if (!is_known_to_fill_band()) return 0;
+  const double pitch = first_.pitch[axis];
+  // A thin step's light has mostly a way to go yet.
+  const double travel = (is_thin_ ? 2 : 1) * spread_ / pitch;
+  const double share = travel / (travel + stated_window_[axis].width());
+  return std::min(pitch * share / std::pow(std::numbers::pi * limits_.accuracy, 2), 3 * travel);
+}
+
 /// The end of a band spreads a few zones past its rays.
 Interval Passage::all_light(Axis axis, double slack) const {
   const Interval lit = within_.lit()[axis].positions();
-  return lit + around(0, 3 * slack * std::sqrt(spread_) + (slack - 1) * lit.width() / 2);
+  return lit + around(0, tails(axis) + 3 * slack * std::sqrt(spread_) + (slack - 1) * lit.width() / 2);
 }
 
 /// Only such light and edges give a room a pitch.
 bool Passage::is_known_to_fill_band() const { return !has_edges_ && room_.pitch != Room{}.pitch; }
 
-/// The wanted light with its margins, or as much of those as is lit.
-Room Passage::faded_room(const Wanted& wanted, double slack) const {
+/// The wanted light and some way `further`, with its margins or as much of those as is lit.
+Room Passage::faded_room(const Wanted& wanted, double slack, Pair<double> further) const {
   Room room{optics::everywhere, optics::everywhere, room_.pitch, room_.intake};
   for (const Axis axis : transverse_axes) {
     const Interval lit = within_.lit()[axis].positions();
@@ -103,7 +115,7 @@ Room Passage::faded_room(const Wanted& wanted, double slack) const {
     if (flat.low <= lit.low + first_.pitch[axis]) flat.low = all.low;
     if (flat.high >= lit.high - first_.pitch[axis]) flat.high = all.high;
     flat.include(stated_window_[axis]);
-    flat = flat + around(0, (slack - 1) * flat.width() / 2);
+    flat = flat + around(0, slack * further[axis] + (slack - 1) * flat.width() / 2);
     // A margin needs some samples.
     const double zones = slack * wanted.margin(axis);
     const Interval wide = flat + around(0, zones > 0 ? std::max(zones, 8 * first_.pitch[axis]) : 0);
@@ -115,15 +127,43 @@ Room Passage::faded_room(const Wanted& wanted, double slack) const {
   return room;
 }
 
-/// Light that fills the band cannot be faded out at its own pitch, since some of it then folds over
-/// the band's end and comes back. It needs half that pitch, or room for all of it.
+/// Where light that fills the band is faded out, some of it folds over the band's end and turns
+/// back. So it needs a margin from which that cannot return in time, or half the pitch.
 Room Passage::needed_room(const Wanted& wanted, double slack) const {
-  Room faded = faded_room(wanted, slack);
-  if (!is_known_to_fill_band()) return faded;
-  faded.pitch = {first_.pitch.x / 2, first_.pitch.y / 2};
-  const Room whole{
-      {all_light(Axis::x, slack), all_light(Axis::y, slack)}, optics::everywhere, room_.pitch, room_.intake};
-  return samples_in(whole) < samples_in(faded) ? whole : faded;
+  if (!is_known_to_fill_band()) return faded_room(wanted, slack);
+  Pair<double> out_of_reach;
+  Pair<double> wanted_tails;
+  for (const Axis axis : transverse_axes) {
+    const double sine = std::min(wavelength_ * first_.nyquist(axis), 0.9);
+    const double travel = (inner_spread_ + wanted_.spread[axis]) * first_.nyquist(axis) /
+                          std::sqrt(1 - sine * sine);
+    // Light that enters within the window must first get to the margin.
+    const Interval entering = entering_.positions()[axis];
+    const double head_start = std::max({stated_window_[axis].low - entering.low,
+                                        entering.high - stated_window_[axis].high, 0.0});
+    out_of_reach[axis] = std::min((travel + head_start) / 2, travel);
+    wanted_tails[axis] = std::min(tails(axis), travel);
+  }
+  Room wide = faded_room(wanted, slack, out_of_reach);
+  wide.pitch = first_.pitch;
+  Room fine = faded_room(wanted, slack, wanted_tails);
+  fine.pitch = {first_.pitch.x / 2, first_.pitch.y / 2};
+  // A map takes the samples of its own pitch alone.
+  return only_samples_ || samples_in(wide) <= samples_in(fine) ? wide : fine;
+}
+
+/// Whether light that has left the window needs a gentle screen to turn it back to a record.
+bool Passage::loses_only_halo(const Wanted& wanted) const {
+  if (!only_samples_) return false;
+  const Interval zones = around(0, std::sqrt(travel_));
+  return std::ranges::all_of(entries_, [&](const Entry& entry) {
+    Rays start = entry.start;
+    if (entry.origin != nullptr) start = start.within(optics::window_of(entry.origin->grid_));
+    const grids::Cones cones(entry.cones.path(), start, band_of(first_), wavelength_);
+    const Rectangle direct = wanted.among(cones.at_end()).unscreened.rays.positions();
+    const Rectangle window = optics::window_of(grid_);
+    return (window.x + zones).contains(direct.x) && (window.y + zones).contains(direct.y);
+  });
 }
 
 bool Passage::is_watched() const { return !is_blind_ && !room_.flat && !is_known_to_fill_band(); }
@@ -181,8 +221,20 @@ std::string Passage::warning(const std::string& cause, const Room& needed, doubl
       fits(needed, weight) ? "give the scene such a grid" : cure_for(weight * samples));
 }
 
-void Passage::review_window(const Room& needed, Rooms& rooms) {
-  const std::optional<Room> next = next_room(needed);
+void Passage::review_window(const Wanted& wanted, Rooms& rooms) {
+  const Room needed = needed_room(wanted, limits_.slack);
+  std::optional<Room> next = next_room(needed);
+  // A screen turns back about as small a share as the one before it has turned out. But where the
+  // window cuts bright light, its edge must first be some zones away from the record.
+  double halo = 0;
+  if (is_watched() && loses_only_halo(wanted)) {
+    const Interval zones = around(0, 3 * std::sqrt(travel_ + wanted.spread.x));
+    const Rectangle first = optics::window_of(first_);
+    const Room clear{{first.x + zones, first.y + zones}, {}, room_.pitch, room_.intake};
+    const bool is_clear = holds(clear.window);
+    halo = limits_.accuracy / (is_clear ? 2 : 20);
+    if (!is_clear && next && samples_in(clear) < samples_in(*next)) next = clear;
+  }
   const std::string text = warning("light leaves the step's working grid", needed);
   // An element that says nothing of itself gets no other grid without cause.
   const double growth = is_medium_ ? 2 * cheap_growth : cheap_growth;
@@ -193,6 +245,7 @@ void Passage::review_window(const Room& needed, Rooms& rooms) {
     if (watch.passage != number_) continue;
     watch.warning = lowering_.located(text);
     watch.room = next;
+    watch.share *= 1 + halo;
   }
 }
 
@@ -224,7 +277,7 @@ void Passage::review_edges(const Wanted& at_start) {
     const double fringes = 7 * grid_.nyquist(Axis::x) * direct->pixel;
     const double contrast = std::min(std::abs(direct->landing.x.a) / fringes, 1.0);
     const double in_field = std::pow(limits_.accuracy / (direct->pixel > 0 ? contrast : 1), 2);
-    share = std::min(share, std::min(0.9 * in_field, 0.7 * limits_.accuracy) / lost);
+    share = std::min(share, std::min(0.9 * in_field, 0.4 * limits_.accuracy) / lost);
   }
   if (share == optics::endless) return;
   // Unbounded light counts only within the stated window.
@@ -270,7 +323,7 @@ void Passage::review(Rooms& rooms) {
   if (has_room_for(wanted)) {
     std::erase_if(lowering_.watches, [&](const auto& watch) { return watch.passage == number_; });
   } else {
-    review_window(needed_room(wanted, limits_.slack), rooms);
+    review_window(wanted, rooms);
   }
   if (has_edges_) {
     review_edges(at_start);

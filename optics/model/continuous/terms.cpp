@@ -79,6 +79,8 @@ class PathBuilder {
     if (first.origin != nullptr) term.is_unbounded = first.origin->is_unbounded();
     term.path.samples = first.light.grid();
     term.path.footprint = first.light.footprint;
+    if (first.origin != nullptr && first.origin->may_fill_band())
+      term.path.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
     stage().carrier = first.light.carrier;
   }
 
