@@ -26,7 +26,8 @@ Rectangle spectrum_of(const Geometry& geometry) {
 /// The greatest phase that Fresnel's integral leaves out, in radians.
 double aberration_of(const Geometry& geometry) {
   const Rectangle spectrum = spectrum_of(geometry);
-  const double sine = geometry.wavelength * std::hypot(spectrum.x.farthest(), spectrum.y.farthest());
+  const double sine =
+      geometry.wavelength * std::hypot(spectrum.x.farthest(), spectrum.y.farthest());
   return std::numbers::pi * std::abs(geometry.distance) * std::pow(sine, 4) /
          (4 * geometry.wavelength);
 }
@@ -60,7 +61,8 @@ Light with_aberration(Light light, const PerPlane<Geometry>& geometries, Pair<In
           slope * box.tilt() + wide.coordinate(axis, 0) - box.sampling.at(0), slope};
     };
     const Pair<engine::FreeSpaceAxis> axes{along(Axis::x), along(Axis::y)};
-    return engine::FreeSpacePlane{1 / geometry.wavelength, geometry.distance, cycles, axes.x, axes.y};
+    return engine::FreeSpacePlane{1 / geometry.wavelength, geometry.distance, cycles, axes.x,
+                                  axes.y};
   });
   light.envelope =
       fourier_filter(light.envelope, engine::free_space(wide.size, compressed(planes)), wide.size);
@@ -87,7 +89,10 @@ double tails_wanted(const Geometry& geometry, Axis axis) {
   const double reach = (GridAxis(geometry.to, axis).span() - end).farthest() +
                        std::abs(spread) * box.sampling.nyquist() +
                        3 * std::sqrt(std::abs(spread * scale));
-  return (reach / std::max(std::abs(scale), 1e-9) - box.half()) / box.sampling.pitch;
+  // Far out, a curved wavefront is too steep to be worth its faint tails.
+  const double gently_curved = 2 * box.sampling.nyquist() / std::abs(box.carrier.curvature);
+  return std::min(reach / std::max(std::abs(scale), 1e-9) - box.half(), gently_curved) /
+         box.sampling.pitch;
 }
 
 /// The light as resolved samples at half the pitch, with the tails that count fading in a margin.
@@ -98,8 +103,8 @@ std::optional<Light> through_finer_grid(const Light& light, const Request& reque
   for (const Axis axis : transverse_axes) {
     const GridAxis own(light.grid(), axis);
     if (own.size == 1) continue;
-    const double wanted =
-        greatest(geometries, [&](const Geometry& geometry) { return tails_wanted(geometry, axis); });
+    const double wanted = greatest(
+        geometries, [&](const Geometry& geometry) { return tails_wanted(geometry, axis); });
     // The farther tails have under a ten-thousandth of the light.
     const double most = std::max(300 - static_cast<double>(own.size) / 4, 0.25 * own.size);
     constexpr double fading = 16;
@@ -126,8 +131,8 @@ std::optional<Light> through_finer_grid(const Light& light, const Request& reque
 
 bool misses_band_end(const Geometry& geometry, const Scheme& scheme) {
   if (geometry.from.x.wrap_error == 0) return false;
-  const bool is_filter =
-      scheme.kind == Scheme::Kind::angular_spectrum || scheme.kind == Scheme::Kind::cropped_spectrum;
+  const bool is_filter = scheme.kind == Scheme::Kind::angular_spectrum ||
+                         scheme.kind == Scheme::Kind::cropped_spectrum;
   return std::ranges::any_of(transverse_axes, [&](Axis axis) {
     const PhaseSpaceBox& box = geometry.from[axis];
     if (box.sampling.size == 1) return false;
@@ -139,7 +144,8 @@ bool misses_band_end(const Geometry& geometry, const Scheme& scheme) {
     const double end = box.lit.middle() + spread * box.tilt();
     const double inside = std::abs(spread) * box.sampling.nyquist() - scale * box.half() -
                           (GridAxis(geometry.to, axis).span() - end).farthest();
-    return std::sqrt(std::abs(spread) * scale) > std::numbers::pi * std::abs(inside) * box.wrap_error ||
+    return std::sqrt(std::abs(spread) * scale) >
+               std::numbers::pi * std::abs(inside) * box.wrap_error ||
            (inside < 0 && scale > 1e-3);
   });
 }

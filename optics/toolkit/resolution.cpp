@@ -9,7 +9,7 @@
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/primitives.hpp"
-#include "optics/model/lowering.hpp"
+#include "optics/model/continuous/passage.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -166,9 +166,20 @@ void watch_for_collapse(const Light& light, const Signal& transmission) {
   const Signal lit = sparse_rows(light.envelope);
   Light whole = light;
   whole.envelope = lit * change;
-  whole.warn_if(fine * lit, fine_share,
-                "the beam has collapsed to a few samples, or its nonlinear phase is too steep for "
-                "them; use a finer pitch, or less power if it is past the critical one");
+  const Signal part = fine * lit;
+  engine::warn_if_too_fine(
+      whole, part, fine_share,
+      "the beam has collapsed to a few samples, or its nonlinear phase is too steep for "
+      "them; use a finer pitch, or less power if it is past the critical one");
+  // Long before that, a strong phase has harmonics that the pitch aliases.
+  const engine::Sampler& sampler = light.lowering().sampler;
+  if (is_long || sampler.passage == nullptr || !sampler.passage->may_get_finer()) return;
+  light.lowering().watch({.part = part,
+                          .whole = lit,
+                          .share = 2 * sampler.accuracy * sampler.accuracy,
+                          .warning = light.lowering().located(
+                              "the nonlinear phase is too fine for the pitch; use a finer one"),
+                          .passage = sampler.passage->number()});
 }
 
 }  // namespace undula::optics

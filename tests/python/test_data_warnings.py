@@ -73,9 +73,9 @@ def test_a_line_focus_is_seen_to_collapse_along_either_axis(is_upright, offset):
         return undula.Field(samples if is_upright else samples.T, GRID, "633 nm")
 
     sheet = undula.KerrPhase(nonlinear_index=3e-4, thickness="1 mm")
-    sheet(line(5))
+    sheet(line(5), sampling="grid")
     with pytest.warns(undula.AccuracyWarning, match="collapsed"):
-        sheet(line(1.5))
+        sheet(line(1.5), sampling="grid")
 
 
 def test_edges_and_faint_speckle_are_no_collapse(random):

@@ -399,13 +399,23 @@ TEST_CASE("Speckle is within the accuracy on a window of twice its size") {
   CHECK(results.report.steps[0].methods[0].padded == Pair<Index>(2 * size));
 }
 
-TEST_CASE("A run warns of a Kerr phase that is smooth but too steep for the grid") {
-  const double radians = GENERATE(3.0, 20.0);
-  const System system{GaussianBeam{0.1e-3}, KerrPhase{radians / wavenumber, 1.0}};
+TEST_CASE("A steep Kerr phase gets a finer pitch, and draws a warning if that is not enough") {
+  const auto behind_sheet = [](double radians, const Grid& grid, Sampling sampling, bool& warned) {
+    const System system{GaussianBeam{0.1e-3}, KerrPhase{radians / wavenumber, 1.0},
+                        Propagate{2e-3}};
+    return system(Setting{grid, wavelength},
+                  {.on_warning = [&](const std::string&) { warned = true; }, .sampling = sampling});
+  };
+  const Grid grid{{49, 45}, 16e-6};
   bool has_warned = false;
-  system(Setting{{{49, 45}, 16e-6}, wavelength},
-         {.on_warning = [&](const std::string&) { has_warned = true; }});
-  CHECK(has_warned == (radians > 10));
+  const Field field = behind_sheet(20, grid, Sampling::automatic, has_warned);
+  const Field fine = behind_sheet(20, {{193, 177}, 4e-6}, Sampling::grid, has_warned);
+  CHECK_FALSE(has_warned);
+  for (Index x = 0; x < 49; ++x)
+    CHECK(std::abs(field.at({.x = x, .y = 22}) - fine.at({.x = 4 * x, .y = 88})) <
+          default_accuracy);
+  behind_sheet(100, grid, Sampling::automatic, has_warned);
+  CHECK(has_warned);
 }
 
 TEST_CASE("A run warns if the light does not fit the grid limit") {

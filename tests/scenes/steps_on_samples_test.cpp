@@ -107,8 +107,8 @@ TEST_CASE("Light that a map sends out of the window comes back through a step on
 }
 
 TEST_CASE("Light that a map sends out of the window passes a screen or a map with a pitch") {
-  const Array bump = real(
-      sampled(grid, [](double x, double y) { return std::exp(-(x * x + y * y) / 3e-9); }));
+  const Array bump =
+      real(sampled(grid, [](double x, double y) { return std::exp(-(x * x + y * y) / 3e-9); }));
   const Placement place{grid.pitch, grid.center};
   const Field input(beam_on(grid, 0), grid, wavelength);
   for (const Element& screen : std::vector<Element>{
@@ -156,8 +156,8 @@ TEST_CASE("The grid of a long repeat holds the light that waits in its arms") {
   const BeamSplitter swap{"delay", 1.0};
   const Arm delay{"delay", {Propagate{way / 8}}};
   // The first light enters and leaves by the arm, and the second changes sides in every round.
-  for (const System& steps :
-       {System{swap, Repeat{8, {delay}}, swap}, System{Repeat{8, {swap, delay, swap}}, swap, swap}}) {
+  for (const System& steps : {System{swap, Repeat{8, {delay}}, swap},
+                              System{Repeat{8, {swap, delay, swap}}, swap, swap}}) {
     const Field field = System{beam, tilt_by(frequency), steps, Propagate{-way}}(setting, silent);
     CHECK(relative_error(field.samples(), beam_on(grid, 0) * -1.0) < default_accuracy);
   }
@@ -327,6 +327,17 @@ TEST_CASE("A step on samples carries all the waves of an edge that a later apert
                        truth.samples()) < default_accuracy);
   CHECK(relative_error(System{hole, idle_sheet, lens, pupil, lens}(setting, silent).samples(),
                        truth.samples()) < default_accuracy);
+}
+
+TEST_CASE("The window diffracts a plane wave that comes unbounded to a step on samples") {
+  const RectangularAperture window{.width = {grid.width(Axis::x), grid.width(Axis::y)},
+                                   .center = {grid.center.x, grid.center.y - grid.pitch.y / 2}};
+  const Field truth = System{PlaneWave{}, window, Propagate{way}}(setting, silent);
+  for (const System& steps :
+       {System{idle_sheet, Propagate{way}}, System{Repeat{8, {Propagate{way / 8}}}}}) {
+    CHECK(relative_error(System{PlaneWave{}, steps}(setting, silent).samples(), truth.samples()) <
+          default_accuracy);
+  }
 }
 
 TEST_CASE("A hole keeps its power through a step on samples") {

@@ -21,20 +21,6 @@ Signal times_profile(const Light& light, Axis axis, std::function<double(double)
                      }));
 }
 
-Signal within_aperture(const Light& light, Axis axis, const optics::Interval& open) {
-  const double pitch = light.grid().pitch[axis];
-  if (optics::edge_model(light) == optics::EdgeModel::band_limited) {
-    return times_profile(light, axis, [open, pitch, filter = optics::edge_filter(light)](double x) {
-      return filter.strip((x - open.middle()) / pitch, open.width() / pitch);
-    });
-  }
-  if ((open + optics::around(0, 1e-6 * pitch)).contains(GridAxis(light.grid(), axis).window()))
-    return light.envelope;
-  return times_profile(light, axis, [open, pitch](double x) {
-    return std::max((optics::around(x, pitch / 2) & open).width() / pitch, 0.0);
-  });
-}
-
 bool may_be_aliased(const Light& light) {
   return std::ranges::any_of(light.footprint.values(), [](const Pair<Footprint>& footprint) {
     return footprint.x.may_alias || footprint.y.may_alias;
@@ -208,6 +194,20 @@ class Evaluation {
 };
 
 }  // namespace
+
+Signal within_aperture(const Light& light, Axis axis, const optics::Interval& open) {
+  const double pitch = light.grid().pitch[axis];
+  if (optics::edge_model(light) == optics::EdgeModel::band_limited) {
+    return times_profile(light, axis, [open, pitch, filter = optics::edge_filter(light)](double x) {
+      return filter.strip((x - open.middle()) / pitch, open.width() / pitch);
+    });
+  }
+  if ((open + optics::around(0, 1e-6 * pitch)).contains(GridAxis(light.grid(), axis).window()))
+    return light.envelope;
+  return times_profile(light, axis, [open, pitch](double x) {
+    return std::max((optics::around(x, pitch / 2) & open).width() / pitch, 0.0);
+  });
+}
 
 Light evaluated(const Term& term, const LastPlane& last) { return Evaluation(term, last).run(); }
 

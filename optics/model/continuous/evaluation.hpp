@@ -16,6 +16,9 @@ struct LastPlane {
 /// The term's light in its last plane. The steps' reports get their grids and errors.
 Light evaluated(const Term& term, const LastPlane& last);
 
+/// The envelope within an opening along one axis, with edges as its grid is to show them.
+Signal within_aperture(const Light& light, Axis axis, const optics::Interval& open);
+
 /// The light as it leaves a stage: within its aperture, tapered, and with its footprint.
 Light leaving(Light light, const StepGrids& grids);
 

@@ -1,4 +1,5 @@
 // Gives a step its samples, and lowers it on them.
+#include "optics/model/continuous/evaluation.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/model/continuous/sampled.hpp"
 #include "optics/model/continuous/step_grid.hpp"
@@ -51,6 +52,32 @@ Light with_imaged_edges(const Light& light) {
   });
 }
 
+/// The light with the stated window as its aperture, along the axes where it has no bounds. The
+/// waves from that are followed unless the step keeps to the stated grid anyway.
+Light ended_at_window(const Light& light, bool follows_waves) {
+  const std::optional<Grid> stated = optics::stated_grid(light);
+  optics::Rectangle window = optics::everywhere;
+  for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
+    const Pair<bool> is_unbounded = term_of(*last).is_unbounded;
+    for (const Axis axis : transverse_axes) {
+      if (is_unbounded[axis] && stated) window[axis] = optics::window_of(*stated)[axis];
+    }
+  }
+  if (window == optics::Rectangle(optics::everywhere)) return light;
+  note_window_as_aperture(light.lowering());
+  return with_link(light, [window, follows_waves](const Light& given) {
+    optics::ThinAction action = aperture_action(window);
+    if (!follows_waves) action.edges.reset();
+    optics::declare(given, action);
+    Light result = given;
+    for (const Axis axis : transverse_axes) {
+      if (window[axis] != optics::everywhere)
+        result.envelope = within_aperture(result, axis, window[axis]);
+    }
+    return result;
+  });
+}
+
 /// A step within another shares its grid, if that one's window is in doubt.
 Light within_passage(const Light& light, const optics::StepOnSamples& step) {
   Sampler& sampler = light.lowering().sampler;
@@ -83,8 +110,8 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
   if (!outer.defers) return step(light);
   if (outer.traces) return traced_through(light, interior);
   if (!light.envelope.given()) return from_darkness(light, step);
-  const Light deferred = outer.working ? as_deferred(light) : with_imaged_edges(as_deferred(light));
-  const GridRequest& stated = deferred.deferred->stated;
+  Light deferred = as_deferred(light);
+  const GridRequest stated = deferred.deferred->stated;
   const bool is_wave = is_plane_wave(*deferred.deferred);
   if (outer.passage != nullptr && !outer.passage->holds_all_light() && !is_wave &&
       complete(stated) == complete(outer.stated)) {
@@ -102,6 +129,11 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
     if (!outer.working) note_samples(deferred, window_of(first.grid));
     return lowered_on(is_at_hand ? light : sampled_on(deferred, first.grid), sampler, step);
   }
+  if (!interior.depth.given()) {
+    const bool is_thin = interior.round.elements().empty();
+    deferred = ended_at_window(deferred, is_thin || (round && !round->has_discrete_steps));
+  }
+  deferred = with_imaged_edges(deferred);
   Passage& passage = *lowering.passages.emplace_back(
       std::make_shared<Passage>(deferred, interior, round, first.grid));
   sampler.passage = &passage;

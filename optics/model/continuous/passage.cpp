@@ -32,15 +32,6 @@ bool is_within(const Interval& inner, const Interval& outer, double pitch) {
   return (outer + around(0, pitch / 2)).contains(inner);
 }
 
-/// The samples that lie in a part of the window.
-Grid cropped(Grid grid, Axis axis, const Interval& part) {
-  const GridAxis whole(grid, axis);
-  const Index first = std::lround((part.low - whole.window().low) / whole.pitch);
-  grid.size[axis] = std::lround(part.width() / whole.pitch);
-  grid.center[axis] = whole.at(first + grid.size[axis] / 2);
-  return grid;
-}
-
 Room room_for(const Lowering& lowering, Index number, const Grid& first) {
   const auto given = lowering.directions.rooms.find(number);
   return given != lowering.directions.rooms.end() ? given->second : Room{optics::window_of(first)};
@@ -114,6 +105,7 @@ Passage::Passage(const Light& light, const optics::Interior& interior,
       limits_(limits_of(light)),
       wavelength_(longest_wavelength(light.spectrum())),
       stated_window_(optics::window_of(optics::stated_grid(light).value_or(first))),
+      usual_pitch_(first.pitch.x),
       room_(room_for(lowering_, number_, first)),
       first_(divided(first, room_.intake.pitch)),
       grid_(grid_of(room_)),
@@ -142,7 +134,7 @@ Passage::Passage(const Light& light, const optics::Interior& interior,
     Rectangle bounds = interior.scatters;
     if (is_thin_ && !is_unknown_) bounds = {bounds.x & window.x, bounds.y & window.y};
     go_through(
-        {path_through_medium(bounds, wavelength_, is_medium_ ? farthest(interior.depth) : 0)});
+        {path_through_medium(bounds, free_space(is_medium_ ? farthest(interior.depth) : 0))});
   }
 }
 
@@ -159,14 +151,15 @@ std::vector<Rays> Passage::enter(const Light& light, const optics::Interior& int
     if (last.factor) entrance_ = grid_of({room_.window});
   }
   has_edges_ = has_edges_ && !is_unknown_;
-  std::vector<Rays> beams = add_entries(terms, false);
+  std::vector<Rays> beams = add_entries(terms);
   // A medium carries a plane wave as numbers, and only what it scatters on the grid.
   if (!is_medium_ || !is_plane_wave(*light.deferred)) return beams;
-  return {interior.scatters == optics::everywhere ? Rays() : beams.front().within(interior.scatters)};
+  return {interior.scatters == optics::everywhere ? Rays()
+                                                  : beams.front().within(interior.scatters)};
 }
 
 /// The first beam has all but the waves that edges send out from unbounded light.
-std::vector<Rays> Passage::add_entries(const std::vector<Term>& terms, bool is_arm) {
+std::vector<Rays> Passage::add_entries(const std::vector<Term>& terms) {
   std::vector<Rays> beams(1);
   const Pair<double> band = has_edges_ ? followed_band() : band_of(first_);
   for (const Term& term : terms) {
@@ -178,12 +171,7 @@ std::vector<Rays> Passage::add_entries(const std::vector<Term>& terms, bool is_a
       travel_ = std::max(travel_, grids::spread_of(arrival));
     Rectangle open = optics::everywhere;
     for (const Axis axis : transverse_axes) {
-      if (is_medium_ || !term.is_unbounded[axis]) continue;
-      open[axis] = stated_window_[axis];
-      if (is_arm) continue;
-      note_window_as_aperture(lowering_);
-      if (!is_within(GridAxis(entrance_, axis).window(), open[axis], entrance_.pitch[axis]))
-        entrance_ = cropped(entrance_, axis, open[axis]);
+      if (!is_medium_ && term.is_unbounded[axis]) open[axis] = stated_window_[axis];
     }
     if (term.is_unbounded == Pair<bool>(false)) {
       beams.front().include(entry.cones.at_end());
@@ -196,6 +184,10 @@ std::vector<Rays> Passage::add_entries(const std::vector<Term>& terms, bool is_a
     }
   }
   return beams;
+}
+
+optics::Transport Passage::free_space(double distance) const {
+  return {.wavelength = wavelength_, .distance = distance, .is_paraxial = lowering_.is_paraxial};
 }
 
 void Passage::go_through(const grids::AllRounds& rounds) {
@@ -224,7 +216,7 @@ void Passage::go_round(const TracedRound& round) {
     const auto waiting = lowering_.arms.find(round.ports[port]);
     if (waiting == lowering_.arms.end() || !waiting->second || !waiting->second->envelope.given())
       continue;
-    for (const Rays& beam : add_entries(traced_terms(as_deferred(*waiting->second)), true))
+    for (const Rays& beam : add_entries(traced_terms(as_deferred(*waiting->second))))
       starts[port].include(beam);
   }
   std::vector<grids::Leg> legs;
@@ -345,7 +337,7 @@ bool Passage::may_lose_entering_light() const { return !room_.flat && !holds(lit
 bool Passage::holds_all_light() const { return !room_.flat && holds(lit_by(within_.lit())); }
 
 Light Passage::kept_within(const Light& before, Light after, double spread) {
-  if (after.grid() != grid_ && (after.grid() != fine_entrance_ || entrance_ != grid_)) return after;
+  if (after.grid() != grid_ && after.grid() != fine_entrance_) return after;
   is_watched_within_ = is_watched_within_ || spread > 0;
   if (room_.flat) return spread > 0 ? absorbed(after, *room_.flat, spread) : after;
   // Whether a thin step moves its light shows only now.
@@ -362,7 +354,7 @@ bool Passage::close(const Light& input, const Light& result) {
     // It says nothing of itself, and is taken for a medium.
     const Value depth = input.per_plane(
         [&](const Plane& plane) { return plane(result.frame.z) - plane(input.frame.z); });
-    go_through({path_through_medium(optics::everywhere, wavelength_, farthest(depth))});
+    go_through({path_through_medium(optics::everywhere, free_space(farthest(depth)))});
     may_fill_band_ = is_unknown_;
     if (!is_watched_within_ && !result.deferred) kept_within(input, result, 0);
   }
@@ -421,6 +413,19 @@ void Passage::note_goal(const Term& term, const Rectangle& window, grids::Direct
     (wanted.*kind).rays = wanted.rays;
   }
   onward.ask_origin(wanted);
+}
+
+void warn_if_too_fine(const Light& light, const Signal& part, double share,
+                      const std::string& text) {
+  Lowering& lowering = light.lowering();
+  const Passage* passage = lowering.sampler.passage;
+  if (passage == nullptr) {
+    light.warn_if(part, share, text);
+    return;
+  }
+  lowering.watch({part, light.envelope, share, lowering.located(text), false, passage->number()});
+  std::vector<std::string>& listed = lowering.report.steps[lowering.step].watches;
+  if (std::ranges::count(listed, text) == 0) listed.push_back(text);
 }
 
 void note_record(const Light& light, const Grid& points) {

@@ -35,6 +35,7 @@ class Passage {
   Passage(const Light& light, const optics::Interior& interior,
           const std::optional<TracedRound>& round, const Grid& first);
 
+  Index number() const { return number_; }
   const Grid& grid() const { return grid_; }
   /// The first grid, with the pitch that the light has been found to need as it enters.
   const Grid& first() const { return first_; }
@@ -46,6 +47,8 @@ class Passage {
   bool takes_edge_waves() const { return has_edges_ && grid_ != first_; }
   /// How far from the light's own those waves are wanted on a grid.
   Pair<double> edge_band_on(const Grid& grid) const;
+  /// Whether an element that finds its own detail too fine can have half the pitch.
+  bool may_get_finer() const;
   /// Light may miss the window in a way that no watch can see.
   void note_blindness() { is_blind_ = true; }
 
@@ -87,7 +90,8 @@ class Passage {
   };
 
   std::vector<grids::Rays> enter(const Light& light, const optics::Interior& interior);
-  std::vector<grids::Rays> add_entries(const std::vector<Term>& terms, bool is_arm);
+  std::vector<grids::Rays> add_entries(const std::vector<Term>& terms);
+  optics::Transport free_space(double distance) const;
   void go_through(const grids::AllRounds& rounds);
   void go_round(const TracedRound& round);
   void go_along(std::vector<grids::Leg> legs, std::vector<grids::Rays> starts, Index count);
@@ -120,6 +124,8 @@ class Passage {
   void review_window(const grids::Wanted& wanted, Rooms& rooms);
   void review_edges(const grids::Wanted& at_start);
   void review_band();
+  bool is_rim_watch(const Lowering::Watch& watch) const;
+  Room finer_room() const;
 
   double samples_in(const Room& room) const;
   bool fits(const Room& room, double weight = 1) const;
@@ -131,10 +137,12 @@ class Passage {
   grids::Limits limits_;
   double wavelength_;
   optics::Rectangle stated_window_;
+  /// That of the first grid along x, before anything has been found out.
+  double usual_pitch_;
   Room room_;
   Grid first_;
   Grid grid_;
-  /// The part of the grid that the light enters. Unbounded light ends at the stated window.
+  /// The samples that the light enters on.
   Grid entrance_;
   /// Given if the light comes there through a low pass, from this grid.
   std::optional<Grid> fine_entrance_;
@@ -187,6 +195,10 @@ class Passage {
 void note_record(const Light& light, const Grid& points);
 void note_measure(const Light& light, const optics::Rectangle& window, double pixel);
 void note_samples(const Light& light, const optics::Rectangle& window);
+
+/// As `Light::warn_if`, but the step on samples that is being lowered first gets a finer pitch.
+void warn_if_too_fine(const Light& light, const Signal& part, double share,
+                      const std::string& text);
 
 /// At the end of a lowering. Throws MustWiden for rooms that are cheap, or that no watch could ask
 /// for.

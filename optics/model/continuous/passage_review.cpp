@@ -29,6 +29,17 @@ constexpr double sharp_image = 32;
 /// Where samples show that they fill their band.
 constexpr Interval last_tenth{0.9, optics::endless};
 
+/// The square of the error in a record, over the share of the power that is too fine for a grid.
+double visible_share(const grids::Direct& record, const Grid& grid) {
+  if (record.pixel == 0) return 1;
+  const grids::Slab& landing = record.landing.x;
+  const double cell = std::abs(landing.a) * grid.pitch.x / record.pixel;
+  // In an image, the pixels on the edge lose that power. Elsewhere it makes fringes with the rest,
+  // which a pixel averages out.
+  const bool is_in_focus = std::abs(landing.b) * grid.nyquist(Axis::x) < record.pixel;
+  return std::clamp(is_in_focus ? 0.3 * cell : std::pow(cell / 3.5, 2), 1e-30, 1.0);
+}
+
 }  // namespace
 
 /// Also tells the steps before this one what it wants of them.
@@ -46,11 +57,13 @@ grids::Circuit::Backward Passage::wanted_rays() {
   return way;
 }
 
-/// Follows the waves from edges further, if the finest of them so far go straight to a record. Where
-/// they all do, the record's points get their shares of area, or else no longer count in `at_start`.
+/// Follows the waves from edges further, if the finest of them so far go straight to a record.
+/// Where they all do, the record's points get their shares of area, or else no longer count in
+/// `at_start`.
 Intake Passage::intake_for(Wanted& at_start) const {
   Intake intake = room_.intake;
-  const double nyquist = std::max({first_.nyquist(Axis::x), first_.nyquist(Axis::y), edge_nyquist_});
+  const double nyquist =
+      std::max({first_.nyquist(Axis::x), first_.nyquist(Axis::y), edge_nyquist_});
   const double all_waves = 1 / wavelength_;
   for (const Entry& entry : entries_) {
     const grids::Cones::Backward way = entry.cones.backward(at_start);
@@ -70,11 +83,13 @@ Intake Passage::intake_for(Wanted& at_start) const {
       const std::optional<Grid> image = has_lattice ? wanted.to_points.image() : std::nullopt;
       const bool takes_power = reaches(wanted.to_pixels, edge_reach * nyquist);
       // Beyond this lies a third of the accuracy in power, for a disc of ten samples' radius.
-      if (takes_power) intake.edge_band = std::max(intake.edge_band, 0.06 * nyquist / limits_.accuracy);
+      if (takes_power)
+        intake.edge_band = std::max(intake.edge_band, 0.06 * nyquist / limits_.accuracy);
       if (image && takes_power) {
         at_start.to_points = {};
       } else if (image && reaches(wanted.to_points, sharp_image * nyquist)) {
         intake.image = {stage, *image};
+        if (stage + 1 == way.leaving.size()) intake.pitch = image->pitch;
       } else if (reaches(wanted.to_points, followed_band())) {
         intake.edge_band = std::max(intake.edge_band, all_waves);
       }
@@ -97,7 +112,8 @@ double Passage::tails(Axis axis) const {
 /// The end of a band spreads a few zones past its rays.
 Interval Passage::all_light(Axis axis, double slack) const {
   const Interval lit = within_.lit()[axis].positions();
-  return lit + around(0, tails(axis) + 3 * slack * std::sqrt(spread_) + (slack - 1) * lit.width() / 2);
+  return lit +
+         around(0, tails(axis) + 3 * slack * std::sqrt(spread_) + (slack - 1) * lit.width() / 2);
 }
 
 /// Only such light and edges give a room a pitch.
@@ -135,13 +151,10 @@ Room Passage::needed_room(const Wanted& wanted, double slack) const {
   Pair<double> wanted_tails;
   for (const Axis axis : transverse_axes) {
     const double sine = std::min(wavelength_ * first_.nyquist(axis), 0.9);
-    const double travel = (inner_spread_ + wanted_.spread[axis]) * first_.nyquist(axis) /
-                          std::sqrt(1 - sine * sine);
-    // Light that enters within the window must first get to the margin.
-    const Interval entering = entering_.positions()[axis];
-    const double head_start = std::max({stated_window_[axis].low - entering.low,
-                                        entering.high - stated_window_[axis].high, 0.0});
-    out_of_reach[axis] = std::min((travel + head_start) / 2, travel);
+    const double travel =
+        (inner_spread_ + wanted_.spread[axis]) * first_.nyquist(axis) / std::sqrt(1 - sine * sine);
+    // What turns back has tails of its own.
+    out_of_reach[axis] = travel + tails(axis) / 4;
     wanted_tails[axis] = std::min(tails(axis), travel);
   }
   Room wide = faded_room(wanted, slack, out_of_reach);
@@ -242,7 +255,7 @@ void Passage::review_window(const Wanted& wanted, Rooms& rooms) {
   if (next && (!is_watched() || is_cheap)) rooms[number_] = *next;
   if (!is_watched()) lowering_.warn(text);
   for (Lowering::Watch& watch : lowering_.watches) {
-    if (watch.passage != number_) continue;
+    if (!is_rim_watch(watch)) continue;
     watch.warning = lowering_.located(text);
     watch.room = next;
     watch.share *= 1 + halo;
@@ -273,10 +286,7 @@ void Passage::review_edges(const Wanted& at_start) {
     const double lost = droop + beyond * (1 - 1 / std::max(wanted, 1.0));
     constexpr double negligible = 0.01;
     if (lost < negligible) continue;
-    // The lost waves make fringes with the rest, which a pixel averages out.
-    const double fringes = 7 * grid_.nyquist(Axis::x) * direct->pixel;
-    const double contrast = std::min(std::abs(direct->landing.x.a) / fringes, 1.0);
-    const double in_field = std::pow(limits_.accuracy / (direct->pixel > 0 ? contrast : 1), 2);
+    const double in_field = std::pow(limits_.accuracy, 2) / visible_share(*direct, grid_);
     share = std::min(share, std::min(0.9 * in_field, 0.4 * limits_.accuracy) / lost);
   }
   if (share == optics::endless) return;
@@ -287,7 +297,7 @@ void Passage::review_edges(const Wanted& at_start) {
   Room finer = room_;
   finer.pitch = {grid_.pitch.x / 2, grid_.pitch.y / 2};
   for (const Light& light : samples_) {
-    watch_band(light, band, share, number_);
+    watch_band(light, band, share, number_, is_unbounded() == Pair<bool>(false));
     // Near an edge no pitch may be fine enough, so the limit counts every fourth inner step.
     ask(finer, std::max(steps_ / 4, 1.0));
   }
@@ -295,8 +305,7 @@ void Passage::review_edges(const Wanted& at_start) {
 
 void Passage::review_band() {
   const double allowed = 2 * limits_.accuracy * limits_.accuracy;
-  Room finer = room_;
-  finer.intake.pitch = {grid_.pitch.x / 2, grid_.pitch.y / 2};
+  const Room finer = finer_room();
   if (doubtful_) {
     watch_aliases(doubtful_->first, doubtful_->second, number_);
     ask(finer, 1);
@@ -312,6 +321,24 @@ void Passage::review_band() {
   }
 }
 
+/// Until the review, only the watches of the step's own elements have a warning.
+bool Passage::is_rim_watch(const Lowering::Watch& watch) const {
+  return watch.passage == number_ && watch.warning.empty();
+}
+
+Room Passage::finer_room() const {
+  Room finer = room_;
+  finer.intake.pitch = {grid_.pitch.x / 2, grid_.pitch.y / 2};
+  return finer;
+}
+
+// A beam that collapses would take any pitch.
+bool Passage::may_get_finer() const {
+  constexpr double most_refinement = 4;
+  return grid_.pitch.x > 1.01 * usual_pitch_ / most_refinement &&
+         fits(finer_room(), is_open_ ? 1 : std::max(steps_ / 4, 1.0));
+}
+
 void Passage::review(Rooms& rooms) {
   const AtPlace place(lowering_, place_);
   auto [at_start, wanted] = wanted_rays();
@@ -320,8 +347,12 @@ void Passage::review(Rooms& rooms) {
     rooms[number_] = {.window = optics::window_of(first_), .intake = intake};
     return;
   }
+  for (Lowering::Watch& watch : lowering_.watches) {
+    if (watch.passage == number_ && !is_rim_watch(watch) && may_get_finer())
+      watch.room = finer_room();
+  }
   if (has_room_for(wanted)) {
-    std::erase_if(lowering_.watches, [&](const auto& watch) { return watch.passage == number_; });
+    std::erase_if(lowering_.watches, [&](const auto& watch) { return is_rim_watch(watch); });
   } else {
     review_window(wanted, rooms);
   }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "optics/model/lowering.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::engine {
@@ -82,17 +83,23 @@ void watch_rim(const Light& before, const Light& after, const Grid& grid, Index 
                   .passage = passage});
 }
 
-void watch_band(const Light& light, const Interval& band, double share, Index passage) {
-  const Grid& grid = light.grid();
+void watch_band(const Light& light, const Interval& band, double share, Index passage, bool ends) {
+  Grid grid = light.grid();
+  for (const Axis axis : transverse_axes) {
+    constexpr double gap = 8;
+    if (ends && grid.size[axis] > 1) grid.size[axis] = optics::padded_size(gap + grid.size[axis]);
+  }
   const Signal within = sample_real(frequencies_of(grid), RealPattern([=](double x, double y) {
-                                      const double own = std::max(std::abs(x) / grid.nyquist(Axis::x),
-                                                                  std::abs(y) / grid.nyquist(Axis::y));
+                                      const double own =
+                                          std::max(std::abs(x) / grid.nyquist(Axis::x),
+                                                   std::abs(y) / grid.nyquist(Axis::y));
                                       return own > band.low && own <= band.high ? 1.0 : 0.0;
                                     }));
-  light.lowering().watch({.part = fourier_filter(light.envelope, within * Complex(1), grid.size),
-                          .whole = light.envelope,
-                          .share = share,
-                          .passage = passage});
+  light.lowering().watch(
+      {.part = fourier_filter(light.envelope, within * Complex(1), light.grid().size),
+       .whole = light.envelope,
+       .share = share,
+       .passage = passage});
 }
 
 Grid staggered(Grid grid) {

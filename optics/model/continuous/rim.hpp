@@ -11,7 +11,9 @@ namespace undula::engine {
 void watch_rim(const Light& before, const Light& after, const Grid& grid, Index passage);
 
 /// Watches whether over `share` of the light lies between two shares of the Nyquist frequency.
-void watch_band(const Light& light, const optics::Interval& band, double share, Index passage);
+/// The light goes on past the window, unless it `ends` there.
+void watch_band(const Light& light, const optics::Interval& band, double share, Index passage,
+                bool ends = false);
 
 /// The grid on which `watch_aliases` needs the light too.
 Grid staggered(Grid grid);

@@ -15,8 +15,9 @@ Signal sinc_series(const Signal& samples, Axis axis, const GridAxis& from, const
     return resample(samples, std::move(picks));
   }
   // The copies of a periodic series must lie far enough off that their sincs' tails do not count.
-  const Index padded =
-      fft::fast_size(std::max(2 * from.size, std::min<Index>(8 * from.size, 1024)));
+  const double overhang = (to.span() - from.center).farthest() / from.pitch - 0.5 * from.size;
+  const Index for_tails = 2 * from.size + std::lround(std::clamp(6 * overhang - 24, 0.0, 8192.0));
+  const Index padded = fft::fast_size(std::max(for_tails, std::min<Index>(8 * from.size, 1024)));
   const double period = static_cast<double>(padded) * from.pitch;
   const Signal ramp =
       sample({padded, 1.0}, axis,

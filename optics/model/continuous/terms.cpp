@@ -55,18 +55,6 @@ bool need_bounded_light(const ThinEffects& effects) {
          });
 }
 
-optics::ThinAction aperture_action(const Rectangle& window) {
-  const Pair<bool> ends{window.x != optics::everywhere, window.y != optics::everywhere};
-  const double half = std::min(window.x.width(), window.y.width()) / 2;
-  return {.support = window,
-          .edges = optics::Edges{.center = {window.x.middle(), window.y.middle()},
-                                 .inner = half,
-                                 .outer = std::hypot(window.x.width(), window.y.width()) / 2,
-                                 .bounds = window,
-                                 .diffracts = ends,
-                                 .grain = half}};
-}
-
 /// Gathers a term's steps into stages.
 class PathBuilder {
  public:
@@ -242,6 +230,18 @@ void build_path(Term& term, const StandIns& stand_ins) {
 void refuse_unbounded_light() {
   throw InputError(
       "the light has no bounds, and the scene no grid to give it any; add an aperture or a grid");
+}
+
+optics::ThinAction aperture_action(const Rectangle& window) {
+  const Pair<bool> ends{window.x != optics::everywhere, window.y != optics::everywhere};
+  const double half = std::min(window.x.width(), window.y.width()) / 2;
+  return {.support = window,
+          .edges = optics::Edges{.center = {window.x.middle(), window.y.middle()},
+                                 .inner = half,
+                                 .outer = std::hypot(window.x.width(), window.y.width()) / 2,
+                                 .bounds = window,
+                                 .diffracts = ends,
+                                 .grain = half}};
 }
 
 void note_window_as_aperture(Lowering& lowering) {

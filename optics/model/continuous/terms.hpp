@@ -35,6 +35,8 @@ using StandIns = std::vector<Index>;
 
 [[noreturn]] void refuse_unbounded_light();
 
+optics::ThinAction aperture_action(const optics::Rectangle& window);
+
 /// Notes in the report that unbounded light has ended at the stated window.
 void note_window_as_aperture(Lowering& lowering);
 

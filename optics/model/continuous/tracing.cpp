@@ -67,8 +67,7 @@ class RoundTracer {
     for (Index round = 0; seen.insert(restart()).second; ++round) {
       if (round == most_rounds) return std::nullopt;
       light_ = interior_.round.lower(light_);
-      if (complete(as_deferred(light_).deferred->stated) != stated)
-        return std::nullopt;
+      if (complete(as_deferred(light_).deferred->stated) != stated) return std::nullopt;
       add_ways(light_, "");
       for (const auto& [name, waiting] : lowering_.arms) {
         if (waiting) add_ways(*waiting, name);
@@ -214,12 +213,11 @@ double longest_wavelength(const Spectrum& spectrum) {
 }
 
 // Rays go straight between the faces, so those scattered there bound those from any depth.
-grids::Path path_through_medium(const optics::Rectangle& scatters, double wavelength,
-                                double depth) {
+grids::Path path_through_medium(const optics::Rectangle& scatters, const optics::Transport& way) {
   grids::Stage face{.actions = {scattering(scatters)}};
   grids::Path path{.stages = {face}};
-  if (depth == 0) return path;
-  face.arrival = optics::Transport{.wavelength = wavelength, .distance = depth};
+  if (way.distance == 0) return path;
+  face.arrival = way;
   path.stages.push_back(std::move(face));
   return path;
 }

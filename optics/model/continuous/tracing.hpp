@@ -49,6 +49,6 @@ std::vector<grids::Stage> anywhere_within(const optics::Rectangle& window);
 double longest_wavelength(const Spectrum& spectrum);
 
 /// The rays of a medium that scatters within some bounds, or of such a thin step.
-grids::Path path_through_medium(const optics::Rectangle& scatters, double wavelength, double depth);
+grids::Path path_through_medium(const optics::Rectangle& scatters, const optics::Transport& way);
 
 }  // namespace undula::engine
