@@ -145,9 +145,10 @@ class Layout {
           cuts_[axis].kept(lit_[axis] + around(0, margin[axis] * pitch[axis] + spare));
       const std::optional<Grid>& own = light_.own_grid();
       if (light_.ends_with_band() && span == lit_[axis]) {
-        // Cells that end with the band sum over it exactly.
-        const double cells = 2 * std::ceil((span.width() / pitch[axis] - 1) / 2 - 1e-9) + 1;
-        axes[axis] = samples_over(span, span.width() / cells, span.middle());
+        // Cells that end with the band sum over it exactly. In an image they are the object's.
+        const double cells = std::clamp(std::ceil(span.width() / pitch[axis] - 1e-6), 3.0, 1e9);
+        const double cell = span.width() / cells;
+        axes[axis] = {std::lround(cells), cell, span.low + (std::floor(cells / 2) + 0.5) * cell};
       } else {
         axes[axis] = samples_over(span, pitch[axis], own ? own->center[axis] : 0);
       }
@@ -377,7 +378,12 @@ PerPlane<Bundle> with_main_lobes(const StageLight& light, Pair<double> nyquist) 
 
 PerPlane<Bundle> light_leaving(const StageLight& light, const WorkingGrid& working,
                                const Limits& limits) {
-  const Rectangle window = optics::window_of(working.grid);
+  Rectangle window = optics::window_of(working.grid);
+  if (light.ends_with_band() && working.fills_band) {
+    // A sample at one end of a band stands for the other end too.
+    for (const Axis axis : transverse_axes)
+      window[axis] = window[axis] + around(0, working.grid.pitch[axis] / 2);
+  }
   const Pair<double> nyquist{working.grid.nyquist(Axis::x), working.grid.nyquist(Axis::y)};
   if (light.stage.factor) {
     return for_planes(light.passed.shape(), [&](const Position& plane) {
@@ -422,7 +428,10 @@ void describe_light(StagePlan& plan, const StageLight& light, const Limits& limi
         const double own = rays[axis].frequencies(rays[axis].best_carrier()).farthest();
         const double allowed = light.stage.factor ? resolved_share * working.grid.nyquist(axis)
                                                   : own + std::max(spare, 0.0) / limits.slack / 2;
-        if (!rays.is_empty()) carrier[axis] = carrier_for(rays[axis], allowed);
+        if (rays.is_empty()) continue;
+        // A transform that fills its band has no room to spare for a simpler carrier.
+        const bool is_full = working.fills_band && light.ends_with_band() && !light.stage.factor;
+        carrier[axis] = is_full ? rays[axis].best_carrier() : carrier_for(rays[axis], allowed);
       }
       return carrier;
     });

@@ -112,6 +112,14 @@ std::optional<Light> through_finer_grid(const Light& light, const Request& reque
     flat[axis] = own.window() + around(0, tails * own.pitch);
     fine.size[axis] = kept_padding(light, 2 * own.size + 4 * std::lround(tails + fading));
     fine.pitch[axis] /= 2;
+    // Steeper waves would make that grid's propagation far dearer than the light's own.
+    constexpr double steepest_sine = 0.35;
+    const auto sine = [&](const Geometry& geometry) {
+      const PhaseSpaceBox& box = geometry.from[axis];
+      return geometry.wavelength *
+             (fine.nyquist(axis) + std::abs(box.carrier.curvature) * fine.width(axis) / 2);
+    };
+    if (greatest(geometries, sine) > steepest_sine) return std::nullopt;
   }
   const engine::Sampler& sampler = light.lowering().sampler;
   if (grids::samples_in(fine) >

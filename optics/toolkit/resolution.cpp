@@ -176,7 +176,7 @@ void watch_for_collapse(const Light& light, const Signal& transmission) {
   if (is_long || sampler.passage == nullptr || !sampler.passage->may_get_finer()) return;
   light.lowering().watch({.part = part,
                           .whole = lit,
-                          .share = 2 * sampler.accuracy * sampler.accuracy,
+                          .share = sampler.accuracy * sampler.accuracy / 2,
                           .warning = light.lowering().located(
                               "the nonlinear phase is too fine for the pitch; use a finer one"),
                           .passage = sampler.passage->number()});

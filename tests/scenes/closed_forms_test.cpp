@@ -414,7 +414,7 @@ TEST_CASE("A steep Kerr phase gets a finer pitch, and draws a warning if that is
   for (Index x = 0; x < 49; ++x)
     CHECK(std::abs(field.at({.x = x, .y = 22}) - fine.at({.x = 4 * x, .y = 88})) <
           default_accuracy);
-  behind_sheet(100, grid, Sampling::automatic, has_warned);
+  behind_sheet(2000, {{25, 21}, 16e-6}, Sampling::automatic, has_warned);
   CHECK(has_warned);
 }
 

@@ -95,7 +95,8 @@ TEST_CASE("White noise far away has the ripples of its band's end") {
                        by_plane_waves(10e-3, output)) < default_accuracy);
   // What Fresnel's integral leaves out is the same on the way to any points.
   const Propagate onto_own{.distance = 10e-3};
-  const Propagate onto_finer{.distance = 10e-3, .output = {.size = {{39, 33}}, .pitch = {{4e-6, 4.5e-6}}}};
+  const Propagate onto_finer{.distance = 10e-3,
+                             .output = {.size = {{39, 33}}, .pitch = {{4e-6, 4.5e-6}}}};
   const Field own = System{onto_own}(noise(), silent);
   const Field finer = System{onto_finer}(noise(), silent);
   const Array picked({.x = 19, .y = 17}, SampleType::complex64);
@@ -120,8 +121,9 @@ TEST_CASE("White noise keeps its tails from one step to the next") {
   }
 }
 
-TEST_CASE("White noise keeps its whole band through a sample and two Fourier lenses") {
-  const Multislice empty{Array(testing::sampled(grid, [](double, double) { return 1.0; })), 0.1e-3, 2};
+TEST_CASE("White noise keeps its whole band through a sample and Fourier lenses") {
+  const Multislice empty{Array(testing::sampled(grid, [](double, double) { return 1.0; })), 0.1e-3,
+                         2};
   const FourierLens lens{0.05};
   const FourierLens last{0.05, {grid.size, grid.pitch, grid.center}};
   const Array moduli = abs(noise().samples());

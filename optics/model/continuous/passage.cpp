@@ -258,7 +258,8 @@ Light Passage::sampled_entrance(const Light& light) {
     input = sampled_on(deferred, entrance_, this);
   }
   // Shares of area fill the band.
-  if (room_.intake.image) input.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
+  if (room_.intake.image && input.footprint.values().front().x.has_edges)
+    input.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
   const auto ends_in_map = [](const Entry& entry) {
     return entry.cones.path().stages.back().factor.has_value();
   };
@@ -358,6 +359,8 @@ bool Passage::close(const Light& input, const Light& result) {
     may_fill_band_ = is_unknown_;
     if (!is_watched_within_ && !result.deferred) kept_within(input, result, 0);
   }
+  // A step that has carried a plane wave on as numbers has not ended it at the window.
+  if (result.deferred && lowering_.sampler.has_plane_wave) has_edges_ = false;
   is_open_ = false;
   Grid& reported = lowering_.report.steps[place_.step].working_grid;
   reported = std::ranges::max(reported, grid_, {}, grids::samples_in);

@@ -19,13 +19,15 @@ Signal sinc_series(const Signal& samples, Axis axis, const GridAxis& from, const
   const Index for_tails = 2 * from.size + std::lround(std::clamp(6 * overhang - 24, 0.0, 8192.0));
   const Index padded = fft::fast_size(std::max(for_tails, std::min<Index>(8 * from.size, 1024)));
   const double period = static_cast<double>(padded) * from.pitch;
+  // The two ends of an even band share one frequency of the series.
+  const Index bins = padded | 1;
   const Signal ramp =
-      sample({padded, 1.0}, axis,
+      sample({bins, 1.0}, axis,
              PerPlane<Profile>([=, shift = (to.center - from.center) / period](double bin) {
-               return turn(bin * shift) / static_cast<double>(padded);
+               const double share = 2 * std::abs(bin) == static_cast<double>(padded) ? 0.5 : 1;
+               return turn(bin * shift) * share / static_cast<double>(padded);
              }));
-  const Signal spectrum =
-      scaled_transform(samples, axis, padded, -1.0 / static_cast<double>(padded));
+  const Signal spectrum = scaled_transform(samples, axis, bins, -1.0 / static_cast<double>(padded));
   Signal series = scaled_transform(spectrum * ramp, axis, to.size, to.pitch / period);
   const Interval once = around(from.center, period / 2);
   if (once.contains(to.span())) return series;
