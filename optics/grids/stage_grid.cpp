@@ -240,7 +240,8 @@ std::optional<StagePlan> on_own_grid(const StageLight& light) {
   for (const Axis axis : transverse_axes) {
     const GridAxis samples(*own, axis);
     // The two ends of a band are one frequency, so a window of even size holds a whole transform.
-    const double slack = light.ends_with_band() ? 0.5 + 1e-6 : 1e-6;
+    const bool starts_on_sample = std::abs(lit[axis].low - samples.at(0)) < 1e-6 * samples.pitch;
+    const double slack = light.ends_with_band() && starts_on_sample ? 0.5 + 2e-6 : 1e-6;
     const bool holds = (samples.window() + around(0, slack * samples.pitch)).contains(lit[axis]);
     if (!holds || !is_resolved(band, axis, samples.nyquist(), light.is_unknown))
       return std::nullopt;

@@ -126,11 +126,12 @@ TEST_CASE("White noise keeps its whole band through a sample and Fourier lenses"
                          2};
   const FourierLens lens{0.05};
   const FourierLens last{0.05, {grid.size, grid.pitch, grid.center}};
-  const Array moduli = abs(noise().samples());
-  for (const System& before : {System{}, System{empty, Propagate{-0.2e-3}}}) {
-    const Field image = System{before, lens, lens, lens, last}(noise(), with_model(true));
-    CHECK(relative_error(abs(image.samples()), moduli) < default_accuracy);
-  }
+  const Field relayed = System{lens, lens, lens, last}(noise(), with_model(true));
+  CHECK(relative_error(abs(relayed.samples()), abs(noise().samples())) < default_accuracy);
+  const Field inverted = System{lens, last}(noise(), with_model(true));
+  const System through_sample{empty, Propagate{-0.2e-3}, lens, last};
+  CHECK(relative_error(through_sample(noise(), with_model(true)).samples(), inverted.samples()) <
+        default_accuracy);
 }
 
 }  // namespace undula::speckle_test

@@ -305,12 +305,10 @@ TEST_CASE("A sample passes the waves from a stop in a plane wave") {
 TEST_CASE("The sharp image of an edge through a step on samples shows each pixel's share of area") {
   const System hole{PlaneWave{}, CircularAperture{100e-6, {grid.center.x, grid.center.y}}};
   const Array shares = hole(setting, silent).samples();
-  const FourierLens lens{0.05};
-  // Four lenses turn the image upright again.
-  const System relay{lens, idle_sheet, lens, lens,
-                     FourierLens{0.05, {grid.size, grid.pitch, grid.center}}};
-  CHECK(relative_error(abs(System{hole, relay}(setting, silent).samples()), abs(shares)) <
-        default_accuracy);
+  const System inverted{PlaneWave{}, CircularAperture{100e-6, {-grid.center.x, -grid.center.y}},
+                        FourierLens{0.05}, idle_sheet,
+                        FourierLens{0.05, {grid.size, grid.pitch, grid.center}}};
+  CHECK(relative_error(abs(inverted(setting, silent).samples()), abs(shares)) < default_accuracy);
   for (const System& steps : {System{Propagate{way / 8}, idle_sheet}, System{empty_sample(way / 8)},
                               System{Repeat{8, {Propagate{way / 64}}}}}) {
     const Field image = System{hole, steps, Propagate{-way / 8}}(setting, silent);

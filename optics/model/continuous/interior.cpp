@@ -65,6 +65,9 @@ Light ended_at_window(const Light& light, bool follows_waves) {
   }
   if (window == optics::Rectangle(optics::everywhere)) return light;
   note_window_as_aperture(light.lowering());
+  // A grid of a few samples asks for the numbers of the wave itself, and could not show its edge.
+  constexpr Index fewest_samples = 16;
+  follows_waves = follows_waves && std::min(stated->size.x, stated->size.y) >= fewest_samples;
   return with_link(light, [window, follows_waves](const Light& given) {
     optics::ThinAction action = aperture_action(window);
     if (!follows_waves) action.edges.reset();
