@@ -128,8 +128,10 @@ TEST_CASE("White noise keeps its whole band through a sample and Fourier lenses"
   const FourierLens last{0.05, {grid.size, grid.pitch, grid.center}};
   const Field relayed = System{lens, lens, lens, last}(noise(), with_model(true));
   CHECK(relative_error(abs(relayed.samples()), abs(noise().samples())) < default_accuracy);
-  const Field inverted = System{lens, last}(noise(), with_model(true));
-  const System through_sample{empty, Propagate{-0.2e-3}, lens, last};
+  const FourierLens back{0.05,
+                         {grid.size, grid.pitch, Pair<double>(-grid.center.x, -grid.center.y)}};
+  const Field inverted = System{lens, back}(noise(), with_model(true));
+  const System through_sample{empty, Propagate{-0.2e-3}, lens, back};
   CHECK(relative_error(through_sample(noise(), with_model(true)).samples(), inverted.samples()) <
         default_accuracy);
 }

@@ -348,8 +348,10 @@ void Passage::review(Rooms& rooms) {
     return;
   }
   for (Lowering::Watch& watch : lowering_.watches) {
-    if (watch.passage == number_ && !is_rim_watch(watch) && may_get_finer())
-      watch.room = finer_room();
+    if (watch.passage != number_ || is_rim_watch(watch)) continue;
+    // The step's elements watch their own detail.
+    may_refine_light_ = false;
+    if (may_get_finer()) watch.room = finer_room();
   }
   if (has_room_for(wanted)) {
     std::erase_if(lowering_.watches, [&](const auto& watch) { return is_rim_watch(watch); });
