@@ -334,7 +334,7 @@ Room Passage::finer_room() const {
 
 // A beam that collapses would take any pitch.
 bool Passage::may_get_finer() const {
-  const double most_refinement = is_thin_ ? 16 : 4;
+  const double most_refinement = is_thin_ ? 16 : 2;
   return grid_.pitch.x > 1.01 * usual_pitch_ / most_refinement &&
          fits(finer_room(), is_open_ ? 1 : std::max(steps_ / 4, 1.0));
 }
