@@ -144,7 +144,14 @@ class Layout {
       const Interval span =
           cuts_[axis].kept(lit_[axis] + around(0, margin[axis] * pitch[axis] + spare));
       const std::optional<Grid>& own = light_.own_grid();
-      axes[axis] = samples_over(span, pitch[axis], own ? own->center[axis] : 0);
+      if (light_.ends_with_band() && span == lit_[axis]) {
+        // Cells that end with the band sum over it exactly. In an image they are the object's.
+        const double cells = std::clamp(std::ceil(span.width() / pitch[axis] - 1e-6), 3.0, 1e9);
+        const double cell = span.width() / cells;
+        axes[axis] = {std::lround(cells), cell, span.low + (std::floor(cells / 2) + 0.5) * cell};
+      } else {
+        axes[axis] = samples_over(span, pitch[axis], own ? own->center[axis] : 0);
+      }
     }
     return optics::grid_of(axes);
   }
@@ -232,7 +239,10 @@ std::optional<StagePlan> on_own_grid(const StageLight& light) {
   const Band band = band_within(light, lit);
   for (const Axis axis : transverse_axes) {
     const GridAxis samples(*own, axis);
-    const bool holds = (samples.window() + around(0, 1e-6 * samples.pitch)).contains(lit[axis]);
+    // The two ends of a band are one frequency, so a window of even size holds a whole transform.
+    const bool starts_on_sample = std::abs(lit[axis].low - samples.at(0)) < 1e-6 * samples.pitch;
+    const double slack = light.ends_with_band() && starts_on_sample ? 0.5 + 2e-6 : 1e-6;
+    const bool holds = (samples.window() + around(0, slack * samples.pitch)).contains(lit[axis]);
     if (!holds || !is_resolved(band, axis, samples.nyquist(), light.is_unknown))
       return std::nullopt;
   }
@@ -369,7 +379,12 @@ PerPlane<Bundle> with_main_lobes(const StageLight& light, Pair<double> nyquist) 
 
 PerPlane<Bundle> light_leaving(const StageLight& light, const WorkingGrid& working,
                                const Limits& limits) {
-  const Rectangle window = optics::window_of(working.grid);
+  Rectangle window = optics::window_of(working.grid);
+  if (light.ends_with_band() && working.fills_band) {
+    // A sample at one end of a band stands for the other end too.
+    for (const Axis axis : transverse_axes)
+      window[axis] = window[axis] + around(0, working.grid.pitch[axis] / 2);
+  }
   const Pair<double> nyquist{working.grid.nyquist(Axis::x), working.grid.nyquist(Axis::y)};
   if (light.stage.factor) {
     return for_planes(light.passed.shape(), [&](const Position& plane) {
@@ -414,7 +429,10 @@ void describe_light(StagePlan& plan, const StageLight& light, const Limits& limi
         const double own = rays[axis].frequencies(rays[axis].best_carrier()).farthest();
         const double allowed = light.stage.factor ? resolved_share * working.grid.nyquist(axis)
                                                   : own + std::max(spare, 0.0) / limits.slack / 2;
-        if (!rays.is_empty()) carrier[axis] = carrier_for(rays[axis], allowed);
+        if (rays.is_empty()) continue;
+        // A transform that fills its band has no room to spare for a simpler carrier.
+        const bool is_full = working.fills_band && light.ends_with_band() && !light.stage.factor;
+        carrier[axis] = is_full ? rays[axis].best_carrier() : carrier_for(rays[axis], allowed);
       }
       return carrier;
     });

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/array/box.hpp"
+#include "optics/model/continuous/map_entry.hpp"
 #include "optics/model/continuous/radiation.hpp"
 #include "optics/model/continuous/tracing.hpp"
 
@@ -94,7 +95,10 @@ void ThinEffects::add(const grids::SampledFactor& other) {
   for (const Axis axis : transverse_axes) {
     factor->window[axis] = factor->window[axis] & other.window[axis];
     factor->extent[axis].include(other.extent[axis]);
+    factor->varies[axis].include(other.varies[axis]);
   }
+  factor->is_gentle = factor->is_gentle && other.is_gentle;
+  factor->is_opaque_outside = factor->is_opaque_outside || other.is_opaque_outside;
 }
 
 const Sketch& Link::sketch_of(std::optional<Index> part) const {
@@ -166,8 +170,9 @@ Light with_link(const Light& given, std::function<Light(const Light&)> lower, bo
             .is_varied = is_varied};
   const Light result = sketched(link, link.sketch);
   if (std::optional<Light> direct = straight_from_source(light, link, result)) return *direct;
-  Deferred deferred{.stated = link.sketch.stated, .origins = light.deferred->origins};
-  for (const std::shared_ptr<const Link>& last : light.deferred->paths) {
+  const Light entering = ready_for_map(light, link.sketch);
+  Deferred deferred{.stated = link.sketch.stated, .origins = entering.deferred->origins};
+  for (const std::shared_ptr<const Link>& last : entering.deferred->paths) {
     link.before = last;
     link.links = last->links + 1;
     link.stages = last->stages + Index{link.sketch.transport.has_value()};
