@@ -2280,8 +2280,7 @@ class ThinSample(Element):
     ) -> None: ...
 
 class Multislice(Element):
-    """A thick sample, read slice by slice. Each slice of depth d is free space over d/2, ×
-    exp(2πi·(index − n)·d/λ₀), and free space over d/2.
+    """A thick sample, as slices of refractive index. The light leaves on its back face.
 
     Parameters
     ----------
@@ -2293,6 +2292,18 @@ class Multislice(Element):
         How many equal slices a number, or a map without a z axis, makes.
     boundary
         With open, the medium surrounds the sample. Periodic is several times as fast.
+    model
+        With auto, the cheapest one-way model that meets the accuracy. Only full_wave reflects.
+    reflected
+        With full_wave: the arm that gets the light that comes back, with its x reversed as by a
+        mirror. Without it: it is lost.
+    inside
+        With full_wave: the name of a record of the field in every voxel. Without it: no record.
+    voxel_size : length above 0
+        With full_wave: the longest side of the solver's voxels. Without it: as the accuracy
+        needs.
+    max_iterations : at least 1 and at most 1e+07
+        With full_wave: the run fails if the solver needs more.
     """
 
     def __init__(
@@ -2302,11 +2313,16 @@ class Multislice(Element):
         slice_thickness: Value,
         slices: Whole = 1,
         boundary: Literal["open", "periodic"] = 'open',
+        model: Literal["auto", "split_step", "wide_angle", "full_wave"] = 'auto',
+        reflected: str | None = None,
+        inside: str | None = None,
+        voxel_size: Number | None = None,
+        max_iterations: Whole = 10000,
     ) -> None: ...
 
 class BirefringentMultislice(Element):
-    """A thick anisotropic sample, read slice by slice. It acts on Ex and Ey, and Ez follows from
-    them.
+    """A thick anisotropic sample, as slices of permittivity. It acts on Ex and Ey, and Ez follows
+    from them.
 
     Parameters
     ----------
@@ -2319,8 +2335,20 @@ class BirefringentMultislice(Element):
     boundary
         With open, the medium surrounds the sample. Periodic is several times as fast.
     walk_off
-        Whether an oblique optic axis takes light sideways. Without, it is several times as
-        fast.
+        Whether an oblique optic axis takes light sideways. Without, the model is the split
+        step, and several times as fast.
+    model
+        With auto, the cheapest one-way model that meets the accuracy. Only full_wave reflects.
+    reflected
+        With full_wave: the arm that gets the light that comes back, with its x reversed as by a
+        mirror. Without it: it is lost.
+    inside
+        With full_wave: the name of a record of the field in every voxel. Without it: no record.
+    voxel_size : length above 0
+        With full_wave: the longest side of the solver's voxels. Without it: as the accuracy
+        needs.
+    max_iterations : at least 1 and at most 1e+07
+        With full_wave: the run fails if the solver needs more.
     """
 
     def __init__(
@@ -2331,10 +2359,16 @@ class BirefringentMultislice(Element):
         slices: Whole = 1,
         boundary: Literal["open", "periodic"] = 'open',
         walk_off: bool = True,
+        model: Literal["auto", "split_step", "wide_angle", "full_wave"] = 'auto',
+        reflected: str | None = None,
+        inside: str | None = None,
+        voxel_size: Number | None = None,
+        max_iterations: Whole = 10000,
     ) -> None: ...
 
 class Bead(Element):
-    """A sphere, isotropic or uniaxial, as a multislice from its front pole to its back pole.
+    """A sphere, isotropic or uniaxial. The light goes from the plane of its front pole to that of
+    its back pole.
 
     Parameters
     ----------
@@ -2351,9 +2385,21 @@ class Bead(Element):
     elevation : angle
         Of the optic axis, out of the plane towards +z.
     slices : at least 0 and at most 100000
-        How many slices its diameter is cut into. With 0, as many as the grid resolves.
+        How many slices a one-way model cuts it into. With 0, as many as the grid resolves.
     boundary
         With open, the medium surrounds the sample. Periodic is several times as fast.
+    model
+        With auto, the cheapest one-way model that meets the accuracy. Only full_wave reflects.
+    reflected
+        With full_wave: the arm that gets the light that comes back, with its x reversed as by a
+        mirror. Without it: it is lost.
+    inside
+        With full_wave: the name of a record of the field in every voxel. Without it: no record.
+    voxel_size : length above 0
+        With full_wave: the longest side of the solver's voxels. Without it: as the accuracy
+        needs.
+    max_iterations : at least 1 and at most 1e+07
+        With full_wave: the run fails if the solver needs more.
     """
 
     def __init__(
@@ -2367,6 +2413,11 @@ class Bead(Element):
         elevation: Value = 0.0,
         slices: Whole = 0,
         boundary: Literal["open", "periodic"] = 'open',
+        model: Literal["auto", "split_step", "wide_angle", "full_wave"] = 'auto',
+        reflected: str | None = None,
+        inside: str | None = None,
+        voxel_size: Number | None = None,
+        max_iterations: Whole = 10000,
     ) -> None: ...
 
 class FluorescentVolume(Element):
