@@ -18,7 +18,8 @@ Signal squared_norm(const Signal& vector) { return over_plane(intensity(vector))
 Signal inner(const Signal& first, const Signal& second) {
   return over_plane(mix(second, conj(first)));
 }
-Signal zeros_of(const Signal& like) { return broadcast_to(Complex(0), like.shape()); }
+/// As a product, they are no table that the plan would keep.
+Signal zeros_of(const Signal& like) { return like * 0.0; }
 
 /// A loop that ends once the residual of each plane is under its goal.
 class KrylovLoop {
