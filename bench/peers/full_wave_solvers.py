@@ -71,9 +71,13 @@ def resampled(field: np.ndarray, positions: np.ndarray, job: Job) -> np.ndarray:
 def with_undula(job: Job, is_reference: bool) -> Solver:
     import undula
 
+    sample: undula.Element
     if job.is_sphere:
-        model = "auto" if is_reference else "full_wave"
-        sample = undula.Bead(radius=job.side / 2 * WAVELENGTH, index=SPHERE_INDEX, model=model)
+        sample = undula.Bead(
+            radius=job.side / 2 * WAVELENGTH,
+            index=SPHERE_INDEX,
+            model="auto" if is_reference else "full_wave",
+        )
     else:
         voxel = 1 / 6 if is_reference else 1 / 4
         across = centred(job.side, voxel)
@@ -125,12 +129,13 @@ def with_meep(job: Job, samples: float) -> Solver:
     import meep
 
     width = job.side + 5
-    inside = np.linspace(
-        -job.side / 2 - 0.5, job.side / 2 + 0.5, round((job.side + 1) * samples) + 1
-    )
+    # Meep takes an array's samples to lie in the middles of equal cells.
+    inside = centred(job.side + 1, 1 / samples)
+    inside -= inside.mean()
     epsilon = job.permittivity(inside, inside, inside, 1 / samples).astype(float)
     current = -1j * K * (epsilon - 1) * np.exp(1j * K * inside)
     pulse = meep.GaussianSource(1, fwidth=0.5)
+    matter: dict[str, object]
     if job.is_sphere:
         matter = {
             "geometry": [meep.Sphere(job.side / 2, material=meep.Medium(index=SPHERE_INDEX))],
@@ -139,7 +144,9 @@ def with_meep(job: Job, samples: float) -> Solver:
     else:
         everywhere = centred(width, 1 / samples) + 0.5 / samples
         matter = {
-            "default_material": job.permittivity(*[everywhere] * 3, 1 / samples).astype(float)
+            "default_material": job.permittivity(
+                everywhere, everywhere, everywhere, 1 / samples
+            ).astype(float)
         }
 
     def solve() -> np.ndarray:
@@ -154,7 +161,8 @@ def with_meep(job: Job, samples: float) -> Solver:
         plane = meep.Volume(meep.Vector3(z=job.plane), size=meep.Vector3(width - 2, width - 2))
         monitor = simulation.add_dft_fields([meep.Ex], 1, 0, 1, where=plane)
         simulation.run(until_after_sources=(4 if job.is_sphere else 1.3) * job.side)
-        field = simulation.get_dft_array(monitor, meep.Ex, 0) / pulse.fourier_transform(1)
+        # Real fields hold half of the source's complex amplitude.
+        field = 2 * simulation.get_dft_array(monitor, meep.Ex, 0) / pulse.fourier_transform(1)
         return resampled(field, np.array(simulation.get_array_metadata(dft_cell=monitor)[0]), job)
 
     return solve
