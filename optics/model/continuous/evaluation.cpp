@@ -6,6 +6,7 @@
 #include "optics/grids/bundle.hpp"
 #include "optics/grids/edge_band.hpp"
 #include "optics/grids/imaged_edges.hpp"
+#include "optics/model/continuous/band_end.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/toolkit/shared_edges.hpp"
 
@@ -21,20 +22,6 @@ Signal times_profile(const Light& light, Axis axis, std::function<double(double)
          sample_real(line, RealPattern([axis, profile = std::move(profile)](double x, double y) {
                        return profile(axis == Axis::x ? x : y);
                      }));
-}
-
-Signal within_aperture(const Light& light, Axis axis, const optics::Interval& open) {
-  const double pitch = light.grid().pitch[axis];
-  if (optics::edge_model(light) == optics::EdgeModel::band_limited) {
-    return times_profile(light, axis, [open, pitch, filter = optics::edge_filter(light)](double x) {
-      return filter.strip((x - open.middle()) / pitch, open.width() / pitch);
-    });
-  }
-  if ((open + optics::around(0, 1e-6 * pitch)).contains(GridAxis(light.grid(), axis).window()))
-    return light.envelope;
-  return times_profile(light, axis, [open, pitch](double x) {
-    return std::max((optics::around(x, pitch / 2) & open).width() / pitch, 0.0);
-  });
 }
 
 bool may_be_aliased(const Light& light) {
@@ -57,6 +44,8 @@ class Evaluation {
       } else if (link.lower) {
         if (link.sketch.transport) note_object(light);
         if (link.sketch.transport && !is_tapered_) whole_ = light;
+        if (link.sketch.transport && std::ranges::count(term_.plan.with_cut_tails, stage_) > 0)
+          watch_band_end(light);
         light = remembered(link, light, grids_of(step), [&] { return lowered(step, light); });
         if (link.sketch.transport) cross();
         if (link.sketch.transport && is_last()) light = with_imaged_areas(kept_within(light));
@@ -65,7 +54,7 @@ class Evaluation {
       }
       note_grid(link);
     }
-    return within_maps(std::move(light));
+    return within_window(within_maps(std::move(light)));
   }
 
  private:
@@ -112,6 +101,19 @@ class Evaluation {
     return light;
   }
 
+  /// Unbounded light that joins the rounds of a step ends at the stated window.
+  Light within_window(Light light) const {
+    const std::optional<Grid>& stated = term_.path.stages.back().stated;
+    if (last_.passage == nullptr || last_.passage != lowering_.sampler.passage || !stated)
+      return light;
+    for (const Axis axis : transverse_axes) {
+      if (!term_.is_unbounded[axis]) continue;
+      light.envelope = within_aperture(light, axis, optics::window_of(*stated)[axis]);
+      note_window_as_aperture(lowering_);
+    }
+    return light;
+  }
+
   Light kept_within(const Light& light) const {
     if (last_.passage == nullptr) return light;
     // The way to the step is no part of it.
@@ -149,7 +151,9 @@ class Evaluation {
     if (!step.link->sketch.transport) {
       const bool hides_rims =
           !step.link->sketch.after.actions.empty() && grids::hides_rims(term_.path.stages[stage_]);
-      return {{here.grid, here.edges, here.may_alias}, step.part, hides_rims};
+      // Only an input's phase depends on how full the band is.
+      const bool fills_band = step.link->is_varied && here.fills_band;
+      return {{here.grid, here.edges, here.may_alias, fills_band}, step.part, hides_rims};
     }
     StepGrids grids{here,         step.part, false, working(stage_ + 1), term_.apertures[stage_],
                     step.distance};
@@ -170,10 +174,7 @@ class Evaluation {
     const Scoped in_step(lowering_.in_step, true);
     const Scoped at_link(lowering_.link, &link);
     Light result = link.lower(light);
-    if (grids.aperture != Rectangle(optics::everywhere)) {
-      lowering_.note(
-          "the light comes without bounds, so the window is its aperture; for another, add one");
-    }
+    if (grids.aperture != Rectangle(optics::everywhere)) note_window_as_aperture(lowering_);
     return result;
   }
 
@@ -223,6 +224,20 @@ class Evaluation {
 };
 
 }  // namespace
+
+Signal within_aperture(const Light& light, Axis axis, const optics::Interval& open) {
+  const double pitch = light.grid().pitch[axis];
+  if (optics::edge_model(light) == optics::EdgeModel::band_limited) {
+    return times_profile(light, axis, [open, pitch, filter = optics::edge_filter(light)](double x) {
+      return filter.strip((x - open.middle()) / pitch, open.width() / pitch);
+    });
+  }
+  if ((open + optics::around(0, 1e-6 * pitch)).contains(GridAxis(light.grid(), axis).window()))
+    return light.envelope;
+  return times_profile(light, axis, [open, pitch](double x) {
+    return std::max((optics::around(x, pitch / 2) & open).width() / pitch, 0.0);
+  });
+}
 
 Light evaluated(const Term& term, const LastPlane& last) { return Evaluation(term, last).run(); }
 

@@ -55,18 +55,6 @@ bool need_bounded_light(const ThinEffects& effects) {
          });
 }
 
-optics::ThinAction aperture_action(const Rectangle& window) {
-  const Pair<bool> ends{window.x != optics::everywhere, window.y != optics::everywhere};
-  const double half = std::min(window.x.width(), window.y.width()) / 2;
-  return {.support = window,
-          .edges = optics::Edges{.center = {window.x.middle(), window.y.middle()},
-                                 .inner = half,
-                                 .outer = std::hypot(window.x.width(), window.y.width()) / 2,
-                                 .bounds = window,
-                                 .diffracts = ends,
-                                 .grain = half}};
-}
-
 /// Gathers a term's steps into stages.
 class PathBuilder {
  public:
@@ -79,6 +67,8 @@ class PathBuilder {
     if (first.origin != nullptr) term.is_unbounded = first.origin->is_unbounded();
     term.path.samples = first.light.grid();
     term.path.footprint = first.light.footprint;
+    if (first.origin != nullptr && first.origin->may_fill_band())
+      term.path.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
     stage().carrier = first.light.carrier;
   }
 
@@ -88,6 +78,11 @@ class PathBuilder {
     const Sketch& sketch = step.link->sketch_of(step.part);
     const bool is_source = sketch.footprint.given();
     if (is_source) start_from(sketch);
+    if (sketch.image) take_by_area(*sketch.image);
+    for (const grids::Stage& inner : sketch.inner_stages) {
+      term_.apertures.emplace_back(optics::everywhere);
+      term_.path.stages.push_back(inner);
+    }
     if (sketch.transport) {
       add(sketch.before);
       needs_bounds_ = needs_bounds_ || need_bounded_light(sketch.before);
@@ -113,6 +108,13 @@ class PathBuilder {
     for (const Axis axis : transverse_axes) {
       term_.is_unbounded[axis] = std::isinf(sketch.footprint.values().front()[axis].extent.core);
     }
+  }
+
+  void take_by_area(const ImagedEdges& image) {
+    std::vector<grids::Stage>& stages = term_.path.stages;
+    if (image.stage >= stages.size()) return;
+    grids::Stage& own = stages[image.stage];
+    if (grids::has_edges(own) && !own.factor) own.factor = {.lattice = image.lattice};
   }
 
   void add(const ThinEffects& effects) {
@@ -230,6 +232,23 @@ void refuse_unbounded_light() {
       "the light has no bounds, and the scene no grid to give it any; add an aperture or a grid");
 }
 
+optics::ThinAction aperture_action(const Rectangle& window) {
+  const Pair<bool> ends{window.x != optics::everywhere, window.y != optics::everywhere};
+  const double half = std::min(window.x.width(), window.y.width()) / 2;
+  return {.support = window,
+          .edges = optics::Edges{.center = {window.x.middle(), window.y.middle()},
+                                 .inner = half,
+                                 .outer = std::hypot(window.x.width(), window.y.width()) / 2,
+                                 .bounds = window,
+                                 .diffracts = ends,
+                                 .grain = half}};
+}
+
+void note_window_as_aperture(Lowering& lowering) {
+  lowering.note(
+      "the light comes without bounds, so the window is its aperture; for another, add one");
+}
+
 bool is_plane_wave(const Deferred& light) {
   if (light.paths.size() > 1) return false;
   const Term term = term_of(*light.paths.front());
@@ -243,10 +262,32 @@ bool Term::is_whole() const {
   return std::ranges::none_of(steps, [](const Step& step) { return step.part.has_value(); });
 }
 
+double Term::amplitude() const {
+  double amplitude = 1;
+  for (const Step& step : steps) {
+    if (step.part) amplitude *= step.link->sketch_of(step.part).amplitude;
+  }
+  return amplitude;
+}
+
+double Term::Step::main_band() const {
+  double band = 0;
+  for (const auto& actions : link->sketch.after.actions) {
+    const std::optional<optics::Edges>& edges = actions.values().front().edges;
+    if (edges) band = std::max({band, edges->main_band.x, edges->main_band.y});
+  }
+  return band;
+}
+
 Term term_of(const Link& last, const StandIns& stand_ins) {
   Term term;
-  for (const Link* link = &last; link != nullptr; link = link->before.get())
+  std::map<Index, Index> parts;
+  for (const Link* link = &last; link != nullptr; link = link->before.get()) {
+    parts.insert(link->parts.begin(), link->parts.end());
     term.steps.push_back({link});
+    if (const auto own = parts.find(link->links); own != parts.end())
+      term.steps.back().part = own->second;
+  }
   std::ranges::reverse(term.steps);
   build_path(term, stand_ins);
   return term;
