@@ -309,8 +309,8 @@ Signal AdjointRules::of_volume_filter(const Signal& output, std::size_t input,
   const std::vector<Signal>& inputs = output.node().inputs;
   VolumeFilter sizes = *primitive_of<VolumeFilter>(output);
   std::swap(sizes.input, sizes.output);
-  return fourier_filter(cotangent, conjugate_transfer(inputs[1]), sizes,
-                        inputs.size() > 2 ? inputs[2] : Signal());
+  return volume_filter(cotangent, conjugate_transfer(inputs[1]), sizes,
+                       inputs.size() > 2 ? inputs[2] : Signal());
 }
 
 Signal AdjointRules::of_interpolate(const Signal& output, std::size_t input,

@@ -90,7 +90,7 @@ struct Filter {
   bool operator==(const Filter&) const = default;
 };
 
-// A VolumeFilter has the inputs of its `fourier_filter`, of which the first two are complex.
+// A VolumeFilter has the inputs of `volume_filter`, of which the first two are complex.
 
 /// See `scaled_transform`. The input is complex.
 struct Transform {

@@ -199,8 +199,8 @@ Signal fourier_filter(const Signal& signal, const Signal& transfer, Pair<Index> 
               broadcast(resized(signal.shape(), output_size), resized(transfer.shape(), 1)), false);
 }
 
-Signal fourier_filter(const Signal& volume, const Signal& transfer, const VolumeFilter& sizes,
-                      const Signal& dyad) {
+Signal volume_filter(const Signal& volume, const Signal& transfer, const VolumeFilter& sizes,
+                     const Signal& dyad) {
   const auto plane = [](const VolumeSize& size) { return Pair<Index>(size[0], size[1] * size[2]); };
   const auto holds = [&](const Signal& signal, const VolumeSize& size) {
     return resized(signal.shape(), plane(size)) == signal.shape();

@@ -111,8 +111,8 @@ Signals volumes(const Signal& field) {
   Signals results;
   const auto add = [&](const Signal& volume, const VolumeFilter& sizes, const Signal& coupling) {
     const VolumeSize entries = sizes.entries();
-    results.push_back(fourier_filter(volume, noise({entries[0], entries[1] * entries[2], 1, 1, 2}),
-                                     sizes, coupling));
+    results.push_back(volume_filter(volume, noise({entries[0], entries[1] * entries[2], 1, 1, 2}),
+                                    sizes, coupling));
   };
   add(field, {{5, 3, 2}, {7, 4, 3}, {6, 2, 3}}, {});
   add(vectors, {{5, 3, 2}, {18, 3, 4}, {3, 2, 1}, {true, true, true}}, dyad);

@@ -101,10 +101,11 @@ TEST_CASE("A GRIN rod has the pitch 2π/g") {
   }
 }
 
-TEST_CASE("A volume's report has one method, and the memory of a few planes") {
+TEST_CASE("A volume's report has its model and one method, and the memory of a few planes") {
   const Report report = System{PlaneWave{}, Multislice{1.4, 1_um, 500, Boundary::periodic}}.check(
       in_medium({.size = 64, .pitch = 1_um}, 1.33));
-  CHECK(report.steps.at(1).methods.size() == 1);
+  CHECK(report.steps.at(1).methods.size() == 2);
+  CHECK(report.steps.at(1).methods.front().name == "split_step");
   CHECK(report.steps.at(1).memory < Index{64} * 64 * 16 * 8);
 }
 

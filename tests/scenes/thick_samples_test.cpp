@@ -340,6 +340,31 @@ TEST_CASE("The default model of a cell is the cheapest that meets the accuracy",
   CHECK(relative_error(chosen.records.at("out").samples(), exact.samples()) < 0.01);
 }
 
+TEST_CASE("A small map on a coarse grid scatters as its voxels do, and ends at its own window",
+          "[thick]") {
+  const Array index = volume_of(
+      {10, 9, 6}, [](const Position& at) { return 1.34 + 0.002 * static_cast<double>(at.x); });
+  const auto behind = [&](SampleModel model) {
+    const Multislice block{placed(index, {120_nm, {300_nm, 0}}), 120_nm, 1, Boundary::open, model};
+    return System{PlaneWave{}, block, Propagate{2_um}}(in_medium({{9, 8}, 600_nm}, 1.33), strict)
+        .samples();
+  };
+  CHECK(relative_error(behind(SampleModel::automatic), behind(full_wave)) < 3e-3);
+}
+
+TEST_CASE("Light tunnels through a gap at the critical angle, and a one-way model warns",
+          "[thick]") {
+  const PlaneWave wave{.tilt = {std::asin(1.4 / 1.5), 0}};
+  const Setting setting = in_medium({3, 1_um}, 1.5);
+  Multislice gap{1.4, 200_nm};
+  CHECK_THROWS_WITH((System{wave, gap}(setting, strict)), ContainsSubstring("reflects"));
+  // There the field in the gap is linear in z.
+  gap.model = full_wave;
+  const Complex passed =
+      1.0 / (1.0 - i * pi * 200_nm / wavelength * std::sqrt(1.5 * 1.5 - 1.4 * 1.4));
+  CHECK(std::abs(System{wave, gap}(setting, strict).at({.x = 1, .y = 1}) - passed) < 1e-4);
+}
+
 TEST_CASE("The full-wave solver refuses what it cannot do", "[thick]") {
   const auto run = [](const Element& sample, const Options& options = {}) {
     return System{PlaneWave{}, sample}(in_medium({{24, 1}, 35_nm}), options);

@@ -37,7 +37,7 @@ struct VolumeFilter {
 /// With a `dyad`, the three components of each plane wave are also multiplied by a symmetric matrix
 /// that has the entries −νᵢνⱼ beside its diagonal. The dyad is real and has one row. Its component
 /// i holds νᵢ for each bin along axis i, and its component 3 + i the diagonal's entry.
-Signal fourier_filter(const Signal& volume, const Signal& transfer, const VolumeFilter& sizes,
-                      const Signal& dyad = {});
+Signal volume_filter(const Signal& volume, const Signal& transfer, const VolumeFilter& sizes,
+                     const Signal& dyad = {});
 
 }  // namespace undula

@@ -234,7 +234,7 @@ Signal Faces::beam_on_face() const {
 Signal Faces::beam_in_voxels(const Signal& on_face) const {
   const SliceBins own =
       bins({period_.size.x, period_.size.y, 1}, {slices_.size.x, slices_.size.y, lattice_.slices});
-  return resampled_slices(fourier_filter(on_face, entering_waves(light_, lattice_, own), own.sizes),
+  return resampled_slices(volume_filter(on_face, entering_waves(light_, lattice_, own), own.sizes),
                           slices_, lattice_.grid, lattice_.slices);
 }
 
@@ -256,7 +256,7 @@ Signal Faces::scattered(const Signal& polarization, Face face) const {
                                 : leaving_waves(light_, lattice_, own, face);
   const WaveMatrix projector =
       face == Face::back ? transverse_projector<1> : transverse_projector<-1>;
-  return through(light_, rolled(fourier_filter(sources, transfer, own.sizes), -1),
+  return through(light_, rolled(volume_filter(sources, transfer, own.sizes), -1),
                  {period_, grid_, own.tilts, overhang_,
                   light_.components() > 1 ? projector : nullptr, light_.components()});
 }

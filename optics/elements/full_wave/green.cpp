@@ -132,7 +132,7 @@ Green Green::open(const Light& light, const Lattice& lattice) {
   };
   // A filter's response to one voxel is the transform of its even transfer function.
   const Signal smooth =
-      fourier_filter(1.0, table(false), {{1, 1, 1}, sizes.padded, sizes.entries(), sizes.is_even});
+      volume_filter(1.0, table(false), {{1, 1, 1}, sizes.padded, sizes.entries(), sizes.is_even});
   return {sizes, smooth + table(true), dyad_of(light, lattice, sizes.padded, Pair<Carrier>{})};
 }
 

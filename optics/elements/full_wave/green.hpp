@@ -15,7 +15,7 @@ class Green {
   static Green periodic(const Light& light, const Lattice& lattice);
 
   Signal operator()(const Signal& polarization) const {
-    return fourier_filter(polarization, transfer_, sizes_, dyad_);
+    return volume_filter(polarization, transfer_, sizes_, dyad_);
   }
   Green adjoint() const { return {sizes_, conj(transfer_), dyad_}; }
 

@@ -80,9 +80,9 @@ Grid cells_of(const Light& light, const Volume& volume) {
   for (const Axis axis : transverse_axes) {
     const Index size = volume.map.shape()[axis];
     if (size == 1 && volume.boundary == Boundary::open) {
-      throw InputError(
-          fmt::format("{} ({}) is endless along {}, so its voxels need boundary = \"periodic\"",
-                      volume.key, volume.map.source().name(), name_of(axis)));
+      throw InputError(fmt::format(
+          "{} is endless along {}, so {} boundary = \"periodic\"", volume.key, name_of(axis),
+          is_uniform(volume.map) ? "a record of the field inside needs" : "its voxels need"));
     }
     if (size == 1 || own.pitch[axis] == 0) continue;
     cells.size[axis] = size;

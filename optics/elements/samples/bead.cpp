@@ -169,28 +169,35 @@ Role Bead::role() const { return optics::role_with(boundary, model); }
 Light Bead::lower(const Light& light) const {
   using namespace optics;
   const ModelKeys keys = keys_of(*this);
-  const Interior interior{
-      .depth = light.per_plane([&](const Plane& plane) { return 2 * plane(radius); }),
-      .scatters = bounds_of(light, *this)};
+  Interior interior{.depth = light.per_plane([&](const Plane& plane) { return 2 * plane(radius); }),
+                    .scatters = bounds_of(light, *this)};
   const double depth = std::ranges::max(interior.depth.values());
   const SampleSurvey survey = survey_of(light, *this);
+  note_medium(light, survey.indices, {0, depth});
+  // Voxels do poorly on the surface of a metal, so the series stands in for them where it can.
+  const bool is_plain_metal =
+      model == SampleModel::full_wave && survey.is_metallic && !keys.needs_voxels();
+  if ((model == SampleModel::automatic || is_plain_metal) && !extraordinary_index.given()) {
+    if (std::optional<Light> exact = by_mie_series(light, *this)) return std::move(*exact);
+  }
   if (model == SampleModel::full_wave) {
     if (extraordinary_index.given()) transverse_part(light);  // It refuses scalar light.
-    note_bounces(light, survey, depth);
+    note_paths(light, bounce_paths(light, survey, depth));
+    warn_of_metal(light, survey, keys);
     return by_full_wave(light, keys, interior,
                         [&](const Light& given, const Resolution& resolution) {
                           return voxels_of(given, *this, resolution);
                         });
   }
-  note_medium(light, survey.indices, {0, depth});
-  if (model == SampleModel::automatic && !extraordinary_index.given()) {
-    if (std::optional<Light> exact = by_mie_series(light, *this)) return std::move(*exact);
-  }
   OneWay way{.is_discrete = model == SampleModel::split_step};
   if (model != SampleModel::split_step && light.envelope.given()) {
     way = one_way_for(light, model, survey, depth, std::max<Index>(slices, 32));
-    report_choice(light, model, way, survey);
+    report_choice(light, model, way);
   }
+  // A gradient keeps the pitch while the radius changes.
+  std::optional<double>& pitch = kept_choice<double>(light, "pitch of a bead");
+  if (!pitch) pitch = std::max(std::ranges::min(radius.values()) / 12, finest_pitch(light));
+  interior.pitch = *pitch;
   return on_samples(light, interior,
                     [&](const Light& given) { return by_slices(*this, given, way); });
 }

@@ -104,7 +104,10 @@ PlaneWaveModes::PlaneWaveModes(const Signal& permittivity, Pair<Signal> sideways
     find_tensor_modes(permittivity);
     return;
   }
-  forward_ = forward_root(permittivity - squared(sideways_));
+  // At the critical angle the two waves would be one, so ε moves off it by a hair.
+  constexpr double hair = 1e-10;
+  zz_ = zz_ + (abs(zz_ - squared(sideways_)) < hair) * (2 * hair);
+  forward_ = forward_root(zz_ - squared(sideways_));
   backward_ = forward_ * -1.0;
 }
 

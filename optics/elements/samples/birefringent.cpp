@@ -227,7 +227,8 @@ Light BirefringentMultislice::lower(const Light& light) const {
         optics::in_steps({count, slice_thickness, boundary, optics::is_uniform(volume)}, way);
     optics::note_indices(given, cuts, indices_of(given, permittivity));
     return optics::through_crystal(
-        given, cuts, way, walks, optics::bounds_of(given, permittivity),
+        given, cuts, way, walks,
+        role() == Role::discrete ? optics::everywhere : optics::bounds_of(given, permittivity),
         [&](const optics::Round& step) { return optics::slice_at_step(given, volume, way, step); });
   };
   optics::Interior interior = optics::interior_of(light, permittivity, slice_thickness, slices);

@@ -10,6 +10,7 @@
 #include "optics/elements/samples/layers.hpp"
 #include "optics/elements/samples/slices.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -48,6 +49,21 @@ Angles angles_of(const Light& light) {
     return 0;
   });
   return {std::min(angles.chief, 1.0), std::min(angles.spread, 1.0)};
+}
+
+/// The survey's reflection for s-polarized light at an angle. Its step is taken to lead from the
+/// medium towards either end of the indices, and light that one of those turns back counts whole.
+double reflection_at(const SampleSurvey& survey, double medium, double sine) {
+  const double sideways = medium * sine;
+  if (sideways > 0 && sideways >= survey.indices.low) return 1;
+  const double ratio = (1 + survey.reflection) / std::max(1 - survey.reflection, 1e-6);
+  const Complex outside = axial_index(medium, sideways);
+  double most = survey.reflection;
+  for (const double index : {survey.indices.low, survey.indices.high}) {
+    const Complex inside = axial_index(std::clamp(index, medium / ratio, medium * ratio), sideways);
+    most = std::max(most, std::abs(outside - inside) / std::abs(outside + inside));
+  }
+  return most;
 }
 
 /// The error that a screen in the middle of each slice makes, in place of matter all through it.
@@ -96,7 +112,8 @@ OneWay planned_way(const Light& light, const Angles& angles, const SampleSurvey&
   const double slicing =
       slicing_error(survey, angles, k, medium, depth, depth / static_cast<double>(slices));
 
-  OneWay way;
+  OneWay way{.reflection = reflection_at(
+                 survey, medium, std::min(std::hypot(angles.chief, angles.spread / 2), 0.999))};
   way.split_error = (k * survey.path / medium + 2 * retardance) *
                         (angles.chief * angles.chief / 2 + about_chief) +
                     survey.curvature / (2 * k * medium) + slicing;
@@ -161,6 +178,7 @@ void ModelKeys::check() const {
   if (!reflected.empty()) refuse("reflected");
   if (!inside.empty()) refuse("inside");
   if (voxel_size) refuse("voxel_size");
+  if (max_iterations != default_max_iterations) refuse("max_iterations");
 }
 
 Light further(Light light, const Value& depth) {
@@ -195,8 +213,7 @@ OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, doubl
                   [&] { return planned_way(light, {.spread = 0.9}, survey, depth, slices); });
 }
 
-void report_choice(const Light& light, SampleModel model, const OneWay& way,
-                   const SampleSurvey& survey) {
+void report_choice(const Light& light, SampleModel model, const OneWay& way) {
   const bool is_chosen = model == SampleModel::automatic;
   light.report({way.is_wide ? "wide_angle" : "split_step",
                 is_chosen
@@ -205,11 +222,11 @@ void report_choice(const Light& light, SampleModel model, const OneWay& way,
                 light.grid().size, light.spectrum().size()});
   if (!is_chosen || is_paraxial(light)) return;
   // Each of two faces takes the share r²/2 from the field, and their echo adds r².
-  const double lost = 2 * survey.reflection * survey.reflection;
+  const double lost = 2 * way.reflection * way.reflection;
   const std::string_view cure = R"(use model = "full_wave", or "wide_angle" to accept that)";
   if (lost > accuracy_of(light)) {
     light.warn(
-        fmt::format("the sample reflects, which changes the light by up to {} and is left out; {}",
+        fmt::format("the sample reflects, which changes the light by some {} and is left out; {}",
                     percent(lost), cure));
   } else if (way.is_wide && way.wide_error > accuracy_of(light)) {
     light.warn(fmt::format(
@@ -218,9 +235,15 @@ void report_choice(const Light& light, SampleModel model, const OneWay& way,
   }
 }
 
-void note_bounces(const Light& light, const SampleSurvey& survey, double depth) {
-  note_medium(light, survey.indices, {0, depth});
-  note_paths(light, {0, 2 * depth * survey.densest * round_trips(light, survey)});
+Interval bounce_paths(const Light& light, const SampleSurvey& survey, double depth) {
+  return {0, 2 * depth * survey.densest * round_trips(light, survey)};
+}
+
+void warn_of_metal(const Light& light, const SampleSurvey& survey, const ModelKeys& keys) {
+  if (!survey.is_metallic || light.components() == 1 || keys.voxel_size) return;
+  light.warn(
+      "voxels do poorly on the surface of a metal, so what it scatters may be off by 30 %; set "
+      "voxel_size, and lower it until the result stays");
 }
 
 Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
@@ -233,9 +256,11 @@ Light through_volume(const Light& light, const Volume& volume, const ModelKeys& 
   const SampleSurvey survey = survey_of(light, volume);
   const double depth = std::ranges::max(interior.depth.values());
   if (keys.model == SampleModel::full_wave) {
-    note_bounces(light, survey, depth);
+    note_medium(light, survey.indices, {0, depth});
+    note_paths(light, bounce_paths(light, survey, depth));
     if (is_uniform(volume.map) && keys.inside.empty())
       return through_layers(light, volume, survey, keys);
+    if (!is_uniform(volume.map)) warn_of_metal(light, survey, keys);
     return by_full_wave(light, keys, interior,
                         [&](const Light& given, const Resolution& resolution) {
                           return voxels_of(given, volume, survey, resolution);
@@ -244,7 +269,7 @@ Light through_volume(const Light& light, const Volume& volume, const ModelKeys& 
   OneWay way = one_way_for(light, keys.model, survey, depth, volume.count);
   const bool is_exact = way.is_wide && is_uniform(volume.map);
   if (is_exact) way.wide_error = 0;
-  report_choice(light, keys.model, way, survey);
+  report_choice(light, keys.model, way);
   if (!is_exact) return sliced(way);
   note_medium(light, survey.indices + around(0, survey.birefringence), {depth, depth});
   return through_layers(light, volume, survey, keys);

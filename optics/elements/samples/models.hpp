@@ -17,6 +17,7 @@ struct ModelKeys {
 
   /// Refuses keys that the model would ignore.
   void check() const;
+  bool needs_voxels() const { return !reflected.empty() || !inside.empty() || voxel_size; }
 };
 
 template <class Sample>
@@ -76,6 +77,8 @@ struct OneWay {
   /// Estimates of the relative errors of the split step and of the wide-angle model.
   double split_error = 0;
   double wide_error = 0;
+  /// The amplitude that the sample reflects at the light's angle.
+  double reflection = 0;
 };
 
 /// The model that is asked for, or with `automatic` the cheapest that meets the accuracy.
@@ -87,15 +90,17 @@ OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, doubl
                            Index slices);
 
 /// Reports the choice. If it was automatic, warns of what it leaves out.
-void report_choice(const Light& light, SampleModel model, const OneWay& way,
-                   const SampleSurvey& survey);
+void report_choice(const Light& light, SampleModel model, const OneWay& way);
 
 /// Takes the light through a volume by the model of its keys. `by_slices` is given samples.
 Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
                      const Interior& interior,
                      const std::function<Light(const Light&, const OneWay&)>& by_slices);
 
-/// Tells a smooth spectrum over which paths light that bounces in a sample interferes.
-void note_bounces(const Light& light, const SampleSurvey& survey, double depth);
+/// The further optical paths of light that bounces in a sample, over which a spectrum interferes.
+Interval bounce_paths(const Light& light, const SampleSurvey& survey, double depth);
+
+/// Warns that voxels which the user has not chosen may be too coarse for a metal.
+void warn_of_metal(const Light& light, const SampleSurvey& survey, const ModelKeys& keys);
 
 }  // namespace undula::optics

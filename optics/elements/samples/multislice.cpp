@@ -107,7 +107,10 @@ Light Multislice::lower(const Light& light) const {
     const optics::Screen screen = way.is_wide ? optics::wide_angle_screen(cuts, way, index_of)
                                               : IndexScreens(given, volume, slice_thickness);
     return optics::through_slices(
-        given, cuts, optics::surrounded(screen, given, optics::bounds_of(given, index)));
+        given, cuts,
+        optics::surrounded(
+            screen, given,
+            role() == Role::discrete ? optics::everywhere : optics::bounds_of(given, index)));
   };
   return optics::through_volume(
       light, optics::volume_of(index, "index", slice_thickness, slices, boundary),

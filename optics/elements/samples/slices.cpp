@@ -113,14 +113,26 @@ Rectangle bounds_of(const Light& light, const Map& medium) {
     if (size == 1) continue;
     bounds[axis] = stated ? window_of(*stated)[axis] : nowhere;
     if (place && place->pitch[axis] > 0)
-      bounds[axis].include(GridAxis(size, place->pitch[axis], place->center[axis]).window());
+      bounds[axis] = GridAxis(size, place->pitch[axis], place->center[axis]).window();
   }
   return bounds;
 }
 
+double finest_pitch(const Light& light) {
+  const Spectrum& spectrum = light.spectrum();
+  return 0.4 * std::ranges::min(spectrum.wavelengths) / std::ranges::max(spectrum.index);
+}
+
 Interior interior_of(const Light& light, const Map& volume, const Value& thickness, Index asked) {
-  return {.depth = scaled(light, thickness, static_cast<double>(std::max(volume.shape().z, asked))),
-          .scatters = is_uniform(volume) ? nowhere : bounds_of(light, volume)};
+  Interior interior{
+      .depth = scaled(light, thickness, static_cast<double>(std::max(volume.shape().z, asked))),
+      .scatters = is_uniform(volume) ? nowhere : bounds_of(light, volume)};
+  const Pair<double> own = placement_of(volume).value_or(Placement{}).pitch;
+  for (const Axis axis : transverse_axes) {
+    if (volume.shape()[axis] > 1 && own[axis] > 0)
+      interior.pitch[axis] = std::max(own[axis], finest_pitch(light));
+  }
+  return interior;
 }
 
 Screen surrounded(Screen screen, const Light& light, const Rectangle& bounds) {

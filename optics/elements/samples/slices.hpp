@@ -25,9 +25,12 @@ using Screen = std::function<Light(const Light& light, const Round& slice)>;
 /// result is deferred if the light is a plane wave without bounds.
 Light through_slices(const Light& light, const Slices& slices, const Screen& screen);
 
-/// Where a map of a medium lies: in the stated window, or in its own where that is wider. It is
-/// endless along an axis that the map lacks.
+/// Where a map of a medium lies: in its own window if it has a pitch, and else in the stated one.
+/// It is endless along an axis that the map lacks.
 Rectangle bounds_of(const Light& light, const Map& medium);
+
+/// A pitch that resolves all the waves that propagate in the medium.
+double finest_pitch(const Light& light);
 
 /// The way through the slices of a volume, or `asked` equal ones.
 Interior interior_of(const Light& light, const Map& volume, const Value& thickness, Index asked);

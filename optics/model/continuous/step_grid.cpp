@@ -166,8 +166,10 @@ Grid divided(const Grid& grid, Pair<double> pitch) {
 
 Grid grid_that_holds(const Light& light) { return as_directed(light, holding(light)); }
 
-StepGrid first_grid(const Light& given, const optics::Interior& interior,
-                    const std::optional<TracedRound>& round) {
+namespace {
+
+StepGrid grid_for_light(const Light& given, const optics::Interior& interior,
+                        const std::optional<TracedRound>& round) {
   const Light light = as_deferred(given);
   const std::optional<Grid> cells = optics::stated_grid(light);
   const std::vector<Term> terms = round ? smooth_terms(light, *round) : std::vector<Term>{};
@@ -185,6 +187,18 @@ StepGrid first_grid(const Light& given, const optics::Interior& interior,
   const bool is_plain =
       std::ranges::all_of(terms, [](const Term& term) { return term.plan.is_plain; });
   return {grid, !is_medium, !interior.fades && is_plain && grid == cells};
+}
+
+}  // namespace
+
+StepGrid first_grid(const Light& light, const optics::Interior& interior,
+                    const std::optional<TracedRound>& round) {
+  const StepGrid first = grid_for_light(light, interior, round);
+  const Grid finer = divided(first.grid, interior.pitch);
+  if (finer == first.grid) return first;
+  if (grids::samples_in(finer) <= limits_of(light).most_samples) return {finer};
+  warn_if_too_large(light, grids::samples_in(finer));
+  return first;
 }
 
 }  // namespace undula::engine

@@ -19,6 +19,8 @@ struct Interior {
   Value depth = {};
   /// Where a medium or a thin step may turn rays, to any direction that its grid carries.
   Rectangle scatters = everywhere;
+  /// The pitch that the step's own detail needs. The grid's cells are divided down to it.
+  Pair<double> pitch = endless;
 };
 
 using StepOnSamples = std::function<Light(const Light&)>;
