@@ -76,6 +76,9 @@ struct AdaptiveOptics {
   double gain = 0;
   Index frames = 0;
 
+  /// The sensor picks its points among the samples of the stated grid.
+  static constexpr Role role = Role::discrete;
+
   Light lower(const Light& star) const {
     const auto frame = [&](const optics::LoopState& state, const optics::Round&) {
       const Signal& commands = state.signals[0];

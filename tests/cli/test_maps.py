@@ -234,7 +234,13 @@ class Grids(MapTest):
                 {"index": "{ re = 2, im = 0.1 }"},
             ),
             ("thin_sample", "index", 1.5 + small[0], "edge", {"thickness": 1e-7}),
-            ("multislice", "index", 1 + small.real / 50, "edge", {"slice_thickness": 1e-6}),
+            (
+                "multislice",
+                "index",
+                1 + small.real / 50,
+                "edge",
+                {"slice_thickness": 1e-6, "model": '"split_step"'},
+            ),
         ]:
             with self.subTest(kind):
                 margins = [(0, 0)] * (values.ndim - 2) + [(1, 1), (2, 1)]

@@ -42,7 +42,7 @@ INSTALLED = {
     r"engine/devices\.": "engine",
     r"engine/gradient\.|optics/(losses|optimize)\.": "optics/design",
     r"engine/footprint\.|optics/toolkit/(interval|rays|demand|low_pass)\.": "optics/grids",
-    r"engine/|optics/toolkit/(working_grids|interior|obliquity)\.": "optics/model",
+    r"engine/|optics/toolkit/(working_grids|interior|obliquity|planes)\.": "optics/model",
     r"optics/toolkit/(members|radiation|scattering|separate_beams)\.": "optics/model",
     r"optics/toolkit(/free_space)?\.": "optics/propagation",
     r"optics/toolkit": "optics/toolkit",

@@ -11,6 +11,7 @@
 #include "optics/design/losses/terms.hpp"
 #include "optics/design/optimize/problem.hpp"
 #include "undula/engine/array_math.hpp"
+#include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
@@ -89,16 +90,19 @@ struct ComplexMask {
   Map transmission;
   Map phase;  ///< As it was given.
 
+  static constexpr Role role = Role::continuous;
+
   Description describe() {
     return {
         "phase_mask", "", {{"transmission", MapSlot{&transmission, MapSlot::Kind::complex}, ""}}};
   }
 
   Light lower(const Light& light) const {
-    if (light.fitted(phase, "phase") != phase) {
+    const bool is_on_stated_grid = optics::stated_grid(light) == light.grid();
+    if (is_on_stated_grid && light.fitted(phase, "phase") != phase) {
       throw InputError("gerchberg_saxton needs the phase on the light's own grid");
     }
-    return light.times(transmission);
+    return light.times(light.fitted(transmission, "phase"));
   }
 };
 

@@ -64,7 +64,7 @@ void record_inside(const Light& light, const Scatterer& sample, const std::strin
   }
   const Distances number(numbers);
   require_free_z_axis(light, number, "inside");
-  Light inside(light.lowering(), light.frame);
+  Light inside = darkness(light);
   inside.frame.grid = lattice.grid;
   inside.z_follows_input = light.z_follows_input;
   inside.frame.z = light.per_plane([&](const Plane& plane) {

@@ -187,6 +187,12 @@ SampleSurvey surveyed(const Light& light, const Volume& volume) {
     }
     slices.finish(pitch_of(light, volume.map), depth);
   }
+  // An optimiser that starts from an empty volume will fill it with something like a cell.
+  constexpr double usual_contrast = 0.03;
+  if (may_change(volume.map) && survey.contrast < usual_contrast / 10) {
+    survey.indices.include(spectrum.index.front() * (1 + usual_contrast));
+    survey.path = survey.indices.width() * depth / 2;
+  }
   return survey;
 }
 

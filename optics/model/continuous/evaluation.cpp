@@ -6,9 +6,9 @@
 #include "optics/grids/bundle.hpp"
 #include "optics/grids/edge_band.hpp"
 #include "optics/grids/imaged_edges.hpp"
+#include "optics/model/continuous/area_factor.hpp"
 #include "optics/model/continuous/band_end.hpp"
 #include "optics/model/continuous/passage.hpp"
-#include "optics/toolkit/shared_edges.hpp"
 
 namespace undula::engine {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "fft/sizes.hpp"
 #include "optics/model/lowering.hpp"
-#include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::engine {
@@ -86,8 +86,8 @@ void watch_rim(const Light& before, const Light& after, const Grid& grid, Index 
 void watch_band(const Light& light, const Interval& band, double share, Index passage, bool ends) {
   Grid grid = light.grid();
   for (const Axis axis : transverse_axes) {
-    constexpr double gap = 8;
-    if (ends && grid.size[axis] > 1) grid.size[axis] = optics::padded_size(gap + grid.size[axis]);
+    constexpr Index gap = 8;
+    if (ends && grid.size[axis] > 1) grid.size[axis] = fft::fast_size(gap + grid.size[axis]);
   }
   const Signal within = sample_real(frequencies_of(grid), RealPattern([=](double x, double y) {
                                       const double own =
