@@ -7,13 +7,18 @@ target_link_libraries(undula_test_support PUBLIC undula undula_private Catch2::C
 # Tests spend their time in the library, and compile twice as fast this way.
 target_compile_options(undula_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
+# These cases take their time on large grids, through code that smaller ones reach too.
+if(UNDULA_SANITIZE)
+  set(left_out "~[large]~[.]")
+endif()
+
 # One program for each folder of Catch2 tests.
 function(undula_add_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE undula_test_support Catch2::Catch2WithMain)
-    add_test(NAME ${folder} COMMAND test_${folder})
+    add_test(NAME ${folder} COMMAND test_${folder} ${left_out})
   endif()
 endfunction()
 
@@ -44,8 +49,8 @@ function(undula_add_python_test folder)
                                        "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli" ${ARGN})
 endfunction()
 
-undula_add_python_test(examples)
 if(NOT UNDULA_SANITIZE)
+  undula_add_python_test(examples)
   undula_add_python_test(dev)
   undula_add_python_test(layers)
   add_subdirectory(docs)

@@ -101,7 +101,8 @@ std::vector<Specimen> specimens_off_edges() {
   return all;
 }
 
-TEST_CASE("Every parameter's gradient agrees with finite differences, or is refused by name") {
+TEST_CASE("Every parameter's gradient agrees with finite differences, or is refused by name",
+          "[large]") {
   std::set<std::string> checked;
   std::set<std::string> refused;
   for (const Specimen& specimen : specimens_off_edges()) {

@@ -61,7 +61,7 @@ TEST_CASE("Voxels in open space have gradients", "[thick]") {
                   {{4, 3}, 120_nm}, {"sample/index", "beam/waist"});
 }
 
-TEST_CASE("A bead has gradients for its radius, index and position", "[thick]") {
+TEST_CASE("A bead has gradients for its radius, index and position", "[thick][large]") {
   const SampleModel model = GENERATE(SampleModel::automatic, SampleModel::full_wave);
   const Bead bead{.radius = 300_nm, .center = {70_nm, -40_nm}, .index = 1.35, .model = model};
   const PlaneWave wave =

@@ -67,7 +67,7 @@ double structure(const Array& samples, Pair<Index> step) {
   return total / count;
 }
 
-TEST_CASE("Turbulence has Kolmogorov's structure function, out to the window's width") {
+TEST_CASE("Turbulence has Kolmogorov's structure function, out to the window's width", "[large]") {
   const Grid grid{.size = {33, 24}, .pitch = {10_mm, 12_mm}};
   Turbulence air{
       .fried_parameter = 3.0, .seed = batch(linspace(1, 1500, 1500)), .waves_per_octave = 4};

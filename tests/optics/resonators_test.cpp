@@ -86,7 +86,7 @@ std::string warnings_of(const System& steps, const Setting& where) {
 
 const System apodized = two_mirrors(GaussianApodizer{1.2_mm}, 1, 0.7);
 
-TEST_CASE("A stable resonator has the waist and the Gouy phases of its g parameters") {
+TEST_CASE("A stable resonator has the waist and the Gouy phases of its g parameters", "[large]") {
   const double g = 0.7;
   const Grid wide{.size = {45, 49}, .pitch = {110_um, 100_um}};
   const Modes modes({two_mirrors(GaussianApodizer{1.55_mm, 8}, 1, g), 3},
@@ -273,7 +273,8 @@ TEST_CASE("Warnings are judged on the modes") {
   CHECK_THAT(warnings_of(apodized, {{15, 600_um}, wavelength}), ContainsSubstring("finer pitch"));
 }
 
-TEST_CASE("Modes keep their order where sampling errs by more than their losses differ") {
+TEST_CASE("Modes keep their order where sampling errs by more than their losses differ",
+          "[large]") {
   // Light that the iris scatters aliases on this grid, and gives the third order a false gain.
   const Propagate across{length};
   const System trip{CircularAperture{1.25_mm}, Mirror{}, across, Mirror{.focal_length = 0.5},

@@ -130,7 +130,7 @@ TEST_CASE("A vortex coronagraph leaves no starlight within the pupil") {
   CHECK(power_of(system, {{33, 32}, 40e-6}) < 1e-4 * pi * radius * radius);
 }
 
-TEST_CASE("A coronagraph's relief leaks starlight away from its design wavelength") {
+TEST_CASE("A coronagraph's relief leaks starlight away from its design wavelength", "[large]") {
   const double stop = 0.3e-3;
   const double focal_length = 0.2;
   const System system{PlaneWave{},

@@ -519,7 +519,7 @@ TEST_CASE("A real lens also serves in a paraxial scene, in the discrete model an
   CHECK(error_of(lens(Setting{.spectrum = wavelength}, without_warnings()), focus) < 3e-3);
 }
 
-TEST_CASE("A lens's gradients agree with differences of whole runs") {
+TEST_CASE("A lens's gradients agree with differences of whole runs", "[large]") {
   const auto [key, step] = GENERATE(table<std::string, double>({{"surfaces.1.radius", 2e-7},
                                                                 {"surfaces.1.thickness", 1e-6},
                                                                 {"surfaces.1.conic", 1e-3},

@@ -245,7 +245,7 @@ TEST_CASE("Speckle that fills its band crosses a sample as it crosses free space
                        System{Propagate{depth}}(speckle, silent).samples()) < default_accuracy);
 }
 
-TEST_CASE("The medium surrounds a sample's map, and carries what that scatters") {
+TEST_CASE("The medium surrounds a sample's map, and carries what that scatters", "[large]") {
   const auto index_on = [](const Grid& where) {
     return sampled(where, [](double x, double y) {
       return 1 + 1e-4 * std::exp(-std::pow(std::hypot(x, y) / 60e-6, 2)) *
@@ -274,7 +274,7 @@ TEST_CASE("A plane wave stays unbounded through one sample after another") {
   CHECK(relative_error(field.samples(), truth.samples()) < default_accuracy);
 }
 
-TEST_CASE("A step on samples carries the waves from a hard edge") {
+TEST_CASE("A step on samples carries the waves from a hard edge", "[large]") {
   const double radius = 100e-6;
   const double distance = way / 2;
   const System hole{PlaneWave{}, CircularAperture{radius, {grid.center.x, grid.center.y}}};

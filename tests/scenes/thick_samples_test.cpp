@@ -137,7 +137,7 @@ TEST_CASE("A tiny bead scatters as Rayleigh's dipole does", "[thick]") {
   CHECK(relative_error(scattered, expected) < 0.01);
 }
 
-TEST_CASE("A wide beam meets voxels as a plane wave does", "[thick]") {
+TEST_CASE("A wide beam meets voxels as a plane wave does", "[thick][large]") {
   const Setting setting = in_medium({15, 200_nm});
   const auto records = [&](const Element& source) {
     return System{source,

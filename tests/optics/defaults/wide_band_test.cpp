@@ -123,7 +123,7 @@ TEST_CASE("A mirror and a prism turn each wave that a map has made", "[defaults]
 }
 
 TEST_CASE("A mirror behind a map keeps the power of a beam that outgrows the window",
-          "[defaults]") {
+          "[defaults][large]") {
   const Grid grid{{49, 40}, 4_um};
   const Map fringes =
       testing::sampled(grid, [](double x, double) { return turn(0.3 * std::sin(x / 9_um)); });
