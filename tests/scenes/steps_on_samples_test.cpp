@@ -132,7 +132,7 @@ TEST_CASE("Light passes the screens of a long repeat outside the stated window")
 
 TEST_CASE("Light that is finer than the pitch is resolved where it next meets samples") {
   const Mask clear = tilt_by(0);
-  const Grid fine{{4 * 41, 36}, {2e-6, 9e-6}, grid.center};
+  const Grid fine{{Index{4} * 41, 36}, {2e-6, 9e-6}, grid.center};
   constexpr double steep = 100e3;
   const Mask fine_tilt{placed(sampled(fine, [](double x, double) { return turn(steep * x); }),
                               {fine.pitch, fine.center})};

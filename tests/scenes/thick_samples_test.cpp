@@ -365,6 +365,12 @@ TEST_CASE("Light tunnels through a gap at the critical angle, and a one-way mode
   CHECK(std::abs(System{wave, gap}(setting, strict).at({.x = 1, .y = 1}) - passed) < 1e-4);
 }
 
+TEST_CASE("A one-way model warns of small beads that lie close together", "[thick]") {
+  const System lattice{PlaneWave{},
+                       Bead{.radius = 400_nm, .index = 1.4, .boundary = Boundary::periodic}};
+  CHECK_THROWS_WITH(lattice(in_medium({16, 100_nm}, 1.33), strict), ContainsSubstring("too steep"));
+}
+
 TEST_CASE("The full-wave solver refuses what it cannot do", "[thick]") {
   const auto run = [](const Element& sample, const Options& options = {}) {
     return System{PlaneWave{}, sample}(in_medium({{24, 1}, 35_nm}), options);

@@ -154,6 +154,7 @@ Signal jones_for(const Light& light, const PerPlane<FieldPoints>& fields, const 
                  std::size_t entries) {
   const auto matrices = each(fields, [&](const FieldPoints& field) {
     std::vector<SmoothFit> fits;
+    fits.reserve(entries);
     for (std::size_t entry = 0; entry < entries; ++entry) {
       fits.emplace_back(middle_of(field.beam.extent), half_widths(field.beam.extent),
                         tolerance_of(light) / 8, [&](const Vec2& place) {

@@ -276,7 +276,7 @@ Light through_layers(const Light& given, const Volume& volume, const SampleSurve
   };
   if (volume.boundary == Boundary::periodic)
     return with_ez(further(behind(light, transmission, walk, volume.boundary), volume.depth()));
-  const Light moved = through_medium(light, index, volume.depth());
+  Light moved = through_medium(light, index, volume.depth());
   const bool is_plain_glass = !reflects && volume.map.shape() == Shape{} &&
                               !may_change(volume.map) && !is_complex(volume.map.type()) &&
                               std::abs(index - survey.indices.low) < 1e-12;

@@ -123,7 +123,9 @@ OneWay planned_way(const Light& light, const Angles& angles, const SampleSurvey&
       0.06 * std::min(bent, 10 * survey.curvature / k) * std::min(k * survey.path / medium, 1.0);
   const double turning =
       light.components() == 1 ? 0 : survey.curvature / (k * medium) * (0.65 + 2 * angles.chief);
-  way.wide_error = retardance * about_chief + std::hypot(twice, turning);
+  // In a period, what sharp detail sends along the slices meets the next period, and never leaves.
+  const double grazing = 0.8 * survey.curvature / (k * medium) * std::sqrt(survey.coverage);
+  way.wide_error = retardance * about_chief + std::hypot(twice, turning, grazing);
   if (!std::isfinite(way.split_error)) return {};
   const double steps = std::clamp(std::ceil(std::sqrt(2 * slicing / accuracy)), 1.0, most_steps);
   way.steps = std::lround(steps);

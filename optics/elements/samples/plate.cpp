@@ -251,7 +251,7 @@ Light Plate::filtered(const Light& light) const {
 Light Plate::behind_slab(const Light& light) const {
   if (slab_ == Slab::none) return light;
   if (slab_ == Slab::free_space) {
-    const Light crossed = through_slab(light, slab_index_, slab_thickness_, is_matter_first_);
+    Light crossed = through_slab(light, slab_index_, slab_thickness_, is_matter_first_);
     if (block_ == Rectangle(everywhere)) return crossed;
     Light within = part_at_block(crossed, block_, false);
     const Light beside = part_at_block(light, block_, true);

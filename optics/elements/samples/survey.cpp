@@ -44,7 +44,7 @@ class SliceSurvey {
     }
   }
 
-  void finish(Pair<double> pitch, double depth) {
+  void finish(Pair<double> pitch, double depth, Boundary boundary) {
     note_face(std::vector<Complex>(before_.size(), medium_));
     survey_.reflection = std::max(survey_.reflection, std::min(std::abs(echo_), 1.0));
     survey_.mean_index = medium_ + paths_[middle()] / depth;
@@ -60,6 +60,8 @@ class SliceSurvey {
       squares[2] += weight * (bend_x + bend_y) * (bend_x + bend_y);
     }
     if (weights == 0) return;
+    if (boundary == Boundary::periodic)
+      survey_.coverage = weights * weights / (squares[0] * static_cast<double>(paths_.size()));
     survey_.path = std::max(survey_.path, std::sqrt(squares[0] / weights));
     survey_.slope = std::max(survey_.slope, std::sqrt(squares[1] / weights));
     survey_.curvature = std::max(survey_.curvature, std::sqrt(squares[2] / weights));
@@ -185,7 +187,7 @@ SampleSurvey surveyed(const Light& light, const Volume& volume) {
         slices.add(*slice, depth * share, stride == 1 || plane.z == 0 || plane.z > start);
       }
     }
-    slices.finish(pitch_of(light, volume.map), depth);
+    slices.finish(pitch_of(light, volume.map), depth, volume.boundary);
   }
   // An optimiser that starts from an empty volume will fill it with something like a cell.
   constexpr double usual_contrast = 0.03;
@@ -242,6 +244,11 @@ SampleSurvey survey_of(const Light& light, const Bead& bead) {
     return 0;
   });
   survey.mean_index = survey.indices.middle();
+  if (bead.boundary == Boundary::periodic) {
+    const double area = std::numbers::pi * std::pow(std::ranges::max(bead.radius.values()), 2);
+    survey.coverage =
+        std::min(area / (light.grid().width(Axis::x) * light.grid().width(Axis::y)), 1.0);
+  }
   // The choices that follow from it stay while a gradient changes the bead a little.
   const auto is_near = [](double one, double other) {
     return std::abs(one - other) <= 0.05 * other + 1e-9;

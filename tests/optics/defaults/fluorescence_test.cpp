@@ -113,7 +113,8 @@ TEST_CASE("A fluorescent volume scatters its light as Born's integral says", "[d
       const Pattern arriving = voxel.wave_at(-behind);
       for (int number = 0; number < 15 * 15; ++number) {
         const double x = 1.2_um + (number % 15 - 7) * step;
-        const double y = -0.5_um + (number / 15 - 7) * step;
+        const Index row = number / 15 - 7;
+        const double y = -0.5_um + static_cast<double>(row) * step;
         const double path = std::hypot(at_x - x, at_y - y, behind);
         total += weight * 0.5_um * arriving(x, y) * bump(x, y) * turn(path / green) / path;
       }
@@ -171,7 +172,7 @@ TEST_CASE("A fluorescent voxel in denser matter has the aberration of the mismat
         return total * wavenumber / green;
       }) < 0.01);
   const Array block({.x = 14, .y = 14}, SampleType::float64);
-  for (Index number = 0; number < 14 * 14; ++number)
+  for (Index number = 0; number < Index{14} * 14; ++number)
     block.set({.x = number % 14, .y = number / 14}, index);
   voxel.source.index = placed(block, {.pitch = 1_um, .center = voxel.place});
   // The block's edges add a ripple. The split step is off by a radian at the pupil's rim.
