@@ -45,8 +45,10 @@ System microscope(const Array& index) {
     along_x.push_back(std::asin(step * std::trunc(sines.real() / step)));
     along_y.push_back(std::asin(step * std::trunc(sines.imag() / step)));
   }
-  const Multislice sample{
-      .index = index, .slice_thickness = 2 * pitch, .boundary = Boundary::periodic};
+  const Multislice sample{.index = index,
+                          .slice_thickness = 2 * pitch,
+                          .boundary = Boundary::periodic,
+                          .model = SampleModel::wide_angle};
   return {
       PlaneWave{.tilt = {batch(along_x), batch(along_y)}},
       vary(sample, "cell", {"index"}),
