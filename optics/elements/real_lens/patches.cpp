@@ -225,7 +225,8 @@ bool may_reach(FieldPoints field, const Grid& output) {
   field.band = field.beam.band;
   const Rectangle lit = landing_of(field, Vec2::Zero()).places;
   return std::ranges::all_of(transverse_axes, [&](Axis axis) {
-    return !(around(lit[axis].middle(), 0.6 * lit[axis].width()) & window_of(output)[axis]).is_empty();
+    return !(around(lit[axis].middle(), 0.6 * lit[axis].width()) & window_of(output)[axis])
+                .is_empty();
   });
 }
 

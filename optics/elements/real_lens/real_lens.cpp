@@ -29,7 +29,10 @@ double rim_height(const Face& face, const Light& light) {
 /// The part of a lens up to the plane of a surface's rim, and the part from there on.
 std::pair<LensPart, LensPart> cut_at(const LensPart& whole, const Cut& cut, const Light& light) {
   const std::size_t number = cut.face;
-  LensPart first{.heading = whole.heading, .may_be_lost = whole.may_be_lost, .notes_colour = whole.notes_colour, .baffle = number + 1};
+  LensPart first{.heading = whole.heading,
+                 .may_be_lost = whole.may_be_lost,
+                 .notes_colour = whole.notes_colour,
+                 .baffle = number + 1};
   first.lenses = each(whole.lenses, [&](const SharedLens& lens) {
     Prescription part = *lens;
     const Face face = part.faces[number];

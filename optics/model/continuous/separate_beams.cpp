@@ -27,8 +27,9 @@ double amplitude_of(const SharedLink& last) { return engine::term_of(*last).ampl
 bool parts_orders(const Light& light, const Term& term, const Term::Step& step) {
   const auto later = std::span(term.path.stages).subspan(step.stage + 1);
   if (step.part || step.link->sketch.first_part >= step.link->sketch.last_part ||
-      step.main_band() == 0 ||
-      std::ranges::any_of(later, [](const grids::Stage& stage) { return stage.factor.has_value(); }))
+      step.main_band() == 0 || std::ranges::any_of(later, [](const grids::Stage& stage) {
+        return stage.factor.has_value();
+      }))
     return false;
   const PerPlane<RayBounds> arriving = ray_bounds(along(light, step.link->before));
   return std::ranges::any_of(arriving.values(), [&](const RayBounds& rays) {
@@ -85,8 +86,9 @@ Value free_path_of(const Light& beam) {
   const Term term = engine::term_of(*beam.deferred->paths.front());
   const PerPlane<Transport>& way = term.path.stages.back().arrival;
   if (!way.given() || way.values().front().wavelength == 0 || way.shape().z > 1) return 0.0;
-  const auto last = std::ranges::find_if(term.steps.rbegin(), term.steps.rend(),
-                                         [](const Term::Step& step) { return bool{step.link->lower}; });
+  const auto last =
+      std::ranges::find_if(term.steps.rbegin(), term.steps.rend(),
+                           [](const Term::Step& step) { return bool{step.link->lower}; });
   if (!last->link->sketch.transport || !last->link->sketch.after.is_uniform() ||
       last->link->is_varied || last->is_left_out)
     return 0.0;

@@ -105,8 +105,8 @@ class Splitter {
   Index plans_left_ = 1500;
 };
 
-/// About the share of a beam's amplitude that falls in the window. It is 1 if the beam's middle lies
-/// in it or near it, since the light may be gathered there.
+/// About the share of a beam's amplitude that falls in the window. It is 1 if the beam's middle
+/// lies in it or near it, since the light may be gathered there.
 double share_in(const optics::Rectangle& window, const grids::Bundle& beam) {
   if (beam.hull(window).is_empty()) return 0;
   if (beam.bright.is_empty()) return 1;
