@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 os.environ["MPLBACKEND"] = "agg"
-os.environ["JAX_PLATFORMS"] = "cpu"
+# With JAX_PLATFORMS=cpu,cuda the tests of JAX on a GPU run too.
+os.environ.setdefault("JAX_PLATFORMS", "cpu")
 
 
 @pytest.fixture(autouse=True)
