@@ -31,6 +31,7 @@
 #include "undula/optics/toolkit/radiation.hpp"
 #include "undula/optics/toolkit/ray_tracing.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
+#include "undula/optics/toolkit/refinement.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
 #include "undula/optics/toolkit/resolution.hpp"
 #include "undula/optics/toolkit/rings.hpp"

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "optics/elements/full_wave/convergence.hpp"
 #include "optics/elements/full_wave/faces.hpp"
 #include "optics/elements/full_wave/green.hpp"
 #include "optics/elements/full_wave/voxel_radiation.hpp"
@@ -17,21 +18,28 @@
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/refinement.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula::optics {
 namespace {
 
-SolverOptions solver_options(const Light& light, const Scatterer& sample, const ModelKeys& keys) {
+using MakeVoxels = std::function<Scatterer(const Light&, const Resolution&)>;
+
+/// Whether the sample scatters too weakly to hold light.
+bool is_weak(const Light& light, const Scatterer& sample, const ModelKeys& keys) {
   const Lattice& lattice = sample.lattice;
   const double size = std::max({lattice.grid.width(Axis::x), lattice.grid.width(Axis::y),
                                 std::ranges::max(lattice.depth.values())});
   const double delay = full_turn * sample.contrast * size / medium_wavelengths(light).low;
   // A grating guides light at any contrast, and an optimiser may raise the contrast.
-  const bool is_weak = sample.contrast < (has_varied_parameters(light) ? 0.1 : 0.3) && delay < 25 &&
-                       keys.boundary == Boundary::open;
+  return sample.contrast < (has_varied_parameters(light) ? 0.1 : 0.3) && delay < 25 &&
+         keys.boundary == Boundary::open;
+}
+
+SolverOptions solver_options(const Light& light, const Scatterer& sample, const ModelKeys& keys) {
   const double rounding = light.precision() == Precision::float32 ? 3e-6 : 1e-13;
-  return {.method = is_weak ? KrylovMethod::bicgstab : KrylovMethod::bicg,
+  return {.method = is_weak(light, sample, keys) ? KrylovMethod::bicgstab : KrylovMethod::bicg,
           .tolerance =
               std::clamp(accuracy_of(light) / 100, rounding, default_tolerance(light.precision())),
           .max_iterations = keys.max_iterations,
@@ -75,9 +83,14 @@ void record_inside(const Light& light, const Scatterer& sample, const std::strin
   inside.record(name, "field", broadcast_to(inside.flattened().envelope, inside.shape()));
 }
 
-/// Solves for the voxels, and returns their polarization.
-Signal solved_sample(const Light& light, const Scatterer& sample, const Faces& faces,
-                     const ModelKeys& keys) {
+Faces faces_of(const Light& light, const Scatterer& sample, const ModelKeys& keys) {
+  const Lattice& lattice = sample.lattice;
+  if (keys.boundary == Boundary::periodic) return Faces::periodic(light, lattice, sample.overhang);
+  return Faces::open(light, lattice, sample.overhang,
+                     near_fade(light, std::ranges::max(lattice.depth.values())));
+}
+
+SolvedVoxels solved(const Light& light, const Scatterer& sample, const ModelKeys& keys) {
   const Lattice& lattice = sample.lattice;
   const Green green = keys.boundary == Boundary::open ? Green::open(light, lattice)
                                                       : Green::periodic(light, lattice);
@@ -88,12 +101,33 @@ Signal solved_sample(const Light& light, const Scatterer& sample, const Faces& f
                    1e9 * lattice.grid.pitch.y, 1e9 * lattice.spacing.values().front()),
        {green.padded()[0], green.padded()[1]},
        light.spectrum().size()});
-  const std::function<Signal()> incident = faces.incident();
+  const std::function<Signal()> incident = faces_of(light, sample, keys).incident();
   Signal polarization = polarization_of(light, sample.susceptibility, green, incident,
                                         solver_options(light, sample, keys));
-  if (!keys.inside.empty())
-    record_inside(light, sample, keys.inside, green(polarization) + incident());
-  return polarization;
+  return {sample, incident, [=] { return green(polarization) + incident(); }, polarization};
+}
+
+/// Solves on the voxels that earlier attempts have found to be needed, and watches if they are
+/// enough. The record of the field inside stays on the first voxels, so that it keeps its shape.
+SolvedVoxels solved_finely(const Light& light, const ModelKeys& keys, const MakeVoxels& voxels) {
+  const auto at = [&](Index level) {
+    return voxels(light, {keys.voxel_size, !keys.reflected.empty(), !keys.inside.empty(), level});
+  };
+  const Index level = keys.voxel_size ? 0 : refinement_of(light);
+  SolvedVoxels fine = solved(light, at(level), keys);
+  // The voxels of a metal converge too slowly, and have a warning of their own.
+  const bool is_watched = !keys.voxel_size && !fine.sample.has_metal_surface;
+  if (is_watched && level > 0) {
+    watch_convergence(light, keys, level, fine, solved(light, at(level - 1), keys));
+  } else if (is_watched && !is_weak(light, fine.sample, keys)) {
+    watch_stored_energy(light, keys, fine);
+  }
+  if (keys.inside.empty()) return fine;
+  const Scatterer first = level == 0 ? fine.sample : at(0);
+  const Signal field = fine.field();
+  record_inside(light, first, keys.inside,
+                level == 0 ? field : on_coarser_lattice(field, fine.sample.lattice, first.lattice));
+  return fine;
 }
 
 /// Whether the samples of a period lack an order that a grating of that period sends on.
@@ -136,9 +170,10 @@ void watch_orders(const Light& light, const Scatterer& sample, const Signal& pol
 }
 
 Light in_period(const Light& light, const ModelKeys& keys, const Value& depth,
-                const Scatterer& sample) {
-  const Faces faces = Faces::periodic(light, sample.lattice, sample.overhang);
-  const Signal polarization = solved_sample(light, sample, faces, keys);
+                const SolvedVoxels& solution) {
+  const Scatterer& sample = solution.sample;
+  const Signal& polarization = solution.polarization;
+  const Faces faces = faces_of(light, sample, keys);
   watch_orders(light, sample, polarization);
   if (!keys.reflected.empty()) {
     const Light back = as_period(filtered(light, faces.scattered(polarization, Face::front)));
@@ -149,12 +184,9 @@ Light in_period(const Light& light, const ModelKeys& keys, const Value& depth,
 }
 
 Light in_open_space(const Light& light, const ModelKeys& keys, const Value& depth,
-                    const Scatterer& sample) {
-  const Fade fade = near_fade(light, std::ranges::max(sample.lattice.depth.values()));
-  const PolarizedVoxels voxels{
-      sample.lattice, sample.overhang,
-      solved_sample(light, sample, Faces::open(light, sample.lattice, sample.overhang, fade),
-                    keys)};
+                    const SolvedVoxels& solution) {
+  const PolarizedVoxels voxels{solution.sample.lattice, solution.sample.overhang,
+                               solution.polarization};
   if (!keys.reflected.empty())
     send_back(radiated_by(voxels.turned(), turned_back(light, keys.boundary)), keys);
   const Light passed = continued(
@@ -166,13 +198,12 @@ Light in_open_space(const Light& light, const ModelKeys& keys, const Value& dept
 
 Light by_full_wave(const Light& light, const ModelKeys& keys, const Interior& interior,
                    const std::function<Scatterer(const Light&, const Resolution&)>& voxels) {
-  const Resolution resolution{keys.voxel_size, !keys.reflected.empty()};
   if (keys.boundary == Boundary::periodic) {
     const Light period = with_tilt_alone(light);
-    return in_period(period, keys, interior.depth, voxels(period, resolution));
+    return in_period(period, keys, interior.depth, solved_finely(period, keys, voxels));
   }
   return around_scatterer(light, interior, [&](const Light& given) {
-    return in_open_space(given, keys, interior.depth, voxels(given, resolution));
+    return in_open_space(given, keys, interior.depth, solved_finely(given, keys, voxels));
   });
 }
 

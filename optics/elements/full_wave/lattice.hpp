@@ -30,6 +30,9 @@ using VoxelFunction = std::function<Result(const VolumeSize& voxel)>;
 Signal sample_volume(const VolumeSize& size, const PerPlane<VoxelFunction<Complex>>& functions);
 Signal sample_volume(const VolumeSize& size, const PerPlane<VoxelFunction<double>>& functions);
 
+/// A volume at the voxels of a coarser lattice with the same middle, by cubic interpolation.
+Signal on_coarser_lattice(Signal volume, const Lattice& from, const Lattice& to);
+
 /// The wavenumber of a bin of a transform with zero frequency first.
 double bin_wavenumber(Index bin, Index size, double pitch);
 

@@ -33,6 +33,12 @@ double voxel_for(const Light& light, const SampleSurvey& survey, const Resolutio
                   finest_pitch(light));
 }
 
+/// The inverse of that rule.
+double error_of(const Light& light, const SampleSurvey& survey, double voxel) {
+  const double samples = shortest_wavelength(light, survey) / voxel;
+  return std::min(survey.contrast, 3.0) * std::pow(0.6 / std::max(samples - 2, 0.1), 2);
+}
+
 /// Samples make a step between two slices reflect too strongly, by the share (k·spacing)²/6. That
 /// changes the light that passes only in second order.
 double spacing_for(const Light& light, const SampleSurvey& survey, const Resolution& resolution) {
@@ -48,9 +54,17 @@ Index parts_of(double length, double longest) {
   return std::lround(std::clamp(std::ceil(length / longest - 1e-6), 1.0, 1e6));
 }
 
+/// The same at a level of refinement, each of which has more than the last.
+Index parts_of(double length, double longest, Index level) {
+  Index parts = parts_of(length, longest);
+  for (; level > 0 && longest < endless; --level)
+    parts = std::lround(refinement_ratio * static_cast<double>(parts));
+  return parts;
+}
+
 /// The same window, with each cell divided evenly.
-GridAxis divided(const GridAxis& cells, double longest) {
-  const Index parts = parts_of(cells.pitch, longest);
+GridAxis divided(const GridAxis& cells, double longest, Index level) {
+  const Index parts = parts_of(cells.pitch, longest, level);
   if (parts == 1) return cells;
   GridAxis fine(cells.size * parts, cells.pitch / static_cast<double>(parts), 0);
   fine.center = cells.window().middle() - fine.window().middle();
@@ -113,7 +127,8 @@ class SphereProfile {
   /// In voxels: past this depth to either side of the surface, the ripple is left out.
   static constexpr double ripple_depth = 2.5;
 
-  /// The ripple is cut to `overshoot`, so that it takes no ε near zero.
+  /// The ripple levels off at `overshoot`, before it takes ε or 1/ε through zero. Any more cutting
+  /// would blur the surface, and so shift resonances.
   SphereProfile(double radius, double voxel, double overshoot)
       : radius_(radius),
         voxel_(voxel),
@@ -132,7 +147,8 @@ class SphereProfile {
     const double kept = 1 - std::pow(depth / ripple_depth, 8);
     const double smooth = plain + (filling - plain) * kept * kept;
     const double inside = std::clamp(smooth, 0.0, 1.0);
-    return inside + overshoot_ * std::tanh((smooth - inside) / overshoot_);
+    const double ripple = smooth - inside;
+    return inside + ripple / std::pow(1 + std::pow(ripple / overshoot_, 4), 0.25);
   }
 
  private:
@@ -148,7 +164,7 @@ class SphereProfile {
           radius + ripple_depth - static_cast<double>(entry - Stencil::reach) / steps;
       for (Index node = 0; node < std::lround(2.25 * pi / step); ++node) {
         const double q = (static_cast<double>(node) + 0.5) * step;
-        const double passed = std::erfc((q / pi - 1.1) / 0.25) / 2;
+        const double passed = std::erfc((q / pi - 1.05) / 0.25) / 2;
         const double wave = distance == 0 ? 1 : std::sin(q * distance) / (q * distance);
         table[entry] += 2 / pi * step * passed * wave *
                         (std::sin(q * radius) / q - radius * std::cos(q * radius));
@@ -163,13 +179,18 @@ class SphereProfile {
   OnDemand<std::vector<double>> table_;
 };
 
-Lattice lattice_around(const Light& light, const Bead& bead, double voxel) {
+/// `first_voxel` is the size at level 0.
+Lattice lattice_around(const Light& light, const Bead& bead, double first_voxel,
+                       const Resolution& resolution) {
   const Rectangle bounds = bounds_of(light, bead);
-  const auto covering = [&](double width) {
-    return parts_of(width, voxel) + std::lround(2 * SphereProfile::ripple_depth) - 1;
-  };
+  const double shrinking = std::pow(refinement_ratio, resolution.level);
+  const double voxel = first_voxel / shrinking;
+  const double margins =
+      2 * SphereProfile::ripple_depth * (resolution.shows_inside ? shrinking : 1) - 1;
+  const auto covering = [&](double width) { return parts_of(width, voxel) + std::lround(margins); };
   const auto along = [&](Axis axis) {
-    if (bead.boundary == Boundary::periodic) return divided({light.grid(), axis}, voxel);
+    if (bead.boundary == Boundary::periodic)
+      return divided({light.grid(), axis}, first_voxel, resolution.level);
     GridAxis voxels(covering(bounds[axis].width()), voxel, 0);
     voxels.center = bounds[axis].middle() - voxels.window().middle();
     return voxels;
@@ -249,43 +270,60 @@ Scatterer voxels_of(const Light& light, const Volume& volume, const SampleSurvey
   dark.frame.grid = cells;
   slice_count(dark, volume.map, volume.key, volume.count);
   const double voxel = voxel_for(light, survey, resolution);
-  const auto along = [&](Axis axis) {
-    if (volume.boundary == Boundary::open) return divided({cells, axis}, voxel);
-    return divided({light.grid(), axis},
-                   volume.map.shape()[axis] == 1 ? endless : std::min(voxel, cells.pitch[axis]));
+  const auto lattice_at = [=, period = light.grid(),
+                           spacing = spacing_for(light, survey, resolution)](Index level) {
+    const auto along = [&](Axis axis) {
+      if (volume.boundary == Boundary::open) return divided({cells, axis}, voxel, level);
+      return divided({period, axis},
+                     volume.map.shape()[axis] == 1 ? endless : std::min(voxel, cells.pitch[axis]),
+                     level);
+    };
+    const Index parts = parts_of(std::ranges::max(volume.thickness.values()), spacing, level);
+    const auto times = [&](double factor) {
+      return each(volume.thickness, [=](double one) { return one * factor; });
+    };
+    return Lattice{grid_of({along(Axis::x), along(Axis::y)}), volume.count * parts,
+                   times(1 / static_cast<double>(parts)), times(0.5 / static_cast<double>(parts)),
+                   volume.depth()};
   };
-  const Index parts =
-      parts_of(std::ranges::max(volume.thickness.values()), spacing_for(light, survey, resolution));
-  const auto times = [&](double factor) {
-    return each(volume.thickness, [=](double one) { return one * factor; });
-  };
-  const Lattice lattice{grid_of({along(Axis::x), along(Axis::y)}), volume.count * parts,
-                        times(1 / static_cast<double>(parts)),
-                        times(0.5 / static_cast<double>(parts)), volume.depth()};
+  const Lattice lattice = lattice_at(resolution.level);
   require_countable(lattice);
+  double longest = std::ranges::max(lattice.spacing.values());
+  for (const Axis axis : transverse_axes) {
+    if (volume.map.shape()[axis] > 1) longest = std::max(longest, lattice.grid.pitch[axis]);
+  }
   const Signal values = on_lattice(light, volume, cells, lattice);
   const Signal scale =
       Map(light.per_plane([](const Plane& plane) { return std::pow(plane.index(), -2); }));
   return {lattice,
           {volume.is_tensor() ? values * scale - unit_matrix() : values * values * scale - 1.0},
           0.0,
-          survey.contrast};
+          survey.contrast,
+          error_of(light, survey, longest),
+          survey.is_metallic && light.components() > 1,
+          lattice_at};
 }
 
-Scatterer voxels_of(const Light& light, const Bead& bead, const Resolution& resolution) {
-  const SampleSurvey survey = survey_of(light, bead);
+Scatterer voxels_of(const Light& light, const Bead& bead, const SampleSurvey& survey,
+                    const Resolution& resolution) {
+  const double radius = std::ranges::min(bead.radius.values());
   double voxel = voxel_for(light, survey, resolution);
   if (!resolution.voxel_size) {
     // The waves that a surface sends back have twice the wavenumber, and a small bead has a near
     // field on the scale of its radius.
     voxel = std::min({voxel, shortest_wavelength(light, survey) / (resolution.reflects ? 6 : 3),
-                      std::ranges::min(bead.radius.values()) *
-                          std::min(3 * std::sqrt(accuracy_of(light) / survey.contrast), 0.3)});
+                      radius * std::min(3 * std::sqrt(accuracy_of(light) / survey.contrast), 0.3)});
   }
-  const Lattice lattice = kept_lattice(light, lattice_around(light, bead, voxel));
+  const auto lattice_at = [=](Index level) {
+    Resolution other = resolution;
+    other.level = level;
+    return lattice_around(light, bead, voxel, other);
+  };
+  const Lattice lattice = kept_lattice(light, lattice_at(resolution.level));
   require_countable(lattice);
   voxel = lattice.spacing.values().front();
-  const double overshoot = 0.25 / (survey.contrast * (2 + survey.contrast) + 1e-3);
+  const double strongest = survey.contrast * (2 + survey.contrast);
+  const double overshoot = light.components() == 1 ? 1 : 0.95 / (strongest + 1e-3);
   const Signal filling = about_bead(light, bead, lattice, [&](const Plane& plane) {
     return [profile = SphereProfile(plane(bead.radius), voxel, overshoot)](
                const auto&, double distance) { return profile(distance); };
@@ -314,7 +352,11 @@ Scatterer voxels_of(const Light& light, const Bead& bead, const Resolution& reso
   }
   const Value overhang = light.per_plane(
       [&](const Plane& plane) { return plane(bead.radius) - plane(lattice.depth) / 2; });
-  return {lattice, voxels, overhang, survey.contrast};
+  const double error =
+      std::max(error_of(light, survey, voxel), survey.contrast * std::pow(voxel / (3 * radius), 2));
+  return {lattice,         voxels, overhang,
+          survey.contrast, error,  survey.is_metallic && light.components() > 1,
+          lattice_at};
 }
 
 }  // namespace undula::optics

@@ -26,13 +26,25 @@ struct Scatterer {
   Value overhang = 0.0;
   /// The greatest |index/n − 1|.
   double contrast = 0;
+  /// The error of voxels of this size, if the sample has no resonance.
+  double usual_error = 0;
+  /// Whether polarized light meets a metal.
+  bool has_metal_surface = false;
+  /// The lattice at any level of refinement.
+  std::function<Lattice(Index level)> lattice_at = {};
 };
+
+/// From one level of refinement to the next, the voxels shrink by about this factor.
+inline constexpr double refinement_ratio = 1.5;
 
 /// What decides the size of the voxels.
 struct Resolution {
   std::optional<double> voxel_size;
   /// Whether the reflected light is wanted.
   bool reflects = false;
+  /// Whether the field inside is, so that every level must reach as far as the first.
+  bool shows_inside = false;
+  Index level = 0;
 };
 
 /// The voxels of a map, divided evenly where they are too coarse for the accuracy.
@@ -40,6 +52,7 @@ Scatterer voxels_of(const Light& light, const Volume& volume, const SampleSurvey
                     const Resolution& resolution);
 
 /// The sphere within the band of its voxels. Across its surface they take the harmonic mean of ε.
-Scatterer voxels_of(const Light& light, const Bead& bead, const Resolution& resolution);
+Scatterer voxels_of(const Light& light, const Bead& bead, const SampleSurvey& survey,
+                    const Resolution& resolution);
 
 }  // namespace undula::optics

@@ -126,6 +126,20 @@ Signal slice_of(const Signal& volume, const Lattice& lattice, Index slice) {
   return picked(volume, Axis::y, rows, [&](Index row) { return slice * rows + row; });
 }
 
+Signal far_amplitudes(const PolarizedVoxels& voxels, const Light& like, const Lattice& sized) {
+  const double size = std::max({sized.grid.width(Axis::x), sized.grid.width(Axis::y),
+                                std::ranges::max(sized.depth.values())});
+  const Index count = 8 * (1 + std::lround(size / medium_wavelengths(like).low / 3));
+  const Grid sines{count + 1, 2 / static_cast<double>(count + 1)};
+  const Value rate = like.per_plane([](const Plane& plane) { return 1 / plane.wavelength(); });
+  const Map wavelengths = each(rate, [](double own) { return 1 / own; });
+  // Without the cosine the spectrum has a pole, and without the wavelengths it would underflow.
+  return VoxelRadiation(voxels, like).spectrum(sines, rate, false) / wavelengths / wavelengths *
+         sample_real(sines, RealPattern([](double x, double y) {
+                       return std::sqrt(std::max(1 - x * x - y * y, 0.0));
+                     }));
+}
+
 Light radiated_by(const PolarizedVoxels& voxels, const Light& like) {
   const auto waves = std::make_shared<const VoxelRadiation>(voxels, like);
   return radiating(waves->for_any_step(),

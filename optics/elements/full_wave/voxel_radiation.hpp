@@ -18,6 +18,10 @@ struct PolarizedVoxels {
 /// One slice of a volume on the lattice.
 Signal slice_of(const Signal& volume, const Lattice& lattice, Index slice);
 
+/// The amplitudes of the waves that leave the back face, over as many sines as a scatterer of the
+/// size of `sized` needs.
+Signal far_amplitudes(const PolarizedVoxels& voxels, const Light& like, const Lattice& sized);
+
 /// The deferred light that leaves the back face. It has the frame and the components of `like`.
 Light radiated_by(const PolarizedVoxels& voxels, const Light& like);
 

@@ -191,7 +191,7 @@ Light Bead::lower(const Light& light) const {
     warn_of_metal(light, survey, keys);
     return by_full_wave(light, keys, interior,
                         [&](const Light& given, const Resolution& resolution) {
-                          return voxels_of(given, *this, resolution);
+                          return voxels_of(given, *this, survey, resolution);
                         });
   }
   OneWay way{.is_discrete = model == SampleModel::split_step};
@@ -203,8 +203,8 @@ Light Bead::lower(const Light& light) const {
   std::optional<double>& pitch = kept_choice<double>(light, "pitch of a bead");
   if (!pitch) pitch = std::max(std::ranges::min(radius.values()) / 12, finest_pitch(light));
   interior.pitch = *pitch;
-  return on_samples(light, interior,
-                    [&](const Light& given) { return by_slices(*this, given, way); });
+  return one_way_through(light, keys, interior,
+                         [&](const Light& given) { return by_slices(*this, given, way); });
 }
 
 }  // namespace undula

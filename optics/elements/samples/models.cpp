@@ -13,6 +13,7 @@
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -124,7 +125,9 @@ OneWay planned_way(const Light& light, const Angles& angles, const SampleSurvey&
   const double turning =
       light.components() == 1 ? 0 : survey.curvature / (k * medium) * (0.65 + 2 * angles.chief);
   // In a period, what sharp detail sends along the slices meets the next period, and never leaves.
-  const double grazing = 0.8 * survey.curvature / (k * medium) * std::sqrt(survey.coverage);
+  const double sharpness = std::min(1.5 * std::pow(survey.finest_detail / k, 2), 1.0);
+  const double grazing =
+      0.8 * sharpness * survey.curvature / (k * medium) * std::sqrt(survey.coverage);
   way.wide_error = retardance * about_chief + std::hypot(twice, turning, grazing);
   if (!std::isfinite(way.split_error)) return {};
   const double steps = std::clamp(std::ceil(std::sqrt(2 * slicing / accuracy)), 1.0, most_steps);
@@ -165,6 +168,29 @@ Light flipped_period(Light light) {
     return tilt;
   });
   return light;
+}
+
+/// The power in the last tenth of a period's band, where those waves still travel.
+Signal power_in_last_orders(const Light& light) {
+  const auto is_last = light.per_plane([&](const Plane& plane) {
+    return Pattern([grid = light.grid(), tilt = plane(light.carrier),
+                    cutoff = 1 / plane.wavelength()](double x, double y) {
+      const double share =
+          std::max(std::abs(x) / grid.nyquist(Axis::x), std::abs(y) / grid.nyquist(Axis::y));
+      const bool travels = std::hypot(x + tilt.x.frequency, y + tilt.y.frequency) < cutoff;
+      return share > 0.9 && travels ? 1.0 : 0.0;
+    });
+  });
+  return sum(intensity(spectral_part(light, is_last)), {Axis::x, Axis::y});
+}
+
+/// Light that is scattered many times spreads to the end of the band, and folds over it. The error
+/// is then about the amplitude that the last orders have gained.
+void watch_last_orders(const Light& entering, const Light& leaving) {
+  if (entering.deferred || leaving.deferred) return;
+  const Signal gain = power_in_last_orders(leaving) - power_in_last_orders(entering);
+  leaving.warn_if(sqrt(max(gain, 0.0)), std::pow(accuracy_of(leaving), 2),
+                  "the sample sends light into orders that the grid lacks; use a finer pitch");
 }
 
 std::string percent(double share) { return fmt::format("{:.2g} %", 100 * std::min(share, 0.99)); }
@@ -251,11 +277,21 @@ void warn_of_metal(const Light& light, const SampleSurvey& survey, const ModelKe
       "voxel_size, and lower it until the result stays");
 }
 
+Light one_way_through(const Light& light, const ModelKeys& keys, const Interior& interior,
+                      const StepOnSamples& by_slices) {
+  const Light result = on_samples(light, interior, by_slices);
+  if (keys.boundary == Boundary::periodic && keys.model == SampleModel::automatic &&
+      is_continuous(light) && !is_dark(light))
+    watch_last_orders(light, result);
+  return result;
+}
+
 Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
                      const Interior& interior,
                      const std::function<Light(const Light&, const OneWay&)>& by_slices) {
   const auto sliced = [&](const OneWay& way) {
-    return on_samples(light, interior, [&](const Light& given) { return by_slices(given, way); });
+    return one_way_through(light, keys, interior,
+                           [&](const Light& given) { return by_slices(given, way); });
   };
   if (keys.model == SampleModel::split_step || is_dark(light)) return sliced({.is_discrete = true});
   const SampleSurvey survey = survey_of(light, volume);

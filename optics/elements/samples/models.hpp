@@ -94,6 +94,10 @@ OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, doubl
 /// Reports the choice. If it was automatic, warns of what it leaves out.
 void report_choice(const Light& light, SampleModel model, const OneWay& way);
 
+/// What `by_slices` makes of the light's samples.
+Light one_way_through(const Light& light, const ModelKeys& keys, const Interior& interior,
+                      const StepOnSamples& by_slices);
+
 /// Takes the light through a volume by the model of its keys. `by_slices` is given samples.
 Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
                      const Interior& interior,

@@ -50,18 +50,22 @@ class SliceSurvey {
     survey_.mean_index = medium_ + paths_[middle()] / depth;
     double weights = 0;
     std::array<double, 3> squares{};
+    std::vector<double> bends(paths_.size());
     for (Index pixel = 0; pixel < std::ssize(paths_); ++pixel) {
-      const auto [slope_x, bend_x] = differences(pixel, pixel % size_.x, size_.x, 1, pitch.x);
-      const auto [slope_y, bend_y] = differences(pixel, pixel / size_.x, size_.y, size_.x, pitch.y);
+      const auto [slope_x, bend_x] = differences(paths_, pixel, Axis::x, pitch.x, 1);
+      const auto [slope_y, bend_y] = differences(paths_, pixel, Axis::y, pitch.y, 1);
+      bends[pixel] = bend_x + bend_y;
       const double weight = absolute_paths_[pixel] * absolute_paths_[pixel];
       weights += weight;
       squares[0] += weight * weight;
       squares[1] += weight * (slope_x * slope_x + slope_y * slope_y);
-      squares[2] += weight * (bend_x + bend_y) * (bend_x + bend_y);
+      squares[2] += weight * bends[pixel] * bends[pixel];
     }
     if (weights == 0) return;
-    if (boundary == Boundary::periodic)
+    if (boundary == Boundary::periodic) {
       survey_.coverage = weights * weights / (squares[0] * static_cast<double>(paths_.size()));
+      survey_.finest_detail = std::max(survey_.finest_detail, wavenumber_in(bends, pitch));
+    }
     survey_.path = std::max(survey_.path, std::sqrt(squares[0] / weights));
     survey_.slope = std::max(survey_.slope, std::sqrt(squares[1] / weights));
     survey_.curvature = std::max(survey_.curvature, std::sqrt(squares[2] / weights));
@@ -128,12 +132,27 @@ class SliceSurvey {
     return indices;
   }
 
-  /// The first and the second derivative of the paths along one axis.
-  std::pair<double, double> differences(Index pixel, Index number, Index count, Index stride,
-                                        double pitch) const {
-    if (number == 0 || number == count - 1 || pitch == 0) return {};
-    const double rise = (paths_[pixel + stride] - paths_[pixel]) / pitch;
-    const double earlier = (paths_[pixel] - paths_[pixel - stride]) / pitch;
+  /// The typical one, from the ratio of the values' Laplacian to themselves.
+  double wavenumber_in(const std::vector<double>& bends, Pair<double> pitch) const {
+    double above = 0;
+    double below = 0;
+    for (Index pixel = 0; pixel < std::ssize(bends); ++pixel) {
+      above += std::pow(differences(bends, pixel, Axis::x, pitch.x, 2).second +
+                            differences(bends, pixel, Axis::y, pitch.y, 2).second,
+                        2);
+      below += bends[pixel] * bends[pixel];
+    }
+    return above > 0 ? std::pow(above / below, 0.25) : endless;
+  }
+
+  /// The first and the second derivative along one axis, or zero within `rim` pixels of its ends.
+  std::pair<double, double> differences(const std::vector<double>& values, Index pixel, Axis axis,
+                                        double pitch, Index rim) const {
+    const Index stride = axis == Axis::x ? 1 : size_.x;
+    const Index number = pixel / stride % size_[axis];
+    if (number < rim || number >= size_[axis] - rim || pitch == 0) return {};
+    const double rise = (values[pixel + stride] - values[pixel]) / pitch;
+    const double earlier = (values[pixel] - values[pixel - stride]) / pitch;
     return {std::sqrt((rise * rise + earlier * earlier) / 2), (rise - earlier) / pitch};
   }
 
@@ -244,6 +263,7 @@ SampleSurvey survey_of(const Light& light, const Bead& bead) {
     return 0;
   });
   survey.mean_index = survey.indices.middle();
+  survey.finest_detail = endless;
   if (bead.boundary == Boundary::periodic) {
     const double area = std::numbers::pi * std::pow(std::ranges::max(bead.radius.values()), 2);
     survey.coverage =

@@ -47,6 +47,8 @@ struct SampleSurvey {
   /// The gradient and the Laplacian of the optical path across the rays.
   double slope = 0;
   double curvature = 0;
+  /// The wavenumber of the detail that makes this Laplacian. A sharp edge has no bound on it.
+  double finest_detail = 0;
   /// In a period, the share of its area that those rays take. It is zero in open space.
   double coverage = 0;
 };

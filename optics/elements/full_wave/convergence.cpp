@@ -1,0 +1,122 @@
+#include "optics/elements/full_wave/convergence.hpp"
+
+#include <algorithm>
+
+#include "optics/elements/full_wave/faces.hpp"
+#include "optics/elements/full_wave/voxel_radiation.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/refinement.hpp"
+
+namespace undula::optics {
+namespace {
+
+/// The error falls with this power of the voxels' size. It is 2 for a smooth surface, and nearer
+/// to 1 for polarized light at a corner.
+constexpr double order = 1.5;
+
+Signal total(const Signal& volume) { return sum(volume, {Axis::x, Axis::y}); }
+
+/// 1 in each plane whose solve has converged. Finer voxels would not help any other.
+Signal is_solved(const SolvedVoxels& solved, const Signal& field) {
+  const Signal& polarization = solved.polarization;
+  const Signal residual = solved.sample.susceptibility(field) - polarization;
+  return total(intensity(residual)) <= total(intensity(polarization)) * 1e-4;
+}
+
+bool fits(const Light& light, const Scatterer& sample, Index level) {
+  const VolumeSize size = sample.lattice_at(level).size();
+  const double voxels =
+      static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]);
+  return voxels <= std::pow(static_cast<double>(*sampling_of(light).grid_limit), 2) / 4;
+}
+
+void ask(const Light& light, const Scatterer& sample, Index level, Refinement request) {
+  if (fits(light, sample, level)) request.level = level;
+  request.warning =
+      "the sample resonates, and finer voxels do not fit, so the result may be off by more than "
+      "the accuracy; raise grid_limit or accuracy, or set voxel_size and lower it until the result "
+      "stays";
+  refine_if(light, request);
+}
+
+/// The least factor by which any side of the voxels has shrunk.
+double ratio_of(const Lattice& coarse, const Lattice& fine) {
+  double ratio = coarse.spacing.values().front() / fine.spacing.values().front();
+  for (const Axis axis : transverse_axes) {
+    if (coarse.grid.size[axis] != fine.grid.size[axis])
+      ratio = std::min(ratio, coarse.grid.pitch[axis] / fine.grid.pitch[axis]);
+  }
+  return ratio;
+}
+
+/// The waves that leave a face, without the near field, which converges slowly at a corner. Open
+/// voxels give the amplitudes of the directions that resolve the lattice `sized`.
+Signal leaving(const Light& light, const ModelKeys& keys, const SolvedVoxels& solved, Face face,
+               const Lattice& sized) {
+  const Scatterer& sample = solved.sample;
+  if (keys.boundary == Boundary::open) {
+    const PolarizedVoxels voxels{sample.lattice, sample.overhang, solved.polarization};
+    return far_amplitudes(face == Face::back ? voxels : voxels.turned(), light, sized);
+  }
+  const Value away = light.per_plane(
+      [&](const Plane& plane) { return plane(sample.overhang) + plane.wavelength(); });
+  const Faces faces = Faces::periodic(light, sample.lattice, away);
+  const Signal scattered = faces.scattered(solved.polarization, face);
+  if (face == Face::front) return scattered;
+  return scattered + faces.unscattered(light.per_plane([&](const Plane& plane) {
+    return plane(sample.lattice.depth) + plane(sample.overhang) + plane(away);
+  }));
+}
+
+}  // namespace
+
+/// To first order, an error in χ changes the scattered light by that share of Σχ·E², to be compared
+/// with the extinction Σχ·E·E_incident*. In a period, the wave itself is the least measure.
+void watch_stored_energy(const Light& light, const ModelKeys& keys, const SolvedVoxels& solved) {
+  const Scatterer& sample = solved.sample;
+  const Signal field = solved.field();
+  const Signal incident = solved.incident();
+  Signal scattered = abs(total(mix(solved.polarization, conj(incident))));
+  if (keys.boundary == Boundary::periodic) {
+    const Map per_phase = light.per_plane(
+        [&](const Plane& plane) { return 1 / (plane.wavenumber() * plane(sample.lattice.depth)); });
+    scattered = scattered + total(intensity(incident)) * per_phase;
+  }
+  const Signal dwell = total(abs(mix(solved.polarization, conj(field)))) / scattered;
+  // This factor is fitted to Mie's series, for indices from 1.5 to 3.5.
+  const double error = 0.7 * sample.contrast * sample.usual_error;
+  ask(light, sample, 1,
+      {.part = dwell * is_solved(solved, field) * error,
+       .whole = 1.0,
+       .share = std::pow(accuracy_of(light), 2)});
+}
+
+void watch_convergence(const Light& light, const ModelKeys& keys, Index level,
+                       const SolvedVoxels& fine, const SolvedVoxels& coarse) {
+  const Lattice& lattice = fine.sample.lattice;
+  const auto waves = [&](const SolvedVoxels& solved, Face face) {
+    return leaving(light, keys, solved, face, lattice);
+  };
+  const auto power = [](const Signal& any) { return total(intensity(any)); };
+  const Signal passed = waves(fine, Face::back);
+  // A dim side is judged against a tenth of the other's amplitude, or of the incident wave's.
+  const bool is_open = keys.boundary == Boundary::open;
+  const Signal least = power(is_open ? passed : light.envelope) * 0.01;
+  Signal change = power(passed - waves(coarse, Face::back)) / (power(passed) + least);
+  if (!keys.reflected.empty()) {
+    const Signal returned = waves(fine, Face::front);
+    change = max(change, power(returned - waves(coarse, Face::front)) / (power(returned) + least));
+  }
+  const Signal error = sqrt(change) * is_solved(fine, fine.field()) *
+                       (1 / (std::pow(ratio_of(coarse.sample.lattice, lattice), order) - 1));
+  // A large error skips the levels that would not be enough even if it fell with the square.
+  for (const Index more : {3, 2, 1}) {
+    if (more > 1 && !fits(light, fine.sample, level + more)) continue;
+    const double allowed = accuracy_of(light) * std::pow(refinement_ratio, 2 * (more - 1));
+    ask(light, fine.sample, level + more,
+        {.part = error, .whole = 1.0, .share = allowed * allowed});
+  }
+}
+
+}  // namespace undula::optics
