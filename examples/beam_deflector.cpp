@@ -16,11 +16,12 @@ constexpr Index strips = 32;
 constexpr double height = 480_nm;
 constexpr double titania = 2.4;
 
-System grating(const Array& index) {
+System grating(const Array& index, std::optional<double> voxel_size = {}) {
   const Multislice period{.index = index,
                           .slice_thickness = height,
                           .boundary = Boundary::periodic,
-                          .model = SampleModel::full_wave};
+                          .model = SampleModel::full_wave,
+                          .voxel_size = voxel_size};
   return {PlaneWave{.polarization = {1, 0}}, vary(period, "grating", {"index"}),
           Record{.name = "passed"}};
 }
@@ -49,13 +50,14 @@ int main() try {
   for (Index x = 0; x < strips; ++x)
     sawtooth.set({.x = x}, 1 + wavelength / height * (static_cast<double>(x) + 0.5) / strips);
 
+  // Fixed voxels keep the loss smooth, and spare each iteration the check of their size.
   const Optimum design = optimize(
-      grating(sawtooth), setting, loss,
+      grating(sawtooth, 20_nm), setting, loss,
       {.iterations = 30, .bounds = {{"grating/index", {.lowest = 1, .highest = titania}}}});
-  // The design must hold with finer voxels than it was made with.
+  // The design must hold with voxels that are refined until the result has converged.
   const Array& index = design.parameters.at("grating/index");
   Arrays unused;
-  const double efficiency = -loss(grating(index).run(setting, {.accuracy = 0.002}).records, unused);
+  const double efficiency = -loss(grating(index).run(setting).records, unused);
   std::cout << "share of the power in the first order: " << -design.history.front()
             << " for the sawtooth, and " << efficiency << " for the design\nindices:";
   for (Index x = 0; x < strips; ++x)

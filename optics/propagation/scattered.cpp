@@ -2,6 +2,8 @@
 
 #include "fft/sizes.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/scattering.hpp"
 
 namespace undula::optics {
 
@@ -18,6 +20,20 @@ Signal ScatteredSpectrum::operator()(const Signal& samples) const {
     spectrum = scaled_transform(spectrum, axis, padded()[axis], -1.0 / padded()[axis]);
   }
   return engine::interpolate(spectrum, points_, gridding_.kernel);
+}
+
+std::function<Signal(const Signal&)> spectrum_at(const Grid& grid, const Grid& points,
+                                                 const PerPlane<Pattern>& frequencies,
+                                                 double tolerance) {
+  const Signal shift =
+      sample(points, each(frequencies, [&](const Pattern& frequency) {
+               return Pattern([frequency, center = grid.center](double x, double y) {
+                 const Complex own = frequency(x, y);
+                 return turn(-own.real() * center.x - own.imag() * center.y);
+               });
+             }));
+  return [shift, spectrum = ScatteredSpectrum(grid, points, frequencies, tolerance)](
+             const Signal& samples) { return spectrum(samples) * shift; };
 }
 
 double ScatteredSpectrum::cost(Pair<Index> inputs, Pair<Index> outputs, double tolerance) {

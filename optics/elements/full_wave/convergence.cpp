@@ -15,6 +15,10 @@ namespace {
 /// to 1 for polarized light at a corner.
 constexpr double order = 1.5;
 
+/// A side with less than this share of the other's power, or of a period's incident wave, is judged
+/// against that much.
+constexpr double dimmest = 1e-3;
+
 Signal total(const Signal& volume) { return sum(volume, {Axis::x, Axis::y}); }
 
 /// 1 in each plane whose solve has converged. Finer voxels would not help any other.
@@ -24,20 +28,27 @@ Signal is_solved(const SolvedVoxels& solved, const Signal& field) {
   return total(intensity(residual)) <= total(intensity(polarization)) * 1e-4;
 }
 
-bool fits(const Light& light, const Scatterer& sample, Index level) {
-  const VolumeSize size = sample.lattice_at(level).size();
-  const double voxels =
-      static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]);
-  return voxels <= std::pow(static_cast<double>(*sampling_of(light).grid_limit), 2) / 4;
+double count_of(const Lattice& lattice) {
+  const VolumeSize size = lattice.size();
+  return static_cast<double>(size[0]) * static_cast<double>(size[1]) * static_cast<double>(size[2]);
 }
 
-void ask(const Light& light, const Scatterer& sample, Index level, Refinement request) {
-  if (fits(light, sample, level)) request.level = level;
-  request.warning =
-      "the sample resonates, and finer voxels do not fit, so the result may be off by more than "
-      "the accuracy; raise grid_limit or accuracy, or set voxel_size and lower it until the result "
-      "stays";
-  refine_if(light, request);
+bool fits(const Light& light, const Scatterer& sample, Index level) {
+  return count_of(sample.lattice_at(level)) <=
+         std::pow(static_cast<double>(*sampling_of(light).grid_limit), 2) / 4;
+}
+
+/// Asks for a level if the relative error in any plane is over the accuracy.
+void ask(const Light& light, const Scatterer& sample, Index level, const Signal& error) {
+  refine_if(light, {.part = error,
+                    .whole = 1.0,
+                    .share = std::pow(accuracy_of(light), 2),
+                    .level = fits(light, sample, level) ? std::optional(level) : std::nullopt,
+                    .warning = "the sample resonates, and finer voxels do not fit, so the result "
+                               "may be off by more than "
+                               "the accuracy; raise grid_limit or accuracy, or set voxel_size and "
+                               "lower it until the result "
+                               "stays"});
 }
 
 /// The least factor by which any side of the voxels has shrunk.
@@ -72,7 +83,8 @@ Signal leaving(const Light& light, const ModelKeys& keys, const SolvedVoxels& so
 }  // namespace
 
 /// To first order, an error in χ changes the scattered light by that share of Σχ·E², to be compared
-/// with the extinction Σχ·E·E_incident*. In a period, the wave itself is the least measure.
+/// with the extinction Σχ·E·E_incident*. In a period, the wave itself is the least measure, and the
+/// error counts against what passes.
 void watch_stored_energy(const Light& light, const ModelKeys& keys, const SolvedVoxels& solved) {
   const Scatterer& sample = solved.sample;
   const Signal field = solved.field();
@@ -81,15 +93,15 @@ void watch_stored_energy(const Light& light, const ModelKeys& keys, const Solved
   if (keys.boundary == Boundary::periodic) {
     const Map per_phase = light.per_plane(
         [&](const Plane& plane) { return 1 / (plane.wavenumber() * plane(sample.lattice.depth)); });
-    scattered = scattered + total(intensity(incident)) * per_phase;
+    const Signal passed = leaving(light, keys, solved, Face::back, sample.lattice);
+    const Signal share = total(intensity(passed)) / total(intensity(light.envelope));
+    scattered = (scattered + total(intensity(incident)) * per_phase) * sqrt(share + dimmest);
   }
   const Signal dwell = total(abs(mix(solved.polarization, conj(field)))) / scattered;
-  // This factor is fitted to Mie's series, for indices from 1.5 to 3.5.
-  const double error = 0.7 * sample.contrast * sample.usual_error;
+  // The estimate is rough for a guided mode, so a period that is cheap to check gets a wide margin.
+  const bool is_cheap = keys.boundary == Boundary::periodic && count_of(sample.lattice_at(1)) < 5e4;
   ask(light, sample, 1,
-      {.part = dwell * is_solved(solved, field) * error,
-       .whole = 1.0,
-       .share = std::pow(accuracy_of(light), 2)});
+      dwell * is_solved(solved, field) * (sample.error_per_radian * (is_cheap ? 8 : 1)));
 }
 
 void watch_convergence(const Light& light, const ModelKeys& keys, Index level,
@@ -100,9 +112,8 @@ void watch_convergence(const Light& light, const ModelKeys& keys, Index level,
   };
   const auto power = [](const Signal& any) { return total(intensity(any)); };
   const Signal passed = waves(fine, Face::back);
-  // A dim side is judged against a tenth of the other's amplitude, or of the incident wave's.
   const bool is_open = keys.boundary == Boundary::open;
-  const Signal least = power(is_open ? passed : light.envelope) * 0.01;
+  const Signal least = power(is_open ? passed : light.envelope) * dimmest;
   Signal change = power(passed - waves(coarse, Face::back)) / (power(passed) + least);
   if (!keys.reflected.empty()) {
     const Signal returned = waves(fine, Face::front);
@@ -110,13 +121,7 @@ void watch_convergence(const Light& light, const ModelKeys& keys, Index level,
   }
   const Signal error = sqrt(change) * is_solved(fine, fine.field()) *
                        (1 / (std::pow(ratio_of(coarse.sample.lattice, lattice), order) - 1));
-  // A large error skips the levels that would not be enough even if it fell with the square.
-  for (const Index more : {3, 2, 1}) {
-    if (more > 1 && !fits(light, fine.sample, level + more)) continue;
-    const double allowed = accuracy_of(light) * std::pow(refinement_ratio, 2 * (more - 1));
-    ask(light, fine.sample, level + more,
-        {.part = error, .whole = 1.0, .share = allowed * allowed});
-  }
+  ask(light, fine.sample, level + 1, error);
 }
 
 }  // namespace undula::optics

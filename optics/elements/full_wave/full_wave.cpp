@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "optics/elements/full_wave/convergence.hpp"
 #include "optics/elements/full_wave/faces.hpp"
@@ -63,11 +64,7 @@ void record_inside(const Light& light, const Scatterer& sample, const std::strin
                    const Signal& field) {
   const Lattice& lattice = sample.lattice;
   std::vector<double> numbers(lattice.slices);
-  std::vector<Signal> slices;
-  for (Index slice = 0; slice < lattice.slices; ++slice) {
-    slices.push_back(slice_of(field, lattice, slice));
-    numbers[slice] = static_cast<double>(slice);
-  }
+  std::iota(numbers.begin(), numbers.end(), 0.0);
   const Distances number(numbers);
   require_free_z_axis(light, number, "inside");
   Light inside = darkness(light);
@@ -77,8 +74,12 @@ void record_inside(const Light& light, const Scatterer& sample, const std::strin
     return plane(light.frame.z) + plane(sample.overhang) + plane(lattice.first) +
            plane(number) * plane(lattice.spacing);
   });
-  inside.envelope =
-      choose(std::move(slices), each(number, [](double slice) { return std::lround(slice); }));
+  // A choice among the slices would compute each anew, with the whole solve.
+  for (Index slice = 0; slice < lattice.slices; ++slice) {
+    const Map is_here = each(number, [&](double own) { return own == numbers[slice] ? 1.0 : 0.0; });
+    const Signal part = slice_of(field, lattice, slice) * is_here;
+    inside.envelope = slice == 0 ? part : inside.envelope + part;
+  }
   if (!light.deferred) inside.carrier = light.carrier;
   inside.record(name, "field", broadcast_to(inside.flattened().envelope, inside.shape()));
 }

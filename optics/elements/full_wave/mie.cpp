@@ -5,10 +5,12 @@
 #include "optics/elements/full_wave/faces.hpp"
 #include "optics/elements/full_wave/mie_series.hpp"
 #include "optics/elements/samples/bead.hpp"
-#include "undula/optics/toolkit/free_space.hpp"
+#include "undula/optics/propagate.hpp"
+#include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
+#include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -104,7 +106,7 @@ struct MieFace {
   Fade fade = {};
 
   /// The least height above a bead's middle at which the pitch resolves the near field.
-  double least_height() const { return 2 * pitch; }
+  double least_height() const { return 2.5 * pitch; }
 
   Grid grid() const {
     Grid samples{{}, pitch, {bounds.x.middle(), bounds.y.middle()}};
@@ -146,13 +148,7 @@ class MieRadiation {
 
   double highest() const { return 0.5 / face_.pitch; }
 
-  Light for_any_step() const {
-    Light light = scattered_light(like_, face_.grid(), faded_field(face_));
-    if (std::ranges::min(bead_.radius.values()) >= face_.least_height()) return light;
-    return on_other_plane(light, each(bead_.radius, [&](double radius) {
-                            return std::min(radius - face_.least_height(), 0.0);
-                          }));
-  }
+  Light for_any_step() const { return scattered_light(like_, face_.grid(), on_pole(face_)); }
 
   /// Behind the pole the series holds at every point. Before it, the light is carried back.
   Light on_plane(const Grid& grid, const Value& distance) const {
@@ -160,17 +156,20 @@ class MieRadiation {
     const double least = std::ranges::min(distance.values());
     is_behind = is_behind.value_or(least >= 0) && least > -face_.pitch / 1000;
     if (*is_behind) {
-      Light light = scattered_samples(like_, grid, field(grid, distance));
+      Signal field = whole_field(grid, distance);
+      if (like_.components() == 2) field = mix(components({1, 0, 0, 0, 1, 0}), field);
+      Light light = scattered_samples(like_, grid, field);
       light.footprint = Pair<Footprint>(Footprint{.has_travelled = true});
       return light;
     }
     MieFace face = face_;
     face.fade = fade_for_plane(like_, face.bounds, face.depth, grid, distance, face.pitch);
-    const Value from_face = like_.per_plane([&](const Plane& plane) {
-      return plane(distance) + std::min(plane(bead_.radius) - face.least_height(), 0.0);
-    });
-    return Propagate{.distance = from_face, .output = {grid.size, grid.pitch, grid.center}}.lower(
-        scattered_samples(like_, face.grid(), faded_field(face)));
+    return Propagate{.distance = distance, .output = {grid.size, grid.pitch, grid.center}}.lower(
+        scattered_samples(like_, face.grid(), on_pole(face)));
+  }
+
+  Signal axial_field(const Grid& grid, const Value& distance) const {
+    return component(whole_field(grid, distance), 2);
   }
 
   Signal spectrum(const Grid& grid, const Value& rate, bool is_summed) const {
@@ -187,31 +186,74 @@ class MieRadiation {
     });
   }
 
+  /// The same times the axial frequency, at any points.
+  Signal amplitudes(const Grid& points, const PerPlane<Pattern>& frequencies) const {
+    return of_wave(points, [&](const Plane& plane, const MieScatterer& scatterer) {
+      return [scatterer, at = plane(frequencies), wavelength = plane.wavelength(),
+              center = plane(bead_.center),
+              phase = Complex(0, plane.wavenumber() * plane(bead_.radius))](double x, double y) {
+        const Complex own = at(x, y);
+        const Pair<double> frequency{own.real(), own.imag()};
+        const Cosines way = cosines_of(frequency, wavelength);
+        return scaled(scatterer.far_away(way), std::exp(phase * way[2]) *
+                                                   turn(-dot(frequency, center)) *
+                                                   Complex(0, wavelength / full_turn));
+      };
+    });
+  }
+
  private:
   /// The wave's amplitude times the matrices that `matrices(plane, scatterer)` gives at each point.
+  /// The result has the light's components, or with `is_whole` also its Ez.
   template <class Matrices>
-  Signal of_wave(const Grid& grid, const Matrices& matrices) const {
+  Signal of_wave(const Grid& grid, const Matrices& matrices, bool is_whole = false) const {
     const bool is_scalar = like_.components() == 1;
     const auto patterns = like_.per_plane([&](const Plane& plane) {
       return MatrixPattern(matrices(plane, MieScatterer(plane, bead_, wave_, is_scalar)));
     });
-    return mix(sample_matrix(grid, patterns, is_scalar ? 1 : 3 * like_.components()),
+    return mix(sample_matrix(grid, patterns,
+                             is_scalar  ? 1
+                             : is_whole ? 9
+                                        : 3 * like_.components()),
                whole_amplitude(like_, wave_));
   }
 
-  Signal field(const Grid& grid, const Value& distance) const {
+  /// A record of intensity asks for Ex and Ey and then for Ez, which share the last one made.
+  Signal whole_field(const Grid& grid, const Value& distance) const {
+    if (last_.field.given() && last_.grid == grid && last_.distance == distance) return last_.field;
     const Rectangle window = window_of(grid);
     const double reach =
         std::hypot((window.x - face_.bounds.x).farthest(), (window.y - face_.bounds.y).farthest()) +
         2 * medium_wavelengths(like_).low;
-    return of_wave(grid, [&](const Plane& plane, const MieScatterer& scatterer) {
+    const auto patterns = [&](const Plane& plane, const MieScatterer& scatterer) {
       const double k = plane.wavenumber();
       return [k, center = plane(bead_.center),
               matrices = scatterer.on_plane(k * (plane(bead_.radius) + plane(distance)), k * reach,
                                             grid.size.x * grid.size.y)](double x, double y) {
         return matrices(k * (x - center.x), k * (y - center.y));
       };
+    };
+    last_ = {grid, distance, of_wave(grid, patterns, true)};
+    return last_.field;
+  }
+
+  /// The samples cannot resolve the field on the pole of a small bead. So they are taken further
+  /// on, and each wave that they do resolve is continued back, by which evanescent ones grow.
+  Signal on_pole(const MieFace& face) const {
+    const Signal samples = faded_field(face);
+    if (std::ranges::min(bead_.radius.values()) >= face.least_height()) return samples;
+    const Grid grid = face.grid();
+    const auto factors = like_.per_plane([&](const Plane& plane) {
+      const double way = std::max(face.least_height() - plane(bead_.radius), 0.0);
+      return Pattern([phase = Complex(0, -full_turn * way), cutoff = 1 / plane.wavelength(),
+                      last = highest()](double x, double y) -> Complex {
+        const double frequency = std::hypot(x, y);
+        if (frequency > last) return 0;
+        return std::exp(phase * axial_index(cutoff, frequency)) *
+               (std::erfc(15 * (frequency / last - 0.8)) / 2);
+      });
     });
+    return fourier_filter(samples, sample(frequencies(grid, grid.size), factors), grid.size);
   }
 
   Signal faded_field(const MieFace& face) const {
@@ -236,27 +278,40 @@ class MieRadiation {
   Bead bead_;
   UnboundedWave wave_;
   MieFace face_;
+  mutable struct {
+    Grid grid;
+    Value distance;
+    Signal field;
+  } last_;
 };
 
 }  // namespace
 
 std::optional<Light> by_mie_series(const Light& light, const Bead& bead) {
   const std::optional<UnboundedWave> wave = unbounded_wave(light);
-  const std::optional<MieFace> face = wave ? kept_face(light, bead) : std::nullopt;
+  std::optional<MieFace> face = wave ? kept_face(light, bead) : std::nullopt;
   if (!wave || !face) return std::nullopt;
+  face->fade = fade_wanted(light, face->fade);
   light.report({"mie", "the bead is isotropic, and the light a plane wave", face->grid().size,
                 light.spectrum().size()});
   const Value depth = each(bead.radius, [](double radius) { return 2 * radius; });
   const Light passed = continued(
       light, [depth](const Light& given) { return Propagate{.distance = depth}.lower(given); });
   const auto waves = std::make_shared<const MieRadiation>(passed, bead, *wave, *face);
-  return deferred_sum(passed,
-                      radiating(waves->for_any_step(),
-                                {.origins = face->bounds,
-                                 .depth = face->depth,
-                                 .highest = waves->highest(),
-                                 .spectrum = std::bind_front(&MieRadiation::spectrum, waves),
-                                 .far_away = std::bind_front(&MieRadiation::on_plane, waves)}));
+  const Light samples = waves->for_any_step();
+  const Radiation radiation{.planes = samples.shape().with(Axis::x, 1).with(Axis::y, 1),
+                            .origins = face->bounds,
+                            .depth = face->depth,
+                            .highest = waves->highest(),
+                            .spectrum = std::bind_front(&MieRadiation::spectrum, waves),
+                            .far_away = std::bind_front(&MieRadiation::on_plane, waves)};
+  const Scattering scattering{
+      .amplitudes = std::bind_front(&MieRadiation::amplitudes, waves),
+      .finest = std::max(1.5 * waves->highest(), 2 / std::ranges::min(bead.radius.values())),
+      .axial_field = std::bind_front(&MieRadiation::axial_field, waves),
+      .fade = face->fade,
+      .samples_per_area = std::pow(face->pitch, -2)};
+  return deferred_sum(passed, radiating(samples, radiation, scattering));
 }
 
 }  // namespace undula::optics

@@ -1,30 +1,14 @@
 // How far beside a scatterer its waves are kept, on the plane just behind it.
 #pragma once
 
-#include "undula/engine/light.hpp"
-#include "undula/optics/toolkit/interval.hpp"
+#include "undula/optics/toolkit/scattering.hpp"
 
 namespace undula::optics {
-
-/// The field is exact out to a distance, and then fades too gently to diffract. What it loses are
-/// waves that nearly graze the plane.
-struct Fade {
-  double start = 0;
-  double width = 0;
-
-  double end() const { return start + width; }
-  /// The scale of its error function.
-  double softness() const { return width / 5; }
-  double operator()(double distance) const {
-    return std::erfc((distance - start - width / 2) / softness()) / 2;
-  }
-};
 
 /// The shortest that leaves the field near a scatterer of this depth as it is.
 Fade near_fade(const Light& light, double depth);
 
-/// One that keeps the waves up to 72° for whatever step follows, as far as it can end within
-/// `room`.
+/// One for whatever step follows. It keeps the waves up to 72°, as far as it can end within `room`.
 Fade far_fade(const Light& light, double depth, double room);
 
 /// One that keeps all the waves that reach `grid`, `distance` behind a scatterer within `bounds`.

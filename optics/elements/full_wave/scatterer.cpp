@@ -292,6 +292,10 @@ Scatterer voxels_of(const Light& light, const Volume& volume, const SampleSurvey
   for (const Axis axis : transverse_axes) {
     if (volume.map.shape()[axis] > 1) longest = std::max(longest, lattice.grid.pitch[axis]);
   }
+  // The factor is fitted to cubes and gratings, whose corners cost more than a smooth surface.
+  const double least = volume.boundary == Boundary::periodic ? 2 : 0.5;
+  const double error =
+      error_of(light, survey, longest) * 0.7 * survey.contrast * std::max(survey.contrast, least);
   const Signal values = on_lattice(light, volume, cells, lattice);
   const Signal scale =
       Map(light.per_plane([](const Plane& plane) { return std::pow(plane.index(), -2); }));
@@ -299,7 +303,7 @@ Scatterer voxels_of(const Light& light, const Volume& volume, const SampleSurvey
           {volume.is_tensor() ? values * scale - unit_matrix() : values * values * scale - 1.0},
           0.0,
           survey.contrast,
-          error_of(light, survey, longest),
+          error,
           survey.is_metallic && light.components() > 1,
           lattice_at};
 }
@@ -352,7 +356,9 @@ Scatterer voxels_of(const Light& light, const Bead& bead, const SampleSurvey& su
   }
   const Value overhang = light.per_plane(
       [&](const Plane& plane) { return plane(bead.radius) - plane(lattice.depth) / 2; });
+  // The factor is fitted to Mie's series, for indices from 1.5 to 3.5.
   const double error =
+      0.14 * survey.contrast *
       std::max(error_of(light, survey, voxel), survey.contrast * std::pow(voxel / (3 * radius), 2));
   return {lattice,         voxels, overhang,
           survey.contrast, error,  survey.is_metallic && light.components() > 1,

@@ -26,8 +26,8 @@ struct Scatterer {
   Value overhang = 0.0;
   /// The greatest |index/n − 1|.
   double contrast = 0;
-  /// The error of voxels of this size, if the sample has no resonance.
-  double usual_error = 0;
+  /// The relative error that these voxels cause for each radian of the light's stay in the sample.
+  double error_per_radian = 0;
   /// Whether polarized light meets a metal.
   bool has_metal_surface = false;
   /// The lattice at any level of refinement.

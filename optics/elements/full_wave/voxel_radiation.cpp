@@ -7,6 +7,7 @@
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/matrix_pattern.hpp"
+#include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::optics {
@@ -36,11 +37,21 @@ class VoxelRadiation {
     return std::min({grid.nyquist(Axis::x), grid.nyquist(Axis::y), 3 / wavelength_});
   }
 
-  Light for_any_step() const {
-    // The table of a face has as many planes as the lattice, so this bounds its memory.
+  /// The table of a face has as many planes as the lattice, so it is kept small unless a record
+  /// needs more.
+  Fade fade() const {
     const double room = 128 * wavelength_ - std::max(bounds_.x.width(), bounds_.y.width()) / 2;
-    const Faces faces =
-        faces_for(far_fade(like_, depth_, std::max(room, near_fade(like_, depth_).end())));
+    return fade_wanted(like_,
+                       far_fade(like_, depth_, std::max(room, near_fade(like_, depth_).end())));
+  }
+
+  double samples_per_area() const {
+    return std::pow(3 / wavelength_, 2) *
+           std::max(static_cast<double>(voxels_.lattice.slices) / 32, 1.0);
+  }
+
+  Light for_any_step() const {
+    const Faces faces = faces_for(fade());
     return scattered_light(like_, faces.grid(), faces.scattered(voxels_.polarization, Face::back));
   }
 
@@ -54,8 +65,15 @@ class VoxelRadiation {
   /// Each voxel sends out k²·p·exp(ikR)/4πR, of which a vector keeps the transverse part.
   Signal spectrum(const Grid& grid, const Value& rate, bool is_summed) const {
     const Lattice& lattice = voxels_.lattice;
-    Signal waves =
-        sum_of_slices(grid, rate) * sample(grid, like_.per_plane([&](const Plane& plane) {
+    const auto frequencies = each(rate, [](double scale) {
+      return Pattern([scale](double x, double y) { return scale * Complex(x, y); });
+    });
+    const auto transform = [&](const Signal& slice) {
+      return fourier_sum(slice, lattice.grid, grid, each(rate, std::negate{}));
+    };
+    const Signal waves =
+        sum_of_slices(grid, frequencies, transform) *
+        sample(grid, like_.per_plane([&](const Plane& plane) {
           return Pattern(
               [wave = spherical_spectrum(plane, plane(lattice.first) + plane(voxels_.overhang),
                                          highest(), grid, plane(rate), is_summed),
@@ -64,14 +82,21 @@ class VoxelRadiation {
                 return strength * wave(x, y);
               });
         }));
-    if (like_.components() == 1) return waves;
-    const auto projectors = like_.per_plane([&](const Plane& plane) {
-      return MatrixPattern(
-          [scale = plane(rate), wavelength = plane.wavelength()](double x, double y) {
-            return transverse_projector(cosines_of({scale * x, scale * y}, wavelength));
-          });
+    return transverse(waves, grid, frequencies);
+  }
+
+  /// The same times the axial frequency, at any points.
+  Signal amplitudes(const Grid& points, const PerPlane<Pattern>& frequencies) const {
+    const Lattice& lattice = voxels_.lattice;
+    const Value depth = like_.per_plane(
+        [&](const Plane& plane) { return plane(lattice.first) + plane(voxels_.overhang); });
+    const Map strength = like_.per_plane([&](const Plane& plane) {
+      return Complex(0, std::pow(plane.wavenumber(), 2) / (2 * full_turn) * plane(lattice.spacing));
     });
-    return mix(sample_matrix(grid, projectors, 3 * like_.components()), waves);
+    const Signal waves =
+        sum_of_slices(points, frequencies,
+                      spectrum_at(lattice.grid, points, frequencies, accuracy_of(like_) / 100));
+    return transverse(waves * strength * carried(points, frequencies, depth), points, frequencies);
   }
 
  private:
@@ -79,23 +104,44 @@ class VoxelRadiation {
     return Faces::open(like_, voxels_.lattice, voxels_.overhang, fade);
   }
 
-  /// The spectra of the slices, each carried to the plane of the last.
-  Signal sum_of_slices(const Grid& grid, const Value& rate) const {
-    const Lattice& lattice = voxels_.lattice;
-    const Signal step = sample(grid, like_.per_plane([&](const Plane& plane) {
-      return Pattern(
-          [scale = plane(rate), wavelength = plane.wavelength(),
-           phase = Complex(0, plane.wavenumber() * plane(lattice.spacing))](double x, double y) {
-            return std::exp(phase * cosines_of({scale * x, scale * y}, wavelength)[2]);
-          });
+  /// The factor of each wave over a distance. The voxels send none past `highest`.
+  Signal carried(const Grid& points, const PerPlane<Pattern>& frequencies,
+                 const Value& distance) const {
+    return sample(points, like_.per_plane([&](const Plane& plane) {
+      return Pattern([frequency = plane(frequencies), wavelength = plane.wavelength(),
+                      last = highest(), phase = Complex(0, plane.wavenumber() * plane(distance))](
+                         double x, double y) -> Complex {
+        const Complex own = frequency(x, y);
+        if (std::norm(own) > last * last) return 0;
+        return std::exp(phase * cosines_of({own.real(), own.imag()}, wavelength)[2]);
+      });
     }));
+  }
+
+  /// The spectra of the slices, each carried to the plane of the last.
+  Signal sum_of_slices(const Grid& points, const PerPlane<Pattern>& frequencies,
+                       const std::function<Signal(const Signal&)>& transform) const {
+    const Lattice& lattice = voxels_.lattice;
+    const Signal step = carried(points, frequencies, lattice.spacing);
     Signal total;
     for (Index slice = 0; slice < lattice.slices; ++slice) {
-      const Signal own = fourier_sum(slice_of(voxels_.polarization, lattice, slice), lattice.grid,
-                                     grid, each(rate, std::negate{}));
+      const Signal own = transform(slice_of(voxels_.polarization, lattice, slice));
       total = total.given() ? total * step + own : own;
     }
     return total;
+  }
+
+  Signal transverse(const Signal& waves, const Grid& points,
+                    const PerPlane<Pattern>& frequencies) const {
+    if (like_.components() == 1) return waves;
+    const auto projectors = like_.per_plane([&](const Plane& plane) {
+      return MatrixPattern(
+          [frequency = plane(frequencies), wavelength = plane.wavelength()](double x, double y) {
+            const Complex own = frequency(x, y);
+            return transverse_projector(cosines_of({own.real(), own.imag()}, wavelength));
+          });
+    });
+    return mix(sample_matrix(points, projectors, 3 * like_.components()), waves);
   }
 
   PolarizedVoxels voxels_;
@@ -142,12 +188,19 @@ Signal far_amplitudes(const PolarizedVoxels& voxels, const Light& like, const La
 
 Light radiated_by(const PolarizedVoxels& voxels, const Light& like) {
   const auto waves = std::make_shared<const VoxelRadiation>(voxels, like);
-  return radiating(waves->for_any_step(),
-                   {.origins = waves->bounds(),
+  const Light samples = waves->for_any_step();
+  return radiating(samples,
+                   {.planes = samples.shape().with(Axis::x, 1).with(Axis::y, 1),
+                    .origins = waves->bounds(),
                     .depth = voxels.lattice.depth,
                     .highest = waves->highest(),
                     .spectrum = std::bind_front(&VoxelRadiation::spectrum, waves),
-                    .far_away = std::bind_front(&VoxelRadiation::on_plane, waves)});
+                    .far_away = std::bind_front(&VoxelRadiation::on_plane, waves)},
+                   {.amplitudes = std::bind_front(&VoxelRadiation::amplitudes, waves),
+                    .finest = waves->highest(),
+                    .cost_of_wave = std::max(static_cast<double>(voxels.lattice.slices) / 4, 1.0),
+                    .fade = waves->fade(),
+                    .samples_per_area = waves->samples_per_area()});
 }
 
 }  // namespace undula::optics

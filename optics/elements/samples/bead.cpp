@@ -94,7 +94,8 @@ Light by_slices(Bead bead, const Light& light, const optics::OneWay& way) {
   const Value thickness = light.per_plane([&](const Plane& plane) {
     return 2 * plane(bead.radius) / static_cast<double>(bead.slices);
   });
-  const optics::Slices cuts{bead.slices, thickness, bead.boundary, false, way.is_discrete};
+  const optics::Slices cuts{bead.slices, thickness,       bead.boundary,
+                            false,       way.is_discrete, way.only_scatters};
   const auto matter_of = [&](const optics::Round& slice) {
     return optics::derived(
         {filling_of(bead, light, slice)}, [&](const std::vector<Signal>& filling) {
@@ -118,6 +119,33 @@ Light by_slices(Bead bead, const Light& light, const optics::OneWay& way) {
   return optics::through_slices(light, cuts, [&](const Light& inside, const optics::Round& slice) {
     return inside.times(optics::derived({filling_of(bead, light, slice)}, delay));
   });
+}
+
+/// By voxels or by slices.
+Light by_own_model(const Bead& bead, const Light& light, const optics::SampleSurvey& survey,
+                   optics::Interior interior) {
+  using namespace optics;
+  const ModelKeys keys = keys_of(bead);
+  const double depth = std::ranges::max(interior.depth.values());
+  if (bead.model == SampleModel::full_wave) {
+    if (bead.extraordinary_index.given()) transverse_part(light);  // It refuses scalar light.
+    note_paths(light, bounce_paths(light, survey, depth));
+    warn_of_metal(light, survey, keys);
+    return by_full_wave(light, keys, interior,
+                        [&](const Light& given, const Resolution& resolution) {
+                          return voxels_of(given, bead, survey, resolution);
+                        });
+  }
+  OneWay way{.is_discrete = bead.model == SampleModel::split_step};
+  if (bead.model != SampleModel::split_step && light.envelope.given()) {
+    way = one_way_for(light, bead.model, survey, depth, std::max<Index>(bead.slices, 32));
+    report_choice(light, bead.model, way);
+  }
+  // A gradient keeps the pitch while the radius changes.
+  std::optional<double>& pitch = kept_choice<double>(light, "pitch of a bead");
+  if (!pitch) pitch = std::max(std::ranges::min(bead.radius.values()) / 12, finest_pitch(light));
+  interior.pitch = *pitch;
+  return one_way_through(light, keys, interior, way, std::bind_front(by_slices, bead));
 }
 
 }  // namespace
@@ -173,8 +201,9 @@ Role Bead::role() const { return optics::role_with(boundary, model); }
 Light Bead::lower(const Light& light) const {
   using namespace optics;
   const ModelKeys keys = keys_of(*this);
-  Interior interior{.depth = light.per_plane([&](const Plane& plane) { return 2 * plane(radius); }),
-                    .scatters = bounds_of(light, *this)};
+  const Interior interior{
+      .depth = light.per_plane([&](const Plane& plane) { return 2 * plane(radius); }),
+      .scatters = bounds_of(light, *this)};
   const double depth = std::ranges::max(interior.depth.values());
   const SampleSurvey survey = survey_of(light, *this);
   note_medium(light, survey.indices, {0, depth});
@@ -182,29 +211,16 @@ Light Bead::lower(const Light& light) const {
   // the series stands in for them where it can.
   const bool prefers_series = model == SampleModel::full_wave &&
                               (survey.is_metallic || survey.contrast > 1) && !keys.needs_voxels();
-  if ((model == SampleModel::automatic || prefers_series) && !extraordinary_index.given()) {
-    if (std::optional<Light> exact = by_mie_series(light, *this)) return std::move(*exact);
-  }
-  if (model == SampleModel::full_wave) {
-    if (extraordinary_index.given()) transverse_part(light);  // It refuses scalar light.
-    note_paths(light, bounce_paths(light, survey, depth));
-    warn_of_metal(light, survey, keys);
-    return by_full_wave(light, keys, interior,
-                        [&](const Light& given, const Resolution& resolution) {
-                          return voxels_of(given, *this, survey, resolution);
-                        });
-  }
-  OneWay way{.is_discrete = model == SampleModel::split_step};
-  if (model != SampleModel::split_step && light.envelope.given()) {
-    way = one_way_for(light, model, survey, depth, std::max<Index>(slices, 32));
-    report_choice(light, model, way);
-  }
-  // A gradient keeps the pitch while the radius changes.
-  std::optional<double>& pitch = kept_choice<double>(light, "pitch of a bead");
-  if (!pitch) pitch = std::max(std::ranges::min(radius.values()) / 12, finest_pitch(light));
-  interior.pitch = *pitch;
-  return one_way_through(light, keys, interior,
-                         [&](const Light& given) { return by_slices(*this, given, way); });
+  const auto by_model = [&](const Light& part) {
+    return by_own_model(*this, part, survey, interior);
+  };
+  if ((model != SampleModel::automatic && !prefers_series) || extraordinary_index.given())
+    return by_model(light);
+  // Behind an earlier bead, the series still serves for the plane wave.
+  const std::optional<WaveAndRest> parts = apart_from_wave(light);
+  const std::optional<Light> exact = by_mie_series(parts ? parts->wave : light, *this);
+  if (!exact) return by_model(light);
+  return parts ? deferred_sum(*exact, by_model(parts->rest)).value() : *exact;
 }
 
 }  // namespace undula

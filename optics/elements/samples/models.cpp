@@ -10,6 +10,7 @@
 #include "optics/elements/samples/layers.hpp"
 #include "optics/elements/samples/slices.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/propagate.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
@@ -193,6 +194,34 @@ void watch_last_orders(const Light& entering, const Light& leaving) {
                   "the sample sends light into orders that the grid lacks; use a finer pitch");
 }
 
+/// The light with samples that fade out beside a sample, unless those would be too many.
+Light near_sample(const Light& light, const Interior& interior) {
+  constexpr double most_samples = 1024 * 1024;
+  const Fade fade = near_fade(light, std::ranges::max(interior.depth.values()));
+  const Rectangle& bounds = interior.scatters;
+  Grid fresh{{}, finest_pitch(light), {bounds.x.middle(), bounds.y.middle()}};
+  for (const Axis axis : transverse_axes)
+    fresh.size[axis] = padded_size((bounds[axis].width() + 2 * fade.end()) / fresh.pitch[axis]);
+  if (static_cast<double>(fresh.size.x) * static_cast<double>(fresh.size.y) > most_samples)
+    return light;
+  // The samples stay while a gradient moves the sample a little.
+  std::optional<Grid>& kept = kept_choice<Grid>(light, "light near a sample");
+  const auto holds = [&](Axis axis) {
+    return window_of(*kept)[axis].contains(bounds[axis] + around(0, 0.8 * fade.end()));
+  };
+  if (!kept || !std::ranges::all_of(transverse_axes, holds)) kept = fresh;
+  const Grid grid = *kept;
+  Signal samples = sampled(light, {.grid = grid, .needs_phase = true}).flattened().envelope;
+  for (const Axis axis : transverse_axes) {
+    const double width = 20 * grid.pitch[axis];
+    const Fade rim{grid.width(axis) / 2 - width, width};
+    samples = samples * sample(grid, axis, Profile([rim, middle = grid.center[axis]](double x) {
+                                 return rim(std::abs(x - middle));
+                               }));
+  }
+  return scattered_light(light, grid, samples);
+}
+
 std::string percent(double share) { return fmt::format("{:.2g} %", 100 * std::min(share, 0.99)); }
 
 }  // namespace
@@ -278,8 +307,26 @@ void warn_of_metal(const Light& light, const SampleSurvey& survey, const ModelKe
 }
 
 Light one_way_through(const Light& light, const ModelKeys& keys, const Interior& interior,
-                      const StepOnSamples& by_slices) {
-  const Light result = on_samples(light, interior, by_slices);
+                      const OneWay& way,
+                      const std::function<Light(const Light&, const OneWay&)>& by_slices) {
+  const auto sliced = [&](const Light& part, const OneWay& own) {
+    return on_samples(part, interior, [&](const Light& given) { return by_slices(given, own); });
+  };
+  const bool is_bounded = std::ranges::all_of(transverse_axes, [&](Axis axis) {
+    return !interior.scatters[axis].is_empty() && interior.scatters[axis].width() < endless;
+  });
+  if (is_bounded && has_scattered_waves(light)) {
+    const std::optional<WaveAndRest> parts = apart_from_wave(light);
+    const Light& rest = parts ? parts->rest : light;
+    OneWay scattering = way;
+    scattering.only_scatters = true;
+    const Light passed = continued(rest, [depth = interior.depth](const Light& given) {
+      return Propagate{.distance = depth}.lower(given);
+    });
+    const Light all = deferred_sum(passed, sliced(near_sample(rest, interior), scattering)).value();
+    return parts ? deferred_sum(sliced(parts->wave, way), all).value() : all;
+  }
+  Light result = sliced(light, way);
   if (keys.boundary == Boundary::periodic && keys.model == SampleModel::automatic &&
       is_continuous(light) && !is_dark(light))
     watch_last_orders(light, result);
@@ -290,8 +337,7 @@ Light through_volume(const Light& light, const Volume& volume, const ModelKeys& 
                      const Interior& interior,
                      const std::function<Light(const Light&, const OneWay&)>& by_slices) {
   const auto sliced = [&](const OneWay& way) {
-    return one_way_through(light, keys, interior,
-                           [&](const Light& given) { return by_slices(given, way); });
+    return one_way_through(light, keys, interior, way, by_slices);
   };
   if (keys.model == SampleModel::split_step || is_dark(light)) return sliced({.is_discrete = true});
   const SampleSurvey survey = survey_of(light, volume);

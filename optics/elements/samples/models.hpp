@@ -72,6 +72,8 @@ struct OneWay {
   bool is_wide = false;
   /// The split step was asked for by name, and so keeps to the stated window.
   bool is_discrete = false;
+  /// The slices are to give only what the sample scatters.
+  bool only_scatters = false;
   /// For the wide-angle model: the steps that each slice is cut into, and the indices for which
   /// diffraction is exact, less the medium's. Those rise, and one of them is zero.
   Index steps = 1;
@@ -94,9 +96,11 @@ OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, doubl
 /// Reports the choice. If it was automatic, warns of what it leaves out.
 void report_choice(const Light& light, SampleModel model, const OneWay& way);
 
-/// What `by_slices` makes of the light's samples.
+/// What `by_slices` makes of the light's samples. The waves of an earlier scatterer reach past any
+/// window, so they go on as in free space, and the slices add what the sample scatters of them.
 Light one_way_through(const Light& light, const ModelKeys& keys, const Interior& interior,
-                      const StepOnSamples& by_slices);
+                      const OneWay& way,
+                      const std::function<Light(const Light&, const OneWay&)>& by_slices);
 
 /// Takes the light through a volume by the model of its keys. `by_slices` is given samples.
 Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,

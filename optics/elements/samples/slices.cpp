@@ -100,6 +100,11 @@ Light through_slices(const Light& light, const Slices& slices, const Screen& scr
   if (slices.boundary == Boundary::open && is_plane_wave(light))
     return around_sample(light, slices, screen, z);
   Light result = through_window(light, slices, screen);
+  if (slices.only_scatters) {
+    const Light passed =
+        through_window(light, slices, [](const Light& given, const Round&) { return given; });
+    result.envelope = result.envelope - counted_from(passed, result.carrier).envelope;
+  }
   result.frame.z = z;
   return result;
 }

@@ -16,6 +16,8 @@ struct Slices {
   bool is_uniform = false;
   /// An open window loses what is outside it after every half step, whatever the sampling.
   bool is_discrete = false;
+  /// The result lacks the light that would pass without the sample.
+  bool only_scatters = false;
 };
 
 /// What happens to the light in the middle of a slice.

@@ -79,6 +79,7 @@ Signal obliquity_loss(const Signal& index, const Signal& square, bool is_fresnel
 Slices in_steps(const Slices& slices, const OneWay& way) {
   Slices steps = slices;
   steps.is_discrete = way.is_discrete;
+  steps.only_scatters = way.only_scatters;
   if (way.steps == 1) return steps;
   steps.count *= way.steps;
   steps.thickness =

@@ -10,6 +10,7 @@
 #include "optics/model/continuous/band_end.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/model/continuous/radiation.hpp"
+#include "optics/model/continuous/scattered_waves.hpp"
 #include "optics/model/continuous/steep_rays.hpp"
 
 namespace undula::engine {
@@ -87,7 +88,10 @@ class Evaluation {
     std::size_t last = steps.size() - 1;
     while (last > 0 && !steps[last].link->sketch.transport) --last;
     const Link& link = *steps[last].link;
-    const auto direct = last_.passage == nullptr ? straight_from_scatterer(link) : nullptr;
+    const auto direct = last_.passage != nullptr ? nullptr
+                        : steps.front().link->scattering
+                            ? scattered_waves_at(link, optics::window_of(last_.working.grid))
+                            : straight_from_scatterer(link);
     warn_of_steep_rays(term_, last_.working.grid, direct != nullptr);
     if (!direct) return {start(), steps.subspan(1)};
     stage_ = term_.plan.stages.size();

@@ -176,7 +176,7 @@ Light with_link(const Light& given, std::function<Light(const Light&)> lower, bo
       deferred.paths.push_back(direct->deferred->paths.front());
       continue;
     }
-    link.before = last;
+    link.before = from_distant_scatterer(last, link);
     link.links = last->links + 1;
     link.stages = last->stages + Index{link.sketch.transport.has_value()};
     deferred.paths.push_back(std::make_shared<const Link>(link));

@@ -10,7 +10,9 @@
 
 namespace undula::optics {
 struct Radiation;
-}
+struct Refraction;
+struct Scattering;
+}  // namespace undula::optics
 
 namespace undula::engine {
 
@@ -43,6 +45,7 @@ struct Sketch {
   bool is_reversible = false;
   /// Given if its transport is a Fourier transform: the phase of that.
   Value fourier_cycles;
+  std::shared_ptr<const optics::Refraction> refraction;
   /// Of a source.
   std::shared_ptr<const optics::Radiation> radiation;
   std::shared_ptr<const SteepRays> steep_rays;
@@ -103,6 +106,7 @@ struct Link {
   std::map<Index, Index> parts = {};
   /// Given if the light that leaves it is a scatterer's, whose samples lack the steepest waves.
   std::shared_ptr<const optics::Radiation> scattered = {};
+  std::shared_ptr<const optics::Scattering> scattering = {};
 
   /// Records that need the same grids share their work.
   struct Result {
@@ -128,6 +132,13 @@ struct Deferred {
 
   std::size_t counted_paths() const { return origins.value_or(paths.size()); }
 };
+
+/// The link that the path which ends at `last` starts from.
+inline const Link& first_of(const Link& last) {
+  const Link* link = &last;
+  while (link->before) link = link->before.get();
+  return *link;
+}
 
 std::optional<Grid> complete(const GridRequest& request);
 

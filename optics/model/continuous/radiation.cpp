@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <ranges>
 
 #include "optics/model/continuous/steep_rays.hpp"
 #include "undula/optics/toolkit/radiation.hpp"
@@ -38,14 +39,6 @@ struct RadiatedLight {
            std::ranges::all_of(distance.values(), [&](double own) { return std::abs(own) > wide; });
   }
 };
-
-bool is_only_free_space(const Link& link) {
-  const Sketch& sketch = link.sketch;
-  if (!sketch.transport) return false;
-  const optics::Transport& way = sketch.transport->rays.values().front();
-  return way.wavelength > 0 && !way.is_paraxial && sketch.before.is_uniform() &&
-         sketch.after.is_uniform();
-}
 
 /// Free space whose distance may be added to another's.
 bool is_fixed_free_space(const Link& link) { return !link.is_varied && is_only_free_space(link); }
@@ -202,6 +195,21 @@ Light on_distant_plane(const RadiatedLight& way, const Link& link, const Light& 
   return with_link(restated(stand_in_for(way, after), link.stated), cross, true);
 }
 
+/// Whether the rays of a stand-in fill the aperture that a step has. They are no steeper than 80°.
+bool is_seen_from_afar(const RadiatedLight& way, const Link& aperture) {
+  const Radiation& source = *way.source;
+  const double distance = std::ranges::min(way.distance.values());
+  const auto is_near_axis = [&](const optics::ThinAction& action) {
+    return std::ranges::all_of(transverse_axes, [&](Axis axis) {
+      return (action.support[axis] - source.origins[axis]).farthest() < 5 * distance;
+    });
+  };
+  return distance > 20 * std::ranges::max(aperture.light.spectrum().wavelengths) &&
+         std::ranges::any_of(aperture.sketch.after.actions, [&](const auto& actions) {
+           return std::ranges::all_of(actions.values(), is_near_axis);
+         });
+}
+
 }  // namespace
 
 std::optional<Light> straight_from_source(const Link& before, const Link& link,
@@ -213,6 +221,37 @@ std::optional<Light> straight_from_source(const Link& before, const Link& link,
   if (is_lens) return in_focal_plane(*way, link, after);
   way->cross(link.light, link);
   return way->is_far() ? std::optional(on_distant_plane(*way, link, after)) : std::nullopt;
+}
+
+bool is_only_free_space(const Link& link) {
+  const Sketch& sketch = link.sketch;
+  if (!sketch.transport) return false;
+  const optics::Transport& way = sketch.transport->rays.values().front();
+  return way.wavelength > 0 && !way.is_paraxial && sketch.before.is_uniform() &&
+         sketch.after.is_uniform();
+}
+
+std::shared_ptr<const Link> from_distant_scatterer(const std::shared_ptr<const Link>& last,
+                                                   const Link& next) {
+  if (next.sketch.transport || next.sketch.after.actions.empty()) return last;
+  std::vector<const Link*> in_plane;
+  const Link* arrival = last.get();
+  for (; arrival->before && !arrival->sketch.transport; arrival = arrival->before.get())
+    in_plane.push_back(arrival);
+  const std::optional<RadiatedLight> way = radiated_light_of(*arrival, is_fixed_free_space);
+  if (!way || way->source->field || arrival->sketch.radiation || way->turns_back() ||
+      !is_seen_from_afar(*way, next))
+    return last;
+  const Light& there = in_plane.empty() ? next.light : in_plane.back()->light;
+  const AtPlace place(there.lowering(), arrival->place);
+  std::shared_ptr<const Link> path =
+      on_distant_plane(*way, *arrival, there).deferred->paths.front();
+  for (const Link* step : std::views::reverse(in_plane)) {
+    Link copy = *step;
+    copy.before = path;
+    path = std::make_shared<const Link>(std::move(copy));
+  }
+  return path;
 }
 
 std::function<Light(const Grid&)> straight_from_scatterer(const Link& link) {

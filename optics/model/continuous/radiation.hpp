@@ -13,4 +13,11 @@ std::optional<Light> straight_from_source(const Link& before, const Link& link, 
 /// after nothing but free space. Otherwise it is empty.
 std::function<Light(const Grid&)> straight_from_scatterer(const Link& link);
 
+bool is_only_free_space(const Link& link);
+
+/// The path that ends at `last`, for the step `next`. If that is an aperture far behind a
+/// scatterer, the light in its plane comes from the scatterer itself.
+std::shared_ptr<const Link> from_distant_scatterer(const std::shared_ptr<const Link>& last,
+                                                   const Link& next);
+
 }  // namespace undula::engine

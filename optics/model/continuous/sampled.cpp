@@ -8,10 +8,12 @@
 #include "engine/array/box.hpp"
 #include "optics/model/continuous/evaluation.hpp"
 #include "optics/model/continuous/extent.hpp"
+#include "optics/model/continuous/faded_face.hpp"
 #include "optics/model/continuous/grid_limit.hpp"
 #include "optics/model/continuous/kept_grids.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/model/continuous/record_grid.hpp"
+#include "optics/model/continuous/scattered_waves.hpp"
 #include "optics/model/continuous/step_grid.hpp"
 
 namespace undula::engine {
@@ -205,7 +207,13 @@ class Sampling {
   /// The terms added up, on `carrier` if that is given.
   Light sum_of(std::vector<Term>& terms, LastPlane last,
                const PerPlane<Pair<Carrier>>& carrier) const {
-    for (Term& term : terms) warn_of_limit(term, limits_.accuracy);
+    const auto needs_samples = [&](const Link& end) {
+      return last.passage != nullptr ||
+             !is_taken_from_scatterer(end, optics::window_of(last.working.grid));
+    };
+    for (Term& term : terms) {
+      if (needs_samples(*term.steps.back().link)) warn_of_limit(term, limits_.accuracy);
+    }
     std::ranges::for_each(terms, note_travel);
     note_interference(light_, paths_of(terms), optics::window_of(last.working.grid),
                       demand_.detail == Detail::samples);
@@ -218,6 +226,9 @@ class Sampling {
       if (carrier.given()) one = optics::counted_from(std::move(one), carrier);
       if (&term != &terms.front()) one.envelope = total.envelope + one.envelope;
       total = std::move(one);
+    }
+    for (const std::shared_ptr<const Link>& end : deferred_.paths) {
+      if (cells_ && needs_samples(*end)) review_face(*end, optics::window_of(*cells_), total);
     }
     for (const Index step : deferred_.steps_ended) {
       if (shows_power) total = light_.lowering().with_meter(total, step);

@@ -1,5 +1,7 @@
 #include "undula/optics/toolkit/scattering.hpp"
 
+#include <algorithm>
+
 #include "optics/model/continuous/terms.hpp"
 #include "optics/model/continuous/tracing.hpp"
 
@@ -25,6 +27,27 @@ std::optional<UnboundedWave> unbounded_wave(const Light& light) {
                        })};
 }
 
+bool has_scattered_waves(const Light& light) {
+  return light.deferred && !light.lowering().sampler.traces &&
+         std::ranges::any_of(light.deferred->paths, [](const auto& last) {
+           return engine::first_of(*last).scattering != nullptr;
+         });
+}
+
+std::optional<WaveAndRest> apart_from_wave(const Light& light) {
+  if (!has_scattered_waves(light)) return std::nullopt;
+  engine::Deferred rest{light.deferred->paths, light.deferred->stated};
+  const auto wave = std::ranges::find_if(
+      rest.paths, [&](const auto& last) { return engine::is_plane_wave({{last}, rest.stated}); });
+  if (wave == rest.paths.end()) return std::nullopt;
+  WaveAndRest parts{light, light};
+  parts.wave.deferred =
+      std::make_shared<const engine::Deferred>(engine::Deferred{{*wave}, rest.stated});
+  rest.paths.erase(wave);
+  parts.rest.deferred = std::make_shared<const engine::Deferred>(std::move(rest));
+  return parts;
+}
+
 Light scattered_samples(const Light& like, const Grid& grid, const Signal& samples) {
   Light light(like.lowering(), like.frame);
   light.frame.grid = grid;
@@ -45,10 +68,11 @@ Light scattered_light(const Light& like, const Grid& grid, const Signal& samples
                           engine::as_deferred(like).deferred->stated);
 }
 
-Light radiating(const Light& light, Radiation radiation) {
+Light radiating(const Light& light, Radiation radiation, Scattering scattering) {
   engine::Deferred deferred = *light.deferred;
   engine::Link last = *deferred.paths.front();
   last.scattered = std::make_shared<const Radiation>(std::move(radiation));
+  last.scattering = std::make_shared<const Scattering>(std::move(scattering));
   deferred.paths.front() = std::make_shared<const engine::Link>(std::move(last));
   Light result = light;
   result.deferred = std::make_shared<const engine::Deferred>(std::move(deferred));

@@ -2,6 +2,7 @@
 // exact.
 #include <algorithm>
 
+#include "optics/model/continuous/scattered_waves.hpp"
 #include "optics/model/continuous/terms.hpp"
 
 namespace undula::engine {
@@ -39,6 +40,10 @@ class Splitter {
   std::vector<Term> operator()(Term term, const grids::Goal& goal) {
     --plans_left_;
     term.plan = grids::plan_path(term.path, goal, limits_);
+    // A scatterer lights any window, also one that the rays of its samples miss.
+    if (term.plan.is_dark && !goal.takes_samples &&
+        is_taken_from_scatterer(*term.steps.back().link, goal.window))
+      term.plan = grids::plan_path(term.path, {}, limits_);
     const std::vector<std::size_t> candidates = steps_with_parts(term);
     for (const std::size_t number : candidates) {
       const Term::Step& step = term.steps[number];
