@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/scattering.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -51,13 +52,14 @@ void watch_grazing_waves(const Light& light) {
                 "window, or remove those waves first");
 }
 
-/// The matrix that an interface applies to the 2 or 3 components of a plane wave.
+/// The matrix that an interface applies to the components of a plane wave.
 MatrixPattern interface_matrix(double from, double to, double vacuum_wavelength, Index components) {
   return [=](double fx, double fy) -> std::array<Complex, 9> {
     const double radial = std::hypot(fx, fy);
     const double cosine = radial > 0 ? fx / radial : 1;
     const double sine = radial > 0 ? fy / radial : 0;
     const optics::Transmission passed = optics::transmission(from, to, radial * vacuum_wavelength);
+    if (components == 1) return {passed.s};
     const Complex excess = passed.p_tangential - passed.s;
     const Complex xx = passed.s + excess * cosine * cosine;
     const Complex xy = excess * cosine * sine;
@@ -274,6 +276,11 @@ Description Interface::describe() {
 Light Interface::lower(const Light& light) const {
   const Spectrum beyond = light.spectrum().in_medium(index);
   if (beyond == light.spectrum()) return light;
+  const auto matrices = light.per_plane([&](const Plane& plane) {
+    return interface_matrix(plane.index(), index.index(plane.vacuum_wavelength()).real(),
+                            plane.vacuum_wavelength(), light.components());
+  });
+  optics::declare_refraction(light, {matrices, beyond});
   Light result = wave_by_wave(light, [&](const Light& given) { return transmitted(given, index); });
   result.frame.spectrum = beyond;
   return result;
