@@ -13,9 +13,32 @@
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/resampling.hpp"
+#include "undula/optics/toolkit/scattering.hpp"
 
 namespace undula::optics {
 namespace {
+
+/// Ez alone. A record's points need not resolve the light, so it comes from samples that do.
+Light axial_field_at(const Light& light, const Grid& points) {
+  constexpr double tolerance = 1e-3;
+  const Obliquity obliquity(light);
+  Grid wider = points;
+  for (const Axis axis : transverse_axes) {
+    const double few_wavelengths =
+        6 * std::ranges::max(light.spectrum().wavelengths) / wider.pitch[axis];
+    wider.size[axis] +=
+        2 * (interpolation_reach(tolerance) + std::lround(std::min(few_wavelengths, 256.0)));
+  }
+  Light axial = obliquity.with_axial_field(
+      sampled(light, obliquity.resolving({.detail = Demand::Detail::intensity, .grid = wider})));
+  axial.envelope = component(axial.envelope, 2);
+  for (const Axis axis : transverse_axes) {
+    axial.envelope = resample(axial.envelope,
+                              interpolation(axis, {axial.grid(), axis}, {points, axis}, tolerance));
+  }
+  axial.frame.grid = points;
+  return axial;
+}
 
 Shape planes_of(const Light& light) {
   const Shape shape = light.shape();
@@ -91,22 +114,11 @@ Light sampled_with_ez(const Light& light, const Demand& demand) {
   if (demand.detail != Demand::Detail::values)
     return obliquity.with_axial_field(sampled(light, obliquity.resolving(demand)));
 
-  // A record's points need not resolve the light, so Ez comes from samples that do.
-  constexpr double tolerance = 1e-3;
   Light points = sampled(light, demand);
-  Grid wider = points.grid();
-  for (const Axis axis : transverse_axes) {
-    const double few_wavelengths =
-        6 * std::ranges::max(light.spectrum().wavelengths) / wider.pitch[axis];
-    wider.size[axis] +=
-        2 * (interpolation_reach(tolerance) + std::lround(std::min(few_wavelengths, 256.0)));
-  }
-  const Light fine = obliquity.with_axial_field(
-      sampled(light, obliquity.resolving({.detail = Demand::Detail::intensity, .grid = wider})));
-  Signal ez = component(fine.envelope, 2);
-  for (const Axis axis : transverse_axes) {
-    ez = resample(ez, interpolation(axis, {fine.grid(), axis}, {points.grid(), axis}, tolerance));
-  }
+  const std::optional<KnownAxialField> known = scattered_axial_field(light, points.grid());
+  const Light rest = axial_field_at(known ? known->rest : light, points.grid());
+  // Only the magnitude of Ez counts, so it may keep a carrier of its own.
+  const Signal ez = known ? rest.flattened().envelope + known->field : rest.envelope;
   points.envelope = stack({component(points.envelope, 0), component(points.envelope, 1), ez});
   return points;
 }
