@@ -80,6 +80,8 @@ TEST_CASE("A hologram has gradients for its bead and its distance, also through 
                   {"way/distance"});
   check_gradients({PlaneWave{}, vary(bead, "bead", {"radius"}), FourierLens{1_mm}, passed}, grid,
                   {"bead/radius"});
+  check_gradients({PlaneWave{}, vary(bead, "bead", {"radius"}), Interface{1.5}, passed},
+                  {{4, 3}, 100_nm}, {"bead/radius"});
 }
 
 TEST_CASE("Voxels in open space have gradients", "[thick]") {

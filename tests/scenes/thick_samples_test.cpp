@@ -76,6 +76,49 @@ double extinction_of(const Bead& bead) {
   return 2 * wavelength * (distance + radius) * scattered.imag();
 }
 
+/// What a faint bead at the origin scatters of a scalar wave along the axis, by Born's formula and
+/// Sommerfeld's integral. `transfer` takes each wave on from the back pole, by its sine.
+Array born_field(const Grid& grid, double radius, double index, double highest_sine,
+                 const std::function<Complex(double sine)>& transfer) {
+  constexpr double k = 2 * pi / wavelength;
+  constexpr int steps = 600;
+  std::vector<std::pair<double, Complex>> rings;
+  for (int step = 0; step < 2 * steps; ++step) {
+    // The travelling waves are counted by their angle, and the others by their rate of decay.
+    const double share = (step % steps + 0.5) / steps;
+    const double fastest = std::sqrt(highest_sine * highest_sine - 1);
+    const Complex cosine = step < steps ? std::cos(share * pi / 2) : i * share * fastest;
+    const double sine = std::sqrt(1.0 - cosine * cosine).real();
+    const Complex q = k * radius * std::sqrt(2.0 - 2.0 * cosine);
+    const Complex amplitude =
+        k * k * (index * index - 1) * std::pow(radius / q, 3) * (std::sin(q) - q * std::cos(q));
+    const Complex weight = step < steps ? i * sine * pi / 2.0 : fastest;
+    rings.emplace_back(sine, k * weight / double{steps} * amplitude * transfer(sine) *
+                                 std::exp(i * k * radius * (1.0 + cosine)));
+  }
+  return testing::sampled(grid, [&](double x, double y) {
+    Complex total = 0;
+    for (const auto& [sine, weight] : rings) total += weight * j0(k * sine * std::hypot(x, y));
+    return total;
+  });
+}
+
+/// A wave's factor over a distance in a medium of this index. Evanescent ones decay both ways.
+Complex over_distance(double sine, double distance, double index = 1) {
+  const Complex axial = std::sqrt(Complex(index * index - sine * sine));
+  return turn(axial.real() * distance / wavelength) *
+         std::exp(-2 * pi * axial.imag() * std::abs(distance) / wavelength);
+}
+
+/// The light behind the steps, less that without the bead.
+Array scattered_by(const Bead& bead, const System& steps, const Grid& grid) {
+  Setting setting = in_medium(grid);
+  setting.precision = Precision::float64;
+  const double depth = 2 * bead.radius.values().front();
+  return System{PlaneWave{}, bead, steps}(setting, strict).samples() -
+         System{PlaneWave{}, Propagate{depth}, steps}(setting, strict).samples();
+}
+
 /// The same tensor in each of 3 × 3 pixels, which a sample takes for voxels.
 Map in_pixels(const Map& tensor) { return tensor.read().broadcast_to({3, 3, 1, 9}).clone(); }
 
@@ -193,6 +236,145 @@ TEST_CASE("A faint bead scatters as Born's formula says, up to grazing angles", 
   }
 }
 
+TEST_CASE("A bead's grazing and evanescent waves cross a cover slip, and go back", "[thick]") {
+  constexpr double radius = 60_nm;
+  Bead bead{.radius = radius, .index = 1.001, .model = GENERATE(SampleModel::automatic, full_wave)};
+  if (bead.model == full_wave) bead.voxel_size = 30_nm;
+  const Grid grid{{5, 4}, 600_nm, {900_nm, 0}};
+  const Array in_glass = born_field(grid, radius, 1.001, 2, [](double sine) {
+    const Complex before = std::sqrt(Complex(1 - sine * sine));
+    return 2 * std::sqrt(1.5) * before / (before + std::sqrt(Complex(2.25 - sine * sine))) * 0.5 *
+           over_distance(sine, 1_um, 1.5);
+  });
+  CHECK(relative_error(scattered_by(bead, {Interface{1.5}, Mask{0.5}, Propagate{1_um}}, grid),
+                       in_glass) < 5e-3);
+  const Array refocused = born_field(grid, radius, 1.001, 1.1, [](double sine) {
+    return over_distance(sine, 3_um) * over_distance(sine, -2_um);
+  });
+  CHECK(relative_error(scattered_by(bead, {Propagate{3_um}, Propagate{-2_um}}, grid), refocused) <
+        5e-3);
+}
+
+TEST_CASE("A bead's samples hold its near field, and all waves that reach a record",
+          "[thick][large]") {
+  constexpr double radius = 150_nm;
+  const Bead bead{.radius = radius, .index = 1.001};
+  // A flip takes the samples, and changes nothing of this light.
+  const Grid aside{{3, 2}, 200_nm, {12_um, 0}};
+  CHECK(relative_error(scattered_by(bead, {Flip{}, Flip{}, Propagate{1_um}}, aside),
+                       scattered_by(bead, {Propagate{1_um}}, aside)) < 5e-3);
+  const Grid near{{5, 4}, 150_nm};
+  CHECK(relative_error(scattered_by(bead, {Flip{}, Interface{1.5}, Propagate{1_um}}, near),
+                       scattered_by(bead, {Interface{1.5}, Propagate{1_um}}, near)) < 5e-3);
+}
+
+TEST_CASE("The run warns of grazing waves that no samples hold", "[thick]") {
+  const PlaneWave wave;
+  const Bead bead{.radius = 300_nm, .index = 2.0};
+  const Setting setting = in_medium({9, 100_nm});
+  const System back{wave, bead, Flip{}, Propagate{-1_um}};
+  CHECK_THROWS_WITH(back(setting, strict), ContainsSubstring("going back brings"));
+}
+
+TEST_CASE("A distant aperture takes a bead's spherical wave", "[thick]") {
+  // The lens collimates the wave, and a second one adds it up on the axis.
+  constexpr double radius = 20_nm;
+  constexpr double distance = 1_mm;
+  constexpr double pupil = 40_um;
+  const System optics{Propagate{distance - radius}, ThinLens{distance}, CircularAperture{pupil},
+                      FourierLens{1_mm, {Pair<Index>{3}, Pair<double>{1_um}}}};
+  const Array field = scattered_by({.radius = radius, .index = 1.01}, optics, {3, 1_um});
+  const double amplitude = std::pow(2 * pi / wavelength, 2) * std::pow(radius, 3) * 0.0201 / 3;
+  CHECK_THAT(std::abs(field.at({.x = 1, .y = 1})),
+             WithinRel(amplitude / distance * pi * pupil * pupil / (wavelength * 1_mm), 5e-3));
+}
+
+TEST_CASE("Two faint beads scatter the sum of their waves, up to grazing angles",
+          "[thick][large]") {
+  const Grid grid{{9, 2}, 2_um};
+  const Bead first{.radius = 400_nm, .index = 1.0005};
+  const Bead second{.radius = 400_nm, .center = {1_um, 0}, .index = 1.0005};
+  const Array both = scattered_by(first, {second, Propagate{1_um}}, grid);
+  CHECK(relative_error(both, scattered_by(first, {Propagate{1800_nm}}, grid)) < 0.01);
+}
+
+TEST_CASE("The intensity behind a bead has the Ez of Rayleigh's dipole", "[thick]") {
+  constexpr double radius = 5_nm;
+  constexpr double distance = 2_um;
+  Setting setting = in_medium({{6, 5}, 900_nm});
+  setting.precision = Precision::float64;
+  const Records records =
+      System{PlaneWave{.polarization = {0, 1}}, Bead{.radius = radius, .index = 2.0},
+             Propagate{distance}, Record{.name = "field"},
+             Record{.name = "all", .quantity = Quantity::intensity}}
+          .run(setting, strict)
+          .records;
+  const Position at{.x = 4, .y = 4};
+  const Field& field = records.at("field");
+  const double axial = records.at("all").at(at).real() - std::norm(field.at(at)) -
+                       std::norm(field.at(at.with(Axis::polarization, 1)));
+  // The dipole's Ex and Ez are as x to z.
+  CHECK_THAT(axial, WithinRel(std::norm(field.at(at) * (distance + radius) / 900_nm), 0.01));
+}
+
+TEST_CASE("A dense bead's voxels have its resonance where Mie's series has it", "[thick]") {
+  const auto records = [](const Polarization& polarization, const Bead& bead) {
+    return System{PlaneWave{.polarization = polarization}, bead,
+                  FourierLens{1.0, {Pair<Index>{4}, Pair<double>{0.3}, Pair<double>{0.1}}},
+                  Record{.name = "far"}}
+        .run(in_medium({3, 100_nm}), strict)
+        .records;
+  };
+  const auto error_of = [&](const Polarization& polarization, const Bead& bead) {
+    const auto far = [&](const Bead& any) {
+      return records(polarization, any).at("far").samples();
+    };
+    const Array direct = far({.radius = bead.radius, .index = 1.0});
+    return relative_error(far(bead) - direct,
+                          far({.radius = bead.radius, .index = bead.index}) - direct);
+  };
+  CHECK(error_of({1, 0}, {.radius = 90_nm, .index = 2.6, .model = full_wave, .voxel_size = 20_nm}) <
+        0.01);
+
+  // This one is refined, and its record stays on the first voxels.
+  Bead bead{.radius = 68_nm, .index = 3.48, .model = full_wave, .inside = "inside"};
+  CHECK(error_of({}, bead) < 0.01);
+  const Field refined = records({}, bead).at("inside");
+  bead.voxel_size = refined.frame().grid.pitch.x;
+  CHECK(relative_error(refined.samples(), records({}, bead).at("inside").samples()) < 0.01);
+}
+
+TEST_CASE("A resonant grating has the accuracy, or the run warns", "[thick]") {
+  const Setting setting = in_medium({{24, 1}, 12_nm});
+  Multislice grating{placed(ridges(3.48), {.pitch = 12_nm}), 16_nm, 1, Boundary::periodic,
+                     full_wave};
+  const auto passed = [&](const Options& options) {
+    return System{PlaneWave{.polarization = {1, 0}}, grating,
+                  Propagate{.distance = 1_um, .boundary = Boundary::periodic}}(setting, options)
+        .samples();
+  };
+  const Array chosen = passed(strict);
+  CHECK_THROWS_WITH(passed({.strict = true, .grid_limit = 64}),
+                    ContainsSubstring("finer voxels do not fit"));
+  grating.voxel_size = 1.5_nm;
+  CHECK(relative_error(chosen, passed(strict)) < 0.01);
+}
+
+TEST_CASE("A one-way period warns if its light spreads past the grid's band, and not before",
+          "[thick]") {
+  // Smooth ripples of two periods keep turning the light further.
+  const auto run = [](Index size) {
+    const Array index = volume_of({.x = size, .z = 50}, [=](const Position& at) {
+      return 1.33 +
+             0.008 * std::cos(4 * pi * static_cast<double>(at.x) / static_cast<double>(size));
+    });
+    return System{PlaneWave{}, Multislice{index, 1_um, 1, Boundary::periodic}}(
+        in_medium({{size, 1}, 16_um / static_cast<double>(size)}, 1.33), strict);
+  };
+  CHECK_THROWS_WITH(run(16), ContainsSubstring("orders that the grid lacks"));
+  CHECK_NOTHROW(run(64));
+}
+
 TEST_CASE("A lossless bead scatters into all directions what it takes from the wave", "[thick]") {
   const Setting setting = in_medium({3, 100_nm});
   const PlaneWave wave{.polarization = {1, i}};
@@ -283,7 +465,9 @@ TEST_CASE("A grating is reciprocal", "[thick]") {
   const double step = wavelength / grid.width(Axis::x);
   const bool is_along_x = GENERATE(false, true);
   const auto first_order = [&](double sine) {
-    const Multislice grating{ridges(2.2), 30_nm, 1, Boundary::periodic, full_wave, "back"};
+    // Both ways have the same voxels.
+    const Multislice grating{ridges(2.2), 30_nm,  1,  Boundary::periodic,
+                             full_wave,   "back", "", 15_nm};
     const PlaneWave wave{.tilt = {std::asin(sine), 0},
                          .polarization = is_along_x ? Polarization(1, 0) : Polarization(0, 1)};
     const Field back = System{wave, grating, Arm{"back", {Record{.name = "back"}}}}
