@@ -315,7 +315,7 @@ Light one_way_through(const Light& light, const ModelKeys& keys, const Interior&
   const bool is_bounded = std::ranges::all_of(transverse_axes, [&](Axis axis) {
     return !interior.scatters[axis].is_empty() && interior.scatters[axis].width() < endless;
   });
-  if (is_bounded && has_scattered_waves(light)) {
+  if (is_bounded && stated_grid(light) && has_scattered_waves(light)) {
     const std::optional<WaveAndRest> parts = apart_from_wave(light);
     const Light& rest = parts ? parts->rest : light;
     OneWay scattering = way;
