@@ -5,6 +5,7 @@
 
 #include "engine/array/box.hpp"
 #include "engine/array/memory.hpp"
+#include "engine/autodiff/active.hpp"
 #include "engine/graph/graph.hpp"
 
 namespace undula::engine {
@@ -75,32 +76,14 @@ BackwardPass::BackwardPass(Graph& graph, std::vector<Seed> seeds, const Wanted& 
     wanted_.insert(&signal.node());
     wanted_bytes += dense_bytes(limited(signal.shape(), {}), complex_type(graph.precision));
   }
-  find_active();
+  active_ =
+      active_nodes(order_, [&](const Signal& signal) { return wanted_.contains(&signal.node()); });
   find_bodies();
   if (wanted_.size() > 1 && wanted_bytes > budget / 4) find_streamed();
 }
 
 Signal BackwardPass::recalled(const Signal& signal) const {
   return signal.node().loop ? replayed_.at(&signal.node()) : checkpoints_.recalled(signal);
-}
-
-/// A loop's state follows from its next value too, which takes another sweep.
-void BackwardPass::find_active() {
-  const auto is_input_active = [&](const Signal& input) { return is_active(input); };
-  for (bool has_new_state = true; std::exchange(has_new_state, false);) {
-    for (const Signal& signal : order_) {
-      const auto* pointwise = primitive_of<Pointwise>(signal);
-      if (pointwise != nullptr && pointwise->stops_gradient) continue;
-      if (is_loop_part(signal, Loop::Part::end)) {
-        for (const auto& [state, next] : carried_by(signal)) {
-          if (is_active(next) && active_.insert(&state.node()).second) has_new_state = true;
-        }
-      } else if (wanted_.contains(&signal.node()) ||
-                 std::ranges::any_of(signal.node().inputs, is_input_active)) {
-        active_.insert(&signal.node());
-      }
-    }
-  }
 }
 
 bool BackwardPass::is_linear() const {

@@ -77,7 +77,6 @@ class BackwardPass {
   };
 
   Signal recalled(const Signal& signal) const;
-  void find_active();
   void find_streamed();
   void visit(const Signal& signal, const Receive& receive);
   void pass_on(const Signal& signal, const Term& term);

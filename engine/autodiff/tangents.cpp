@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/autodiff/active.hpp"
 #include "engine/graph/graph.hpp"
 #include "engine/graph/host_formula.hpp"
 #include "engine/graph/loop.hpp"
@@ -27,7 +28,7 @@ Signal with_inputs(const Signal& signal, std::vector<Signal> inputs) {
 TangentPass::TangentPass(const std::vector<Signal>& roots, Origins origins, Precision precision)
     : origins_(std::move(origins)), is_single_(precision == Precision::float32) {
   const std::vector<Signal> order = in_order(roots);
-  find_active(order);
+  active_ = active_nodes(order, origins_.changes);
   for (const Signal& signal : order) {
     is_loop_part(signal, Loop::Part::end) ? close_loop(signal) : visit(signal);
   }
@@ -36,24 +37,6 @@ TangentPass::TangentPass(const std::vector<Signal>& roots, Origins origins, Prec
 Signal TangentPass::tangent_of(const Signal& signal) const {
   const auto found = tangents_.find(&signal.node());
   return found != tangents_.end() ? found->second : conformed(0.0, signal);
-}
-
-/// A loop's state follows from its next value too, which takes another sweep.
-void TangentPass::find_active(const std::vector<Signal>& order) {
-  const auto is_active = [&](const Signal& signal) { return active_.contains(&signal.node()); };
-  for (bool has_new_state = true; std::exchange(has_new_state, false);) {
-    for (const Signal& signal : order) {
-      const auto* pointwise = primitive_of<Pointwise>(signal);
-      if (pointwise != nullptr && pointwise->stops_gradient) continue;
-      if (is_loop_part(signal, Loop::Part::end)) {
-        for (const auto& [state, next] : carried_by(signal)) {
-          if (is_active(next) && active_.insert(&state.node()).second) has_new_state = true;
-        }
-      } else if (origins_.changes(signal) || std::ranges::any_of(signal.node().inputs, is_active)) {
-        active_.insert(&signal.node());
-      }
-    }
-  }
 }
 
 void TangentPass::visit(const Signal& signal) {

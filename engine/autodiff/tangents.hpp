@@ -34,7 +34,6 @@ class TangentPass {
   const std::vector<AdjointRules::Limit>& limits() const { return limits_; }
 
  private:
-  void find_active(const std::vector<Signal>& order);
   void visit(const Signal& signal);
   void close_loop(const Signal& end);
   Signal through_loop(const Signal& signal) const;
