@@ -1,7 +1,6 @@
 #include "engine/autodiff/rules.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <stdexcept>
 #include <utility>
 
@@ -14,7 +13,6 @@ namespace undula::engine {
 namespace {
 
 using Operator = Pointwise::Kind;
-using std::numbers::pi;
 
 constexpr Complex imaginary_unit(0, 1);
 
@@ -36,11 +34,6 @@ Signal product(const Signal& cotangent, const Signal& factor) {
 Signal times_conjugate(const Signal& cotangent, const Signal& factor) {
   if (factor.is_real()) return product(cotangent, factor);
   return conjugated(product(conjugated(cotangent), factor));
-}
-
-/// Re Σ conj(cotangent)·change, in each plane.
-Signal inner_product(const Signal& cotangent, const Signal& change) {
-  return sum(real(conjugated(cotangent) * change), {Axis::x, Axis::y, Axis::polarization});
 }
 
 /// A row or a column of `function(n)`, with n counted from the centre sample.
@@ -135,6 +128,20 @@ Value negated(const Value& values) {
   return {values.shape(), std::move(numbers)};
 }
 
+/// The way back, whose transfer function is the conjugate.
+FreeSpace reversed(const FreeSpace& space) {
+  std::vector<FreeSpacePlane> planes = space.planes.values();
+  for (FreeSpacePlane& plane : planes) {
+    plane.distance = -plane.distance;
+    plane.carrier = -plane.carrier;
+    for (FreeSpaceAxis* axis : {&plane.x, &plane.y}) {
+      *axis = {axis->center, axis->step,         -axis->shift,
+               -axis->chirp, -axis->most_travel, -axis->least_travel};
+    }
+  }
+  return {{space.planes.shape(), std::move(planes)}};
+}
+
 /// Points that have all moved by one offset.
 class MovedPoints final : public Source {
  public:
@@ -167,19 +174,6 @@ Signal sample_numbers(const Signal& signal, Axis axis) {
 
 Map moved_points(Map points, Complex offset) {
   return Map(std::make_shared<MovedPoints>(std::move(points), offset));
-}
-
-FreeSpace reversed(const FreeSpace& space) {
-  std::vector<FreeSpacePlane> planes = space.planes.values();
-  for (FreeSpacePlane& plane : planes) {
-    plane.distance = -plane.distance;
-    plane.carrier = -plane.carrier;
-    for (FreeSpaceAxis* axis : {&plane.x, &plane.y}) {
-      *axis = {axis->center, axis->step,         -axis->shift,
-               -axis->chirp, -axis->most_travel, -axis->least_travel};
-    }
-  }
-  return {{space.planes.shape(), std::move(planes)}};
 }
 
 Signal AdjointRules::pull_back(const Signal& output, std::size_t input, const Signal& cotangent) {
@@ -346,30 +340,6 @@ Signal AdjointRules::of_interpolate(const Signal& output, std::size_t input,
     return real(conjugated(at_points) * (moved(step) - moved(-step))) * (direction / (2 * step));
   };
   return slope(1) + slope(imaginary_unit);
-}
-
-Signal AdjointRules::of_step(const Signal& output, const Signal& cotangent) {
-  const auto& [axis, step] = *primitive_of<Transform>(output);
-  const Signal samples = operand(output, 0);
-  const Signal moment =
-      scaled_transform(samples * sample_numbers(samples, axis), axis, output.shape()[axis], step);
-  return inner_product(cotangent,
-                       moment * sample_numbers(output, axis) * (2 * pi * imaginary_unit));
-}
-
-Signal AdjointRules::along_transfer(const Signal& output, const Signal& rate,
-                                    const Signal& cotangent) {
-  // The rate comes first, since the planes of a stack share it. Nothing is cropped in between.
-  const Signal transfer = output.node().inputs[1];
-  const Signal changed = fourier_filter(operand(output, 0), rate, size_of(transfer));
-  return inner_product(cotangent, fourier_filter(changed, transfer, size_of(output)));
-}
-
-Signal AdjointRules::along_weights(const Signal& output, std::vector<double> change,
-                                   const Signal& cotangent) {
-  BandedMatrix band = *primitive_of<BandedMatrix>(output);
-  band.weights = std::move(change);
-  return inner_product(cotangent, resample(operand(output, 0), std::move(band)));
 }
 
 }  // namespace undula::engine

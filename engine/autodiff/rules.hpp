@@ -11,9 +11,6 @@
 
 namespace undula::engine {
 
-/// The way back, whose transfer function is the conjugate.
-FreeSpace reversed(const FreeSpace& space);
-
 /// A row or a column of the numbers of a signal's samples, counted from the centre.
 Signal sample_numbers(const Signal& signal, Axis axis);
 
@@ -40,12 +37,8 @@ class AdjointRules {
     return idle_phases_.contains(&factor.node());
   }
 
-  /// The cotangent of a Transform's step, in each plane.
-  Signal of_step(const Signal& output, const Signal& cotangent);
-  /// How the loss changes in each plane if a BandedMatrix's weights change by `change`.
-  Signal along_weights(const Signal& output, std::vector<double> change, const Signal& cotangent);
-  /// The same if a Filter's transfer function changes by `rate` times itself.
-  Signal along_transfer(const Signal& output, const Signal& rate, const Signal& cotangent);
+  /// The signal that the backward pass reads for one of the forward pass.
+  Signal recalled(const Signal& signal) const { return recalled_(signal); }
 
   /// What the run must check of each OwnAdjoint that has been met.
   struct Limit {

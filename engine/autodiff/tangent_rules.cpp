@@ -159,11 +159,4 @@ Signal tangent_rule(const Signal& output, const Tangents& tangents, bool is_sing
       output.node().primitive);
 }
 
-Signal along_step(const Signal& output, const Signal& change) {
-  const Axis axis = primitive_of<Transform>(output)->axis;
-  const Signal& samples = output.node().inputs[0];
-  const Signal moment = remade(output.node(), {samples * sample_numbers(samples, axis)});
-  return moment * (sample_numbers(output, axis) * change * Complex(0, 2 * std::numbers::pi));
-}
-
 }  // namespace undula::engine

@@ -52,9 +52,6 @@ class TangentPass {
 Signal tangent_rule(const Signal& output, const std::vector<Signal>& tangents, bool is_single,
                     bool has_idle_phase);
 
-/// The tangent of a Transform whose step changes by `change`.
-Signal along_step(const Signal& output, const Signal& change);
-
 /// The sum of two tangents.
 Signal plus(const Signal& first, const Signal& second);
 

@@ -26,12 +26,14 @@ struct Pass {
     /// For a loop's end: the entry at which the body starts. The body runs up to the end, whose
     /// inputs are only the states that the pass needs, their next values, and `done`.
     Index body = 0;
+    bool operator==(const Entry&) const = default;
   };
 
   std::vector<Entry> entries;
   Shape planes;
   Shape block;
   Index arena_bytes = 0;
+  bool operator==(const Pass&) const = default;
 };
 
 struct Schedule {
@@ -50,6 +52,7 @@ struct Schedule {
   /// All that a run allocates on its device, with an estimate for the kernels' scratch memory.
   Index total_bytes = 0;
   std::vector<Index> step_bytes;
+  bool operator==(const Schedule&) const = default;
 };
 
 struct Budget {

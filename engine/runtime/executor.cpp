@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <set>
 
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
@@ -51,7 +49,10 @@ Executor::Executor(std::unique_ptr<Backend> backend, Program program, Schedule s
   }
   for (const Pass& pass : schedule_.table_passes) table_passes_.push_back(prepare(pass));
   for (const Pass& pass : schedule_.passes) passes_.push_back(prepare(pass));
+  allocate_scratch();
+}
 
+void Executor::allocate_scratch() {
   Index scratch_bytes = 1;
   for (const auto* passes : {&table_passes_, &passes_}) {
     for (const PreparedPass& prepared : *passes) {
@@ -60,7 +61,9 @@ Executor::Executor(std::unique_ptr<Backend> backend, Program program, Schedule s
       }
     }
   }
-  scratch_ = backend_->allocate(scratch_bytes);
+  if (scratch_bytes <= scratch_bytes_) return;
+  scratch_.reset();
+  scratch_ = backend_->allocate(scratch_bytes_ = scratch_bytes);
 }
 
 Array Executor::allocate(const Shape& shape, SampleType type) {
@@ -97,36 +100,6 @@ Executor::PreparedPass Executor::prepare(const Pass& pass) {
     item.kernel = kernel_for(instruction, pass.block);
   }
   return prepared;
-}
-
-void Executor::move_free_space(std::span<const Move> moves) {
-  std::map<std::shared_ptr<const FreeSpace>, std::shared_ptr<const FreeSpace>> shared;
-  std::set<const Instruction*> changed;
-  for (Instruction& instruction : program_.instructions) {
-    auto* filter = instruction.operation<FusedFilter>();
-    auto* sampled = instruction.operation<FreeSpace>();
-    const FreeSpace* space = filter != nullptr ? filter->free_space.get() : sampled;
-    const auto move =
-        space == nullptr ? moves.end() : std::ranges::find(moves, *space, &Move::from);
-    if (move == moves.end()) continue;
-    changed.insert(&instruction);
-    if (filter == nullptr) {
-      *sampled = move->to;
-      continue;
-    }
-    std::shared_ptr<const FreeSpace>& successor = shared[filter->free_space];
-    if (!successor) successor = std::make_shared<FreeSpace>(move->to);
-    filter->free_space = successor;
-  }
-  for (auto* passes : {&table_passes_, &passes_}) {
-    for (PreparedPass& prepared : *passes) {
-      for (PreparedEntry& item : prepared.entries) {
-        if (!item.kernel || !changed.contains(item.instruction)) continue;
-        item.kernel = kernel_for(*item.instruction, prepared.pass->block);
-        if (passes == &table_passes_) forget_tables();
-      }
-    }
-  }
 }
 
 void Executor::run(const Array& input, std::span<const Target> targets,

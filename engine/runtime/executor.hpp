@@ -11,12 +11,6 @@
 
 namespace undula::engine {
 
-/// A transfer function of a program, and the one of the same shape that takes its place.
-struct Move {
-  FreeSpace from;
-  FreeSpace to;
-};
-
 class Executor {
  public:
   /// Prepares the kernels and allocates the memory.
@@ -30,8 +24,10 @@ class Executor {
   /// What a meter read in the last run, on the CPU.
   const Array& tally(const Signal& meter) const;
 
-  /// The schedule, the memory and all other kernels stay.
-  void move_free_space(std::span<const Move> moves);
+  /// Whether the program differs from the present one only in its numbers and its sources.
+  bool can_take(const Program& program, const Schedule& schedule) const;
+  /// Runs such a program from now on. The memory stays, and so do the kernels of unchanged numbers.
+  void take(Program program);
   void forget_tables() { has_tables_ = false; }
   /// Later runs add these to the seeds of the draws. With several, each serves an equal part of the
   /// batch, which then gets the numbers that it would get alone. No draw may be a table.
@@ -70,6 +66,7 @@ class Executor {
   PreparedPass prepare(const Pass& pass);
   std::unique_ptr<Kernel> kernel_for(const Instruction& instruction, const Shape& block) const;
   Array allocate(const Shape& shape, SampleType type);
+  void allocate_scratch();
 
   /// Without `rounds`, this process computes all the planes.
   void run_pass(PreparedPass& prepared, const Box& planes, Rounds* rounds);
@@ -122,6 +119,7 @@ class Executor {
   Schedule schedule_;
   std::shared_ptr<void> arena_;
   std::shared_ptr<void> scratch_;
+  Index scratch_bytes_ = 0;
   std::vector<Array> held_;
   std::unordered_map<Index, Array> host_tallies_;
   std::vector<PreparedPass> table_passes_;

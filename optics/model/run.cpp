@@ -190,11 +190,18 @@ void announce(const Options& options, const std::string& warning) {
   }
 }
 
-void Run::prepare() {
+void Run::prepare(std::unique_ptr<Run> earlier) {
   const ThreadLimit limit(options_.threads);
   const OnGpu with_input(lowered_.gpu);
-  executor_ =
-      std::make_unique<Executor>(std::move(backend_), std::move(program_), std::move(schedule_));
+  if (earlier && earlier->executor_ && earlier->executor_->can_take(program_, schedule_)) {
+    executor_ = std::move(earlier->executor_);
+    executor_->take(std::move(program_));
+  }
+  earlier.reset();
+  if (!executor_) {
+    executor_ =
+        std::make_unique<Executor>(std::move(backend_), std::move(program_), std::move(schedule_));
+  }
   targets_.resize(lowered_.destinations.size());
   for (std::size_t number = 0; number < targets_.size(); ++number) {
     const RecordInfo& info = lowered_.lowering.records[number].info;
@@ -255,15 +262,6 @@ void Run::set_z(std::size_t record, const Distances& z) {
   info.frame.z = z;
   if (const auto held = records_.find(info.name); held != records_.end()) {
     held->second = Field(held->second.samples(), frame_of(info));
-  }
-}
-
-void Run::move_free_space(std::span<const Move> moves, const Lowering& now) {
-  executor_->move_free_space(moves);
-  if (lowered_.input) lowered_.input->frame.z = planned_input_z_;
-  for (std::size_t number = 0; number < planned_z_.size(); ++number) {
-    if (lowered_.destinations[number]) continue;
-    set_z(number, planned_z_[number] = now.records[number].info.frame.z);
   }
 }
 

@@ -37,7 +37,8 @@ class Run {
   /// Plans the job with these rooms. Returns false, and widens no more, if that is refused.
   bool widen_to(const Rooms& rooms);
 
-  void prepare();
+  /// It takes over the memory and the kernels of an `earlier` run that differs only in numbers.
+  void prepare(std::unique_ptr<Run> earlier = nullptr);
   /// With a team, only the leader has `checkpoints`. They need all records to go to destinations.
   void run(const Field& input, const Field& output, Checkpoints* checkpoints = nullptr);
   /// New memory for the field that leaves the system.
@@ -54,9 +55,6 @@ class Run {
   const Lowering& lowering() const { return lowered_.lowering; }
   /// The mean over the planes, after a run that measures the beam. It is 0 if there is no beam.
   double beam_power() const;
-  /// Takes new distances. `now` is the system lowered with them, and gives the records in memory
-  /// their z.
-  void move_free_space(std::span<const Move> moves, const Lowering& now);
   /// See Executor::reseed.
   void reseed(std::vector<std::uint64_t> seeds) { executor_->reseed(std::move(seeds)); }
   void refresh() { executor_->forget_tables(); }

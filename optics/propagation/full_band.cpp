@@ -52,18 +52,20 @@ Light with_aberration(Light light, const PerPlane<Geometry>& geometries, Pair<In
   }
   const auto planes = each(geometries, [&](const Geometry& geometry) {
     const double slope = geometry.wavelength * geometry.distance;
-    double cycles = geometry.carrier_cycles();
     const auto along = [&](Axis axis) {
       const PhaseSpaceBox& box = geometry.from[axis];
-      cycles += std::fmod(slope * box.tilt() * box.tilt() / 2, 1);
       return engine::FreeSpaceAxis{
           box.tilt(), 1 / wide.width(axis),
           slope * box.tilt() + wide.coordinate(axis, 0) - box.sampling.at(0), slope};
     };
-    const Pair<engine::FreeSpaceAxis> axes{along(Axis::x), along(Axis::y)};
-    return engine::FreeSpacePlane{1 / geometry.wavelength, geometry.distance, cycles, axes.x,
-                                  axes.y};
+    return engine::FreeSpacePlane{1 / geometry.wavelength, geometry.distance,
+                                  geometry.carrier_cycles(), along(Axis::x), along(Axis::y)};
   });
+  const auto of_tilts = compressed(each(geometries, [](const Geometry& geometry) {
+    const double square = std::norm(Complex(geometry.from.x.tilt(), geometry.from.y.tilt()));
+    return turn(geometry.wavelength * geometry.distance * square / 2);
+  }));
+  if (of_tilts != PerPlane<Complex>(1.0)) light.envelope = light.envelope * Map(of_tilts);
   light.envelope =
       fourier_filter(light.envelope, engine::free_space(wide.size, compressed(planes)), wide.size);
   light.frame.grid = wide;

@@ -1,9 +1,11 @@
 // Gradients of lengths from micrometres to kilometres. A length turns the carrier up to 10¹⁰ times
 // faster than it changes an intensity.
 #include "gradient/probes.hpp"
+#include "optics/design/gradient/differentiator.hpp"
 #include "support/catch.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/paths.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/propagate.hpp"
 #include "undula/optics/record.hpp"
@@ -112,6 +114,137 @@ TEST_CASE("An intensity's gradient for a length agrees with a difference, at any
     CHECK(std::abs(gradient / difference - 1) < 1e-4);
     CHECK(std::abs(gradient_of(single, image) / difference - 1) < 1e-4);
   }
+}
+
+std::unique_ptr<engine::Backend> one_thread() { return engine::make_backend(Device::cpu, 1); }
+
+TEST_CASE("A length that turns the phases of several beams alike leaves their sum's slope clean") {
+  // Behind the lens, the beam has 1/q = i/z_R − 1/f, and on the axis the field 1/(1 + z/q).
+  const double waist = 1_mm;
+  const double focal_length = 3;
+  const double distance = 4;
+  const Complex flat(0, wavelength / (pi * waist * waist));
+  const Complex curved = flat - 1 / focal_length;
+  const Complex reflection(0, 1);
+  const Complex field = 1.0 / (1.0 + distance * flat) + reflection / (1.0 + distance * curved);
+  const Complex slope = -flat / std::pow(1.0 + distance * flat, 2) -
+                        reflection * curved / std::pow(1.0 + distance * curved, 2);
+  const double expected = 2 * (slope / field).real();
+
+  // With the field as the record, only the cotangent tells that the global phase does not matter.
+  const Quantity quantity = GENERATE(Quantity::intensity, Quantity::field);
+  const System system{GaussianBeam{.waist = waist},
+                      BeamSplitter{"lens"},
+                      Arm{"lens", {ThinLens{.focal_length = focal_length}}},
+                      Join{"lens"},
+                      vary(Propagate{.distance = distance}, "gap", {"distance"}),
+                      Record{"out", quantity}};
+  Options options = quiet();
+  options.final_field = false;
+  engine::Differentiator plan(one_thread, system, {}, setting_for(waist, Precision::float32),
+                              options);
+  const Array out = plan.forward({}).at("out").samples();
+  const Complex value = inner_product(middle_of(out.shape(), 1, out.type()), out);
+  const Complex weight = (quantity == Quantity::field ? 2.0 : 1.0) / std::conj(value);
+  const Array middle = middle_of(out.shape(), weight, out.type());
+  plan.backward({{"out", middle}}, {});
+  CHECK_THAT(plan.gradients().at("gap/distance").at({}).real(), WithinRel(expected, 1e-3));
+  if (quantity == Quantity::field) return;
+  const Array tangent =
+      plan.push_forward({{"gap/distance", Map(1.0).read()}}, {}).at("out").samples();
+  CHECK_THAT(inner_product(middle, tangent).real(), WithinRel(expected, 1e-3));
+}
+
+TEST_CASE("A far point's distance has the slope of an intensity that the caller takes") {
+  // Behind the apodizer, the wave is a Gaussian beam with 1/q = i/z_R + 1/R.
+  const double radius = 1_mm;
+  const double away = 20;
+  const double onward = 4;
+  const Complex spread = 1.0 + onward * Complex(1 / away, wavelength / (pi * radius * radius));
+  const double expected = 2 * onward / (away * away) * (1.0 / spread).real();
+  const System system{vary(SphericalWave{.distance = away}, "point", {"distance"}),
+                      GaussianApodizer{.radius = radius}, Propagate{.distance = onward},
+                      Record{"out"}};
+  GradientPlan plan = system.gradient(setting_for(radius, Precision::float32), {}, quiet());
+  const Array field = plan.forward().at("out").samples();
+  const Complex value = inner_product(middle_of(field.shape(), 1, field.type()), field);
+  CHECK_THAT(gradient_of(plan, middle_of(field.shape(), 2.0 / std::conj(value), field.type())),
+             WithinRel(expected, 1e-3));
+}
+
+/// The CPU, with a count of the bytes that plans take from it.
+class CountingBackend final : public engine::Backend {
+ public:
+  explicit CountingBackend(Index& bytes) : bytes_(&bytes) {}
+
+  Device device() const override { return Device::cpu; }
+  Index free_memory() const override { return cpu_->free_memory(); }
+  Index block_planes(Index plane_bytes) const override { return cpu_->block_planes(plane_bytes); }
+  engine::FilterTraits filter_traits() const override { return cpu_->filter_traits(); }
+  std::shared_ptr<void> allocate(Index bytes) override {
+    *bytes_ += bytes;
+    return cpu_->allocate(bytes);
+  }
+  std::unique_ptr<engine::Kernel> prepare(const engine::Task& task) override {
+    return cpu_->prepare(task);
+  }
+  void copy(const Array& from, const Array& to) override { cpu_->copy(from, to); }
+  void finish() override { cpu_->finish(); }
+
+ private:
+  std::unique_ptr<engine::Backend> cpu_ = one_thread();
+  Index* bytes_;
+};
+
+TEST_CASE("New lengths keep a plan's memory, and give what a fresh plan does") {
+  const double waist = 60_um;
+  const GridRequest fine{.size = Pair<Index>{21, 16}, .pitch = Pair<double>{90_nm}};
+  const auto system = [&](int kind, double factor) {
+    const Element last = kind == 0 ? vary(Propagate{.distance = factor * 2_mm}, "it", {"distance"})
+                         : kind == 1
+                             ? vary(FourierLens{.focal_length = factor * 100_um, .output = fine},
+                                    "it", {"focal_length"})
+                             : vary(HighNaFocus{.focal_length = 100_um,
+                                                .na = 0.8,
+                                                .defocus = factor * 500_nm,
+                                                .output = fine},
+                                    "it", {"defocus"});
+    return System{GaussianBeam{.waist = waist, .center = {9_um, -4_um}, .polarization = {1, 0}},
+                  CircularAperture{.radius = 70_um}, last, Record{"out", Quantity::intensity}};
+  };
+  const int kind = GENERATE(0, 1, 2);
+  CAPTURE(kind);
+  Setting setting = setting_for(waist, Precision::float64);
+  setting.sampling = Sampling::grid;
+  Index bytes = 0;
+  engine::Differentiator plan([&] { return std::make_unique<CountingBackend>(bytes); },
+                              system(kind, 1), {}, setting, quiet());
+  const Arrays cotangents{{"out", plan.forward({}).at("out").samples().clone()}};
+  plan.backward(cotangents, {});
+  const Index planned = bytes;
+
+  GradientPlan fresh = system(kind, 0.99).gradient(setting, {}, quiet());
+  const auto [name, values] = *fresh.parameters().begin();
+  plan.set(name, values);
+  const Array plain = system(kind, 0.99).run(setting, quiet()).records.at("out").samples();
+  CHECK(relative_error(plan.forward({}).at("out").samples(), plain) < 1e-7);
+  plan.backward(cotangents, {});
+  fresh.backward(cotangents);
+  CHECK(relative_error(plan.gradients().at(name), fresh.gradients().at(name)) < 1e-7);
+  CHECK(bytes == planned);
+}
+
+TEST_CASE("A plan keeps the samples of each aperture apart, and follows one that moves") {
+  const Setting setting = setting_for(60_um, Precision::float64);
+  const auto system = [](double radius) {
+    return System{PlaneWave{}, vary(CircularAperture{.radius = radius}, "it", {"radius"}),
+                  CircularAperture{.radius = 50_um, .center = {9_um, 0.0}, .stop = true},
+                  CircularAperture{.radius = 200_um, .center = {0.0, 70_um}}};
+  };
+  GradientPlan plan = system(150_um).gradient(setting, {}, quiet());
+  plan.forward();
+  plan.set("it/radius", Map(110_um).read());
+  CHECK(relative_error(plan.forward().at("").samples(), system(110_um)(setting).samples()) < 1e-12);
 }
 
 TEST_CASE("A parameter that has no effect at its first value has the gradient zero") {

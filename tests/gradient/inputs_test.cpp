@@ -87,7 +87,8 @@ TEST_CASE("Wavefronts, waists and powers are inputs, which give the field of a f
     const double moved = 1.04 * family.first;
     plan.set(name, Map(moved).read());
     const Array field = plan.forward().at("").samples();
-    CHECK(field.address() == first.address());
+    // The point's distance turns the field's global phase, and is no input where that shows.
+    CHECK((field.address() == first.address()) == (family.name != "point"));
     CHECK(relative_error(field, family.system(moved)(setting, quiet()).samples()) < 1e-6);
     CHECK(difference_error(plan, name, {}, Unit::length).value() < 1e-5);
   }

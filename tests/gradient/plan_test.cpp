@@ -353,7 +353,7 @@ TEST_CASE("Shares of the power are inputs, and still have a slope at the end of 
   }
 }
 
-TEST_CASE("A plan takes new distances in place while its padding holds the light") {
+TEST_CASE("A plan with new distances gives what a fresh one does") {
   const Boundary boundary = GENERATE(Boundary::open, Boundary::periodic);
   const Setting setting{{{60, 47}, 4_um}, Spectrum{500_nm, 600_nm}, Precision::float64};
   const Array phase = random_array({60, 47}, SampleType::float64, 1);
@@ -365,14 +365,13 @@ TEST_CASE("A plan takes new distances in place while its padding holds the light
     return system.gradient(setting, loss, quiet());
   };
   GradientPlan plan = planned({300_um, 500_um, -200_um});
-  const Array first = memory_of(plan);
+  plan.forward();
   plan.run();
   // In the last, one step has turned round.
   for (const Distances& now : {Distances{310_um, 420_um, -250_um}, Distances{90_um, 91_um, -7_um},
                                Distances{90_um, 91_um, 7_um}}) {
     plan.set("gap/distance", Map(now).read());
     GradientPlan fresh = planned(now.values());
-    CHECK((memory_of(plan).address() == first.address()) == (now.values().back() < 0));
     CHECK(plan.forward().at("stack").frame() == fresh.forward().at("stack").frame());
     CHECK(relative_error(memory_of(plan), memory_of(fresh)) < 1e-12);
     CHECK_THAT(plan.run(), WithinRel(fresh.run(), 1e-12));

@@ -7,6 +7,7 @@
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
+#include "optics/design/gradient/free_space_change.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 
 namespace undula::engine {
@@ -60,26 +61,33 @@ Finding compared(const std::array<Signal, 3>& tables, const Signal& inner, const
     finding.differences = {combined({here, near, far}, stencil.slope)};
   finding.changes = true;
   finding.roughness = std::sqrt(most_curved / greatest);
+  finding.may_jump = most_curved > 0.1 * steepest;
   // A real table is mostly a phase, whose large smooth part hides how its fine detail bends.
   const double most_bend = tables[0].is_real() ? 2e-4 : 2e-3;
   finding.bends = finding.roughness > 1e-9 && std::sqrt(most_curved / steepest) > most_bend;
-  if (!inner.given() || finding.roughness > roughest) return finding;
+  if (finding.roughness > roughest) return finding;
   const auto [between, between_phase] = aligned(inner, plane, here);
   finding.phases.front().between = between_phase;
   const auto* others = between.data<const Complex>();
   for (Index number = 0; number < sample_count(between.shape()); ++number) {
     const double change = std::norm(others[number] - samples[0][number]);
-    if (change > 4 * steepest + roughest * greatest) finding.roughness = 1;
+    if (change > 4 * steepest + roughest * greatest) return {true, 1, true};
   }
   return finding;
+}
+
+/// Its derivative is exact, so only its numbers need to be smooth.
+Finding of_free_space(const std::array<Signal, 3>& tables, const Stencil& stencil) {
+  const double second = FreeSpaceChange(tables, stencil.curvature).at_corners();
+  const bool may_jump = second > 1e-3 * FreeSpaceChange(tables, stencil.slope).at_corners();
+  return {true, may_jump ? std::min(second, 1.0) : 0, may_jump};
 }
 
 }  // namespace
 
 bool has_own_phase(const Signal& table) {
   const auto* read = primitive_of<Read>(table);
-  return read != nullptr ? !table.is_real() && !is_varied(read->map)
-                         : primitive_of<FreeSpace>(table) != nullptr;
+  return read != nullptr && !read->exact && !table.is_real() && !is_varied(read->map);
 }
 
 std::pair<Array, double> aligned(const Signal& other, const Position& plane, const Array& table) {
@@ -118,27 +126,31 @@ std::optional<double> Phases::change(const Stencil& stencil, double rate) const 
 
 Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner, const Stencil& stencil,
                   KeptTables& kept) {
+  if (have_same_table(tables[0], tables[1])) return {};
+  if (primitive_of<FreeSpace>(tables[0]) != nullptr) return of_free_space(tables, stencil);
   const std::optional<Shape> planes = table_planes(tables[0]);
-  if (!planes || (have_same_table(tables[0], tables[1]) && have_same_table(tables[0], tables[2]))) {
-    return {};
-  }
-  // What is computed from a varied map may depend on the number once that map has changed.
-  const auto* read = primitive_of<Read>(tables[0]);
-  Finding all{.changes = read != nullptr && is_computed_by_rule(read->map)};
+  if (!planes) return {};
+  Finding all;
   for (Index number = 0; number < plane_count(*planes) && all.roughness <= roughest; ++number) {
     const Finding one = compared(tables, inner, plane_at(*planes, number), stencil, kept);
     all.changes |= one.changes;
     all.roughness = one.roughness;
+    all.may_jump = one.may_jump;
     all.bends |= one.bends;
-    all.phases.push_back(one.phases.front());
+    std::ranges::copy(one.phases, std::back_inserter(all.phases));
     std::ranges::copy(one.differences, std::back_inserter(all.differences));
   }
   return all;
 }
 
-bool may_differ(const Signal& first, const Signal& second) {
-  KeptTables none;
-  return inspected({first, second, second}, {}, stencils.front(), none).changes;
+bool differ(const Signal& table, const Signal& other, KeptTables& kept) {
+  const std::optional<Shape> planes = table_planes(table);
+  if (!planes || have_same_table(table, other)) return false;
+  for (Index number = 0; number < plane_count(*planes); ++number) {
+    const Position plane = plane_at(*planes, number);
+    if (!are_equal(kept.plane(table, plane), table_of(other, plane))) return true;
+  }
+  return false;
 }
 
 }  // namespace undula::engine

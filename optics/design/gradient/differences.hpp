@@ -29,7 +29,7 @@ inline constexpr std::array<Stencil, 3> stencils{{{{1, -1}, {0, 0.5, -0.5}, {-2,
 inline constexpr double part_way = 2 - std::numbers::phi;
 
 /// Whether the table's global phase is differenced apart. That is done while planning, so a table
-/// that follows a varied map is left whole.
+/// that follows a varied map is left whole. An exact one holds points or exponents, and has none.
 bool has_own_phase(const Signal& table);
 
 /// A plane of `other`, and the angle by which it was turned back to be like `table`.
@@ -55,6 +55,8 @@ struct Phases {
 struct Finding {
   bool changes = false;
   double roughness = 0;
+  /// Its second difference is about as large as its first.
+  bool may_jump = false;
   /// Its second difference is not small beside its first, as where it is faint but sharply curved.
   bool bends = false;
   std::vector<Phases> phases;  ///< For each plane.
@@ -63,11 +65,11 @@ struct Finding {
 };
 
 /// Looks at all planes, or up to the first that is too rough. `inner` is the table part way along
-/// the step, if it is given.
+/// the step.
 Finding inspected(const std::array<Signal, 3>& tables, const Signal& inner, const Stencil& stencil,
                   KeptTables& kept);
 
-/// Whether two signals' tables differ, or may come to differ as a varied map changes.
-bool may_differ(const Signal& first, const Signal& second);
+/// Whether any sample of two signals' tables differs.
+bool differ(const Signal& table, const Signal& other, KeptTables& kept);
 
 }  // namespace undula::engine

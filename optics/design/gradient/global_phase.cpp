@@ -113,11 +113,16 @@ double relative_phase(const Array& table, const Array& other) {
   return 2 * std::abs(overlap) > 0.99 * powers ? std::arg(overlap) : 0;
 }
 
-/// Follows one table's phase through the graph, for as long as any signal carries it.
+/// Follows the tables' phase through the graph, for as long as any signal carries it.
 class GlobalPhases::Walk {
  public:
-  Walk(GlobalPhases& graph, std::size_t table)
-      : graph_(graph), table_(graph.order_[table].shape()), given_{{table, {.degree = 1}}} {}
+  Walk(GlobalPhases& graph, const std::map<std::size_t, Index>& degrees) : graph_(graph) {
+    for (const auto& [place, degree] : degrees) {
+      given_[place] = {.degree = degree};
+      for (const Axis axis : plane_axes)
+        table_[axis] = std::max(table_[axis], graph.order_[place].shape()[axis]);
+    }
+  }
 
   bool is_idle() {
     std::optional<bool> verdict;
@@ -143,7 +148,8 @@ class GlobalPhases::Walk {
       changed_[&signal.node()] = response;
       carriers.insert(graph_.last_uses_[place]);
       has_met_loop_ = has_met_loop_ || signal.node().loop != nullptr;
-      if (carriers.size() > 1 || has_met_loop_ || response == by_plane) continue;
+      const bool is_past_tables = place >= given_.rbegin()->first;
+      if (carriers.size() > 1 || !is_past_tables || has_met_loop_ || response == by_plane) continue;
       const Bottleneck& here =
           bottlenecks_.emplace_back(place, std::array{table_.z, table_.wavelength, table_.batch});
       if (graph_.verdicts_.contains(here)) return graph_.verdicts_.at(here);
@@ -182,7 +188,7 @@ class GlobalPhases::Walk {
 
   GlobalPhases& graph_;
   Shape table_;
-  /// By place: the table, and the states that drift.
+  /// By place: the tables, and the states that drift.
   std::map<std::size_t, Response> given_;
   std::unordered_map<const Node*, Response> changed_;
   std::vector<Bottleneck> bottlenecks_;
@@ -202,7 +208,9 @@ GlobalPhases::GlobalPhases(std::vector<Signal> order, const std::vector<Signal>&
   for (const Signal& root : roots) last_uses_[places_.at(&root.node())] = order_.size();
 }
 
-bool GlobalPhases::is_idle(std::size_t table) { return Walk(*this, table).is_idle(); }
+bool GlobalPhases::is_idle(const std::map<std::size_t, Index>& degrees) {
+  return Walk(*this, degrees).is_idle();
+}
 
 std::vector<Signal> idle_factors(const std::vector<Signal>& roots) {
   const std::vector<Signal> order = in_order(roots);
@@ -211,7 +219,7 @@ std::vector<Signal> idle_factors(const std::vector<Signal>& roots) {
   for (std::size_t place = 0; place < order.size(); ++place) {
     if (!follows_from_numbers(order[place])) continue;
     if (!phases) phases.emplace(order, roots);
-    if (phases->is_idle(place)) idle.push_back(order[place]);
+    if (phases->is_idle({{place, 1}})) idle.push_back(order[place]);
   }
   return idle;
 }
@@ -231,27 +239,19 @@ Array without_phase_derivative(const Array& cotangent, const Array& table) {
   return result;
 }
 
-double take_phase_derivative(const Array& cotangent, const Array& table, Precision precision,
-                             bool is_idle) {
-  auto* cotangents = cotangent.data<Complex>();
-  const auto* samples = table.data<const Complex>();
-  const Index count = sample_count(table.shape());
-  double derivative = 0;
-  double size = 0;
-  for (Index number = 0; number < count; ++number) {
-    const Complex product = cotangents[number] * std::conj(samples[number]);
-    derivative += product.imag();
-    size += std::sqrt(std::norm(product));
+std::vector<const VariedSource*> sources_of_global_phases(const std::vector<Signal>& roots) {
+  const std::vector<Signal> order = in_order(roots);
+  std::optional<GlobalPhases> phases;
+  std::vector<const VariedSource*> sources;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (primitive_of<Phasor>(order[place]) == nullptr || !follows_from_numbers(order[place]))
+      continue;
+    const auto own = varied_sources(primitive_of<Read>(order[place].node().inputs[0])->map);
+    if (!own.empty() && !phases) phases.emplace(order, roots);
+    if (!own.empty() && !phases->is_idle({{place, 1}}))
+      sources.insert(sources.end(), own.begin(), own.end());
   }
-  const double rounding = precision == Precision::float32 ? 2e-6 : 1e-14;
-  if (size == 0 || !(is_idle || std::abs(derivative) < rounding * size)) return derivative;
-  for (Index number = 0; number < count; ++number) {
-    const double length = std::norm(samples[number]);
-    if (length == 0) continue;
-    const double share = std::sqrt(std::norm(cotangents[number]) / length) / size;
-    cotangents[number] -= Complex(0, derivative * share) * samples[number];
-  }
-  return 0;
+  return sources;
 }
 
 }  // namespace undula::engine

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/array/varied_maps.hpp"
 #include "engine/graph/primitives.hpp"
 
 namespace undula::engine {
@@ -24,9 +25,10 @@ class GlobalPhases {
   /// `order` is all that the roots need, each signal after its inputs.
   GlobalPhases(std::vector<Signal> order, const std::vector<Signal>& roots);
 
-  /// Whether no root depends on the global phase of the table at this place in `order`. The tables
-  /// of a chain share their work, so that asking about all of them takes linear time.
-  bool is_idle(std::size_t table);
+  /// Whether no root changes if tables turn together, each by its degree times one angle. They are
+  /// given by their places in `order`. The tables of a chain share their work, so that asking about
+  /// each of them takes linear time.
+  bool is_idle(const std::map<std::size_t, Index>& degrees);
 
  private:
   class Walk;
@@ -48,9 +50,8 @@ std::vector<Signal> idle_factors(const std::vector<Signal>& roots);
 /// complex128. It is linear, so it serves the terms of a cotangent too.
 Array without_phase_derivative(const Array& cotangent, const Array& table);
 
-/// The derivative of the loss by the table's global phase. If that is known to be idle, or is no
-/// more than rounding, this returns zero and takes the rounding out of `cotangent`.
-double take_phase_derivative(const Array& cotangent, const Array& table, Precision precision,
-                             bool is_idle);
+/// The sources that turn the phase of a whole plane through a Phasor, where a root may depend on
+/// it.
+std::vector<const VariedSource*> sources_of_global_phases(const std::vector<Signal>& roots);
 
 }  // namespace undula::engine

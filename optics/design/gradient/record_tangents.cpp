@@ -5,7 +5,6 @@
 #include "engine/array/box.hpp"
 #include "engine/autodiff/tangents.hpp"
 #include "engine/graph/graph.hpp"
-#include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 
 namespace undula::engine {
@@ -13,24 +12,12 @@ namespace {
 
 /// How many of a direction's steps the tangent of its parameter makes in a plane.
 double steps_along(const Direction& direction, const Map& tangent, const Position& plane) {
-  const Position own = Box{plane, {}}.within(direction.steps.shape()).first;
-  const Array entry = samples_at_hand(tangent)->region(offset(direction.first, own), {});
+  const Array entry = samples_at_hand(tangent)->region(direction.entry_for(plane), {});
   return entry.to(Device::cpu).at({}).real() / direction.steps.at(plane);
 }
 
-/// That number times `factor`, in each plane.
-Map steps_map(const std::shared_ptr<const Direction>& direction, const Map& tangent,
-              const Value& factor) {
-  const Shape shape = broadcast(direction->steps.shape(), factor.shape());
-  return tangent_map(shape, true, {tangent}, [=](const Position& plane) {
-    Array number(Shape{}, SampleType::complex128);
-    number.set({}, steps_along(*direction, tangent, plane) * factor.at(plane));
-    return number;
-  });
-}
-
 /// Both arrays are dense, and in complex128.
-void add_multiple(const Array& total, Complex factor, const Array& term) {
+void add_multiple(const Array& total, double factor, const Array& term) {
   auto* totals = total.data<Complex>();
   const auto* terms = term.data<const Complex>();
   for (Index number = 0; number < sample_count(total.shape()); ++number)
@@ -41,7 +28,8 @@ void add_multiple(const Array& total, Complex factor, const Array& term) {
 class Entries {
  public:
   Entries(const Linearised& graph, const GivenTangents& given, const std::vector<Signal>& roots)
-      : graph_(graph), given_(given) {
+      : kept_(graph.kept), given_(given) {
+    for (const auto& [node, dependence] : graph.dependences) keep_moving(node, dependence);
     for (const Signal& factor : idle_factors(roots)) idle_phases_.insert(&factor.node());
   }
 
@@ -52,20 +40,18 @@ class Entries {
   }
 
  private:
-  template <class AnySlope>
-  std::vector<AnySlope> moving(const std::unordered_map<const Node*, std::vector<AnySlope>>& all,
-                               const Signal& table) const {
-    const auto found = all.find(&table.node());
-    std::vector<AnySlope> slopes = found != all.end() ? found->second : std::vector<AnySlope>();
-    std::erase_if(slopes, [&](const AnySlope& slope) {
-      return !given_.by_name.contains(slope.direction->name);
-    });
-    return slopes;
-  }
-
-  std::vector<DistanceSlope> moving_distances(const Signal& signal) const {
-    if (primitive_of<Filter>(signal) == nullptr) return {};
-    return moving(graph_.distance_slopes, signal.node().inputs[1]);
+  /// Leaves out what belongs to parameters that have no tangent.
+  void keep_moving(const Node* node, Dependence dependence) {
+    const auto is_still = [&](const auto& any) {
+      return !given_.by_name.contains(any.direction->name);
+    };
+    std::erase_if(dependence.slopes, is_still);
+    std::erase_if(dependence.phases, is_still);
+    for (Derivative& derivative : dependence.derivatives)
+      std::erase_if(derivative.changes, is_still);
+    std::erase_if(dependence.derivatives, [](const auto& any) { return any.changes.empty(); });
+    if (!dependence.slopes.empty() || !dependence.derivatives.empty())
+      moving_[node] = std::move(dependence);
   }
 
   bool map_changes(const Map& map) const {
@@ -84,15 +70,31 @@ class Entries {
 
   bool changes(const Signal& signal) const {
     const auto* read = primitive_of<Read>(signal);
-    return (read != nullptr && map_changes(read->map)) || !moving(graph_.slopes, signal).empty() ||
-           !moving_distances(signal).empty();
+    return (read != nullptr && map_changes(read->map)) || moving_.contains(&signal.node());
   }
 
   Signal change_of(const Signal& signal, const Signal& copy) const {
-    if (primitive_of<Filter>(signal) != nullptr) return of_distance(signal, copy);
-    if (primitive_of<BandedMatrix>(signal) != nullptr) return of_weights(signal, copy);
-    if (primitive_of<Transform>(signal) != nullptr) return along_step(copy, of_table(signal));
-    return plus(of_map(signal), of_table(signal));
+    Signal total = of_map(signal);
+    if (!moving_.contains(&signal.node())) return total;
+    const auto& [slopes, derivatives, phases] = moving_.at(&signal.node());
+    if (!slopes.empty()) total = plus(total, of_table(signal, slopes));
+    for (const Derivative& derivative : derivatives)
+      total = plus(total, derivative.from(operand_of(copy)) * amount_of(derivative.changes));
+    return phases.empty() ? total : total + copy * (amount_of(phases) * Complex(0, 1));
+  }
+
+  /// How far the given tangents move a number, in each plane.
+  Signal amount_of(const std::vector<Change>& changes) const {
+    Signal total;
+    for (const Change& change : changes) {
+      const Map tangent = given_.by_name.at(change.direction->name);
+      const Shape shape = broadcast(change.direction->steps.shape(), change.amount.shape());
+      total = plus(total, tangent_map(shape, true, {tangent}, [=](const Position& plane) {
+                     const double steps = steps_along(*change.direction, tangent, plane);
+                     return Map(Complex(steps * change.amount.at(plane))).read();
+                   }));
+    }
+    return total;
   }
 
   Signal of_map(const Signal& signal) const {
@@ -106,53 +108,24 @@ class Entries {
     });
   }
 
-  Signal of_table(const Signal& table) const {
-    const std::vector<Slope> slopes = moving(graph_.slopes, table);
-    if (slopes.empty()) return {};
+  Signal of_table(const Signal& table, const std::vector<Slope>& slopes) const {
     std::vector<Map> tangents;
     tangents.reserve(slopes.size());
     for (const Slope& slope : slopes) tangents.push_back(given_.by_name.at(slope.direction->name));
-    const auto plane_at = [slopes, tangents, kept = graph_.kept](const Position& plane) {
-      const Array here = kept->plane(slopes.front().tables[0], plane);
-      Array total(here.shape(), SampleType::complex128);
+    const auto plane_at = [slopes, tangents, kept = kept_,
+                           shape = limited(table.shape(), {})](const Position& plane) {
+      Array total(shape, SampleType::complex128);
       for (std::size_t number = 0; number < slopes.size(); ++number) {
-        const Slope& slope = slopes[number];
-        const double steps = steps_along(*slope.direction, tangents[number], plane);
-        if (steps == 0) continue;
-        add_multiple(total, steps, slope.change(plane, here));
-        add_multiple(total, {0, steps * slope.phase_change.at(plane)}, here);
+        const double steps = steps_along(*slopes[number].direction, tangents[number], plane);
+        if (steps != 0) add_multiple(total, steps, slopes[number].change(plane, *kept));
       }
       return total;
     };
-    const bool is_step = primitive_of<Transform>(table) != nullptr;
-    return tangent_map(is_step ? *table_planes(table) : table.shape(), is_step || table.is_real(),
-                       tangents, plane_at);
+    return tangent_map(table.shape(), table.is_real(), tangents, plane_at);
   }
 
-  Signal of_weights(const Signal& signal, const Signal& copy) const {
-    Signal total;
-    for (const Slope& slope : moving(graph_.slopes, signal)) {
-      BandedMatrix band = *primitive_of<BandedMatrix>(signal);
-      const Array change = slope.change({}, table_of(signal, {}));
-      for (Index x = 0; x < change.shape().x; ++x) band.weights[x] = change.at({.x = x}).real();
-      const Map steps = steps_map(slope.direction, given_.by_name.at(slope.direction->name), 1.0);
-      total = plus(total, resample(copy.node().inputs[0], std::move(band)) * steps);
-    }
-    return total;
-  }
-
-  Signal of_distance(const Signal& signal, const Signal& copy) const {
-    Signal distance;
-    for (const auto& [direction, change] : moving_distances(signal))
-      distance = plus(distance, steps_map(direction, given_.by_name.at(direction->name), change));
-    // The rate comes first, since the planes of a stack share it. Nothing is cropped in between.
-    const Signal& transfer = copy.node().inputs[1];
-    const Signal changed = fourier_filter(copy.node().inputs[0], axial_rate(transfer),
-                                          {transfer.shape().x, transfer.shape().y});
-    return fourier_filter(changed, transfer, {signal.shape().x, signal.shape().y}) * distance;
-  }
-
-  const Linearised& graph_;
+  std::shared_ptr<KeptTables> kept_;
+  std::unordered_map<const Node*, Dependence> moving_;
   const GivenTangents& given_;
   std::unordered_set<const Node*> idle_phases_;
 };

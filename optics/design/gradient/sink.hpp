@@ -1,8 +1,7 @@
-// Takes the cotangents that a backward pass streams out, and adds them up to gradients.
+// Hands each signal that a backward pass streams out to a function of its own.
 #pragma once
 
-#include "engine/runtime/team.hpp"
-#include "optics/design/gradient/slopes.hpp"
+#include "optics/model/lowered.hpp"
 
 namespace undula::engine {
 
@@ -26,25 +25,7 @@ class GradientSink final : public LocalDestination {
 
  private:
   std::map<std::string, Take> takers_;
-  Arrays memories_;
+  std::map<std::string, Array> memories_;
 };
-
-/// Adds up the samples, which are real and one to a plane, times `factor`.
-GradientSink::Take adding_to(double& total, double factor);
-
-/// Hands a cotangent back to the varied sources of a map.
-GradientSink::Take back_through(Map map, bool has_idle_phase);
-
-/// Takes the cotangent of a table, and adds what its slopes make of it to `gradients`.
-GradientSink::Take along_slopes(std::vector<Slope> slopes, std::shared_ptr<KeptTables> kept,
-                                const Arrays& gradients);
-
-/// Takes the derivative of the loss by a distance, and adds what `slopes` make of it to
-/// `gradients`.
-GradientSink::Take along_distances(std::vector<DistanceSlope> slopes, const Arrays& gradients);
-
-/// Takes the change of the loss over one step of `direction`, and adds it to `gradients`.
-GradientSink::Take along_direction(std::shared_ptr<const Direction> direction,
-                                   const Arrays& gradients);
 
 }  // namespace undula::engine

@@ -5,12 +5,13 @@
 #include <span>
 #include <utility>
 
-#include "engine/array/box.hpp"
+#include "engine/autodiff/rules.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/differences.hpp"
-#include "optics/design/gradient/distances.hpp"
+#include "optics/design/gradient/free_space_change.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::engine {
 namespace {
@@ -63,6 +64,37 @@ Arrays moved(Arrays values, const Direction& direction, double steps) {
   return values;
 }
 
+/// A distance that moves by just the step needs no second one.
+constexpr Stencil one_step{{1, 1}, {-1, 1, 0}, {}};
+
+/// By the step of a Transform.
+Derivative by_step(const Signal& output) {
+  return {[output](const Signal& samples) {
+    const auto& [axis, step] = *primitive_of<Transform>(output);
+    const Signal moment =
+        scaled_transform(samples * sample_numbers(samples, axis), axis, output.shape()[axis], step);
+    return moment * (sample_numbers(output, axis) * Complex(0, 2 * std::numbers::pi));
+  }};
+}
+
+/// Along a change of a BandedMatrix's weights.
+Derivative by_weights(const Signal& output, const Array& change) {
+  BandedMatrix band = *primitive_of<BandedMatrix>(output);
+  for (Index x = 0; x < change.shape().x; ++x) band.weights[x] = change.at({.x = x}).real();
+  return {[band = std::move(band)](const Signal& samples) { return resample(samples, band); }};
+}
+
+/// For a FreeSpace that changes by `rate` times itself, or for a Filter with such a transfer
+/// function. There the rate comes first, since the planes of a stack share it.
+Derivative by_rate(const Signal& output, const Signal& rate) {
+  if (primitive_of<Filter>(output) == nullptr)
+    return {[rate](const Signal& space) { return space * rate; }};
+  return {[output, rate](const Signal& samples) {
+    const Signal changed = fourier_filter(samples, rate, {rate.shape().x, rate.shape().y});
+    return fourier_filter(changed, output.node().inputs[1], {output.shape().x, output.shape().y});
+  }};
+}
+
 /// One graph, and the search for its slopes.
 class Search {
  public:
@@ -73,7 +105,13 @@ class Search {
         values_(std::move(values)),
         result_{lower(values_, choices), std::make_shared<KeptTables>(room)},
         roots_(results_of(result_.lowered.lowering)),
-        order_(in_order(roots_)) {}
+        order_(in_order(roots_)) {
+    for (const Signal& signal : order_) {
+      for (const Signal& input : signal.node().inputs) {
+        if (primitive_of<FreeSpace>(input) != nullptr) users_[&input.node()].push_back(signal);
+      }
+    }
+  }
 
   /// False if the graph changes its form on both sides of some number, or a table jumps there.
   bool add_slopes(const std::string& name) {
@@ -109,9 +147,26 @@ class Search {
   Linearised result() && { return std::move(result_); }
 
  private:
-  enum class Outcome { found, other_form, rough, bends, entangled };
+  enum class Outcome { found, other_form, jumps, rough, bends, entangled };
+  using Graph = std::vector<Signal>;  ///< The counterpart of each signal in `order_`.
   /// The graphs after `short_moves`, as far as they were needed.
-  using ShortMoves = std::vector<std::optional<std::vector<Signal>>>;
+  using ShortMoves = std::vector<std::optional<Graph>>;
+
+  /// The search along one direction, over all its attempts.
+  struct Attempts {
+    /// The tables that are known to stay as they are.
+    std::vector<bool> is_fixed;
+    bool may_bend = false;
+    /// The least roughness that has spoilt a stencil of the present attempt.
+    double smoothest = INFINITY;
+  };
+
+  /// What one stencil has found, by places in `order_`.
+  struct Found {
+    std::map<std::size_t, Slope> slopes;
+    std::map<std::size_t, FreeSpaceChange> spaces;
+    std::map<std::size_t, Value> phases;
+  };
 
   Direction direction(const std::string& name, const Position& first, const Shape& planes,
                       double share) const {
@@ -123,35 +178,58 @@ class Search {
     return {name, first, {planes, std::move(steps)}};
   }
 
+  /// Whether a table that is the same in another graph stays so. One that follows from a varied map
+  /// may come to differ as that map changes. Inputs that it follows from lose their leeway instead.
+  bool stays_equal(const Signal& table) {
+    const auto* read = primitive_of<Read>(table);
+    if (read == nullptr || !is_computed_by_rule(read->map)) return true;
+    std::map<std::string, double>& leeways = result_.lowered.lowering.inputs;
+    const std::vector<const VariedSource*> sources = varied_sources(read->map);
+    const auto is_input = [&](const VariedSource* source) {
+      return leeways.contains(source->name()) &&
+             variables_.at(source->name()).source.get() == source;
+    };
+    if (!std::ranges::all_of(sources, is_input)) return false;
+    for (const VariedSource* source : sources) leeways.at(source->name()) = 0;
+    return true;
+  }
+
+  bool is_same(const Signal& table, const Signal& other) {
+    if (have_same_table(table, other)) return true;
+    return primitive_of<FreeSpace>(table) == nullptr && !differ(table, other, *result_.kept) &&
+           stays_equal(table);
+  }
+
   /// Finds the tables that none of a parameter's numbers touch, so that each need not sample them.
   void find_untouched(const std::string& name) {
     const auto others = graph_at(nudged(name, first_step));
-    for (std::size_t number = 0; others && number < order_.size(); ++number) {
-      untouched_[number] = !may_differ(order_[number], (*others)[number]);
-    }
+    for (std::size_t number = 0; others && number < order_.size(); ++number)
+      untouched_[number] = is_same(order_[number], (*others)[number]);
   }
 
   bool add_slopes(const std::string& name, const Position& first, const Shape& planes) {
     constexpr int most_attempts = 10;
     double share = first_step;
     bool changed_form = false;
-    // A kink bends however short the step is, so a bend shortens it only once.
-    bool may_bend = false;
+    Attempts attempts{untouched_};
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
-      const Direction along = direction(name, first, planes, share);
-      double smoothest = INFINITY;
+      const auto along = std::make_shared<const Direction>(direction(name, first, planes, share));
+      attempts.smoothest = INFINITY;
       Outcome outcome = Outcome::other_form;
       for (const Stencil& stencil : stencils) {
-        outcome = try_stencil(along, stencil, may_bend, smoothest);
-        if (outcome != Outcome::other_form && outcome != Outcome::rough) break;
+        outcome = try_stencil(along, stencil, attempts);
+        // A first step is often just too long, which no other stencil mends.
+        const bool may_be_kink = outcome == Outcome::rough && attempt > 0;
+        if (outcome != Outcome::other_form && outcome != Outcome::jumps && !may_be_kink) break;
       }
       if (outcome == Outcome::found) return true;
       if (outcome == Outcome::entangled) return add_one_by_one(name, first, planes);
       if (outcome == Outcome::bends) {
-        may_bend = true;
+        // A kink bends however short the step is, so a bend shortens it only once.
+        attempts.may_bend = true;
         share *= 0.1;
-      } else if (std::isfinite(smoothest)) {
-        share *= std::sqrt(roughest / smoothest) / 2;
+      } else if (std::isfinite(attempts.smoothest)) {
+        share *= std::sqrt(roughest / attempts.smoothest) / 2;
       } else {
         // A step much shorter again would slip under the planner's own allowances for rounding.
         if (std::exchange(changed_form, true)) return false;
@@ -168,7 +246,7 @@ class Search {
     return true;
   }
 
-  std::optional<std::vector<Signal>> graph_at(const Arrays& values) const {
+  std::optional<Graph> graph_at(const Arrays& values) const {
     try {
       const Lowered other = lower_(values, result_.lowered.lowering.choices);
       return counterparts(order_, roots_, results_of(other.lowering));
@@ -177,86 +255,171 @@ class Search {
     }
   }
 
-  Outcome try_stencil(Direction along, const Stencil& stencil, bool may_bend, double& smoothest) {
-    const auto near = graph_at(moved(values_, along, stencil.moves[0]));
-    const auto far = near ? graph_at(moved(values_, along, stencil.moves[1])) : std::nullopt;
-    const auto between = far ? graph_at(moved(values_, along, part_way * stencil.moves[0])) : far;
+  /// Whether one step changes nothing but distances of free space, each by just that step.
+  bool moves_only_distances(const Direction& along, const Graph& near, Attempts& attempts) {
+    bool moves_any = false;
+    for (std::size_t number = 0; number < order_.size(); ++number) {
+      const Signal& table = order_[number];
+      if (primitive_of<FreeSpace>(table) == nullptr || is_same(table, near[number])) continue;
+      const FreeSpaceChange change({table, near[number], near[number]}, one_step.slope);
+      const Value moves = change.distance();
+      const auto step_in = [&](const Position& plane) { return along.steps.at(plane); };
+      if (!has_planes_of(along, table) || !change.is_of_distance() ||
+          moves != optics::tabulate(moves.shape(), step_in))
+        return false;
+      moves_any = true;
+    }
+    for (std::size_t number = 0; moves_any && number < order_.size(); ++number) {
+      if (attempts.is_fixed[number] || primitive_of<FreeSpace>(order_[number]) != nullptr) continue;
+      if (!is_same(order_[number], near[number])) return false;
+      attempts.is_fixed[number] = true;
+    }
+    return moves_any;
+  }
+
+  Outcome try_stencil(const std::shared_ptr<const Direction>& along, const Stencil& stencil,
+                      Attempts& attempts) {
+    const auto near = graph_at(moved(values_, *along, stencil.moves[0]));
+    if (!near) return Outcome::other_form;
+    if (moves_only_distances(*along, *near, attempts))
+      return try_graphs(along, one_step, {&*near, &*near, &*near}, attempts);
+    const auto far = graph_at(moved(values_, *along, stencil.moves[1]));
+    const auto between = far ? graph_at(moved(values_, *along, part_way * stencil.moves[0])) : far;
     if (!between) return Outcome::other_form;
-    along.weights = stencil.slope;
-    const auto direction = std::make_shared<const Direction>(std::move(along));
-    std::vector<Slope> slopes;
-    std::vector<std::pair<const Node*, DistanceSlope>> distances;
+    return try_graphs(along, stencil, {&*near, &*far, &*between}, attempts);
+  }
+
+  /// The graphs are those at the stencil's two moves, and part way along the first.
+  Outcome try_graphs(const std::shared_ptr<const Direction>& along, const Stencil& stencil,
+                     const std::array<const Graph*, 3>& graphs, Attempts& attempts) {
+    const auto& [near, far, between] = graphs;
+    Found found;
     ShortMoves short_graphs;
     for (std::size_t number = 0; number < order_.size(); ++number) {
-      if (untouched_[number]) continue;
-      Slope slope{direction, {order_[number], (*near)[number], (*far)[number]}};
-      if (std::optional<Value> change = exact_change(slope, number)) {
-        if (!has_planes_of(*direction, order_[number])) return Outcome::entangled;
-        distances.push_back({&order_[number].node(), {direction, std::move(*change)}});
+      if (attempts.is_fixed[number]) continue;
+      const Signal& table = order_[number];
+      Slope slope{along, {table, (*near)[number], (*far)[number]}, stencil.slope};
+      Finding finding = inspected(slope.tables, (*between)[number], stencil, *result_.kept);
+      if (!finding.changes && (have_same_table(table, slope.tables[1]) || stays_equal(table))) {
+        attempts.is_fixed[number] = true;
         continue;
       }
-      const Finding finding = inspected(slope.tables, (*between)[number], stencil, *result_.kept);
       if (finding.roughness > roughest) {
-        smoothest = std::min(smoothest, finding.roughness);
-        return Outcome::rough;
+        attempts.smoothest = std::min(attempts.smoothest, finding.roughness);
+        return finding.may_jump ? Outcome::jumps : Outcome::rough;
       }
-      if (finding.bends && !may_bend) return Outcome::bends;
-      if (!finding.changes) continue;
-      if (!has_planes_of(*direction, order_[number])) return Outcome::entangled;
-      if (!add_phase_change(slope, number, finding.phases, stencil, short_graphs)) {
-        smoothest = std::min(smoothest, 1.0);
-        return Outcome::rough;
+      if (finding.bends && !attempts.may_bend) return Outcome::bends;
+      if (!has_planes_of(*along, table)) return Outcome::entangled;
+      if (primitive_of<FreeSpace>(table) != nullptr) {
+        const auto space = found.spaces.try_emplace(number, slope.tables, stencil.slope).first;
+        if (!is_phase_idle(number)) found.phases[number] = space->second.phase();
+        continue;
       }
-      keep(slope, finding.differences);
-      slopes.push_back(slope);
+      if (has_own_phase(table) && !is_phase_idle(number)) {
+        found.phases[number] = phase_change(slope, number, finding.phases, stencil, short_graphs);
+        if (!found.phases[number].given()) {
+          attempts.smoothest = std::min(attempts.smoothest, 1.0);
+          return Outcome::jumps;
+        }
+      }
+      if (!finding.differences.empty()) {
+        result_.kept->take_room_for(table);
+        slope.kept = {*table_planes(table), std::move(finding.differences)};
+      }
+      found.slopes[number] = std::move(slope);
     }
-    for (const Slope& slope : slopes) result_.slopes[&slope.tables[0].node()].push_back(slope);
-    for (const auto& [table, slope] : distances) result_.distance_slopes[table].push_back(slope);
+    for (const auto& [number, slope] : found.slopes) add_slope(slope);
+    for (const auto& [number, change] : found.spaces) add_free_space(along, number, change);
+    remove_common_phase(found.phases, along->steps.shape());
+    for (const auto& [number, phase] : found.phases) {
+      for (const Signal& signal : showing(order_[number]))
+        dependence_of(signal).phases.push_back({along, phase});
+    }
     return Outcome::found;
   }
 
-  void keep(Slope& slope, const std::vector<Array>& differences) const {
-    if (differences.empty()) return;
-    result_.kept->take_room_for(slope.tables[0]);
-    slope.kept = {*table_planes(slope.tables[0]), differences};
+  Dependence& dependence_of(const Signal& signal) { return result_.dependences[&signal.node()]; }
+
+  void add_slope(const Slope& slope) {
+    const Signal& table = slope.tables[0];
+    Dependence& dependence = dependence_of(table);
+    if (primitive_of<BandedMatrix>(table) != nullptr) {
+      dependence.derivatives.push_back(by_weights(table, slope.change({}, *result_.kept)));
+      dependence.derivatives.back().changes.push_back({slope.direction, 1.0});
+    } else if (primitive_of<Transform>(table) != nullptr) {
+      if (dependence.derivatives.empty()) dependence.derivatives.push_back(by_step(table));
+      dependence.derivatives.back().changes.push_back(
+          {slope.direction, optics::tabulate(*table_planes(table), [&](const Position& plane) {
+             return slope.change(plane, *result_.kept).at({}).real();
+           })});
+    } else {
+      dependence.slopes.push_back(slope);
+    }
+  }
+
+  void add_free_space(const std::shared_ptr<const Direction>& along, std::size_t number,
+                      const FreeSpaceChange& change) {
+    const bool is_of_distance = change.is_of_distance();
+    const Signal rate =
+        is_of_distance ? change.rate_by_distance(*kept_samples_in(choices())) : change.rate();
+    for (const Signal& signal : showing(order_[number])) {
+      Derivative& added = dependence_of(signal).derivatives.emplace_back(by_rate(signal, rate));
+      added.changes.push_back({along, is_of_distance ? change.distance() : 1.0});
+    }
+  }
+
+  /// The signals in which a table's change is taken. Those of free space that only goes into
+  /// filters are the filters, so that they still make it on the way.
+  std::vector<Signal> showing(const Signal& table) const {
+    const auto users = users_.find(&table.node());
+    const auto is_its_filter = [&](const Signal& user) {
+      return primitive_of<Filter>(user) != nullptr &&
+             &user.node().inputs[0].node() != &table.node();
+    };
+    const bool is_transfer =
+        users != users_.end() && std::ranges::all_of(users->second, is_its_filter);
+    return is_transfer ? users->second : std::vector{table};
   }
 
   static bool has_planes_of(const Direction& direction, const Signal& table) {
     const Shape planes = direction.steps.shape();
-    return limited(planes, *table_planes(table)) == planes;
+    return limited(planes, table_planes(table).value_or(table.shape())) == planes;
   }
 
   bool is_phase_idle(std::size_t number) {
     const auto [known, is_new] = idle_phases_.try_emplace(number);
-    if (is_new) known->second = phases_.is_idle(number);
+    if (is_new) known->second = phases_.is_idle({{number, 1}});
     return known->second;
   }
 
-  /// Whether the table goes into filters as it is, and into nothing else.
-  bool is_only_a_transfer(std::size_t number) {
-    if (!other_uses_) {
-      other_uses_.emplace();
-      for (const Signal& signal : order_) {
-        if (primitive_of<Filter>(signal) != nullptr) continue;
-        for (const Signal& input : signal.node().inputs) other_uses_->insert(&input.node());
-      }
+  /// Light that is a sum of terms has a table for each, and one distance turns them all. No single
+  /// phase is idle then, but what the fastest of them have in common may be.
+  void remove_common_phase(std::map<std::size_t, Value>& phases, Shape planes) {
+    const auto size_of = [](const auto& entry) { return std::abs(entry.second.values().front()); };
+    if (phases.size() < 2) return;
+    const Value fastest = std::ranges::max_element(phases, {}, size_of)->second;
+    if (fastest.values().front() == 0) return;
+    planes.wavelength = fastest.shape().wavelength;
+    std::map<std::size_t, Index> degrees;
+    for (const auto& [number, phase] : phases) {
+      const Index degree = std::lround(phase.values().front() / fastest.values().front());
+      if (degree != 0 && limited(planes, phase.shape()) == planes) degrees[number] = degree;
     }
-    return !other_uses_->contains(&order_[number].node());
-  }
-
-  /// The change of a distance, where its derivative needs no differences.
-  std::optional<Value> exact_change(const Slope& slope, std::size_t number) {
-    std::optional<Value> change = distance_change(slope.tables, slope.direction->weights);
-    if (!change || have_same_table(slope.tables[0], slope.tables[1])) return std::nullopt;
-    return is_only_a_transfer(number) && is_phase_idle(number) ? change : std::nullopt;
+    if (degrees.empty() || !phases_.is_idle(degrees)) return;
+    for (const auto& entry : degrees) {
+      Value& phase = phases.at(entry.first);
+      phase = optics::tabulate(phase.shape(), [&](const Position& plane) {
+        const double common = fastest.at(Box{plane, {}}.within(planes).first);
+        return phase.at(plane) - static_cast<double>(entry.second) * common;
+      });
+    }
   }
 
   /// The rate at which a plane's global phase turns, in radians a step.
   double phase_rate(const Slope& slope, std::size_t number, const Position& plane, double sign,
                     ShortMoves& graphs) const {
     const Direction& along = *slope.direction;
-    const Position entry = offset(along.first, Box{plane, {}}.within(along.steps.shape()).first);
-    const double value = values_.at(along.name).at(entry).real();
+    const double value = values_.at(along.name).at(along.entry_for(plane)).real();
     const double step = along.steps.at(plane);
     const Array here = result_.kept->plane(slope.tables[0], plane);
     double rate = 0;
@@ -271,14 +434,10 @@ class Search {
     return rate;
   }
 
-  /// False if the global phase matters and is not smooth over this step.
-  bool add_phase_change(Slope& slope, std::size_t number, const std::vector<Phases>& phases,
-                        const Stencil& stencil, ShortMoves& graphs) {
-    const Signal& table = slope.tables[0];
-    if (!has_own_phase(table)) return true;
-    slope.has_idle_phase = is_phase_idle(number);
-    if (slope.has_idle_phase || phases.empty()) return true;
-    const Shape planes = *table_planes(table);
+  /// The change of a table's global phase. It is not given if it is not smooth over this step.
+  Value phase_change(const Slope& slope, std::size_t number, const std::vector<Phases>& phases,
+                     const Stencil& stencil, ShortMoves& graphs) const {
+    const Shape planes = *table_planes(slope.tables[0]);
     std::vector<double> changes;
     for (const Phases& ours : phases) {
       const Position plane = plane_at(planes, std::ssize(changes));
@@ -286,11 +445,10 @@ class Search {
       if (!change) {
         change = ours.change(stencil, phase_rate(slope, number, plane, stencil.moves[0], graphs));
       }
-      if (!change) return false;
+      if (!change) return {};
       changes.push_back(*change);
     }
-    slope.phase_change = {planes, std::move(changes)};
-    return true;
+    return {planes, std::move(changes)};
   }
 
   const Variables& variables_;
@@ -302,17 +460,19 @@ class Search {
   double angle_scale_ = scale_of_angles(result_.lowered);
   GlobalPhases phases_{order_, roots_};
   std::vector<bool> untouched_;
-  std::optional<std::unordered_set<const Node*>> other_uses_;
+  /// Of each FreeSpace.
+  std::unordered_map<const Node*, std::vector<Signal>> users_;
   std::unordered_map<std::size_t, bool> idle_phases_;  ///< By a table's place in `order_`.
 };
 
 }  // namespace
 
-Array Slope::change(const Position& plane, const Array& here) const {
+Array Slope::change(const Position& plane, KeptTables& sampled) const {
   if (kept.given()) return kept.at(plane);
+  const Array here = sampled.plane(tables[0], plane);
   return combined(
       {here, aligned(tables[1], plane, here).first, aligned(tables[2], plane, here).first},
-      direction->weights);
+      weights);
 }
 
 std::vector<Signal> results_of(const Lowering& lowering) {

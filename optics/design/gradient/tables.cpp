@@ -3,44 +3,12 @@
 #include "engine/array/box.hpp"
 #include "engine/array/memory.hpp"
 #include "engine/array/overloaded.hpp"
-#include "engine/array/rows.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::engine {
 namespace {
-
-Complex free_space_sample(const FreeSpacePlane& plane, Pair<double> bin) {
-  const Pair<double> offset{bin.x * plane.x.step, bin.y * plane.y.step};
-  const Pair<double> frequency{plane.x.center + offset.x, plane.y.center + offset.y};
-  const double added = offset.x * (plane.x.shift + offset.x * plane.x.chirp / 2) +
-                       offset.y * (plane.y.shift + offset.y * plane.y.chirp / 2);
-  const double squared = frequency.x * frequency.x + frequency.y * frequency.y;
-  const double w = std::sqrt(std::abs(plane.cutoff * plane.cutoff - squared));
-  if (squared > plane.cutoff * plane.cutoff) {
-    return turn(added) * std::exp(-2 * std::numbers::pi * std::abs(plane.distance) * w);
-  }
-  const auto strays = [&](const FreeSpaceAxis& axis, double along) {
-    const double travel = plane.distance * along / w;
-    return w > 0 && (travel < axis.least_travel || travel > axis.most_travel);
-  };
-  if (strays(plane.x, frequency.x) || strays(plane.y, frequency.y)) return 0;
-  return turn(added + plane.carrier - plane.distance * squared / (plane.cutoff + w));
-}
-
-Array free_space_table(const FreeSpacePlane& plane, const Shape& shape) {
-  Array table = uninitialised_array({.x = shape.x, .y = shape.y}, SampleType::complex128);
-  auto* samples = table.data<Complex>();
-  const Pair<Index> center{shape.x / 2, shape.y / 2};
-  for_each_shared(shape.y, shape.x * shape.y > 4096, [&](Index y) {
-    for (Index x = 0; x < shape.x; ++x) {
-      samples[y * shape.x + x] = free_space_sample(
-          plane, {static_cast<double>(x - center.x), static_cast<double>(y - center.y)});
-    }
-  });
-  return table;
-}
 
 Array complex_row(const double* numbers, Index count) {
   return Array::view(numbers, {.x = count}).to(SampleType::complex128);
@@ -74,9 +42,7 @@ std::optional<Shape> table_planes(const Signal& signal) {
   if (const auto* transform = primitive_of<Transform>(signal)) return transform->step.shape();
   if (primitive_of<BandedMatrix>(signal) != nullptr) return Shape{};
   const auto* read = primitive_of<Read>(signal);
-  if (primitive_of<FreeSpace>(signal) != nullptr || (read != nullptr && read->map.given())) {
-    return planes_of(signal.shape());
-  }
+  if (read != nullptr && read->map.given()) return planes_of(signal.shape());
   return std::nullopt;
 }
 
@@ -84,9 +50,6 @@ Array table_of(const Signal& signal, const Position& plane) {
   return std::visit(
       Overloaded{
           [&](const Read& read) { return plane_of(read.map, plane); },
-          [&](const FreeSpace& space) {
-            return free_space_table(space.planes.at(plane), signal.shape());
-          },
           [&](const Transform& transform) { return complex_row(&transform.step.at(plane), 1); },
           [&](const BandedMatrix& band) {
             return complex_row(band.weights.data(), std::ssize(band.weights));
@@ -99,8 +62,7 @@ Array table_of(const Signal& signal, const Position& plane) {
 bool KeptTables::has_room_for(const Signal& signal) const {
   // A table that follows from a varied map changes from one run to the next.
   const auto* read = primitive_of<Read>(signal);
-  if (read != nullptr ? is_varied(read->map) : primitive_of<FreeSpace>(signal) == nullptr)
-    return false;
+  if (read == nullptr || is_varied(read->map)) return false;
   return dense_bytes(signal.shape(), SampleType::complex128) <= room_ - bytes_;
 }
 

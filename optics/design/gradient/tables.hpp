@@ -1,5 +1,5 @@
-// The numbers that lowering puts into a graph: sampled coefficients, transfer functions, the steps
-// of transforms and the weights of bands. They are how a parameter reaches the light.
+// The numbers that lowering puts into a graph: sampled coefficients, the steps of transforms and
+// the weights of bands. They and free space are how a parameter reaches the light.
 #pragma once
 
 #include <optional>
@@ -39,7 +39,7 @@ class KeptTables {
 bool have_same_table(const Signal& first, const Signal& second);
 
 /// For each of `order`, which is all that `roots` need, the signal in its place in the graph of
-/// `other_roots`. None if the graphs differ in anything but their tables.
+/// `other_roots`. None if the graphs differ in anything but their tables and free space.
 std::optional<std::vector<Signal>> counterparts(const std::vector<Signal>& order,
                                                 const std::vector<Signal>& roots,
                                                 const std::vector<Signal>& other_roots);

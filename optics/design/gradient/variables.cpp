@@ -91,7 +91,6 @@ Variables::Variables(const System& system) {
                                                          given.frame());
         variable.is_map = true;
       } else {
-        variable.is_distance = std::holds_alternative<Distances*>(key.parameter.slot);
         variable.source =
             std::make_shared<VariedSource>(numbers_in(key.parameter.slot, key.part), key.name);
       }

@@ -11,7 +11,6 @@ struct Variable {
   Unit unit = Unit::none;
   Range range;
   bool is_map = false;
-  bool is_distance = false;
   /// What a plan reads as it runs, for a map and for numbers that are inputs.
   std::shared_ptr<VariedSource> source;
 };
