@@ -156,6 +156,8 @@ Estimate priced(const Geometry& geometry, const Geometry& work, const Scheme& sc
     const double fine = samples * scheme.oversampling.x * scheme.oversampling.y;
     cost += 8 * samples + (samples * geometry.geometries > largest_kept ? sampling_cost * fine / 3
                                                                         : 100 * (fine - samples));
+    constexpr double samplings_to_difference = 7;
+    if (geometry.remakes_tables) cost += samplings_to_difference * sampling_cost * fine / 3;
     samples = fine;
     misses_band_end = misses_band_end || std::isfinite(std::max(cropped_period(work, Axis::x),
                                                                 cropped_period(work, Axis::y)));

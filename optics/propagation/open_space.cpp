@@ -143,6 +143,13 @@ PerPlane<Scheme> kept_schemes(const Light& light, const PerPlane<Geometry>& geom
   return *kept;
 }
 
+/// The source of a varied number has the parameter's name, where that of a map has the map's.
+bool has_differenced_numbers(const engine::Lowering& lowering) {
+  return std::ranges::any_of(lowering.varied, [&](const auto& entry) {
+    return entry.second.source().name() == entry.first && !lowering.inputs.contains(entry.first);
+  });
+}
+
 std::string reason_for(const Scheme& scheme, Method method) {
   std::string reason = fmt::format("{}; {}", method == Method::automatic ? "cheapest" : "asked for",
                                    row_of(scheme.kind).description);
@@ -200,6 +207,7 @@ Light through_open_space(const Light& light, const Request& request, Method meth
   const Index count = plane_count(
       light.lowering().unshortened(broadcast(broadcast(boxes.shape(), request.distance.shape()),
                                              {.wavelength = light.spectrum().size()})));
+  const bool remakes_tables = has_differenced_numbers(light.lowering());
   const PerPlane<Geometry> geometries = light.per_plane([&](const Plane& plane) {
     return Geometry{plane.wavelength(),
                     plane(request.distance),
@@ -207,7 +215,8 @@ Light through_open_space(const Light& light, const Request& request, Method meth
                     plane(boxes),
                     request.output,
                     request.padding,
-                    count};
+                    count,
+                    remakes_tables};
   });
 
   const PerPlane<Scheme> chosen = kept_schemes(light, geometries, method);

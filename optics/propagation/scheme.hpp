@@ -22,6 +22,8 @@ struct Geometry {
   std::optional<double> padding;
   /// How many geometries the step has, each with tables of its own.
   Index geometries = 1;
+  /// A gradient's numbers move, so that tables are sampled and differenced again for each run.
+  bool remakes_tables = false;
 
   /// distance/wavelength less its whole cycles. The fused product keeps it exact.
   double carrier_cycles() const {
