@@ -6,6 +6,7 @@
 #include "engine/array/memory.hpp"
 #include "engine/array/rows.hpp"
 #include "engine/array/varied_maps.hpp"
+#include "optics/model/kept_samples.hpp"
 #include "optics/model/lowering.hpp"
 #include "optics/model/numbers.hpp"
 #include "undula/engine/array_math.hpp"
@@ -159,10 +160,32 @@ bool is_varied(const Light& light, const Value& member) {
   return !varied_name(light, member).empty();
 }
 
+bool is_varied(const Light& light, const Distances& member) {
+  return !varied_name(light, member).empty();
+}
+
 bool is_varied(const Light& light, const Pair<Value>& member) {
   return std::ranges::any_of(std::array{"", ".x", ".y", ".xy"}, [&](const char* part) {
     return !varied_name(light, member, part).empty();
   });
+}
+
+Map kept_table(const Light& light, const Map& table, const std::string& kind,
+               const TableNumbers& numbers) {
+  engine::KeptSamples* kept = engine::kept_samples_in(light.lowering().choices);
+  if (kept == nullptr || engine::is_varied(table)) return table;
+  const Grid& grid = light.grid();
+  std::vector key{grid.pitch.x, grid.pitch.y, grid.center.x, grid.center.y};
+  const PerPlane<std::vector<double>> planes = light.per_plane(numbers);
+  for (const std::vector<double>& own : planes.values())
+    key.insert(key.end(), own.begin(), own.end());
+  return kept->of(table, kind, std::move(key));
+}
+
+Signal kept_table(const Light& light, const Signal& table, const std::string& kind,
+                  const TableNumbers& numbers) {
+  const auto* read = engine::primitive_of<engine::Read>(table);
+  return read != nullptr ? Signal(kept_table(light, read->map, kind, numbers)) : table;
 }
 
 Map as_input(const Light& light, const Value& member, double leeway) {

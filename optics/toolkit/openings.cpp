@@ -12,6 +12,28 @@ namespace {
 
 bool is_finite(double half_width) { return half_width < endless / 1e15; }
 
+struct RingShare {
+  Point center;
+  double radius = 0;
+  double inner_radius = 0;
+
+  double operator()(Point at, Point size) const {
+    const Point offset = minus(at, center);
+    return disc_coverage(radius, offset, size) -
+           (inner_radius > 0 ? disc_coverage(inner_radius, offset, size) : 0);
+  }
+};
+
+/// All that tells the openings from any others, if they are rings.
+TableNumbers numbers_of(const PerPlane<Opening>& openings, bool stop) {
+  const auto ring_of = [](const Opening& opening) { return opening.share.target<RingShare>(); };
+  if (!std::ranges::all_of(openings.values(), ring_of)) return {};
+  return [&openings, ring_of, stop](const Plane& plane) {
+    const auto& [center, radius, inner_radius] = *ring_of(plane(openings));
+    return std::vector{center.x, center.y, radius, inner_radius, stop ? 1.0 : 0.0};
+  };
+}
+
 ClearArea clear_area(const Opening& opening, bool stop) {
   const auto rest = [share = opening.share](Point at, Point size) { return 1 - share(at, size); };
   return {stop ? AreaShare(rest) : opening.share,
@@ -30,14 +52,9 @@ Opening opening_of(const Pose& pose, Point half_widths, const Outline& outline,
 }
 
 Opening ring(const Pose& pose, double radius, double inner_radius) {
-  const auto share = [=](Point at, Point size) {
-    const Point offset = minus(at, pose.center());
-    return disc_coverage(radius, offset, size) -
-           (inner_radius > 0 ? disc_coverage(inner_radius, offset, size) : 0);
-  };
   return {pose,
           radius,
-          share,
+          RingShare{pose.center(), radius, inner_radius},
           {.grain = radius - inner_radius,
            .perimeter = full_turn * (radius + inner_radius),
            .crossings = inner_radius > 0 ? full_turn : std::numbers::pi,
@@ -74,8 +91,9 @@ Light through(const Light& light, const PerPlane<Opening>& openings, bool stop) 
     }
   }
   declare(light, [&](const Plane& plane) { return action_of(plane(openings), stop); });
-  const Light passed = light.clipped(transmission_of(
-      light, each(openings, [&](const Opening& opening) { return clear_area(opening, stop); })));
+  const auto areas =
+      each(openings, [&](const Opening& opening) { return clear_area(opening, stop); });
+  const Light passed = light.clipped(transmission_of(light, areas, numbers_of(openings, stop)));
   return stop ? passed : confined(passed, openings);
 }
 

@@ -140,7 +140,8 @@ Painter filtered_shares(const ClearArea& area, const ClearArea* earlier, Point p
 
 }  // namespace
 
-Signal transmission_of(const Light& light, const PerPlane<ClearArea>& areas) {
+Signal transmission_of(const Light& light, const PerPlane<ClearArea>& areas,
+                       const TableNumbers& numbers) {
   const Grid& grid = light.grid();
   const EdgeModel model = edge_model(light);
   const PerPlane<ClearArea> earlier = earlier_areas(light, areas);
@@ -149,9 +150,16 @@ Signal transmission_of(const Light& light, const PerPlane<ClearArea>& areas) {
       return make(plane(areas), earlier.given() ? &plane(earlier) : nullptr, grid.pitch, how);
     });
   };
-  const Signal samples = model == EdgeModel::band_limited
-                             ? painted(grid, for_planes(filtered_shares, edge_filter(light)))
-                             : sample_real(grid, for_planes(pixel_shares, model));
+  Signal samples = model == EdgeModel::band_limited
+                       ? painted(grid, for_planes(filtered_shares, edge_filter(light)))
+                       : sample_real(grid, for_planes(pixel_shares, model));
+  if (numbers && !earlier.given()) {
+    samples = kept_table(light, samples, "an opening", [&](const Plane& plane) {
+      std::vector<double> all = numbers(plane);
+      all.insert(all.end(), {plane(areas).finest, static_cast<double>(model)});
+      return all;
+    });
+  }
   return Map(
       std::make_shared<const AreaFactor>(engine::primitive_of<engine::Read>(samples)->map, areas));
 }

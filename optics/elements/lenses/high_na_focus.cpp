@@ -5,6 +5,7 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/toolkit/collins.hpp"
+#include "undula/optics/toolkit/inputs.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -22,6 +23,10 @@ struct SampledObjective : optics::Objective {
 
   bool is_dark(double rho) const { return rho > radius() + blur * coarser_pitch(); }
   double coarser_pitch() const { return std::max(pitch.x, pitch.y); }
+
+  std::vector<double> numbers() const {
+    return {focal_length, na, immersion, cover, sample, echo_wavelengths, blur};
+  }
 
   /// n·sin θ. The centre of a pixel on the rim may lie past 90°, so it stops short of that.
   double sideways(double rho) const {
@@ -53,6 +58,12 @@ struct SampledObjective : optics::Objective {
 struct Path {
   SampledObjective objective;
   optics::Layers layers;
+
+  std::vector<double> numbers() const {
+    std::vector<double> all = objective.numbers();
+    for (const auto& [index, wavelengths] : layers.all) all.insert(all.end(), {index, wavelengths});
+    return all;
+  }
 
   Complex cycles(double rho) const { return layers.cycles(objective.sideways(rho)); }
 
@@ -130,8 +141,10 @@ Light refracted(const Light& light, const PerPlane<SampledObjective>& objectives
     return optics::ring({light.grid(), {}}, objective.radius());
   });
   Light result = optics::through(light, discs, false);
-  result.envelope =
-      mix(optics::sample_matrix(light.grid(), matrices, 6), optics::transverse_part(result));
+  const Signal matrix =
+      optics::kept_table(light, optics::sample_matrix(light.grid(), matrices, 6), "an objective",
+                         [&](const Plane& plane) { return plane(objectives).numbers(); });
+  result.envelope = mix(matrix, optics::transverse_part(result));
   result.footprint = light.per_plane([&](const Plane& plane) {
     const SampledObjective& objective = plane(objectives);
     if (optics::may_alias(light) && objective.radius() < 4 * objective.coarser_pitch()) {
@@ -181,14 +194,19 @@ void declare_band(const Light& light, const PerPlane<Path>& paths) {
 }
 
 /// The pupil's waves with the phases of their paths. The planes of a stack differ only in their way
-/// through the sample, so they share one table of its phase for each wavelength of depth.
+/// through the sample, so they share one table of its phase for each wavelength of depth. So do the
+/// values of a varied defocus.
 Signal with_paths(const Light& pupil, const HighNaFocus& focus, const PerPlane<Path>& paths) {
-  if (focus.defocus.shape().z == 1)
+  if (focus.defocus.shape().z == 1 && !optics::is_varied(pupil, focus.defocus))
     return pupil.envelope * pupil.sample([&](const Plane& plane) { return plane(paths); });
   HighNaFocus at_surface = focus;
   at_surface.defocus = optics::each(focus.depth, std::negate{});
+  const auto path_to_surface = [&](const Plane& plane) {
+    return path_of(at_surface, plane, pupil);
+  };
   const Signal to_surface =
-      pupil.sample([&](const Plane& plane) { return path_of(at_surface, plane, pupil); });
+      optics::kept_table(pupil, pupil.sample(path_to_surface), "an objective's path",
+                         [&](const Plane& plane) { return path_to_surface(plane).numbers(); });
   const Map rate = sampled_map(pupil.grid(), pupil.per_plane([&](const Plane& plane) {
     const SampledObjective objective = objective_on_grid(focus, plane, pupil);
     const Path unit{objective, {{{{objective.sample, 1}}}}};
@@ -200,7 +218,10 @@ Signal with_paths(const Light& pupil, const HighNaFocus& focus, const PerPlane<P
   });
   const bool decays = optics::greatest(
       paths, [](const Path& path) { return path.objective.sample < path.objective.immersion; });
-  return pupil.envelope * to_surface * phasor(decays ? rate : real(rate), depths);
+  const Map kept_rate = optics::kept_table(
+      pupil, decays ? rate : real(rate), "an objective's phase by depth",
+      [&](const Plane& plane) { return objective_on_grid(focus, plane, pupil).numbers(); });
+  return pupil.envelope * to_surface * phasor(kept_rate, depths);
 }
 
 /// The field on `grid` by radial integrals. It is not given unless the light is round.

@@ -17,7 +17,17 @@ namespace undula::optics {
 
 /// Whether this member of the element that is being lowered is varied.
 bool is_varied(const Light& light, const Value& member);
+bool is_varied(const Light& light, const Distances& member);
 bool is_varied(const Light& light, const Pair<Value>& member);
+
+/// A table that is slow to sample, and that a gradient's plan then keeps while other numbers move.
+/// It must follow from nothing but its kind, the light's grid and `numbers(plane)`.
+using TableNumbers = std::function<std::vector<double>(const Plane&)>;
+Map kept_table(const Light& light, const Map& table, const std::string& kind,
+               const TableNumbers& numbers);
+/// The same for a signal that only reads such a table.
+Signal kept_table(const Light& light, const Signal& table, const std::string& kind,
+                  const TableNumbers& numbers);
 
 /// The element's member as a map, which follows its values if it is varied. The system is planned
 /// again once a value has moved by more than `leeway`. With no leeway, the member is no input.
