@@ -172,6 +172,20 @@ TEST_CASE("A far point's distance has the slope of an intensity that the caller 
              WithinRel(expected, 1e-3));
 }
 
+TEST_CASE("A slow objective's focus dims with defocus as the sinc says") {
+  const double na = 0.003;
+  const double defocus = 0.1;
+  const HighNaFocus lens{.focal_length = 1.0, .na = na, .defocus = defocus, .output = {3, 40_um}};
+  const System system{PlaneWave{.polarization = {1, 0}}, vary(lens, "it", {"defocus"}),
+                      Record{"out", Quantity::intensity}};
+  GradientPlan plan = system.gradient(setting_for(1_mm, Precision::float32), {}, quiet());
+  const Array image = plan.forward().at("out").samples();
+  const double peak = image.at({.x = 1, .y = 1}).real();
+  const double u = pi * na * na * defocus / (2 * wavelength);
+  CHECK_THAT(gradient_of(plan, middle_of(image.shape(), 1 / peak, image.type())),
+             WithinRel(2 * (u / std::tan(u) - 1) / defocus, 1e-3));
+}
+
 /// The CPU, with a count of the bytes that plans take from it.
 class CountingBackend final : public engine::Backend {
  public:

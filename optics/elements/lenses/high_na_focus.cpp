@@ -210,7 +210,8 @@ Signal with_paths(const Light& pupil, const HighNaFocus& focus, const PerPlane<P
   const Map rate = sampled_map(pupil.grid(), pupil.per_plane([&](const Plane& plane) {
     const SampledObjective objective = objective_on_grid(focus, plane, pupil);
     const Path unit{objective, {{{{objective.sample, 1}}}}};
-    return Pattern([unit](double x, double y) { return unit.cycles_at(x, y); });
+    return Pattern(
+        [unit](double x, double y) { return unit.cycles_at(x, y) - unit.objective.sample; });
   }));
   const Value depths = pupil.per_plane([&](const Plane& plane) {
     return optics::full_turn * (plane(focus.depth) + plane(focus.defocus)) /
@@ -221,7 +222,11 @@ Signal with_paths(const Light& pupil, const HighNaFocus& focus, const PerPlane<P
   const Map kept_rate = optics::kept_table(
       pupil, decays ? rate : real(rate), "an objective's phase by depth",
       [&](const Plane& plane) { return objective_on_grid(focus, plane, pupil).numbers(); });
-  return pupil.envelope * to_surface * phasor(kept_rate, depths);
+  // The axial wave's phase is a factor apart, since its rounding would swamp a gradient at low NA.
+  const Map axial = pupil.per_plane([&](const Plane& plane) {
+    return std::polar(1.0, plane(depths) * plane(paths).objective.sample);
+  });
+  return pupil.envelope * to_surface * (phasor(kept_rate, depths) * axial);
 }
 
 /// The field on `grid` by radial integrals. It is not given unless the light is round.
