@@ -1,12 +1,11 @@
 // Each sweep uses what the one before it found: the windows, in which smooth phases are looked at,
 // and the frequencies for which free space is made linear. The first sweep knows no goal.
-#include "optics/grids/planner.hpp"
+#include "optics/grids/sweeps.hpp"
 
 #include <algorithm>
 #include <numbers>
 #include <utility>
 
-#include "optics/grids/imaged_edges.hpp"
 #include "optics/grids/stage_grid.hpp"
 #include "optics/grids/window.hpp"
 
@@ -536,6 +535,8 @@ class Sweeps {
   bool is_settled_ = true;
 };
 
+}  // namespace
+
 PathPlan swept(const Path& path, const Goal& goal, const Limits& limits, double level,
                double edge_samples) {
   Sweeps sweeps(path, goal, limits, std::sqrt(-std::log(level)));
@@ -548,83 +549,8 @@ PathPlan swept(const Path& path, const Goal& goal, const Limits& limits, double 
   return plan;
 }
 
-/// Smooth light that its stated grids may well hold and resolve keeps the steps' tolerance, since
-/// the bounds that say otherwise are loose. So does any for which that costs next to nothing.
-PathPlan with_full_tolerance(const PathPlan& plan, const Path& path, const Goal& goal,
-                             Limits limits) {
-  const auto is_near_stated = [&](const StagePlan& stage) {
-    const std::optional<Grid>& stated = path.stages[&stage - plan.stages.data()].stated;
-    if (!stated || stage.working.edges != optics::EdgeModel::area) return false;
-    if (samples_in(stage.working.grid) <= 64 * 64) return true;
-    return std::ranges::all_of(transverse_axes, [&](Axis axis) {
-      const Interval window = GridAxis(*stated, axis).window();
-      return stage.band[axis] < 3 * stated->nyquist(axis) &&
-             around(window.middle(), window.width()).contains(stage.window[axis]);
-    });
-  };
-  if (plan.is_plain || plan.is_dark || plan.is_unknown ||
-      !std::ranges::all_of(plan.stages, is_near_stated))
-    return plan;
-  limits.keeps_tolerance = true;
-  const PathPlan finer = swept(path, goal, limits, limits.tolerance / 10, limits.most_samples);
-  return finer.has_failed || finer.cost > 16 * plan.cost ? plan : finer;
-}
-
-}  // namespace
-
-double PathPlan::error() const {
-  double total = has_failed ? 1 : 0;
-  for (const StagePlan& stage : stages) total = std::hypot(total, stage.error);
-  return std::min(total, 1.0);
-}
-
 PathPlan trace_path(const Path& path, const Limits& limits) {
   return Sweeps(path, {}, limits, std::sqrt(std::log(100 / limits.accuracy))).forward();
-}
-
-PathPlan plan_path(const Path& path, const Goal& goal, const Limits& limits) {
-  const bool wants_points = goal.pixel == 0 && goal.window != optics::everywhere;
-  const std::optional<Path> imaged = wants_points ? with_imaged_edges(path) : std::nullopt;
-  const Path& taken = imaged ? *imaged : path;
-  // If a stage does not fit, the edges before it get fewer samples, and then the beam shorter
-  // tails.
-  PathPlan first = swept(taken, goal, limits, limits.accuracy / 100, limits.most_samples);
-  if (!first.has_failed) return with_full_tolerance(first, taken, goal, limits);
-  for (const double level : {limits.accuracy / 100, limits.accuracy / 2}) {
-    for (const double share : {1.0, 0.25, 0.05, 0.01}) {
-      PathPlan plan = swept(taken, goal, limits, level, share * limits.most_samples);
-      if (!plan.has_failed) return plan;
-      if (plan.is_smooth) break;
-    }
-  }
-  return first;
-}
-
-bool can_keep(const StagePlan& kept, const StagePlan& fresh) {
-  const WorkingGrid& old = kept.working;
-  if (old.edges != fresh.working.edges || old.carrier.shape() != fresh.working.carrier.shape() ||
-      old.carrier.given() != fresh.working.carrier.given() ||
-      old.footprint.given() != fresh.working.footprint.given() || fresh.window.x.is_empty()) {
-    return false;
-  }
-  if (!old.footprint.given() && !old.carrier.given()) return old.grid == fresh.working.grid;
-  return std::ranges::all_of(transverse_axes, [&](Axis axis) {
-    const GridAxis samples(old.grid, axis);
-    const Interval& window = fresh.window[axis];
-    const Interval spare = around(0, window.width() / 20);
-    double drift = 0;
-    for (std::size_t plane = 0; plane < old.carrier.values().size(); ++plane) {
-      for (const double end : {window.low, window.high}) {
-        drift = std::max(drift,
-                         std::abs(old.carrier.values()[plane][axis].frequency_at(end) -
-                                  fresh.working.carrier.values()[plane][axis].frequency_at(end)));
-      }
-    }
-    return (samples.window() + spare).contains(window) &&
-           (old.taper[axis].flat + spare).contains(fresh.working.taper[axis].flat & window) &&
-           fresh.band[axis] + drift <=
-               std::max(1.1 * kept.band[axis], optics::edge_passband * samples.nyquist());
-  });
 }
 
 }  // namespace undula::grids
