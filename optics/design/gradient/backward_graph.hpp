@@ -3,6 +3,7 @@
 
 #include "engine/autodiff/backward.hpp"
 #include "optics/design/gradient/gradients.hpp"
+#include "optics/design/gradient/slopes.hpp"
 
 namespace undula::engine {
 

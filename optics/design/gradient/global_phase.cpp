@@ -1,6 +1,7 @@
 #include "optics/design/gradient/global_phase.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <random>
 #include <set>
@@ -9,6 +10,7 @@
 #include "engine/array/box.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/graph.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::engine {
 namespace {
@@ -210,6 +212,27 @@ GlobalPhases::GlobalPhases(std::vector<Signal> order, const std::vector<Signal>&
 
 bool GlobalPhases::is_idle(const std::map<std::size_t, Index>& degrees) {
   return Walk(*this, degrees).is_idle();
+}
+
+void GlobalPhases::remove_common_phase(std::map<std::size_t, Value>& phases, Shape planes) {
+  const auto size_of = [](const auto& entry) { return std::abs(entry.second.values().front()); };
+  if (phases.size() < 2) return;
+  const Value fastest = std::ranges::max_element(phases, {}, size_of)->second;
+  if (fastest.values().front() == 0) return;
+  planes.wavelength = fastest.shape().wavelength;
+  std::map<std::size_t, Index> degrees;
+  for (const auto& [number, phase] : phases) {
+    const Index degree = std::lround(phase.values().front() / fastest.values().front());
+    if (degree != 0 && limited(planes, phase.shape()) == planes) degrees[number] = degree;
+  }
+  if (degrees.empty() || !is_idle(degrees)) return;
+  for (const auto& entry : degrees) {
+    Value& phase = phases.at(entry.first);
+    phase = optics::tabulate(phase.shape(), [&](const Position& plane) {
+      const double common = fastest.at(Box{plane, {}}.within(planes).first);
+      return phase.at(plane) - static_cast<double>(entry.second) * common;
+    });
+  }
 }
 
 std::vector<Signal> idle_factors(const std::vector<Signal>& roots) {

@@ -30,6 +30,11 @@ class GlobalPhases {
   /// each of them takes linear time.
   bool is_idle(const std::map<std::size_t, Index>& degrees);
 
+  /// Light that is a sum of terms has a table for each, and one distance turns them all. No single
+  /// phase is idle then. This takes from the changes of the tables' phases what the fastest have in
+  /// common, if that is idle. It may differ along `planes`, and with the wavelength.
+  void remove_common_phase(std::map<std::size_t, Value>& phases, Shape planes);
+
  private:
   class Walk;
   /// A place at which one signal alone carries the phase, and the planes of the table.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/runtime/team.hpp"
-#include "optics/design/gradient/slopes.hpp"
+#include "optics/design/gradient/dependence.hpp"
 
 namespace undula::engine {
 

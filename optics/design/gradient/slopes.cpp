@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
-#include "engine/autodiff/rules.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/differences.hpp"
-#include "optics/design/gradient/free_space_change.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -23,77 +20,8 @@ constexpr double first_step = 7e-5;
 /// whole turns in the next.
 constexpr std::array short_moves{1e-9, 3e-5};
 
-/// A radian, or less where a tilt of that size would be a thousand waves across the widest grid.
-double scale_of_angles(const Lowered& lowered) {
-  constexpr double waves = 1000;
-  double scale = 1;
-  for (const StepReport& step : lowered.lowering.report.steps) {
-    const double width =
-        std::max(step.working_grid.width(Axis::x), step.working_grid.width(Axis::y));
-    if (width > 0)
-      scale = std::min(scale, waves * std::ranges::min(lowered.spectrum.wavelengths) / width);
-  }
-  return scale;
-}
-
-double scale_of(const Variable& variable, double magnitude, double angle_scale) {
-  const bool has_own_scale = variable.range.lowest == 0 && magnitude > 0;
-  if (variable.unit == Unit::angle)
-    return has_own_scale ? std::min(magnitude, angle_scale) : angle_scale;
-  return has_own_scale ? magnitude : std::max(magnitude, variable.unit == Unit::length ? 1e-5 : 1);
-}
-
-/// `share` of a number's scale. No two numbers get the same, and the sum with each is exact.
-double step_for(const Variable& variable, const Array& values, const Position& at, double share,
-                double angle_scale) {
-  const double value = std::abs(values.at(at).real());
-  const auto number = values.data<const double>(at) - values.data<const double>();
-  const double step = share * scale_of(variable, value, angle_scale) *
-                      (1 + std::fmod(number * std::numbers::phi, 1) / 2);
-  const double grain = 4 * (std::nextafter(value + step, INFINITY) - (value + step));
-  return std::ceil(step / grain) * grain;
-}
-
-Arrays moved(Arrays values, const Direction& direction, double steps) {
-  Array& numbers = values.at(direction.name);
-  numbers = numbers.clone();
-  for (Index number = 0; number < plane_count(direction.steps.shape()); ++number) {
-    *numbers.data<double>(offset(direction.first, plane_at(direction.steps.shape(), number))) +=
-        steps * direction.steps.values()[number];
-  }
-  return values;
-}
-
 /// A distance that moves by just the step needs no second one.
 constexpr Stencil one_step{{1, 1}, {-1, 1, 0}, {}};
-
-/// By the step of a Transform.
-Derivative by_step(const Signal& output) {
-  return {[output](const Signal& samples) {
-    const auto& [axis, step] = *primitive_of<Transform>(output);
-    const Signal moment =
-        scaled_transform(samples * sample_numbers(samples, axis), axis, output.shape()[axis], step);
-    return moment * (sample_numbers(output, axis) * Complex(0, 2 * std::numbers::pi));
-  }};
-}
-
-/// Along a change of a BandedMatrix's weights.
-Derivative by_weights(const Signal& output, const Array& change) {
-  BandedMatrix band = *primitive_of<BandedMatrix>(output);
-  for (Index x = 0; x < change.shape().x; ++x) band.weights[x] = change.at({.x = x}).real();
-  return {[band = std::move(band)](const Signal& samples) { return resample(samples, band); }};
-}
-
-/// For a FreeSpace that changes by `rate` times itself, or for a Filter with such a transfer
-/// function. There the rate comes first, since the planes of a stack share it.
-Derivative by_rate(const Signal& output, const Signal& rate) {
-  if (primitive_of<Filter>(output) == nullptr)
-    return {[rate](const Signal& space) { return space * rate; }};
-  return {[output, rate](const Signal& samples) {
-    const Signal changed = fourier_filter(samples, rate, {rate.shape().x, rate.shape().y});
-    return fourier_filter(changed, output.node().inputs[1], {output.shape().x, output.shape().y});
-  }};
-}
 
 /// One graph, and the search for its slopes.
 class Search {
@@ -102,21 +30,15 @@ class Search {
          Index room)
       : variables_(variables),
         lower_(lower),
-        values_(std::move(values)),
-        result_{lower(values_, choices), std::make_shared<KeptTables>(room)},
+        result_{lower(values, choices), std::make_shared<KeptTables>(room)},
+        steps_(variables, std::move(values), result_.lowered),
         roots_(results_of(result_.lowered.lowering)),
-        order_(in_order(roots_)) {
-    for (const Signal& signal : order_) {
-      for (const Signal& input : signal.node().inputs) {
-        if (primitive_of<FreeSpace>(input) != nullptr) users_[&input.node()].push_back(signal);
-      }
-    }
-  }
+        order_(in_order(roots_)) {}
 
   /// False if the graph changes its form on both sides of some number, or a table jumps there.
   bool add_slopes(const std::string& name) {
     if (result_.lowered.lowering.inputs.contains(name)) return true;
-    const Shape shape = values_.at(name).shape();
+    const Shape shape = steps_.values(name).shape();
     untouched_.assign(order_.size(), false);
     if (shape.x * shape.y > 1) find_untouched(name);
     for (Position first; first.y < shape.y; ++first.y) {
@@ -127,30 +49,18 @@ class Search {
     return true;
   }
 
-  /// The values, with each number of one parameter moved by its own part of `share`.
-  Arrays nudged(const std::string& name, double share) const {
-    Arrays values = values_;
-    const Shape shape = values.at(name).shape();
-    for (Position first; first.y < shape.y; ++first.y) {
-      for (first.x = 0; first.x < shape.x; ++first.x) {
-        values = moved(values, direction(name, first, planes_of(shape), share), 1);
-      }
-    }
-    const double highest = variables_.at(name).range.highest;
-    for (double& number : std::span(values.at(name).data<double>(), sample_count(shape))) {
-      if (number > highest) number = 2 * highest - number;
-    }
-    return values;
-  }
-
   const Choices& choices() const { return result_.lowered.lowering.choices; }
-  Linearised result() && { return std::move(result_); }
+  const Steps& steps() const { return steps_; }
+  Linearised result() && {
+    result_.dependences = std::move(dependences_).all();
+    return std::move(result_);
+  }
 
  private:
   enum class Outcome { found, other_form, jumps, rough, bends, entangled };
-  using Graph = std::vector<Signal>;  ///< The counterpart of each signal in `order_`.
+  using Counterparts = std::vector<Signal>;  ///< Of the signals in `order_`.
   /// The graphs after `short_moves`, as far as they were needed.
-  using ShortMoves = std::vector<std::optional<Graph>>;
+  using ShortMoves = std::vector<std::optional<Counterparts>>;
 
   /// The search along one direction, over all its attempts.
   struct Attempts {
@@ -163,20 +73,10 @@ class Search {
 
   /// What one stencil has found, by places in `order_`.
   struct Found {
-    std::map<std::size_t, Slope> slopes;
+    std::vector<Slope> slopes;
     std::map<std::size_t, FreeSpaceChange> spaces;
     std::map<std::size_t, Value> phases;
   };
-
-  Direction direction(const std::string& name, const Position& first, const Shape& planes,
-                      double share) const {
-    std::vector<double> steps(plane_count(planes));
-    for (Index number = 0; number < std::ssize(steps); ++number) {
-      steps[number] = step_for(variables_.at(name), values_.at(name),
-                               offset(first, plane_at(planes, number)), share, angle_scale_);
-    }
-    return {name, first, {planes, std::move(steps)}};
-  }
 
   /// Whether a table that is the same in another graph stays so. One that follows from a varied map
   /// may come to differ as that map changes. Inputs that it follows from lose their leeway instead.
@@ -202,7 +102,7 @@ class Search {
 
   /// Finds the tables that none of a parameter's numbers touch, so that each need not sample them.
   void find_untouched(const std::string& name) {
-    const auto others = graph_at(nudged(name, first_step));
+    const auto others = graph_at(steps_.nudged(name, first_step));
     for (std::size_t number = 0; others && number < order_.size(); ++number)
       untouched_[number] = is_same(order_[number], (*others)[number]);
   }
@@ -213,7 +113,8 @@ class Search {
     bool changed_form = false;
     Attempts attempts{untouched_};
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
-      const auto along = std::make_shared<const Direction>(direction(name, first, planes, share));
+      const auto along =
+          std::make_shared<const Direction>(steps_.direction(name, first, planes, share));
       attempts.smoothest = INFINITY;
       Outcome outcome = Outcome::other_form;
       for (const Stencil& stencil : stencils) {
@@ -246,7 +147,7 @@ class Search {
     return true;
   }
 
-  std::optional<Graph> graph_at(const Arrays& values) const {
+  std::optional<Counterparts> graph_at(const Arrays& values) const {
     try {
       const Lowered other = lower_(values, result_.lowered.lowering.choices);
       return counterparts(order_, roots_, results_of(other.lowering));
@@ -256,7 +157,7 @@ class Search {
   }
 
   /// Whether one step changes nothing but distances of free space, each by just that step.
-  bool moves_only_distances(const Direction& along, const Graph& near, Attempts& attempts) {
+  bool moves_only_distances(const Direction& along, const Counterparts& near, Attempts& attempts) {
     bool moves_any = false;
     for (std::size_t number = 0; number < order_.size(); ++number) {
       const Signal& table = order_[number];
@@ -279,19 +180,19 @@ class Search {
 
   Outcome try_stencil(const std::shared_ptr<const Direction>& along, const Stencil& stencil,
                       Attempts& attempts) {
-    const auto near = graph_at(moved(values_, *along, stencil.moves[0]));
+    const auto near = graph_at(steps_.moved(*along, stencil.moves[0]));
     if (!near) return Outcome::other_form;
     if (moves_only_distances(*along, *near, attempts))
       return try_graphs(along, one_step, {&*near, &*near, &*near}, attempts);
-    const auto far = graph_at(moved(values_, *along, stencil.moves[1]));
-    const auto between = far ? graph_at(moved(values_, *along, part_way * stencil.moves[0])) : far;
+    const auto far = graph_at(steps_.moved(*along, stencil.moves[1]));
+    const auto between = far ? graph_at(steps_.moved(*along, part_way * stencil.moves[0])) : far;
     if (!between) return Outcome::other_form;
     return try_graphs(along, stencil, {&*near, &*far, &*between}, attempts);
   }
 
   /// The graphs are those at the stencil's two moves, and part way along the first.
   Outcome try_graphs(const std::shared_ptr<const Direction>& along, const Stencil& stencil,
-                     const std::array<const Graph*, 3>& graphs, Attempts& attempts) {
+                     const std::array<const Counterparts*, 3>& graphs, Attempts& attempts) {
     const auto& [near, far, between] = graphs;
     Found found;
     ShortMoves short_graphs;
@@ -326,59 +227,19 @@ class Search {
         result_.kept->take_room_for(table);
         slope.kept = {*table_planes(table), std::move(finding.differences)};
       }
-      found.slopes[number] = std::move(slope);
+      found.slopes.push_back(std::move(slope));
     }
-    for (const auto& [number, slope] : found.slopes) add_slope(slope);
-    for (const auto& [number, change] : found.spaces) add_free_space(along, number, change);
-    remove_common_phase(found.phases, along->steps.shape());
-    for (const auto& [number, phase] : found.phases) {
-      for (const Signal& signal : showing(order_[number]))
-        dependence_of(signal).phases.push_back({along, phase});
-    }
+    keep(std::move(found), along);
     return Outcome::found;
   }
 
-  Dependence& dependence_of(const Signal& signal) { return result_.dependences[&signal.node()]; }
-
-  void add_slope(const Slope& slope) {
-    const Signal& table = slope.tables[0];
-    Dependence& dependence = dependence_of(table);
-    if (primitive_of<BandedMatrix>(table) != nullptr) {
-      dependence.derivatives.push_back(by_weights(table, slope.change({}, *result_.kept)));
-      dependence.derivatives.back().changes.push_back({slope.direction, 1.0});
-    } else if (primitive_of<Transform>(table) != nullptr) {
-      if (dependence.derivatives.empty()) dependence.derivatives.push_back(by_step(table));
-      dependence.derivatives.back().changes.push_back(
-          {slope.direction, optics::tabulate(*table_planes(table), [&](const Position& plane) {
-             return slope.change(plane, *result_.kept).at({}).real();
-           })});
-    } else {
-      dependence.slopes.push_back(slope);
-    }
-  }
-
-  void add_free_space(const std::shared_ptr<const Direction>& along, std::size_t number,
-                      const FreeSpaceChange& change) {
-    const bool is_of_distance = change.is_of_distance();
-    const Signal rate =
-        is_of_distance ? change.rate_by_distance(*kept_samples_in(choices())) : change.rate();
-    for (const Signal& signal : showing(order_[number])) {
-      Derivative& added = dependence_of(signal).derivatives.emplace_back(by_rate(signal, rate));
-      added.changes.push_back({along, is_of_distance ? change.distance() : 1.0});
-    }
-  }
-
-  /// The signals in which a table's change is taken. Those of free space that only goes into
-  /// filters are the filters, so that they still make it on the way.
-  std::vector<Signal> showing(const Signal& table) const {
-    const auto users = users_.find(&table.node());
-    const auto is_its_filter = [&](const Signal& user) {
-      return primitive_of<Filter>(user) != nullptr &&
-             &user.node().inputs[0].node() != &table.node();
-    };
-    const bool is_transfer =
-        users != users_.end() && std::ranges::all_of(users->second, is_its_filter);
-    return is_transfer ? users->second : std::vector{table};
+  void keep(Found found, const std::shared_ptr<const Direction>& along) {
+    for (const Slope& slope : found.slopes) dependences_.add(slope, *result_.kept);
+    for (const auto& [number, change] : found.spaces)
+      dependences_.add(order_[number], change, along, *kept_samples_in(choices()));
+    phases_.remove_common_phase(found.phases, along->steps.shape());
+    for (const auto& [number, phase] : found.phases)
+      dependences_.add_phase(order_[number], {along, phase});
   }
 
   static bool has_planes_of(const Direction& direction, const Signal& table) {
@@ -392,40 +253,17 @@ class Search {
     return known->second;
   }
 
-  /// Light that is a sum of terms has a table for each, and one distance turns them all. No single
-  /// phase is idle then, but what the fastest of them have in common may be.
-  void remove_common_phase(std::map<std::size_t, Value>& phases, Shape planes) {
-    const auto size_of = [](const auto& entry) { return std::abs(entry.second.values().front()); };
-    if (phases.size() < 2) return;
-    const Value fastest = std::ranges::max_element(phases, {}, size_of)->second;
-    if (fastest.values().front() == 0) return;
-    planes.wavelength = fastest.shape().wavelength;
-    std::map<std::size_t, Index> degrees;
-    for (const auto& [number, phase] : phases) {
-      const Index degree = std::lround(phase.values().front() / fastest.values().front());
-      if (degree != 0 && limited(planes, phase.shape()) == planes) degrees[number] = degree;
-    }
-    if (degrees.empty() || !phases_.is_idle(degrees)) return;
-    for (const auto& entry : degrees) {
-      Value& phase = phases.at(entry.first);
-      phase = optics::tabulate(phase.shape(), [&](const Position& plane) {
-        const double common = fastest.at(Box{plane, {}}.within(planes).first);
-        return phase.at(plane) - static_cast<double>(entry.second) * common;
-      });
-    }
-  }
-
   /// The rate at which a plane's global phase turns, in radians a step.
   double phase_rate(const Slope& slope, std::size_t number, const Position& plane, double sign,
                     ShortMoves& graphs) const {
     const Direction& along = *slope.direction;
-    const double value = values_.at(along.name).at(along.entry_for(plane)).real();
+    const double value = steps_.values(along.name).at(along.entry_for(plane)).real();
     const double step = along.steps.at(plane);
     const Array here = result_.kept->plane(slope.tables[0], plane);
     double rate = 0;
     for (std::size_t rung = 0; rung < short_moves.size(); ++rung) {
       const double wanted = sign * short_moves.at(rung);
-      if (graphs.size() == rung) graphs.push_back(graph_at(moved(values_, along, wanted)));
+      if (graphs.size() == rung) graphs.push_back(graph_at(steps_.moved(along, wanted)));
       const double move = ((value + wanted * step) - value) / step;
       if (!graphs[rung] || move == 0) continue;
       const double angle = relative_phase(here, table_of((*graphs[rung])[number], plane));
@@ -453,27 +291,17 @@ class Search {
 
   const Variables& variables_;
   const Lower& lower_;
-  Arrays values_;
   Linearised result_;
+  Steps steps_;
   std::vector<Signal> roots_;
   std::vector<Signal> order_;
-  double angle_scale_ = scale_of_angles(result_.lowered);
+  Dependences dependences_{order_};
   GlobalPhases phases_{order_, roots_};
   std::vector<bool> untouched_;
-  /// Of each FreeSpace.
-  std::unordered_map<const Node*, std::vector<Signal>> users_;
   std::unordered_map<std::size_t, bool> idle_phases_;  ///< By a table's place in `order_`.
 };
 
 }  // namespace
-
-Array Slope::change(const Position& plane, KeptTables& sampled) const {
-  if (kept.given()) return kept.at(plane);
-  const Array here = sampled.plane(tables[0], plane);
-  return combined(
-      {here, aligned(tables[1], plane, here).first, aligned(tables[2], plane, here).first},
-      weights);
-}
 
 std::vector<Signal> results_of(const Lowering& lowering) {
   std::vector<Signal> results = lowering.losses;
@@ -500,7 +328,7 @@ Linearised linearised(const Variables& variables, const Arrays& numbers, const L
     if (nudges[name] == hairs.size()) {
       throw InputError(refusal + "the system does not change smoothly with it");
     }
-    const Arrays values = search->nudged(name, hairs.at(nudges[name]++));
+    const Arrays values = search->steps().nudged(name, hairs.at(nudges[name]++));
     // A choice that is kept may give another graph than it gave when it was made.
     const Choices kept = search->choices();
     try {

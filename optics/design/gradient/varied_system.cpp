@@ -123,7 +123,9 @@ void VariedSystem::hold_to(const Lowering& graph) {
   }
   const auto has_left = [&](const auto& entry) {
     const auto& [name, leeway] = entry;
-    return !are_within(leeway, variables_.values().at(name), planned_.at(name));
+    const Array& now = variables_.values().at(name);
+    const Array& planned = planned_.at(name);
+    return now.address() != planned.address() && !are_within(leeway, now, planned);
   };
   if (std::ranges::any_of(leeways_, has_left)) next_edition();
 }
