@@ -39,14 +39,8 @@ Arguments arguments_from(const nb::dict& parameters, const std::optional<Field>&
           seeds.is_none() ? std::nullopt : std::optional(array_from(seeds))};
 }
 
-/// The maps come first. Those of the last call may be gone, and a new number has the system
-/// planned.
 void enter(Differentiator& layer, const Arguments& given) {
-  for (const bool is_map : {true, false}) {
-    for (const auto& [name, values] : given.parameters) {
-      if (layer.variables().at(name).is_map == is_map) layer.set(name, values);
-    }
-  }
+  for (const auto& [name, values] : given.parameters) layer.set(name, values);
   layer.reseed(given.seeds ? seeds_in(*given.seeds) : std::vector<std::uint64_t>());
 }
 
