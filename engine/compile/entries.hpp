@@ -33,4 +33,7 @@ std::map<Index, Index> overwriting_volumes(const Program& program,
                                            const std::vector<Pass::Entry>& entries,
                                            const std::vector<Lifetime>& lives);
 
+/// Whether each component goes through the chain on its own.
+bool keeps_components_apart(const Chain& chain, Index entering, Index leaving);
+
 }  // namespace undula::engine

@@ -8,14 +8,6 @@
 namespace undula::engine {
 namespace {
 
-/// Whether each component goes through the chain on its own.
-bool keeps_components_apart(const Chain& chain, Index entering, Index leaving) {
-  using Kind = Pointwise::Kind;
-  return entering <= leaving && std::ranges::all_of(chain.links, [&](const Chain::Link& link) {
-           return link.components == leaving && link.kind != Kind::mix && link.kind != Kind::stokes;
-         });
-}
-
 class ChainFolder {
  public:
   ChainFolder(Program& program, const FilterTraits& traits)
@@ -106,6 +98,13 @@ class ChainFolder {
 };
 
 }  // namespace
+
+bool keeps_components_apart(const Chain& chain, Index entering, Index leaving) {
+  using Kind = Pointwise::Kind;
+  return entering <= leaving && std::ranges::all_of(chain.links, [&](const Chain::Link& link) {
+           return link.components == leaving && link.kind != Kind::mix && link.kind != Kind::stokes;
+         });
+}
 
 void fold_chains(Program& program, const FilterTraits& traits) {
   if (traits.takes_chains) ChainFolder(program, traits).run();

@@ -1,7 +1,9 @@
 #include "engine/cuda/chain.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "engine/compile/entries.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine::cuda {
@@ -35,6 +37,32 @@ void run_chain(Gpu& gpu, const Chain& chain, bool is_double, const Call& call, S
                                   .meters = static_cast<int>(meter_count(chain))};
   launch(gpu, kernel, is_double);
   read_meters(gpu, chain, kernel.chain, call, scratch);
+}
+
+/// The groups of a row. They start at whole sectors, unless the row is shorter than one.
+int groups_in(Index width) {
+  constexpr Index sector_samples = 8;
+  const Index sectors = divide_up(width, sector_samples * RowSamples<float>::most);
+  return static_cast<int>(std::min(width, sectors * sector_samples));
+}
+
+std::unique_ptr<Kernel> by_rows(const Chain& chain, const Task& task, Context& context) {
+  const Shape& largest = task.output.shape;
+  const int groups = groups_in(chain.size.x);
+  const bool is_double = format_of(task.output.type).is_double;
+  const auto run = [=](Gpu& gpu, const Call& call, Scratch scratch) {
+    const Place size = place_of(call.planes.with(Axis::polarization, largest.polarization))
+                           .with_xy(chain.size.x, chain.size.y);
+    const RowChain kernel{.size = size,
+                          .groups = groups,
+                          .input = tensor_of(call.inputs[0]),
+                          .output = call.output.empty() ? Tensor{} : tensor_of(call.output),
+                          .chain = bind_links(chain, call, size.with_xy(groups, size.y), scratch)};
+    launch(gpu, kernel, is_double);
+    read_meters(gpu, chain, kernel.chain, call, scratch);
+  };
+  return kernel_from(context, meter_scratch(chain, place_of(largest).with_xy(groups, chain.size.y)),
+                     run);
 }
 
 }  // namespace
@@ -76,6 +104,11 @@ void read_meters(Gpu& gpu, const Chain& chain, const ChainLinks& bound, const Ca
 }
 
 std::unique_ptr<Kernel> make_kernel(const Chain& chain, const Task& task, Context& context) {
+  if (keeps_components_apart(chain, task.inputs[0].shape.polarization,
+                             task.output.shape.polarization) &&
+      chain.size.x < std::numeric_limits<int>::max() / 2) {
+    return by_rows(chain, task, context);
+  }
   Index widest = std::max(task.inputs[0].shape.polarization, task.output.shape.polarization);
   for (const Chain::Link& link : chain.links) widest = std::max(widest, link.components);
   if (widest > wide_pixel) {

@@ -94,19 +94,44 @@ void release_quietly(int number, const Release& release) noexcept {
 template <class Body, class Real>
 inline constexpr int resident_blocks = most_line_threads<Real> / most_threads<Body, Real>;
 
-/// The loops are the same for all threads of a block, so all of them reach every barrier.
+/// A block as one of its threads sees it.
+struct DeviceBlock {
+  template <class T>
+  struct InRegisters {
+    T value;
+    UNDULA_ANYWHERE T& operator[](int /*thread*/) { return value; }
+  };
+
+  Index number;
+  void* shared;
+  int thread;
+
+  template <class Work>
+  UNDULA_ANYWHERE void each_thread(const Work& work) const {
+    int own = thread;
+#ifdef __CUDA_ARCH__
+    // Otherwise the compiler moves twiddles and addresses out of the loops, and spills registers.
+    asm volatile("" : "+r"(own));
+#endif
+    work(own);
+  }
+  UNDULA_ANYWHERE void barrier() const {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#endif
+  }
+  template <class T>
+  UNDULA_ANYWHERE InRegisters<T> per_thread() const {
+    return {};
+  }
+};
+
 template <class Body, class Real>
 __global__ void __launch_bounds__(most_threads<Body, Real>, resident_blocks<Body, Real>)
     entry(const __grid_constant__ Body body, Index first_block) {
   extern __shared__ __align__(16) unsigned char shared[];
-  Storage<Real> storage{shared};
-  const Thread thread{first_block + blockIdx.x, static_cast<int>(threadIdx.x)};
-  const int phases = body.phases();
-#pragma unroll 1
-  for (int phase = 0; phase < phases; ++phase) {
-    if (phase > 0) __syncthreads();
-    body.template run<Real>(thread, phase, storage);
-  }
+  DeviceBlock block{first_block + blockIdx.x, shared, static_cast<int>(threadIdx.x)};
+  body.template run<Real>(block);
 }
 
 template <class Body>
@@ -318,9 +343,9 @@ class CudaDriver : public Driver {
           "cudaMemcpyAsync");
   }
 
-  void download(const void* from, void* to, Index bytes) override {
+  void download(const void* from, void* to, Index bytes, Queue queue) override {
     const DeviceScope scope(streams_.gpu());
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, streams_[Queue::download]),
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, streams_[queue]),
           "cudaMemcpyAsync");
   }
 

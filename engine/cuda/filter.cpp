@@ -66,7 +66,7 @@ class FilterWithChains {
     return output.with_xy(input_size_.x, input_size_.y);
   }
   Place sums_size(const Place& size) const {
-    return size.with_xy(row_groups(size.x, filter_.row_threads()), size.y);
+    return size.with_xy(row_groups(size.x, filter_.row_step()), size.y);
   }
 
   TransferTable transfer_for(Gpu& gpu, const Call& call, Scratch& scratch) const {

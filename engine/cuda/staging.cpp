@@ -10,6 +10,9 @@
 namespace undula::engine::cuda {
 namespace {
 
+/// A download of up to this size takes less time than a change of queue.
+constexpr Index small_bytes = 256;
+
 /// Samples cross the bus in the smaller of the two types.
 SampleType staged_type(const Array& from, const Array& to) {
   return bytes_per_sample(to.type()) < bytes_per_sample(from.type()) ? to.type() : from.type();
@@ -95,12 +98,18 @@ void Staging::download_piece(const Array& from, const Array& to, SampleType type
   const Array packed =
       in_place ? from : dense_view(piece.on_device, type, to.shape(), Device::cuda);
   if (!in_place) copy_on_device(*gpu_, from, packed);
-  baton_->record(Queue::work);
-  baton_->hold(Queue::download);
-  gpu_->driver().download(packed.address(), piece.pinned.get(), bytes);
-  piece.done->record(Queue::download);
+  const Queue queue = bytes <= small_bytes ? Queue::work : Queue::download;
+  if (queue == Queue::download) hand_over_to_downloads();
+  gpu_->driver().download(packed.address(), piece.pinned.get(), bytes, queue);
+  piece.done->record(queue);
   piece.staged = dense_view(piece.pinned, type, to.shape(), Device::cpu);
   piece.target = to;
+}
+
+void Staging::hand_over_to_downloads() {
+  baton_->record(Queue::work);
+  baton_->hold(Queue::download);
+  last_queue_ = Queue::download;
 }
 
 Staging::Piece& Staging::add_piece(Way& way, Index bytes, bool needs_device_buffer) {
@@ -111,16 +120,19 @@ Staging::Piece& Staging::add_piece(Way& way, Index bytes, bool needs_device_buff
     way.pieces.front().done->wait();
     retire_oldest(way);
   }
+  if (spare_events_.empty()) spare_events_.push_back(gpu_->driver().make_event());
   way.pieces.push_back({size, gpu_->allocate(size, Purpose::pinned),
                         needs_device_buffer ? gpu_->allocate(size, Purpose::transfer) : nullptr,
-                        gpu_->driver().make_event(), block_});
+                        std::move(spare_events_.back()), block_});
+  spare_events_.pop_back();
   way.bytes += size;
   return way.pieces.back();
 }
 
 void Staging::retire_oldest(Way& way) {
-  const Piece piece = std::move(way.pieces.front());
+  Piece piece = std::move(way.pieces.front());
   way.pieces.pop_front();
+  spare_events_.push_back(std::move(piece.done));
   way.bytes -= piece.bytes;
   if (!piece.target.empty()) copy_on_host(piece.staged, piece.target);
 }
@@ -136,10 +148,10 @@ void Staging::end_block() {
 
 void Staging::finish() {
   // The work queue already waits for every upload, so this point is after all three queues.
-  baton_->record(Queue::work);
-  baton_->hold(Queue::download);
-  baton_->record(Queue::download);
+  if (last_queue_ == Queue::download) hand_over_to_downloads();
+  baton_->record(last_queue_);
   baton_->wait();
+  last_queue_ = Queue::work;
   for (Way* way : {&uploads_, &downloads_}) {
     while (!way->pieces.empty()) retire_oldest(*way);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <vector>
 
 #include "fft/device/gpu.hpp"
 #include "undula/engine/array.hpp"
@@ -48,7 +49,9 @@ class Staging {
   Index samples_of_piece(SampleType type) const;
   Piece& add_piece(Way& way, Index bytes, bool needs_device_buffer);
   /// The GPU must be done with it.
-  static void retire_oldest(Way& way);
+  void retire_oldest(Way& way);
+  /// Makes the download queue wait for all work so far.
+  void hand_over_to_downloads();
   void upload_piece(const Array& from, const Array& to, SampleType type);
   void download_piece(const Array& from, const Array& to, SampleType type, bool in_place);
 
@@ -59,6 +62,9 @@ class Staging {
   Way downloads_;
   /// Passes work from one queue to another.
   std::unique_ptr<fft::cuda::Event> baton_;
+  /// The work queue, unless the download queue has been used since `finish`.
+  fft::cuda::Queue last_queue_ = fft::cuda::Queue::work;
+  std::vector<std::unique_ptr<fft::cuda::Event>> spare_events_;
 };
 
 /// Copies between arrays on the GPU, on the work queue. Axes of length 1 in `from` repeat.

@@ -81,25 +81,29 @@ UNDULA_ANYWHERE void small_dft(Number<Real> (&values)[Radix]) {
   }
 }
 
-/// Multiplies value k by exp(iπ·k·angle). The factors are computed, since a table of them would be
-/// a fifth of the filter's traffic. Each is a product of powers of only two sines, up to the third,
-/// so that rounding errors stay small.
+/// The factors exp(iπ·k·angle) for the values k of a butterfly. They are computed, since a table of
+/// them would be a fifth of the filter's traffic. Each is a product of at most seven computed
+/// ones, so that rounding errors stay small.
 template <int Radix, class Real>
-UNDULA_ANYWHERE void twiddle(Number<Real> (&values)[Radix], Real angle) {
-  Number<Real> fine[4];
-  Number<Real> coarse[4];
-  fine[1] = half_turns(angle);
-  if constexpr (Radix > 4) coarse[1] = half_turns(4 * angle);
-  UNDULA_UNROLL
-  for (int power = 2; power < 4; ++power) {
-    fine[power] = fine[power - 1] * fine[1];
-    coarse[power] = coarse[power - 1] * coarse[1];
+struct Twiddles {
+  Number<Real> factors[Radix];
+
+  UNDULA_ANYWHERE explicit Twiddles(Real angle) {
+    UNDULA_UNROLL
+    for (int power = 1; power < Radix; ++power) {
+      if (power == 1 || (power == 4 && Radix > 8)) {
+        factors[power] = half_turns(static_cast<Real>(power) * angle);
+      } else {
+        const int part = power <= 4 ? power / 2 : (power % 4 == 0 ? 4 : power % 4);
+        factors[power] = factors[power - part] * factors[part];
+      }
+    }
   }
-  UNDULA_UNROLL
-  for (int entry = 1; entry < Radix; ++entry) {
-    if (entry % 4 > 0) values[entry] = values[entry] * fine[entry % 4];
-    if (entry / 4 > 0) values[entry] = values[entry] * coarse[entry / 4];
+
+  UNDULA_ANYWHERE void apply(Number<Real> (&values)[Radix]) const {
+    UNDULA_UNROLL
+    for (int entry = 1; entry < Radix; ++entry) values[entry] = values[entry] * factors[entry];
   }
-}
+};
 
 }  // namespace undula::fft::cuda

@@ -1,18 +1,9 @@
 // The middle kernel of the Fourier filter, and the tables of transfer functions that it reads.
-//
-// A column's bins lie in global memory by *slots*: output 0 of all the last stage's butterflies,
-// then output 1, and so on. Neighbouring threads thus read neighbouring slots.
 #pragma once
 
 #include "fft/cuda/line_pass.hpp"
 
 namespace undula::fft::cuda {
-
-/// The position in shared memory of the bin in a slot.
-UNDULA_ANYWHERE int position_of_slot(const LineFft& fft, int slot) {
-  const int output = fft.last_butterflies.quotient(slot);
-  return (slot - output * fft.last_butterflies.value) * fft.last_radix() + output;
-}
 
 /// A bin's place in a line that has zero frequency at its centre.
 UNDULA_ANYWHERE int centered(int bin, int length) {
@@ -69,15 +60,14 @@ struct Tabulate {
   }
   UNDULA_ANYWHERE Index blocks() const { return cover().blocks(); }
   Index shared_bytes() const { return 0; }
-  UNDULA_ANYWHERE int phases() const { return 1; }
 
-  template <class Real>
-  UNDULA_ANYWHERE void run(Thread thread, int /*phase*/, Storage<Real>& /*storage*/) const {
-    cover().for_each(thread, [&](const Place& place) {
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
+    cover().for_each(block, [&](const Place& place) {
       const Index slot = place.x / side;
       const Index column = place.y * side + place.x % side;
       if (column >= table.samples.size.y) return;
-      const int bin = along_y.bin_at(position_of_slot(along_y, static_cast<int>(slot)));
+      const int bin = along_y.bin_in(static_cast<int>(slot));
       const Place sample = place.with_xy(column, centered(bin, along_y.length));
       table.samples.store(place.with_xy(slot, column), transfer.template at<Real>(sample));
     });
@@ -87,107 +77,104 @@ struct Tabulate {
 /// Transforms a column, multiplies it, and transforms it back, where it is left conjugated. A stack
 /// of planes does the first part only once, and keeps a spectrum.
 struct ColumnWork {
-  static constexpr bool along_y = true;
   enum class Part { whole, to_spectrum, from_spectrum };
 
   Part part = Part::whole;
   LineFft along_x;
+  Tiles tiles;
+  int rows_in = 0;  ///< How many come from the tiles. The rest are zero.
+  int rows_out = 0;
   /// Each sheet is in one piece, and has the slots of one column after those of another.
   Tensor spectrum;
   TransferTable transfer;
   double scale = 0;  ///< Makes up for the unnormalised transforms.
 
-  /// Whether the product is done in registers, between the last stage and its inverse.
-  UNDULA_ANYWHERE bool joins(const LineFft& fft) const {
-    return part != Part::to_spectrum && fft.last_radix() == LineFft::largest_radix;
-  }
-  /// On each side of the product.
-  UNDULA_ANYWHERE int stages(const LineFft& fft) const { return fft.count - (joins(fft) ? 1 : 0); }
-  UNDULA_ANYWHERE int steps(const LineFft& fft) const {
-    return (part == Part::whole ? 2 : 1) * stages(fft) + 1;
-  }
-
   template <class Real>
-  UNDULA_ANYWHERE void run(const LineFft& fft, int step, const CurrentLine<Real>& line) const {
-    const int past_product = part == Part::from_spectrum ? step : step - stages(fft);
-    if (past_product != 0) {
-      const int stage = past_product < 0 ? step : stages(fft) - past_product;
-      return fft.run_stage(stage, past_product > 0, line.thread.number, line.shared);
-    }
-    if (!line.exists()) return;
-    const Place sheet = line.sheet();
-    const Index start = sheet.dot(spectrum.strides) + Index{line.number()} * fft.length;
-    Number<Real>* bins = part == Part::whole ? nullptr : spectrum.address<Number<Real>>(start);
-    if (part == Part::to_spectrum) return keep(fft, line, bins);
-    const int place = centered(along_x.bin_at(line.number()), along_x.length);
-    const Place top = sheet.with_xy(0, transfer.column_at(place, along_x.length));
-    const auto* factors = transfer.samples.address<Number<Real>>(top.dot(transfer.samples.strides));
-    if (joins(fft)) return multiply_between_stages(fft, line, bins, factors);
-    multiply(fft, line, bins, factors);
-  }
-
-  template <class Real>
-  UNDULA_ANYWHERE void keep(const LineFft& fft, const CurrentLine<Real>& line,
-                            Number<Real>* bins) const {
-    UNDULA_NO_UNROLL
-    for (int slot = line.thread.number; slot < fft.length; slot += fft.threads) {
-      store_to(bins + slot, load_from(line.shared.at(position_of_slot(fft, slot))));
-    }
-  }
-
-  // In these two, `bins` is null if the column is in shared memory.
-
-  template <class Real>
-  UNDULA_ANYWHERE void multiply(const LineFft& fft, const CurrentLine<Real>& line,
-                                const Number<Real>* bins, const Number<Real>* factors) const {
-    const int radix = fft.last_radix();
-    const int count = fft.last_butterflies.value;
-    UNDULA_NO_UNROLL
-    for (int butterfly = line.thread.number; butterfly < count; butterfly += fft.threads) {
-      const TransferTable::Slots slots = transfer.slots_of(fft, butterfly, radix);
-      for (int output = 0; output < radix; ++output) {
-        Number<Real>* sample = line.shared.at(butterfly * radix + output);
-        const Number<Real> value =
-            bins != nullptr ? load_from(bins + (butterfly + output * count)) : load_from(sample);
-        store_to(sample, product(value, load_from(factors + slots[output])));
-      }
+  UNDULA_ANYWHERE void load(const LineFft& fft, const LinePair& pair, int thread,
+                            HeldLines<Real>& lines) const {
+    const ColumnPair<Real>* first = tiles.at<Real>(pair.sheet_number, pair.number, thread);
+    const int end = thread < fft.sample_step ? rows_in - thread : 0;
+    UNDULA_UNROLL
+    for (int entry = 0; entry < held_samples; ++entry) {
+      const int ahead = entry * fft.sample_step;
+      const ColumnPair<Real> both = ahead < end ? load_from(first + ahead) : ColumnPair<Real>{};
+      lines.current[entry] = both.left;
+      lines.waiting[entry] = both.right;
     }
   }
 
   template <class Real>
-  UNDULA_ANYWHERE void multiply_between_stages(const LineFft& fft, const CurrentLine<Real>& line,
-                                               const Number<Real>* bins,
-                                               const Number<Real>* factors) const {
-    constexpr int radix = LineFft::largest_radix;
-    static_assert(radix == kept_samples, "a thread has at most one butterfly");
-    const int count = fft.last_butterflies.value;
-    const int butterfly = line.thread.number;
-    if (butterfly >= count) return;
-    const TransferTable::Slots slots = transfer.slots_of(fft, butterfly, radix);
-    Number<Real>* samples = line.shared.at(butterfly * radix);
-    Number<Real> values[radix];
-    if (bins != nullptr) {
+  UNDULA_ANYWHERE void store(const LineFft& fft, const LinePair& pair, int thread,
+                             const HeldLines<Real>& lines) const {
+    ColumnPair<Real>* first = tiles.at<Real>(pair.sheet_number, pair.number, thread);
+    const int end = thread < fft.sample_step ? rows_out - thread : 0;
+    UNDULA_UNROLL
+    for (int entry = 0; entry < held_samples; ++entry) {
+      const int ahead = entry * fft.sample_step;
+      if (ahead >= end) continue;
+      store_to(first + ahead, ColumnPair<Real>{lines.current[entry], lines.waiting[entry]});
+    }
+  }
+
+  template <class Real, class Block, class Holder>
+  UNDULA_ANYWHERE void transform(const LineTransform<Real, Block>& line, const LinePair& pair,
+                                 int turn, const Holder& held) const {
+    const LineFft& fft = line.fft;
+    // A column's number is its slot in the rows' spectra.
+    const int step = along_x.slot_step;
+    const int column = pair.number + (pair.number / step + turn) * step;
+    if (column >= along_x.length) return;
+    const auto* factors = part == Part::to_spectrum ? nullptr : factors_of<Real>(pair, column);
+    if (part != Part::from_spectrum) line.forward(held);
+    line.block.each_thread([&](int thread) {
+      if (thread >= fft.slot_step) return;
+      if (part != Part::whole) move_spectrum<Real>(fft, pair, column, thread, held(thread));
+      if (part != Part::to_spectrum) multiply<Real>(fft, factors, thread, held(thread));
+    });
+    if (part != Part::to_spectrum) line.backward(held);
+  }
+
+  template <class Real>
+  UNDULA_ANYWHERE const Number<Real>* factors_of(const LinePair& pair, int column) const {
+    const int place = centered(along_x.bin_in(column), along_x.length);
+    const Place top = pair.sheet.with_xy(0, transfer.column_at(place, along_x.length));
+    return transfer.samples.address<Number<Real>>(top.dot(transfer.samples.strides));
+  }
+
+  /// Stores the thread's slots in the spectrum, or loads them from there.
+  template <class Real>
+  UNDULA_ANYWHERE void move_spectrum(const LineFft& fft, const LinePair& pair, int column,
+                                     int thread, Held<Real>& values) const {
+    auto* bins = spectrum.address<Number<Real>>(pair.sheet.dot(spectrum.strides) +
+                                                Index{column} * fft.length);
+    UNDULA_UNROLL
+    for (int entry = 0; entry < held_samples; ++entry) {
+      const int slot = thread + entry * fft.slot_step;
+      if (slot < fft.length && part == Part::to_spectrum) store_to(bins + slot, values[entry]);
+      if (slot < fft.length && part != Part::to_spectrum) values[entry] = load_from(bins + slot);
+    }
+  }
+
+  template <class Real>
+  UNDULA_ANYWHERE void multiply(const LineFft& fft, const Number<Real>* factors, int thread,
+                                Held<Real>& values) const {
+    const auto apply = [&](int entry, int slot) {
+      values[entry] = (values[entry] * load_from(factors + slot) * static_cast<Real>(scale)).conj();
+    };
+    if (fft.holds_last_stage) {
+      const TransferTable::Slots slots = transfer.slots_of(fft, thread, held_samples);
       UNDULA_UNROLL
-      for (int entry = 0; entry < radix; ++entry) {
-        values[entry] = load_from(bins + (butterfly + entry * count));
-      }
-    } else {
-      UNDULA_UNROLL
-      for (int entry = 0; entry < radix; ++entry) values[entry] = load_from(samples + entry);
-      small_dft(values);
+      for (int entry = 0; entry < held_samples; ++entry) apply(entry, slots[entry]);
+      return;
     }
     UNDULA_UNROLL
-    for (int entry = 0; entry < radix; ++entry) {
-      values[entry] = product(values[entry], load_from(factors + slots[entry]));
+    for (int entry = 0; entry < held_samples; ++entry) {
+      const int slot = thread + entry * fft.slot_step;
+      if (slot >= fft.length) continue;
+      const int output = fft.last_butterflies.quotient(slot);
+      const int butterfly = slot - output * fft.last_butterflies.value;
+      apply(entry, transfer.slots_of(fft, butterfly, fft.last_radix())[output]);
     }
-    small_dft(values);
-    UNDULA_UNROLL
-    for (int entry = 0; entry < radix; ++entry) store_to(samples + entry, values[entry]);
-  }
-
-  template <class Real>
-  UNDULA_ANYWHERE Number<Real> product(Number<Real> value, Number<Real> factor) const {
-    return (value * factor * static_cast<Real>(scale)).conj();
   }
 };
 

@@ -1,10 +1,9 @@
-// The FFT of one row or column in a block's shared memory.
+// The plan for the FFT of one row or column within a block.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
-#include "fft/cuda/butterflies.hpp"
 #include "fft/device/kernel.hpp"
 
 namespace undula::fft::cuda {
@@ -21,34 +20,38 @@ struct Divisor {
   }
 };
 
-/// A line's samples in shared memory.
-template <class Real>
-struct SharedLine {
-  Number<Real>* samples = nullptr;
-
-  /// A gap after every 16 samples spreads the strides over the banks.
-  static UNDULA_ANYWHERE constexpr int slot(int position) { return position + (position >> 4); }
-  UNDULA_ANYWHERE Number<Real>* at(int position) const { return samples + slot(position); }
-};
-
 /// A thread may have 128 registers in a block of 512, and 255 in one of 256.
 template <class Real>
 inline constexpr int most_line_threads = sizeof(Real) == sizeof(float) ? 512 : 256;
 
+/// How many samples of a line one thread holds, which is also the largest radix.
+inline constexpr int held_samples = 16;
+
 /// An FFT in place, by decimation in frequency. It leaves the spectrum unsorted, and the same
 /// stages in reverse undo that, so no butterfly touches the samples of another. On the way back
 /// they still transform forward, so the caller conjugates the samples before and after.
+///
+/// A line enters and leaves in the threads' registers. Entry e of thread t is the sample at
+/// t + e·`sample_step`, or the bin in the *slot* t + e·`slot_step`. The slots count output 0 of all
+/// the last stage's butterflies, then output 1, and so on. So neighbouring threads hold
+/// neighbouring samples and slots, and a first or last stage of radix 16 needs no shared memory.
 struct LineFft {
   static constexpr int most_stages = 8;
-  static constexpr int largest_radix = 16;
   struct Stage {
     int radix = 1;
     Divisor stride;    ///< Between the samples of one butterfly.
+    int lanes = 0;     ///< How many butterflies are under way at a time. A multiple of the stride.
     double angle = 0;  ///< Of the first twiddle, in half turns.
   };
 
   int length = 0;
-  int threads = 0;  ///< Whole warps, with a thread for each `kept_samples` of the line.
+  int threads = 0;  ///< Whole warps.
+  int sample_step = 0;
+  int slot_step = 0;
+  bool holds_first_stage = false;
+  bool holds_last_stage = false;
+  /// A gap after every 2^`gap_bits` samples in shared memory spreads the strides over the banks.
+  int gap_bits = 0;
   int count = 0;
   Stage stages[most_stages];
   Divisor last_butterflies;  ///< How many the last stage has.
@@ -56,13 +59,18 @@ struct LineFft {
   /// None if the length is 1, has a prime factor above 7, or is too long for a block.
   static std::optional<LineFft> of(Index length, Format format, Index shared_bytes);
 
-  Index shared_bytes(Format format) const {
-    return SharedLine<float>::slot(length) * format.bytes();
-  }
+  UNDULA_ANYWHERE int with_gaps(int position) const { return position + (position >> gap_bits); }
+  Index shared_bytes(Format format) const { return with_gaps(length) * format.bytes(); }
   UNDULA_ANYWHERE int last_radix() const { return stages[count - 1].radix; }
 
-  /// The bin that ends up at a position. It has the position's digits, in reverse.
-  UNDULA_ANYWHERE int bin_at(int position) const {
+  UNDULA_ANYWHERE int position_of_slot(int slot) const {
+    const int output = last_butterflies.quotient(slot);
+    return (slot - output * last_butterflies.value) * last_radix() + output;
+  }
+
+  /// The bin that ends up in a slot. It has the digits of the slot's position, in reverse.
+  UNDULA_ANYWHERE int bin_in(int slot) const {
+    int position = position_of_slot(slot);
     int bin = 0;
     int weight = 1;
     for (int number = 0; number < count; ++number) {
@@ -83,60 +91,6 @@ struct LineFft {
       if (position >= stride) return (stages[number].radix + 1) * stride - 1 - position;
     }
     return 0;
-  }
-
-  /// One thread's share of a stage. The stages of radix 16 come last, so their strides are known
-  /// at compile time.
-  template <class Real>
-  UNDULA_ANYWHERE void run_stage(int number, bool is_back, int thread,
-                                 SharedLine<Real> line) const {
-    const Stage& stage = stages[number];
-    switch (stage.radix == largest_radix ? -stage.stride.value : stage.radix) {
-      case -1:
-        return butterflies<16, 1>(stage, is_back, thread, line);
-      case -16:
-        return butterflies<16, 16>(stage, is_back, thread, line);
-      case -256:
-        return butterflies<16, 256>(stage, is_back, thread, line);
-      case 2:
-        return butterflies<2>(stage, is_back, thread, line);
-      case 3:
-        return butterflies<3>(stage, is_back, thread, line);
-      case 4:
-        return butterflies<4>(stage, is_back, thread, line);
-      case 5:
-        return butterflies<5>(stage, is_back, thread, line);
-      case 7:
-        return butterflies<7>(stage, is_back, thread, line);
-      default:
-        return butterflies<8>(stage, is_back, thread, line);
-    }
-  }
-
-  /// A `Stride` of 0 stands for the stage's own.
-  template <int Radix, int Stride = 0, class Real>
-  UNDULA_ANYWHERE void butterflies(const Stage& stage, bool is_back, int thread,
-                                   SharedLine<Real> line) const {
-    const int stride = Stride > 0 ? Stride : stage.stride.value;
-    const auto step = static_cast<Real>(stage.angle);
-    UNDULA_NO_UNROLL
-    for (int butterfly = thread; butterfly * Radix < length; butterfly += threads) {
-      const int group = Stride > 0 ? butterfly / stride : stage.stride.quotient(butterfly);
-      const int offset = butterfly - group * stride;
-      const int first = group * stride * Radix + offset;
-      const auto address = [&](int entry) {
-        return Stride > 0 ? line.samples + (line.slot(first) + entry * line.slot(Stride))
-                          : line.at(first + entry * stride);
-      };
-      Number<Real> values[Radix];
-      UNDULA_UNROLL
-      for (int entry = 0; entry < Radix; ++entry) values[entry] = load_from(address(entry));
-      if (Stride != 1 && is_back) twiddle(values, step * static_cast<Real>(offset));
-      small_dft(values);
-      if (Stride != 1 && !is_back) twiddle(values, step * static_cast<Real>(offset));
-      UNDULA_UNROLL
-      for (int entry = 0; entry < Radix; ++entry) store_to(address(entry), values[entry]);
-    }
   }
 };
 

@@ -27,7 +27,7 @@ Place LineFilter::table_size(const Place& outer, bool is_even_in_x, bool is_even
 }
 
 Place LineFilter::tiles_size(const Place& outer, Index rows) const {
-  return outer.with_xy(rounded_up(along_x_.length, 2), rounded_up(rows, 2));
+  return outer.with_xy(rounded_up(along_x_.length, held_samples), rounded_up(rows, 2));
 }
 
 Index LineFilter::scratch_bytes(const Place& outer, Index rows) const {
@@ -36,18 +36,17 @@ Index LineFilter::scratch_bytes(const Place& outer, Index rows) const {
 
 Tiles LineFilter::take_tiles(Scratch& scratch, const Place& outer, Index rows) const {
   const Place size = tiles_size(outer, rows);
-  return {scratch.take(size, format_).data, static_cast<int>(size.x), static_cast<int>(size.y)};
+  return {scratch.take(size, format_).data, static_cast<int>(size.x / 2), static_cast<int>(size.y)};
 }
 
 void LineFilter::columns(Gpu& gpu, ColumnWork work, const Place& outer, const Tiles& tiles,
                          Index rows_in, Index rows_out) const {
   work.along_x = along_x_;
   work.scale = 1.0 / along_x_.length / along_y_.length;
-  const Lines lines{outer, along_x_.length};
-  launch(gpu,
-         LinePass<ColumnWork>{along_y_, format_, lines, tiles, static_cast<int>(rows_in),
-                              static_cast<int>(rows_out), work},
-         format_.is_double);
+  work.tiles = tiles;
+  work.rows_in = static_cast<int>(rows_in);
+  work.rows_out = static_cast<int>(rows_out);
+  launch(gpu, LinePass<ColumnWork>{along_y_, format_, outer, tiles.pairs, work}, format_.is_double);
 }
 
 }  // namespace undula::fft::cuda

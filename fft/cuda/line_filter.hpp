@@ -22,8 +22,8 @@ class LineFilter {
     launch(gpu, Tabulate<Transfer>{table, along_y_, transfer}, format_.is_double);
   }
 
-  /// Of a block that works on a row.
-  Index row_threads() const { return along_x_.threads; }
+  /// Between the samples that a thread holds of a row.
+  Index row_step() const { return along_x_.sample_step; }
   /// Enough for the sheets of `outer` or fewer, if input and output have at most `rows`.
   Index scratch_bytes(const Place& outer, Index rows) const;
 
@@ -71,9 +71,8 @@ class LineFilter {
   template <class Links>
   void rows_in(Gpu& gpu, const FilterEnd<Links>& input, const Place& outer,
                const Tiles& tiles) const {
-    const Lines rows{outer, static_cast<int>(input.tensor.size.y)};
-    launch(gpu,
-           LinePass<RowsIn<Links>>{along_x_, format_, rows, tiles, 0, along_x_.length, {input}},
+    const auto pairs = static_cast<int>(divide_up<Index>(input.tensor.size.y, 2));
+    launch(gpu, LinePass<RowsIn<Links>>{along_x_, format_, outer, pairs, {input, tiles}},
            format_.is_double);
   }
 
@@ -82,9 +81,9 @@ class LineFilter {
 
   template <class Links>
   void rows_out(Gpu& gpu, const Tiles& tiles, const FilterEnd<Links>& output) const {
-    const Lines rows{output.tensor.size, static_cast<int>(output.tensor.size.y)};
-    launch(gpu,
-           LinePass<RowsOut<Links>>{along_x_, format_, rows, tiles, along_x_.length, 0, {output}},
+    const Place& size = output.tensor.size;
+    const auto pairs = static_cast<int>(divide_up<Index>(size.y, 2));
+    launch(gpu, LinePass<RowsOut<Links>>{along_x_, format_, size, pairs, {tiles, output}},
            format_.is_double);
   }
 

@@ -69,11 +69,10 @@ struct VolumeProduct {
   }
   UNDULA_ANYWHERE Index blocks() const { return cover().blocks(); }
   Index shared_bytes() const { return 0; }
-  UNDULA_ANYWHERE int phases() const { return 1; }
 
-  template <class Real>
-  UNDULA_ANYWHERE void run(Thread thread, int /*phase*/, Storage<Real>& /*storage*/) const {
-    cover().for_each(thread, [&](const Place& place) {
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
+    cover().for_each(block, [&](const Place& place) {
       const Voxel bin = layout.voxel(place);
       const Voxel& bins = layout.size;
       const Voxel entry{entry_of(bin.x, bins.x, entries.size.x),

@@ -90,8 +90,8 @@ class Driver {
   virtual std::shared_ptr<void> try_allocate(Memory memory, Index bytes) = 0;
   /// From pinned memory to the device.
   virtual void upload(const void* from, void* to, Index bytes, Queue queue) = 0;
-  /// From the device to pinned memory, on the download queue.
-  virtual void download(const void* from, void* to, Index bytes) = 0;
+  /// From the device to pinned memory.
+  virtual void download(const void* from, void* to, Index bytes, Queue queue) = 0;
 
   virtual std::unique_ptr<Event> make_event() = 0;
   virtual void launch(const Launch& launch) = 0;

@@ -3,12 +3,17 @@
 // A kernel is a trivially copyable struct of arguments, listed in engine/cuda/kernels/all.hpp, with
 //   Index blocks() const;
 //   Index shared_bytes() const;
-//   int phases() const;
-//   template <class Real> void run(Thread thread, int phase, Storage<Real>& storage) const;
+//   template <class Real, class Block> void run(Block& block) const;
 // and, unless a block has `block_threads`,
 //   int threads() const;
-// Every thread of a block runs each phase, with a barrier after it. Nothing but its Storage lasts
-// from one phase to the next, so the host can run the same code with one thread after another.
+// `run` is the work of one block. The GPU and the tests' stand-in each have their own `Block`, with
+//   number          its place in the launch;
+//   shared          its shared memory, which starts with any values;
+//   each_thread(f)  calls f(thread) for each of its threads, at once or in any order;
+//   barrier()       after which the threads see what the others have put into shared memory;
+//   per_thread<T>() gives storage that holds a T for each thread, as `storage[thread]`.
+// Only `each_thread` may touch memory or that storage, since the code around it runs once for each
+// thread on the GPU and once in all on the host.
 #pragma once
 
 #include <type_traits>
@@ -34,21 +39,6 @@ int threads_of(const Kernel& kernel) {
   }
 }
 
-struct Thread {
-  Index block = 0;
-  int number = 0;  ///< Within the block.
-};
-
-inline constexpr int kept_samples = 16;
-
-/// What a thread keeps from one phase to the next. Both parts start with any values.
-template <class Real>
-struct Storage {
-  void* shared = nullptr;  ///< The block's shared memory.
-  /// They stay in registers if only unrolled loops index them.
-  Number<Real> kept[kept_samples];
-};
-
 /// For a count that is not negative.
 template <class Integer>
 UNDULA_ANYWHERE constexpr Integer divide_up(Integer count, Integer divisor) {
@@ -72,22 +62,26 @@ struct Cover {
     return divide_up(size.x * size.y, block_samples);
   }
   UNDULA_ANYWHERE Index blocks() const { return blocks_per_sheet() * size.sheets(); }
-  UNDULA_ANYWHERE Place sheet(Thread thread) const {
-    return size.sheet(thread.block / blocks_per_sheet());
-  }
+  UNDULA_ANYWHERE Place sheet(Index block) const { return size.sheet(block / blocks_per_sheet()); }
 
-  /// Calls `visit(place)` for each of the thread's samples.
+  /// Calls `visit(place)` for each of a thread's samples.
   template <class Visit>
-  UNDULA_ANYWHERE void for_each(Thread thread, const Visit& visit) const {
-    const Index first = thread.block % blocks_per_sheet() * block_samples;
+  UNDULA_ANYWHERE void for_each(Index block, int thread, const Visit& visit) const {
+    const Index first = block % blocks_per_sheet() * block_samples;
     const Index area = size.x * size.y;
     const Index end = first + block_samples < area ? first + block_samples : area;
-    if (first + thread.number >= end) return;
-    const Place outer = sheet(thread);
-    for (Index sample = first + thread.number; sample < end; sample += block_threads) {
+    if (first + thread >= end) return;
+    const Place outer = sheet(block);
+    for (Index sample = first + thread; sample < end; sample += block_threads) {
       const Index y = sample / size.x;
       visit(outer.with_xy(sample - y * size.x, y));
     }
+  }
+
+  /// Likewise for all of a block's samples.
+  template <class Block, class Visit>
+  UNDULA_ANYWHERE void for_each(Block& block, const Visit& visit) const {
+    block.each_thread([&](int thread) { for_each(block.number, thread, visit); });
   }
 };
 
@@ -99,12 +93,11 @@ struct Fill {
 
   UNDULA_ANYWHERE Index blocks() const { return Cover{output.size}.blocks(); }
   Index shared_bytes() const { return 0; }
-  UNDULA_ANYWHERE int phases() const { return 1; }
 
-  template <class Real>
-  UNDULA_ANYWHERE void run(Thread thread, int /*phase*/, Storage<Real>& /*storage*/) const {
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
     Cover{output.size}.for_each(
-        thread, [&](const Place& place) { output.store(place, rule.template at<Real>(place)); });
+        block, [&](const Place& place) { output.store(place, rule.template at<Real>(place)); });
   }
 };
 

@@ -101,14 +101,19 @@ UNDULA_ANYWHERE void store_to(T* address, T value, [[maybe_unused]] int line = _
   *address = value;
 }
 
-/// Loads a real or complex sample of either precision.
+/// Converts a real or complex sample of either precision.
+template <class Real, class T>
+UNDULA_ANYWHERE Number<Real> as_number(T sample) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return {static_cast<Real>(sample)};
+  } else {
+    return sample.template as<Real>();
+  }
+}
+
 template <class Real, class T>
 UNDULA_ANYWHERE Number<Real> load_sample(const T* address) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return {static_cast<Real>(load_from(address))};
-  } else {
-    return load_from(address).template as<Real>();
-  }
+  return as_number<Real>(load_from(address));
 }
 
 /// A real sample takes the real part.
@@ -154,6 +159,7 @@ struct Place {
   UNDULA_ANYWHERE Index sheets() const { return z * component * wavelength * batch; }
   UNDULA_ANYWHERE Index count() const { return x * y * sheets(); }
   UNDULA_ANYWHERE Place sheet(Index number) const {
+    if (number == 0) return {};  // The commonest case needs no division.
     const Index past_z = number / z;
     const Index past_component = past_z / component;
     const Index past_wavelength = past_component / wavelength;

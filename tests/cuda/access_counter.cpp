@@ -106,12 +106,10 @@ void AccessCounter::count_sectors(Request request, int bytes, bool is_store) {
   }
 }
 
-void AccessCounter::end_phase() {
-  end_warp();
-  std::ranges::fill(visitors_, Visitors{});
-}
+void AccessCounter::pass_barrier() { std::ranges::fill(visitors_, Visitors{}); }
 
 void AccessCounter::end_block() {
+  pass_barrier();
   ++blocks_;
   for (std::vector<std::uintptr_t>& sectors : sectors_of_block_) {
     moved_sectors_ += make_distinct(sectors);

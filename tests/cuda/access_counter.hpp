@@ -37,7 +37,8 @@ class AccessCounter {
 
   /// The threads of a warp must follow each other.
   void begin_thread(int number);
-  void end_phase();
+  void end_warp();
+  void pass_barrier();
   void end_block();
   /// For a launch of `blocks`, of which those that have run are a sample.
   LaunchCounts counts(std::ptrdiff_t blocks) const;
@@ -51,7 +52,7 @@ class AccessCounter {
     std::vector<Request> made;
     std::size_t next = 0;  ///< Of the present thread.
   };
-  /// Who has touched eight bytes of shared memory in this phase.
+  /// Who has touched eight bytes of shared memory since the last barrier.
   struct Visitors {
     int first = -1;
     bool has_others = false;
@@ -60,7 +61,6 @@ class AccessCounter {
 
   void observe(const void* address, int bytes, bool is_store, int line);
   bool is_shared(std::uintptr_t address) const { return address - shared_ < shared_bytes_; }
-  void end_warp();
   void count_banks(const Request& request, int bytes);
   void count_sectors(Request request, int bytes, bool is_store);
 

@@ -22,6 +22,9 @@ std::vector<Specimen> primitive_specimens(Precision precision);
 /// Rows, columns and sums that are too long for the reference executor.
 std::vector<Specimen> large_specimens(Precision precision);
 
+/// One for each length that the filter's own kernels may take. They are too many for the stand-in.
+std::vector<Specimen> line_specimens(Precision precision);
+
 /// The specimen's records, with the field that leaves under "".
 Records results_on_cpu(const Specimen& specimen);
 

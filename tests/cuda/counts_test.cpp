@@ -84,7 +84,7 @@ LaunchCounts strided_warp(Index global_stride, Index shared_stride) {
     const Single value = fft::cuda::load_from(&global.at(thread * global_stride));
     fft::cuda::store_to(&shared.at(thread * shared_stride), value);
   }
-  counter.end_phase();
+  counter.end_warp();
   counter.end_block();
   return counter.counts(10);
 }

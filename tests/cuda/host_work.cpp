@@ -14,71 +14,77 @@ namespace {
 
 using namespace fft::cuda;
 
+/// A block whose threads run one after another.
+struct HostBlock {
+  Index number = 0;
+  void* shared = nullptr;
+  int threads = 0;
+  bool is_backwards = false;
+  AccessCounter* counter = nullptr;
+
+  template <class Work>
+  void each_thread(const Work& work) const {
+    for (int turn = 0; turn < threads; ++turn) {
+      const int thread = is_backwards ? threads - 1 - turn : turn;
+      if (counter != nullptr) counter->begin_thread(thread);
+      work(thread);
+    }
+    if (counter != nullptr) counter->end_warp();
+  }
+  void barrier() const {
+    if (counter != nullptr) counter->pass_barrier();
+  }
+  template <class T>
+  std::vector<T> per_thread() const {
+    std::vector<T> storage(threads);
+    spoil(storage.data(), threads * Index{sizeof(T)});
+    return storage;
+  }
+};
+
 /// A launch, in the form that does not depend on its kernel's type.
-template <class Real>
 struct HostLaunch {
   Index blocks = 0;
   int threads = 0;
-  int phases = 0;
   Index shared_bytes = 0;
-  std::function<void(Thread, int, Storage<Real>&)> run;
+  std::function<void(HostBlock&)> run;
 };
 
-template <class Real>
-void run_block(const HostLaunch<Real>& launch, Index block, bool backwards,
-               std::vector<Storage<Real>>& storage, AccessCounter* counter) {
-  for (int phase = 0; phase < launch.phases; ++phase) {
-    for (int turn = 0; turn < launch.threads; ++turn) {
-      const int thread = backwards ? launch.threads - 1 - turn : turn;
-      if (counter != nullptr) counter->begin_thread(thread);
-      launch.run({block, thread}, phase, storage[thread % storage.size()]);
-    }
-    if (counter != nullptr) counter->end_phase();
-  }
-  if (counter != nullptr) counter->end_block();
-}
-
-template <class Real>
-LaunchCounts run_blocks(const HostLaunch<Real>& launch, const StandIn::Settings& settings,
+LaunchCounts run_blocks(const HostLaunch& launch, const StandIn::Settings& settings,
                         const AccessCounter::Holds& is_on_device) {
-  std::vector<Number<Real>> shared(launch.shared_bytes / sizeof(Number<Real>));
-  // A thread with one phase has nothing to keep.
-  std::vector<Storage<Real>> storage(launch.phases > 1 ? launch.threads : 1, {shared.data()});
+  std::vector<Number<double>> shared(divide_up<Index>(launch.shared_bytes, sizeof(Number<double>)));
   std::optional<AccessCounter> counter;
   if (settings.watches) counter.emplace(shared.data(), launch.shared_bytes, is_on_device);
   const Index runs = settings.sampled_blocks > 0
                          ? std::min<Index>(settings.sampled_blocks, launch.blocks)
                          : launch.blocks;
   for (Index number = 0; number < runs; ++number) {
-    const Number<Real> spoilt{NAN, NAN};
-    std::ranges::fill(shared, spoilt);
-    for (Storage<Real>& own : storage) std::ranges::fill(own.kept, spoilt);
+    if (!shared.empty()) spoil(shared.data(), launch.shared_bytes);
     const Index turn = settings.contrary ? runs - 1 - number : number;
-    const Index block = runs == 1 ? 0 : turn * (launch.blocks - 1) / (runs - 1);
-    run_block(launch, block, settings.contrary, storage, counter ? &*counter : nullptr);
+    HostBlock block{(2 * turn + 1) * launch.blocks / (2 * runs), shared.data(), launch.threads,
+                    settings.contrary, counter ? &*counter : nullptr};
+    launch.run(block);
+    if (counter) counter->end_block();
   }
   return counter ? counter->counts(launch.blocks) : LaunchCounts{};
 }
 
 using HostRun = std::function<LaunchCounts(const StandIn::Settings&, const AccessCounter::Holds&)>;
 
-template <class Real>
-HostRun checked(HostLaunch<Real> launch, int most_threads, const StandIn::Settings& settings) {
+HostRun checked(HostLaunch launch, int most_threads, const StandIn::Settings& settings) {
   require(launch.blocks > 0, "a launch has blocks");
   require(launch.threads > 0 && launch.threads <= most_threads,
           "a block keeps to its launch bounds");
   require(launch.shared_bytes <= settings.shared_bytes, "a block fits into shared memory");
-  return std::bind_front(run_blocks<Real>, std::move(launch));
+  return std::bind_front(run_blocks, std::move(launch));
 }
 
 template <class Real, class Body>
 HostRun run_of(const Launch& launch, const StandIn::Settings& settings) {
   const Body& body = *static_cast<const Body*>(launch.kernel);
-  const auto run = [body](Thread thread, int phase, Storage<Real>& storage) {
-    body.template run<Real>(thread, phase, storage);
-  };
-  return checked<Real>({body.blocks(), threads_of(body), body.phases(), body.shared_bytes(), run},
-                       most_threads<Body, Real>, settings);
+  const auto run = [body](HostBlock& block) { body.template run<Real>(block); };
+  return checked({body.blocks(), threads_of(body), body.shared_bytes(), run},
+                 most_threads<Body, Real>, settings);
 }
 
 template <class... Bodies>

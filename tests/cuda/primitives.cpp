@@ -13,7 +13,7 @@ using Signals = std::vector<Signal>;
 
 /// Records signals that are made from the light, under their numbers.
 struct Probe {
-  Signals (*signals)(const Signal& field);
+  std::function<Signals(const Signal& field)> signals;
 
   Light lower(const Light& light) const {
     int number = 0;
@@ -236,7 +236,32 @@ Signals long_lines(const Signal& field) {
   return results;
 }
 
+/// Rows and columns of one length, with a table of each kind.
+Signals lines_of_length(Index length) {
+  const Index filled = length - length / 3;
+  const Signal tall = noise({.x = 3, .y = filled});
+  const Signal wide = noise({.x = filled, .y = 3});
+  return {fourier_filter(tall, noise({.x = 4, .y = length, .z = 2}), {3, length}),
+          fourier_filter(tall, even_space({4, length}), {3, filled}),
+          intensity(fourier_filter(wide * 2.0, even_space({length, 4}), {length, 3}))};
+}
+
 }  // namespace
+
+std::vector<Specimen> line_specimens(Precision precision) {
+  const Field input(random_array({.x = 2, .y = 2}, complex_type(precision), 1), {2, 1e-6}, 500e-9);
+  std::vector<Specimen> all;
+  for (Index length = 2; length <= 8192; ++length) {
+    Index left = length;
+    for (const Index factor : {2, 3, 5, 7}) {
+      while (left % factor == 0) left /= factor;
+    }
+    if (left > 1) continue;
+    const Probe probe{[length](const Signal& /*field*/) { return lines_of_length(length); }};
+    all.push_back({"lines of " + std::to_string(length), {probe}, input});
+  }
+  return all;
+}
 
 std::vector<Specimen> large_specimens(Precision precision) {
   const Array samples = random_array({.x = 5, .y = 1901}, complex_type(precision), 1);

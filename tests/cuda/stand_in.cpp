@@ -22,10 +22,9 @@ void require(bool rule_holds, const char* rule) {
   if (!rule_holds) throw std::logic_error(std::string("the stand-in for CUDA requires: ") + rule);
 }
 
-namespace {
-
-/// Bytes of all ones are NaN in both precisions.
 void spoil(void* memory, Index bytes) { std::memset(memory, 0xff, bytes); }
+
+namespace {
 
 /// Three queues, whose steps run as late as they can.
 class Queues {
@@ -157,11 +156,11 @@ class StandIn::Card : public Driver, public std::enable_shared_from_this<Card> {
     });
   }
 
-  void download(const void* from, void* to, Index bytes) override {
+  void download(const void* from, void* to, Index bytes, Queue queue) override {
     require(holds(Memory::device, from, bytes) && holds(Memory::pinned, to, bytes),
             "a download goes from the device to pinned memory");
     counts.downloaded_bytes += bytes;
-    push(Queue::download, [=] { std::memcpy(to, from, bytes); });
+    push(queue, [=] { std::memcpy(to, from, bytes); });
   }
 
   std::unique_ptr<Event> make_event() override {

@@ -84,4 +84,7 @@ void host_transform(const fft::cuda::FftDescription& fft, const void* input, voi
 
 void require(bool rule_holds, const char* rule);
 
+/// Sets all bits, which is NaN in both precisions.
+void spoil(void* memory, std::ptrdiff_t bytes);
+
 }  // namespace undula::testing

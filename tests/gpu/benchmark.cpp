@@ -1,6 +1,7 @@
 #include "gpu/benchmark.hpp"
 
 #include <cstdio>
+#include <regex>
 
 #include "engine/cuda/backend.hpp"
 #include "gpu/plain.hpp"
@@ -12,7 +13,6 @@ namespace undula::testing {
 namespace {
 
 using Single = std::complex<float>;
-using Outcomes = std::vector<Comparison>;
 using engine::cuda::Filters;
 
 constexpr double pitch = 4e-6;
@@ -52,31 +52,30 @@ struct RecordedLoss {
   }
 };
 
-/// Prints one line of the table.
-Comparison contest(const std::string& name, const Work& plain, const Array& expected,
-                   const Work& undula, const Array& got) {
+/// The milliseconds of both sides, and the relative difference of their results.
+struct Outcome {
+  double plain = 0;
+  double undula = 0;
+  double difference = 0;
+};
+
+Outcome contest(const Work& plain, const Array& expected, const Work& undula, const Array& got) {
   const std::vector<double> times = race({plain, undula});
-  const double error = relative_error(got.to(Device::cpu), expected.to(Device::cpu));
-  std::printf("%-44s %10.3f %10.3f %7.2f %11.1e\n", name.c_str(), times[0], times[1],
-              times[0] / times[1], error);
-  return {name, error, 1e-5};
+  return {times[0], times[1], relative_error(got.to(Device::cpu), expected.to(Device::cpu))};
 }
 
-std::string route_name(Filters filters) { return filters == Filters::cufft ? ", by cuFFT" : ""; }
-
-Comparison step(int size, Filters filters) {
+Outcome step(int size, Filters filters) {
   const Field input = speckle(size);
   const Array expected = input.samples().clone();
   Plan plan = engine::plan_on(engine::cuda::make_backend(filters), {padded_step()}, input, on_gpu);
   const Field output = plan(input);
   return contest(
-      "step " + std::to_string(size) + route_name(filters),
       plain_step({size, pitch, wavelength}, distance, input.samples().address(),
                  expected.address()),
       expected, [&] { plan.run(input, output); }, output.samples());
 }
 
-Comparison stack(Filters filters) {
+Outcome stack(Filters filters) {
   constexpr int size = 512;
   const std::vector<double> distances = linspace(1e-3, 20e-3, 64);
   const Field input = speckle(size);
@@ -85,43 +84,39 @@ Comparison stack(Filters filters) {
                       Record{.name = "stack", .quantity = Quantity::intensity}};
   Plan plan = engine::plan_on(engine::cuda::make_backend(filters), system, input, for_records());
   return contest(
-      "stack 512 x 64" + route_name(filters),
       plain_stack({size, pitch, wavelength}, distances, input.samples().address(),
                   expected.address()),
       expected, [&] { plan.run(input); }, plan.records().at("stack").samples());
 }
 
 /// Both sides plan, allocate and release in each call.
-Comparison one_off_step(int size) {
+Outcome one_off_step(int size) {
   const Field input = speckle(size);
   const Array expected = input.samples().clone();
   Array got;
   return contest(
-      "one-off step " + std::to_string(size),
       plain_one_off_step({size, pitch, wavelength}, distance, input.samples().address(),
                          expected.address()),
       expected, [&] { got = System{padded_step()}(input, on_gpu).samples(); }, got);
 }
 
-Comparison power_meter(int size) {
+Outcome power_meter(int size) {
   const Field input = speckle(size);
   const Array expected(Shape{}, SampleType::float32, Device::cuda);
   Options options = for_records();
   options.paraxial = true;
   Plan plan = System{Record{"power", Quantity::power}}.plan(input, options);
   return contest(
-      "power meter " + std::to_string(size),
       plain_power({size, pitch, wavelength}, input.samples().address(), expected.address()),
       expected, [&] { plan.run(input); }, plan.records().at("power").samples());
 }
 
-Comparison loss(int size) {
+Outcome loss(int size) {
   const Field input = speckle(size);
   const Array target = picture(size, 2).to(Device::cuda);
   const Array expected(Shape{}, SampleType::float32, Device::cuda);
   Plan plan = System{padded_step(), RecordedLoss{target}}.plan(input, for_records());
   return contest(
-      "step and loss " + std::to_string(size),
       plain_loss({size, pitch, wavelength}, distance, input.samples().address(), target.address(),
                  expected.address()),
       expected, [&] { plan.run(input); }, plan.records().at("loss").samples());
@@ -129,7 +124,7 @@ Comparison loss(int size) {
 
 /// Undula's side updates the phase on the host, as `optimize` does. The rate is so small that the
 /// two sides' rounding errors do not grow.
-Comparison optimiser_step(int size) {
+Outcome optimiser_step(int size) {
   constexpr float rate = 1e-7F;
   const Field input = speckle(size);
   const Array target = picture(size, 2);
@@ -145,7 +140,6 @@ Comparison optimiser_step(int size) {
     plan.set("mask/phase", plan.parameters().at("mask/phase") - gradient * rate);
   };
   return contest(
-      "optimiser's step " + std::to_string(size),
       plain_descent({size, pitch, wavelength}, distance, input.samples().address(),
                     plain_target.address(), rate, plain_phase.address(), expected.address()),
       expected, undula, gradient);
@@ -153,7 +147,7 @@ Comparison optimiser_step(int size) {
 
 /// `count` planes of size², with the batch axis at `place`: 0 is outermost, and 2 innermost.
 template <class Input>
-Comparison transform(const std::string& job, int size, int count, int place, bool and_back) {
+Outcome transform(int size, int count, int place, bool and_back) {
   const Planes layouts[] = {{size, count, 1, size, size * size},
                             {size, count, 1, size * count, size},
                             {size, count, count, size, 1}};
@@ -175,36 +169,61 @@ Comparison transform(const std::string& job, int size, int count, int place, boo
       if (and_back) plan.inverse(output.data<Single>(), output.data<Single>());
     }
   };
-  const char* places[] = {"", ", batch in the middle", ", batch innermost"};
-  return contest(job + " " + std::to_string(size) + " x " + std::to_string(count) + places[place],
-                 plain, expected, undula, output);
+  return contest(plain, expected, undula, output);
+}
+
+using Jobs = std::vector<std::pair<std::string, std::function<Outcome()>>>;
+
+void add_systems(Jobs& jobs) {
+  for (const Filters filters : {Filters::own_kernels_if_possible, Filters::cufft}) {
+    const std::string route = filters == Filters::cufft ? ", by cuFFT" : "";
+    for (const int size : {256, 360, 512, 1000, 1024, 1500, 1920, 2048, 3000, 4096}) {
+      jobs.emplace_back("step " + std::to_string(size) + route,
+                        [=] { return step(size, filters); });
+    }
+    jobs.emplace_back("stack 512 x 64" + route, [=] { return stack(filters); });
+  }
+  for (const auto& [name, job] : {std::pair{"step and loss ", &loss},
+                                  {"power meter ", &power_meter},
+                                  {"optimiser's step ", &optimiser_step},
+                                  {"one-off step ", &one_off_step}}) {
+    for (const int size : {256, 1024, 2048}) {
+      jobs.emplace_back(name + std::to_string(size), std::bind_front(job, size));
+    }
+  }
+}
+
+void add_transforms(Jobs& jobs) {
+  const auto add = [&](const std::string& name, auto job, int size, int count, int place = 0) {
+    const char* places[] = {"", ", batch in the middle", ", batch innermost"};
+    jobs.emplace_back(
+        name + " " + std::to_string(size) + " x " + std::to_string(count) + places[place],
+        std::bind_front(job, size, count, place, name == "round_trip"));
+  };
+  for (const int size : {512, 1024, 2048, 4096}) add("round_trip", transform<Single>, size, 1);
+  add("round_trip", transform<Single>, 150, 150);
+  for (const int size : {128, 512}) {
+    for (const int place : {0, 1, 2}) add("layout", transform<Single>, size, 128, place);
+  }
+  for (const int size : {150, 256}) add("real_input", transform<float>, size, size);
 }
 
 }  // namespace
 
-Outcomes benchmark() {
+std::vector<Comparison> benchmark(const char* wanted) {
+  Jobs jobs;
+  add_systems(jobs);
+  add_transforms(jobs);
+  const std::regex pattern(wanted);
   std::printf("%-44s %10s %10s %7s %11s\n", "job (ms)", "cuFFT", "Undula", "ratio", "difference");
-  Outcomes results;
-  for (const Filters filters : {Filters::own_kernels_if_possible, Filters::cufft}) {
-    for (const int size : {256, 360, 400, 512, 1000, 1024, 1920, 2048, 4096}) {
-      results.push_back(step(size, filters));
-    }
-    results.push_back(stack(filters));
-  }
-  for (const auto job : {loss, power_meter, optimiser_step, one_off_step}) {
-    for (const int size : {256, 1024, 2048}) results.push_back(job(size));
-  }
-  for (const int size : {512, 1024, 2048, 4096}) {
-    results.push_back(transform<Single>("round_trip", size, 1, 0, true));
-  }
-  results.push_back(transform<Single>("round_trip", 150, 150, 0, true));
-  for (const int size : {128, 512}) {
-    for (const int place : {0, 1, 2}) {
-      results.push_back(transform<Single>("layout", size, 128, place, false));
-    }
-  }
-  for (const int size : {150, 256}) {
-    results.push_back(transform<float>("real_input", size, size, 0, false));
+  std::vector<Comparison> results;
+  for (const auto& [name, job] : jobs) {
+    if (!std::regex_search(name, pattern)) continue;
+    const auto [plain, undula, difference] = job();
+    std::printf("%-44s %10.3f %10.3f %7.2f %11.1e\n", name.c_str(), plain, undula, plain / undula,
+                difference);
+    std::fflush(stdout);
+    results.push_back({name, difference, 1e-5});
   }
   return results;
 }

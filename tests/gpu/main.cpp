@@ -55,6 +55,9 @@ std::vector<Comparison> compare_with_cpu() {
   for (const Specimen& specimen : specimens(Precision::float32)) add(compare_powers(specimen));
   for (const Precision precision : {Precision::float32, Precision::float64}) {
     for (const Specimen& specimen : specimens(precision)) add(compare_gradients(specimen));
+    for (const Specimen& specimen : line_specimens(precision)) {
+      add(compare_system(specimen, results_on_cpu(specimen)));
+    }
     for (const auto list : {specimens, primitive_specimens, large_specimens}) {
       for (const Specimen& specimen : list(precision)) {
         const Records expected = results_on_cpu(specimen);
@@ -77,9 +80,9 @@ bool all_hold(const std::vector<Comparison>& comparisons) {
   return failures == 0;
 }
 
-int run(std::string_view job) {
+int run(std::string_view job, const char* names) {
   if (job != "test" && job != "bench") {
-    std::fputs("usage: undula_gpu_test test|bench\n", stderr);
+    std::fputs("usage: undula_gpu_test test | bench [REGEX OF THE JOBS' NAMES]\n", stderr);
     return 2;
   }
   try {
@@ -89,7 +92,7 @@ int run(std::string_view job) {
     return no_gpu;
   }
   std::printf("On %s\n", fft::cuda::chosen_gpu()->properties().name.c_str());
-  return all_hold(job == "test" ? compare_with_cpu() : benchmark()) ? 0 : 1;
+  return all_hold(job == "test" ? compare_with_cpu() : benchmark(names)) ? 0 : 1;
 }
 
 }  // namespace
@@ -97,7 +100,7 @@ int run(std::string_view job) {
 
 int main(int count, char** arguments) {
   try {
-    return undula::testing::run(count == 2 ? arguments[1] : "");
+    return undula::testing::run(count > 1 ? arguments[1] : "", count > 2 ? arguments[2] : "");
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;

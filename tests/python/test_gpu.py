@@ -83,7 +83,9 @@ def test_pytorch_trains_a_network_as_on_the_cpu(torch, random):
     pictures, labels = bars(random, 7)
     gradients = []
     for device in ("cpu", "cuda"):
-        module = layer([steps[:-1], undula.Record("seen", "intensity")], light, "seen").to(device)
+        module = layer([steps[:-1], undula.Record("seen", quantity="intensity")], light, "seen").to(
+            device
+        )
         optimizer = torch.optim.SGD(module.parameters(), lr=1.0)
         for _ in range(3):
             seen = module(torch.tensor(pictures, device=device))[:, 0, 0, 0, *DETECTORS]
@@ -126,6 +128,8 @@ def test_jax_maps_gradients_as_on_the_cpu(jax, random):
     optics = function(steps, light)
     slopes = jax.jit(jax.vmap(jax.grad(lambda phase: abs(optics({"slm/phase": phase})[spot]))))
     phases = random.normal(size=(3, 16, 16)).astype("f")
-    on_cpu, on_gpu = (slopes(jax.device_put(phases, jax.devices(kind)[0])) for kind in ("cpu", "cuda"))
+    on_cpu, on_gpu = (
+        slopes(jax.device_put(phases, jax.devices(kind)[0])) for kind in ("cpu", "cuda")
+    )
     assert on_gpu.device.platform == "gpu"
     assert_close(on_gpu, on_cpu, 1e-4)

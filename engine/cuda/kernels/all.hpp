@@ -16,7 +16,7 @@ template <template <class...> class List>
 using AllKernels =
     List<Fill<Window>, Fill<fft::cuda::Mirror>, Fill<ScaledPass>, Fill<Filtered<TransferRule>>,
          LinePass<RowsIn<ChainLinks>>, LinePass<ColumnWork>, LinePass<RowsOut<ChainLinks>>,
-         Tabulate<TransferRule>, ChainKernel<narrow_pixel>, ChainKernel<wide_pixel>,
+         Tabulate<TransferRule>, RowChain, ChainKernel<narrow_pixel>, ChainKernel<wide_pixel>,
          Fill<PhasorRule>, Fill<TransferRule>, Fill<ResampleRule>, Fill<InterpolateRule>,
          ScatterKernel, TreeSum, Fill<SheetSum>, Fill<DrawRule>, Fill<Relaid>, VolumeProduct>;
 

@@ -140,8 +140,8 @@ struct ChainLinks {
   int count = 0;
   ChainLink links[Chain::max_links];
 
-  /// Within a filter, where each component is on its own. A meter's sums have a sample for each
-  /// group of each row.
+  /// For links that keep the components apart. A meter's sums have a sample for each group of each
+  /// row.
   template <class Real>
   UNDULA_ANYWHERE void apply(RowSamples<Real>& samples) const {
     UNDULA_NO_UNROLL
@@ -188,8 +188,40 @@ struct ChainLinks {
   }
 };
 
-/// No value in the chain has more than `Width` components. A meter's sums have a sample for each
-/// thread along x, and for each of the sheet's blocks along y.
+/// For a chain that keeps the components apart. Each thread takes one group of a row.
+struct RowChain {
+  Place size;
+  int groups = 0;  ///< In each row.
+  Tensor input;
+  Tensor output;  ///< Has no data if only the meters are wanted.
+  ChainLinks chain;
+
+  UNDULA_ANYWHERE Index blocks_per_sheet() const {
+    return divide_up<Index>(groups * size.y, block_threads);
+  }
+  UNDULA_ANYWHERE Index blocks() const { return blocks_per_sheet() * size.sheets(); }
+  Index shared_bytes() const { return 0; }
+
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
+    const Index sheet = block.number / blocks_per_sheet();
+    block.each_thread([&](int thread) {
+      const Index group = (block.number - sheet * blocks_per_sheet()) * block_threads + thread;
+      const Index y = group / groups;
+      if (y >= size.y) return;
+      const auto x = static_cast<int>(group - y * groups);
+      Number<Real> values[RowSamples<Real>::most];
+      RowSamples<Real> samples{size.sheet(sheet).with_xy(x, y), groups, static_cast<int>(size.x), x,
+                               values};
+      samples.load(input, values);
+      chain.apply(samples);
+      if (output.data != nullptr) samples.store(output);
+    });
+  }
+};
+
+/// For any chain in which no value has more than `Width` components. A meter's sums have a sample
+/// for each thread along x, and for each of the sheet's blocks along y.
 template <int Width>
 struct ChainKernel {
   Cover cover;  ///< With one component.
@@ -201,22 +233,24 @@ struct ChainKernel {
   UNDULA_ANYWHERE Index blocks() const { return cover.blocks(); }
   /// Each thread has a running sum of its own there for each meter.
   Index shared_bytes() const { return Index{meters} * block_threads * Index{sizeof(double)}; }
-  UNDULA_ANYWHERE int phases() const { return 1; }
+
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
+    auto* totals = static_cast<double*>(block.shared);
+    block.each_thread([&](int thread) { run_thread<Real>(block.number, thread, totals); });
+  }
 
   template <class Real>
-  UNDULA_ANYWHERE void run(Thread thread, int /*phase*/, Storage<Real>& storage) const {
-    const auto total = [&](Index meter) {
-      return static_cast<double*>(storage.shared) + meter * block_threads + thread.number;
-    };
+  UNDULA_ANYWHERE void run_thread(Index block, int thread, double* totals) const {
+    const auto total = [&](Index meter) { return totals + meter * block_threads + thread; };
     for (int meter = 0; meter < meters; ++meter) store_to(total(meter), 0.0);
-    cover.for_each(thread, [&](const Place& place) { run_pixel<Real>(place, total); });
+    cover.for_each(block, thread, [&](const Place& place) { run_pixel<Real>(place, total); });
     for (int number = 0, meter = 0; meter < meters; ++number) {
       const ChainLink& link = chain.links[number];
       if (!link.adds_up()) continue;
       const double sum = load_from(total(meter++));
-      if (thread.number >= link.operand.size.x) continue;
-      const Place place =
-          cover.sheet(thread).with_xy(thread.number, thread.block % cover.blocks_per_sheet());
+      if (thread >= link.operand.size.x) continue;
+      const Place place = cover.sheet(block).with_xy(thread, block % cover.blocks_per_sheet());
       store_to(link.operand.address<double>(place.dot(link.operand.strides)), sum);
     }
   }

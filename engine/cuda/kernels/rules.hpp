@@ -134,7 +134,6 @@ struct ScatterKernel {
   }
   UNDULA_ANYWHERE Index blocks() const { return cover().blocks(); }
   Index shared_bytes() const { return 0; }
-  UNDULA_ANYWHERE int phases() const { return 1; }
 
   template <class Real>
   UNDULA_ANYWHERE static void add(Real* total, Real part) {
@@ -145,9 +144,9 @@ struct ScatterKernel {
 #endif
   }
 
-  template <class Real>
-  UNDULA_ANYWHERE void run(Thread thread, int /*phase*/, Storage<Real>& /*storage*/) const {
-    cover().for_each(thread, [&](const Place& place) {
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
+    cover().for_each(block, [&](const Place& place) {
       const Number<double> point = rule.points.load<double>(place);
       const Number<Real> value = rule.input.load<Real>(place);
       const double left = std::floor(point.real - 0.5 * rule.width) + 1;

@@ -30,45 +30,55 @@ struct TreeSum {
   }
   int threads() const { return across << levels; }
   Index shared_bytes() const { return threads() * Index{sizeof(Number<double>)}; }
-  UNDULA_ANYWHERE int phases() const { return levels + 2; }
 
   /// The output that a thread works for.
-  UNDULA_ANYWHERE Place target(Thread thread) const {
-    const Index row = thread.block / blocks_per_row();
-    const Index x = thread.block % blocks_per_row() * across + thread.number % across;
+  UNDULA_ANYWHERE Place target(Index block, int thread) const {
+    const Index row = block / blocks_per_row();
+    const Index x = block % blocks_per_row() * across + thread % across;
     return output.size.sheet(row / output.size.y).with_xy(x, row % output.size.y);
   }
 
-  template <class Real>
-  UNDULA_ANYWHERE void run(Thread thread, int phase, Storage<Real>& storage) const {
-    auto* own = static_cast<Number<double>*>(storage.shared) + thread.number;
-    if (phase == 0) return store_to(own, own_terms(thread));
-    if (phase <= levels) {
-      const int half = across << (levels - phase);
-      if (thread.number >= half) return;
-      const Number<double> other = load_from(own + half);
-      return store_to(own, load_from(own) + other);
+  template <class Real, class Block>
+  UNDULA_ANYWHERE void run(Block& block) const {
+    auto* sums = static_cast<Number<double>*>(block.shared);
+    block.each_thread(
+        [&](int thread) { store_to(sums + thread, own_terms(block.number, thread)); });
+    for (int half = (across << levels) / 2; half >= across; half /= 2) {
+      block.barrier();
+      block.each_thread([&](int thread) {
+        if (thread >= half) return;
+        const Number<double> other = load_from(sums + thread + half);
+        store_to(sums + thread, load_from(sums + thread) + other);
+      });
     }
-    if (thread.number >= across) return;
-    const Place place = target(thread);
-    if (place.x < output.size.x) output.store(place, load_from(own));
+    block.each_thread([&](int thread) {
+      if (thread >= across) return;
+      const Place place = target(block.number, thread);
+      if (place.x < output.size.x) output.store(place, load_from(sums + thread));
+    });
   }
 
-  UNDULA_ANYWHERE Number<double> own_terms(Thread thread) const {
-    const Place place = target(thread);
+  UNDULA_ANYWHERE Number<double> own_terms(Index block, int thread) const {
+    const Place place = target(block, thread);
     Number<double> sum;
     if (place.x >= output.size.x) return sum;
-    const Index first = (along_x ? place.x : place.y) * terms_of_part() + thread.number / across;
+    const Index first = (along_x ? place.x : place.y) * terms_of_part() + thread / across;
     const Place start = place.with_xy(along_x ? 0 : place.x, along_y ? 0 : place.y);
     const Index width = along_x ? input.size.x : 1;
     input.visit_at(start.dot(input.strides), [&](const auto* samples) {
+      // All loads are under way before the first is added.
+      std::remove_cvref_t<decltype(*samples)> values[terms_of_thread] = {};
+      UNDULA_UNROLL
       for (int number = 0; number < terms_of_thread; ++number) {
         const Index term = first + (Index{number} << levels);
-        if (term >= terms()) return;
+        if (term >= terms()) continue;
         const Index y = term / width;
-        sum += load_sample<double>(samples + (term - y * width) * input.strides.x +
-                                   y * input.strides.y);
+        values[number] =
+            load_from(samples + (term - y * width) * input.strides.x + y * input.strides.y);
       }
+      UNDULA_UNROLL
+      for (int number = 0; number < terms_of_thread; ++number)
+        sum += as_number<double>(values[number]);
     });
     return sum;
   }
