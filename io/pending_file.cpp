@@ -158,6 +158,10 @@ fs::path name_beside(const fs::path& target, std::string_view ending) {
   return target.parent_path() / target.filename().string().substr(0, longest_stem).append(ending);
 }
 
+fs::path pending_name_for(const fs::path& target) {
+  return name_beside(target, pending_ending(std::random_device()()));
+}
+
 Locking try_to_lock(int descriptor) {
   if (lock_far_byte(descriptor, F_OFD_SETLK, F_WRLCK)) return Locking::taken;
   return errno == EAGAIN || errno == EACCES ? Locking::held_by_another : Locking::not_supported;
@@ -195,8 +199,7 @@ TurnToAppend::~TurnToAppend() {
 }
 
 PendingFile::PendingFile(fs::path target, Content content)
-    : target_(std::move(target)),
-      path_(name_beside(target_, pending_ending(std::random_device()()))) {
+    : target_(std::move(target)), path_(pending_name_for(target_)) {
   require_replaceable(target_, content);
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) {
@@ -234,7 +237,8 @@ void PendingFile::require_room(Index bytes) const {
 bool PendingFile::copy_target() {
   copied_ = version_of(target_);
   if (copied_ == FileVersion{}) return false;
-  if (share_blocks(target_, descriptor_)) return true;
+  shares_blocks_ = share_blocks(target_, descriptor_);
+  if (shares_blocks_) return true;
   require_room(copied_->bytes);
   std::error_code error;
   fs::copy_file(target_, path_, fs::copy_options::overwrite_existing, error);
@@ -242,10 +246,21 @@ bool PendingFile::copy_target() {
   return true;
 }
 
+bool PendingFile::take_over(const fs::path& other, const FileVersion& copied) {
+  if (rename(other.c_str(), path_.c_str()) != 0) return false;
+  open_again();
+  copied_ = copied;
+  return true;
+}
+
 void PendingFile::let_create(const std::function<void()>& create) {
-  close(std::exchange(descriptor_, -1));
   unlink(path_.c_str());
   create();
+  open_again();
+}
+
+void PendingFile::open_again() {
+  close(descriptor_);
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor_ < 0) throw RunError(cannot_write(target_, errno));
   try_to_lock(descriptor_);

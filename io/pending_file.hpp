@@ -58,6 +58,9 @@ class RemovalOnSignal {
 /// The target's name with an ending, cut short if it would be too long.
 std::filesystem::path name_beside(const std::filesystem::path& target, std::string_view ending);
 
+/// A new name beside the target, of the kind that `remove_abandoned_files` knows.
+std::filesystem::path pending_name_for(const std::filesystem::path& target);
+
 enum class Locking { taken, held_by_another, not_supported };
 /// Locks a file that is open for writing, until it is closed or the process dies.
 Locking try_to_lock(int descriptor);
@@ -93,22 +96,35 @@ class PendingFile {
   ~PendingFile();
 
   const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& target() const { return target_; }
+  /// Of this file, also once it has taken the target's place.
+  FileVersion version() const { return version_of(descriptor_); }
   /// Throws RunError unless the disk and the process's limits have room for this many bytes.
   void require_room(Index bytes) const;
   /// Makes the file a copy of the target, if that exists. `commit` then refuses to replace a target
   /// that has changed since. Throws RunError.
   bool copy_target();
+  /// Puts another file in this one's place, as a copy of the target in the version `copied`.
+  /// Returns false if that file is gone.
+  bool take_over(const std::filesystem::path& other, const FileVersion& copied);
+  /// After one of those two: the target's version, and whether the copy came without any work.
+  FileVersion copied() const { return copied_.value_or(FileVersion{}); }
+  bool shares_blocks() const { return shares_blocks_; }
   /// For a library that refuses to write to a file that exists: `create` must make it anew.
   void let_create(const std::function<void()>& create);
   /// Waits for the disk, then renames. Throws RunError.
   void commit();
 
  private:
+  /// For when another file has taken this one's name.
+  void open_again();
+
   std::filesystem::path target_;
   std::filesystem::path path_;
   RemovalOnSignal removal_{path_};
   int descriptor_ = -1;
   std::optional<FileVersion> copied_;
+  bool shares_blocks_ = false;
 };
 
 /// Removes the pending files for `target` whose processes were killed.

@@ -7,6 +7,7 @@
 #include "io/arrays/layout.hpp"
 #include "io/files.hpp"
 #include "io/hdf5/format.hpp"
+#include "io/hdf5/spare_result.hpp"
 #include "io/names.hpp"
 #include "io/overlap.hpp"
 #include "io/pending_file.hpp"
@@ -80,7 +81,31 @@ struct Draft {
   std::vector<Handle> datasets;
   std::vector<std::string> records;
   Index bytes = 0;
+  /// Given if the draft began as a copy of its target.
+  std::optional<Addition> addition;
 };
+
+void copy_samples(hid_t from, hid_t to, const RecordInfo& record) {
+  const Layout layout(extent_of(to), record_axes());
+  const Handle type = memory_type(record.type);
+  const Handle space = space_of(layout.sheet_extent());
+  const Array sheet({.x = record.shape.x, .y = record.shape.y}, record.type);
+  for_each_sheet({}, sheet.broadcast_to(record.shape), [&](const Position& position, const Array&) {
+    const Handle block = block_of(to, layout.locate(position), layout.sheet_extent());
+    checked(H5Dread(from, type, space, block, H5P_DEFAULT, sheet.address()));
+    checked(H5Dwrite(to, type, space, block, H5P_DEFAULT, sheet.address()));
+  });
+}
+
+/// Repeats the last append to the draft's target in a draft that lacks it.
+void catch_up(Draft& draft, const Addition& lacking) {
+  const Handle target = open_file(draft.pending.target());
+  for (const RecordInfo& record : lacking.records) {
+    draft.datasets.push_back(create_record(draft.file, record, lacking.compression));
+    copy_samples(open_object(target, record.name + "/data"), draft.datasets.back(), record);
+  }
+  write_report(draft.file, lacking.report);
+}
 
 class RecordSink final : public Sink {
  public:
@@ -144,6 +169,7 @@ class ResultFile final : public Destination {
       // What compression will save is not known in advance.
       if (options_.compression == Compression::none) draft.pending.require_room(draft.bytes);
       draft.records.push_back(record.name);
+      if (draft.addition) draft.addition->records.push_back(record);
       draft.datasets.push_back(create_record(draft.file, record, options_.compression));
       return std::make_unique<RecordSink>(draft.datasets.back(), record.type, place_);
     });
@@ -157,7 +183,12 @@ class ResultFile final : public Destination {
       if (annotate_) annotate_(draft->file, draft->records);
       draft->close();
     });
-    draft->pending.commit();
+    if (draft->addition) {
+      draft->addition->report = report;
+      commit_and_keep_spare(draft->pending, std::move(*draft->addition));
+    } else {
+      draft->pending.commit();
+    }
   }
 
   void abandon() noexcept override { draft_.reset(); }
@@ -169,11 +200,15 @@ class ResultFile final : public Destination {
     auto draft = std::make_unique<Draft>(path_, options_.append);
     const std::filesystem::path& own = draft->pending.path();
     if (options_.append && exists(path_)) require_result(path_);
-    const bool is_copy = options_.append && draft->pending.copy_target();
+    const std::optional<Addition> lacking =
+        options_.append ? start_from_spare(draft->pending) : std::nullopt;
+    const bool is_copy = lacking || (options_.append && draft->pending.copy_target());
+    if (is_copy) draft->addition = Addition{.compression = options_.compression};
     guarded<RunError>(place_, [&] {
       draft->file = is_copy ? Handle(H5Fopen(own.c_str(), H5F_ACC_RDWR, access_for_writing()))
                             : create_file(own);
       if (!is_copy) write_header(draft->file, scene_);
+      if (lacking) catch_up(*draft, *lacking);
     });
     draft_ = std::move(draft);
     return *draft_;

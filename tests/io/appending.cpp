@@ -72,6 +72,73 @@ TEST_CASE("An append does not undo what another writer has done meanwhile") {
   CHECK(io::records_in(path).front().name == "other");
 }
 
+/// All that this process has written to any file.
+Index bytes_written() {
+  std::ifstream counters("/proc/self/io");
+  std::string name;
+  Index count = 0;
+  while (counters >> name >> count && name != "wchar:") continue;
+  return count;
+}
+
+/// A result of 4 MB that has just been appended to twice, with records that hold their numbers.
+struct GrowingFile {
+  GrowingFile() {
+    const Array dark({.x = 512, .y = 512}, SampleType::complex128);
+    write_field(path, "large", {dark, Grid{.size = 512, .pitch = 1e-6}, 5e-7});
+    append();
+    append();
+  }
+
+  void append(Compression compression = Compression::none) {
+    write_field(path, std::to_string(count), field_filled_with(count), {}, {compression, true});
+    ++count;
+  }
+
+  void check_records() const {
+    CHECK(std::ssize(io::records_in(path)) == count + 1);
+    for (int number = 0; number < count; ++number)
+      CHECK(read_field(path, std::to_string(number)).at({.x = 4, .y = 2}) == Complex(number));
+  }
+
+  testing::Folder folder;
+  std::filesystem::path path = folder / "out.h5";
+  int count = 0;
+};
+
+TEST_CASE("A loop of appends does not copy its file each time") {
+  GrowingFile file;
+  const Index before = bytes_written();
+  file.append(Compression::gzip);
+  file.append();
+  file.append();
+  CHECK(bytes_written() - before < 1'000'000);
+  CHECK_THROWS_AS(write_field(file.path, "0", field_filled_with(7), {}, appending), InputError);
+  file.append();
+  file.check_records();
+}
+
+TEST_CASE("A loop of appends changes no earlier version that is still in use") {
+  GrowingFile file;
+  const auto backup = file.folder / "backup.h5";
+  create_hard_link(file.path, backup);
+  const std::string linked = bytes_of(backup);
+  file.append();
+  const Map opened = read_map(file.path, "2");
+  for (int round = 0; round < 3; ++round) file.append();
+  CHECK(bytes_of(backup) == linked);
+  CHECK(opened.read().at({}) == Complex(2));
+  file.check_records();
+}
+
+TEST_CASE("A loop of appends keeps what another writer puts in its file's place") {
+  GrowingFile file;
+  write_field(file.path, "other", field_filled_with(1));
+  file.append();
+  CHECK(io::records_in(file.path).size() == 2);
+  CHECK(file.folder.names() == std::vector<std::string>{"out.h5"});
+}
+
 TEST_CASE("Threads that append to one file take turns") {
   const testing::Folder folder;
   const auto path = folder / "out.h5";
