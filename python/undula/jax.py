@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -63,17 +62,20 @@ class Function:
         """Runs the system on a Field, or on amplitudes such as (batch, ny, nx).
 
         What is left out keeps its first value. A parameter may have a batch as its first axis. A
-        camera draws its noise from `key`.
+        camera with noise needs a `key`, such as a new one from `jax.random.split` for each call.
         """
         frame = self._system.frame_of(input)
         if isinstance(input, Field):
             _require_precision(input)
         given = dict(parameters or {}) | ({} if input is None else {INPUT: input})
         arguments = {name: self._operand(name, frame, value) for name, value in given.items()}
-        if self._system.is_noisy and key is not None:
+        if self._system.is_noisy:
+            if key is None:
+                raise InputError(
+                    "the camera's noise needs key=, as in key=jax.random.key(0); give each call a "
+                    "new key, or give the camera shot_noise=False and no read_noise"
+                )
             arguments[SEED] = jax.random.randint(key, SEED_SHAPE, 0, SEED_DIGIT).astype(np.float32)
-        elif self._system.is_noisy:
-            warnings.warn("without key=, the camera's noise is the same in each call", stacklevel=2)
         results = _apply.bind(*arguments.values(), call=Call(self._system, frame, tuple(arguments)))
         return results[0] if self._system.returns_one else tuple(results)
 

@@ -101,8 +101,8 @@ def test_each_key_draws_its_own_noise():
     assert frames.mean() == pytest.approx(mean, 0.01)
     # Either kind of noise would cancel in this difference if it stayed the same.
     assert np.var(frames[0] - frames[1]) / 2 == pytest.approx(mean + 7**2, 0.12)
-    with pytest.warns(UserWarning, match="without key="):
-        assert_close(function(), undula.System(camera).run(light, sampling="grid")["counts"], 0)
+    with pytest.raises(undula.InputError, match="needs key="):
+        function()
 
 
 @pytest.fixture
