@@ -92,6 +92,7 @@ Json json_of_record(const io::Contents::Record& record) {
                    {"index", frame.spectrum.index},
                    {"z", frame.z.values()},
                    {"sweep", json_list(record.swept, json_of_name)}});
+  if (std::isfinite(frame.focus)) json["focus"] = frame.focus;
   if (!record.values.empty()) {
     json["values"] = json_list(record.values, [&](Complex value) {
       return is_complex(record.info.type) ? Json::array({value.real(), value.imag()})

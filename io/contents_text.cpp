@@ -105,6 +105,7 @@ std::string record_text(const Contents::Record& record) {
       shape_text(record.samples), grid_text(frame), summary(spectrum.wavelengths, length_text),
       summary(spectrum.weights, plain_text), summary(spectrum.index, plain_text),
       summary(frame.z.values(), length_text));
+  if (std::isfinite(frame.focus)) text += "  focus       z = " + length_text(frame.focus) + "\n";
   if (!record.swept.empty()) text += "  sweep       " + printable(joined(record.swept)) + "\n";
   if (record.measured) text += "  " + printable(undula::to_string(*record.measured)) + "\n";
   return text + values_text(record, "  value");

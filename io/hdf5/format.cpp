@@ -257,6 +257,7 @@ Frame read_frame(hid_t group, const Shape& shape) {
     spectrum.medium = std::make_shared<const Material>(*medium);
   frame.z = read_distances(either("distances", "z"));
   frame.legend = read_legend(group);
+  frame.focus = read_optional_number(group, "focus").value_or(frame.focus);
   return frame;
 }
 
@@ -316,6 +317,8 @@ Handle create_record(hid_t file, const RecordInfo& record, Compression compressi
   write_attribute(group, "index", record.frame.spectrum.index);
   if (record.frame.spectrum.medium)
     write_attribute(group, "medium", record.frame.spectrum.medium->name());
+  if (std::isfinite(record.frame.focus))
+    write_typed_attribute(group, "focus", {}, &record.frame.focus, H5T_IEEE_F64LE);
 
   Extent extent;
   for (const Axis axis : all_axes) extent.insert(extent.begin(), record.shape[axis]);

@@ -85,14 +85,14 @@ Selection::Selection(const Subject& subject, const std::map<Axis, std::string>& 
       batch_coordinate_ = subject.swept.data();
   }
   // Batch goes first, since the distances along z may differ with it.
-  z_origin_ = focus_along_z();
+  z_origin_ = origin_along_z();
   for (auto choice = at.rbegin(); choice != at.rend(); ++choice) {
     fixed_[choice->first] = entry_named(choice->first, choice->second);
-    z_origin_ = focus_along_z();
+    z_origin_ = origin_along_z();
   }
 }
 
-double Selection::focus_along_z() const {
+double Selection::origin_along_z() const {
   if (frame().z.shape().z != shape_.z) return 0;
   std::vector<double> places(shape_.z);
   for (Index plane = 0; plane < shape_.z; ++plane) {
@@ -100,6 +100,13 @@ double Selection::focus_along_z() const {
         {.z = plane, .wavelength = index(Axis::wavelength), .batch = index(Axis::batch)});
   }
   const auto [low, high] = std::ranges::minmax(places);
+  const double focus = frame().focus;
+  const double gap = std::max(low - focus, focus - high);
+  // Within half the way to the source, a length cannot be taken for one that counts from there.
+  if (std::max(high - focus, focus - low) < std::abs(focus) / 2 &&
+      gap <= std::max(high - low, 0.01 * std::abs(focus))) {
+    return focus;
+  }
   const double middle = std::midpoint(low, high);
   return low < high && high - low < 0.05 * std::abs(middle) ? middle : 0;
 }
@@ -119,8 +126,9 @@ std::string Selection::coordinate_text(Axis axis, double coordinate) const {
   const Meaning measured = meaning(axis);
   if (measured.is_sine) return angle_text(coordinate);
   if (axis != Axis::z || z_origin_ == 0) return value_text(coordinate, measured.units);
-  // What is left of the middle plane's z is rounding.
-  if (std::abs(coordinate) < 1e-14 * std::abs(z_origin_)) return value_text(z_origin_, "m");
+  // What is left of the origin's z is rounding, and a large distance from it shows in z itself.
+  const double share = std::abs(coordinate / z_origin_);
+  if (share < 1e-14 || share > 0.005) return value_text(z_origin_ + coordinate, "m");
   return fmt::format("{} {} {}", value_text(z_origin_, "m"), coordinate < 0 ? "−" : "+",
                      value_text(std::abs(coordinate), "m"));
 }
@@ -149,7 +157,8 @@ Index Selection::entry_named(Axis axis, const std::string& text) const {
   for (Index number = 0; number < count; ++number) places[number] = coordinate(axis, number);
   const auto [low, high] = std::ranges::minmax(places);
   const double reach = (high - low) / static_cast<double>(std::max<Index>(2 * count - 2, 1));
-  const double margin = std::max(reach, 1e-3 * std::abs(wanted));
+  const double offset = axis == Axis::z && low == high ? z_origin_ : 0;
+  const double margin = std::max(reach, 1e-3 * std::abs(wanted + offset));
   if (wanted < low - margin || wanted > high + margin) {
     throw InputError(fmt::format("{} lies outside the record, which goes from {} to {}", asked,
                                  coordinate_text(axis, low), coordinate_text(axis, high)));
@@ -190,6 +199,9 @@ Meaning Selection::meaning(Axis axis) const {
   }
   if (axis == Axis::batch && batch_coordinate_ != nullptr) {
     return {printable(batch_coordinate_->name), printable(batch_coordinate_->units)};
+  }
+  if (axis == Axis::z && z_origin_ != 0 && z_origin_ == frame().focus) {
+    return {"z from the focus at " + value_text(z_origin_, "m"), "m"};
   }
   if (axis == Axis::z && z_origin_ != 0) {
     return {fmt::format("z {} {}", z_origin_ > 0 ? "−" : "+", value_text(std::abs(z_origin_), "m")),
@@ -233,7 +245,7 @@ std::string Selection::text(Axis axis) const {
     return joined(texts);
   }
   if (axis == Axis::z && shape_.z < frame().z.shape().z) {
-    return fmt::format("sum over {} planes", frame().z.shape().z);
+    return fmt::format("projection of {} planes", frame().z.shape().z);
   }
   if (axis == Axis::wavelength && shape_.wavelength < frame().spectrum.size()) {
     return fmt::format("sum over {} wavelengths", frame().spectrum.size());

@@ -70,8 +70,9 @@ class Selection {
   double coordinate_named(Axis axis, const std::string& text) const;
   /// The inverse of that: "100 mm", "7.98 mm + 500 nm", "30°".
   std::string coordinate_text(Axis axis, double coordinate) const;
-  /// The middle of a stack whose depth is under 5 % of its distance from the source, or else 0.
-  double focus_along_z() const;
+  /// The nominal focus, if the planes lie around it. Otherwise it is the middle of a stack whose
+  /// depth is under 5 % of its distance from the source, or else 0.
+  double origin_along_z() const;
   bool adds_wavelengths() const {
     return content_ != Content::measure && is_free(Axis::wavelength);
   }

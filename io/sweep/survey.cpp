@@ -84,6 +84,7 @@ class RecordJoiner {
     if (differ(&Frame::grid)) record.frame.grid = {.size = 1, .pitch = mean_pitch()};
     if (differ(&Frame::spectrum)) record.frame.spectrum = mean_spectrum();
     if (differ(&Frame::z) || first_.frame.z.shape().batch > 1) record.frame.z = joined_z();
+    if (differ(&Frame::focus)) record.frame.focus = std::nan("");
     return record;
   }
 

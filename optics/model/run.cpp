@@ -95,6 +95,17 @@ void require_like_planned(const Field& input, const RecordInfo& planned) {
   }
 }
 
+/// How far all later foci move if a plan gets an input with the frame `next` in place of `last`. It
+/// is NaN unless the two wavefronts have the same curvature.
+double shift_of_foci(const Frame& last, const Frame& next) {
+  if (!last.z.given()) return std::nan("");
+  const double shift = next.z.at({}) - last.z.at({});
+  const bool is_alike = std::isinf(last.focus) ? std::isinf(next.focus)
+                                               : std::abs(next.focus - last.focus - shift) <=
+                                                     1e-9 * std::abs(last.focus + shift);
+  return is_alike ? shift : std::nan("");
+}
+
 Frame frame_of(const RecordInfo& info) {
   Frame frame = info.frame;
   for (const Axis axis : transverse_axes) {
@@ -263,19 +274,29 @@ void Run::move_free_space(std::span<const Move> moves, const Lowering& now) {
   if (lowered_.input) lowered_.input->frame.z = planned_input_z_;
   for (std::size_t number = 0; number < planned_z_.size(); ++number) {
     if (lowered_.destinations[number]) continue;
+    lowered_.lowering.records[number].info.frame.focus = now.records[number].info.frame.focus;
     set_z(number, planned_z_[number] = now.records[number].info.frame.z);
   }
 }
 
-/// Counts the records' z on from the input's.
+/// Counts the records' z and their foci on from the input's.
 void Run::follow_input(const Field& input) {
-  if (!lowered_.input || input.frame().z == lowered_.input->frame.z) return;
-  lowered_.input->frame.z = {};  // Should this fail midway, the next input starts it afresh.
+  if (!lowered_.input) return;
+  Frame& last = lowered_.input->frame;
+  const Frame& next = input.frame();
+  const bool has_same_focus =
+      last.focus == next.focus || (std::isnan(last.focus) && std::isnan(next.focus));
+  if (next.z == last.z && has_same_focus) return;
+  const double shift = shift_of_foci(last, next);
+  last.z = {};  // Should this fail midway, the next input starts it afresh.
   for (std::size_t number = 0; number < planned_z_.size(); ++number) {
-    if (!lowered_.lowering.records[number].z_follows_input) continue;
-    set_z(number, shifted(planned_z_[number], planned_input_z_, input.frame().z));
+    Lowering::Record& record = lowered_.lowering.records[number];
+    if (!record.z_follows_input) continue;
+    record.info.frame.focus += shift;
+    set_z(number, shifted(planned_z_[number], planned_input_z_, next.z));
   }
-  lowered_.input->frame.z = input.frame().z;
+  last.z = next.z;
+  last.focus = next.focus;
 }
 
 void Run::run(const Field& input, const Field& output, Checkpoints* checkpoints) {

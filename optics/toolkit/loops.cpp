@@ -83,6 +83,14 @@ bool plan_alike(Carried& first, Carried& second) {
          std::ranges::equal(first.signals(), second.signals(), {}, is_scaled, is_scaled);
 }
 
+/// A nominal focus that moves from round to round is not followed through a loop.
+void forget_moving_foci(Carried& before, Carried& after) {
+  const std::vector<Light*> starts = before.lights();
+  for (auto start = starts.begin(); Light * light : after.lights()) {
+    if ((*start++)->frame.focus != light->frame.focus) light->frame.focus = std::nan("");
+  }
+}
+
 /// The z of each light, before and after some rounds.
 using Travels = std::vector<std::pair<Distances, Distances>>;
 
@@ -336,6 +344,7 @@ class Iteration {
       const auto& [from, to] = *travel++;
       light->frame.z = engine::shifted(from, from, to, static_cast<double>(iterations));
     }
+    forget_moving_foci(before, now_);
     done_ = count_;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -60,6 +61,9 @@ struct Frame {
   /// The samples are a window on light that need not end at its rim. If they are bright there, a
   /// run that propagates them warns. It is no coordinate, so equality ignores it.
   bool may_be_cut = false;
+  /// The z of the nominal focus, where the paraxial rays of the lenses so far meet. It is infinite
+  /// for collimated light, and NaN if it is not known. Equality ignores it too.
+  double focus = std::numeric_limits<double>::infinity();
 
   bool operator==(const Frame& other) const {
     return grid == other.grid && spectrum == other.spectrum && z == other.z &&

@@ -20,6 +20,7 @@
 #include "undula/optics/toolkit/members.hpp"
 #include "undula/optics/toolkit/moving_focus.hpp"
 #include "undula/optics/toolkit/noise.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/parallel.hpp"

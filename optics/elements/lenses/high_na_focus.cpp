@@ -5,6 +5,7 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/lenses.hpp"
 #include "undula/optics/toolkit/collins.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -328,7 +329,7 @@ Light HighNaFocus::lower(const Light& light) const {
   Light focused =
       optics::transported(pupil, {rays, distance, output, natural_grid(light, *this)}, carry);
   if (sample_index.given()) focused.frame.spectrum = light.spectrum().in_medium(sample_index);
-  return focused;
+  return optics::with_focus_at(focused, optics::each(defocus, std::negate{}));
 }
 
 }  // namespace undula

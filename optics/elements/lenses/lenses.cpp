@@ -4,6 +4,7 @@
 
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/collins.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/radiation.hpp"
 
@@ -30,6 +31,20 @@ Grid natural_grid(const Grid& input, const Matrices& matrices) {
   return grid;
 }
 
+/// From the end of a paraxial system to the nominal focus. An astigmatic system has none.
+Value focus_behind(const Light& light, const Matrices& matrices) {
+  const Value ahead = optics::distance_to_focus(light);
+  return light.per_plane([&](const Plane& plane) {
+    const RayMatrix& matrix = plane(matrices).x;
+    if (matrix != plane(matrices).y) return std::nan("");
+    const bool is_collimated = std::isinf(plane(ahead));
+    const double height = is_collimated ? 1 : plane(ahead);
+    const double frequency = is_collimated ? 0 : -1 / plane.wavelength();
+    return -(matrix.a * height + matrix.b * frequency) /
+           ((matrix.c * height + matrix.d * frequency) * plane.wavelength());
+  });
+}
+
 Light through(const Light& light, const Matrices& matrices, const GridRequest& output,
               const Value& length, const std::string& method) {
   // Past a focus the Gouy phase goes on through the image, where the principal root of ib jumps.
@@ -38,8 +53,9 @@ Light through(const Light& light, const Matrices& matrices, const GridRequest& o
     return std::fmod(plane(length) / plane.wavelength(), 1) + sign(plane(matrices).x) -
            sign(plane(matrices).y);
   });
-  return optics::through_lens(light, matrices, output, natural_grid(light.grid(), matrices), cycles,
-                              length, method);
+  const Light behind = optics::through_lens(
+      light, matrices, output, natural_grid(light.grid(), matrices), cycles, length, method);
+  return optics::with_focus_at(behind, focus_behind(light, matrices));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
@@ -276,7 +277,10 @@ Light Interface::lower(const Light& light) const {
   if (beyond == light.spectrum()) return light;
   Light result = wave_by_wave(light, [&](const Light& given) { return transmitted(given, index); });
   result.frame.spectrum = beyond;
-  return result;
+  const Value ahead = optics::distance_to_focus(light);
+  return optics::with_focus_at(result, light.per_plane([&](const Plane& plane) {
+    return plane(ahead) * index.index(plane.vacuum_wavelength()).real() / plane.index();
+  }));
 }
 
 Description TransferFunction::describe() {

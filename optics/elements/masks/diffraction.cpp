@@ -6,6 +6,7 @@
 #include "undula/optics/toolkit/coverage.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/vortex.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -202,7 +203,8 @@ Light ZonePlate::lower(const Light& light) const {
     });
   }));
   const EdgeModel model = edge_model(light);
-  return light.times(light.sample([&](const Plane& plane) -> Pattern {
+  const Light focused = with_focus_of_lens(light, focal_length);
+  return focused.times(light.sample([&](const Plane& plane) -> Pattern {
     const Complex even = zones == Zones::phase ? turn(plane(ratio) / 2) : 0;
     if (model == EdgeModel::band_limited) {
       const auto odd =

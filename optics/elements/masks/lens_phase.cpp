@@ -3,6 +3,7 @@
 #include "undula/engine/array_math.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/moving_focus.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -85,6 +86,7 @@ Light focused_by(const Light& light, const LensPhase& lens) {
         lens.angle.given() ? std::optional(direction(plane(lens.angle))) : std::nullopt};
   });
   Light parabola = curved(light, lenses, lens.center == Pair<Value>(0.0));
+  if (!lens.angle.given()) parabola = with_focus_of_lens(parabola, lens.focal_length);
   if (is_parabola_enough(light, lenses)) return parabola;
   Light result = with_smooth_phase(
       parabola, each(lenses, [](const PlaneLens& one) { return RealPattern(one); }));

@@ -40,6 +40,7 @@ void require_alike(const Light& light, const Light& other) {
 Light with_longer_stack(Light light, const Light& other) {
   if (light.frame.z.shape().z < other.frame.z.shape().z) {
     light.frame.z = other.frame.z;
+    light.frame.focus = other.frame.focus;
     light.z_follows_input = other.z_follows_input;
   }
   return light;

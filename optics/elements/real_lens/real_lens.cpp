@@ -5,7 +5,9 @@
 #include "undula/optics/masks.hpp"
 #include "undula/optics/spectral.hpp"
 #include "undula/optics/toolkit/delays.hpp"
+#include "undula/optics/toolkit/first_order.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
@@ -111,6 +113,22 @@ std::shared_ptr<const Material> medium_behind(const RealLens& lens, const Light&
   return medium;
 }
 
+/// From the planes of the result to the nominal focus. That is the plane of zero defocus if this is
+/// meant as the image surface, and otherwise the paraxial image.
+Value focus_behind(const Light& light, const LensPart& whole, const Distances& defocus) {
+  const Value ahead = distance_to_focus(light);
+  const Value beyond = light.per_plane([&](const Plane& plane) {
+    const Prescription& lens = *plane(whole.lenses);
+    const double heading = std::ranges::count(lens.faces, true, &Face::is_mirror) % 2 == 0 ? 1 : -1;
+    const double image = std::isnan(plane(ahead))
+                             ? plane(ahead)
+                             : heading * first_order(lens, {-plane(ahead)}).image_position;
+    const double last = std::abs(lens.faces.back().origin.z);
+    return last > 0 && (defocus.shape().z > 1 || std::abs(image) < 0.05 * last) ? 0 : image;
+  });
+  return light.per_plane([&](const Plane& plane) { return plane(beyond) - plane(defocus); });
+}
+
 /// There is no light only for one of several beams, if that is lost on the way.
 std::optional<Light> through_part(const Light& light, const LensPart& part) {
   const std::variant<Light, Cut> result = in_one_piece(light, part);
@@ -202,10 +220,11 @@ Light RealLens::lower(const Light& light) const {
                          1, defocus, output, true};
   whole.medium = optics::medium_behind(*this, light);
   optics::note_glass(light, whole);
-  return optics::on_working_grids(light, [&](const Light& given) {
+  const Light behind = optics::on_working_grids(light, [&](const Light& given) {
     if (given.components() < 3) return optics::beam_by_beam(given, whole);
     return optics::with_ez(optics::beam_by_beam(optics::without_ez(given), whole));
   });
+  return optics::with_focus_at(behind, optics::focus_behind(light, whole, defocus));
 }
 
 }  // namespace undula

@@ -9,6 +9,7 @@
 #include "optics/elements/sources/modes.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/members.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -240,7 +241,9 @@ Light ExtendedSource::lower(const Light& light) const {
       return Pair<Carrier>(Carrier{.curvature = 1 / (plane.wavelength() * plane(source.distance))});
     });
   }
-  return optics::launched(light, beam, launch);
+  Light launched = optics::launched(light, beam, launch);
+  if (!distance.given()) return launched;
+  return optics::with_focus_at(launched, optics::each(distance, std::negate{}));
 }
 
 Description GaussianSchellBeam::describe() {

@@ -7,6 +7,8 @@
 #include "undula/error.hpp"
 #include "undula/optics/sources.hpp"
 #include "undula/optics/toolkit/moving_focus.hpp"
+#include "undula/optics/toolkit/nominal_focus.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
 namespace undula {
@@ -176,7 +178,7 @@ Light PointSource::lower(const Light& light) const {
   Light launched = optics::launched(light, beam, optics::launch_of(*this));
   optics::declare_skirt(light, optics::for_members(launched, spot),
                         1 / (pi * pi * std::ranges::min(band.values())));
-  return launched;
+  return optics::with_focus_at(launched, 0.0);
 }
 
 Description SphericalWave::describe() {
@@ -206,9 +208,10 @@ Light SphericalWave::lower(const Light& light) const {
       return Pair<double>{ray[0], ray[1]};
     });
   });
-  return with_moving_point(
+  const Light wave = with_moving_point(
       *this,
       optics::launched(light, beam, {0.0, polarization, degree_of_polarization, transverse}));
+  return optics::with_focus_at(wave, optics::each(distance, std::negate{}));
 }
 
 Description Dipole::describe() {
@@ -238,7 +241,8 @@ Light Dipole::lower(const Light& light) const {
       });
     }));
   }
-  return optics::launched(light, beam, {});
+  return optics::with_focus_at(optics::launched(light, beam, {}),
+                               optics::each(distance, std::negate{}));
 }
 
 }  // namespace undula

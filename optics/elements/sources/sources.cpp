@@ -37,6 +37,7 @@ Frame merged(Frame stated, const Frame& own, const Map& samples) {
     spectrum.medium = own.spectrum.medium;
   }
   stated.z = own.z;
+  stated.focus = own.focus;
   return stated;
 }
 
