@@ -177,6 +177,7 @@ class ReadAhead final : public Source {
   SampleType type() const override { return map_.type(); }
   std::string name() const override { return map_.source().name(); }
   std::optional<Frame> frame() const override { return map_.source().frame(); }
+  Index held_bytes() const override { return map_.source().held_bytes(); }
 
   void read(const Position& first, const Array& into) const override {
     // Plans on several threads may share a map.

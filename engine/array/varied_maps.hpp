@@ -35,10 +35,18 @@ class VariedSource final : public Source {
 /// Gives the tangent of a map, or no map if that is zero.
 using TangentOf = std::function<Map(const Map&)>;
 
+/// The sum of their sources' `held_bytes`.
+inline Index bytes_held_by(const std::vector<Map>& maps) {
+  Index bytes = 0;
+  for (const Map& map : maps) bytes += map.given() ? map.source().held_bytes() : 0;
+  return bytes;
+}
+
 /// A source that the host computes from other maps, and that gradients can pass through.
 class ComputedSource : public Source {
  public:
   virtual std::vector<Map> inputs() const = 0;
+  Index held_bytes() const override { return bytes_held_by(inputs()); }
   /// False if it only picks samples.
   virtual bool has_rule() const { return true; }
   /// Turns the cotangent of the plane at `plane` into those of the inputs that vary, and gives each

@@ -43,6 +43,7 @@ class ArraySource final : public Source {
     return is_complex(header_.type) ? SampleType::complex128 : SampleType::float64;
   }
   std::string name() const override { return name_; }
+  Index held_bytes() const override { return array_->held_bytes(layout_.sheet_extent()); }
   std::optional<Frame> frame() const override {
     if (header_.record) return header_.record->frame;
     if (spacings_.x.pitch == 0 && spacings_.y.pitch == 0 && wavelengths_.empty())

@@ -4,7 +4,7 @@
 
 #include <charconv>
 #include <cmath>
-#include <cstring>
+#include <functional>
 
 #include "io/arrays/flat_array.hpp"
 #include "io/names.hpp"
@@ -136,11 +136,44 @@ bool counts_from_zero(const Cells& cells, std::size_t first) {
   return cells.size() > first + 1;
 }
 
-/// Gathers the numbers of a table from its lines.
+/// A part of a table. Its `bottom` and `right` lie just past it.
+struct CsvBlock {
+  Index top = std::numeric_limits<Index>::max();
+  Index bottom = 0;
+  Index left = std::numeric_limits<Index>::max();
+  Index right = 0;
+
+  Shape shape() const { return {.x = right - left, .y = bottom - top}; }
+  bool contains(Index row, Index column) const {
+    return row >= top && row < bottom && column >= left && column < right;
+  }
+};
+
+/// Goes through the lines of a table. It keeps no number, but hands each to a function.
 class CsvTable {
  public:
-  explicit CsvTable(char separator) : separator_(separator) {}
+  using Take = std::function<void(Index row, Index column, Complex number)>;
 
+  CsvTable(const std::filesystem::path& path, Take take) : take_(std::move(take)) {
+    const std::string text = text_in_file(path, most_csv_bytes);
+    separator_ = separator_in(text);
+    for_each_line(text, [&](Index number, std::string_view line) { add_line(number, line); });
+    require_plain_numbers();
+  }
+
+  /// Where the samples lie. Spreadsheets often add a margin of empty cells. It is left out, unless
+  /// cells within it are empty too, which shows that empty cells stand for missing samples.
+  CsvBlock block() const {
+    const auto width = static_cast<Index>(width_);
+    CsvBlock filled = filled_;
+    if (headings_ == width_) filled.right = width;
+    const bool has_gaps = numbers_ == 0 || numbers_ < sample_count(filled.shape());
+    return has_gaps ? CsvBlock{0, rows_, 0, width} : filled;
+  }
+
+  SampleType type() const { return is_complex_ ? SampleType::complex128 : SampleType::float64; }
+
+ private:
   void add_line(Index line, std::string_view text) {
     Cells cells = cells_in(text, separator_);
     const bool is_empty = std::ranges::count(cells, "") == std::ssize(cells);
@@ -156,13 +189,11 @@ class CsvTable {
       throw Failure(fmt::format("line {} has {} cells, but the lines before it have {}", line,
                                 cells.size(), width_));
     }
-    Row& row = rows_.emplace_back();
-    if (!is_empty) row = numbers_in(line, cells);
+    if (!is_empty) take_numbers(line, cells);
+    ++rows_;
   }
 
-  /// Spreadsheets often add a margin of empty cells. It is left out, unless cells within it are
-  /// empty too, which shows that empty cells stand for missing samples.
-  Array finish() {
+  void require_plain_numbers() const {
     if (!has_numbers_) throw Failure("it holds no numbers");
     marks_.require_plain_meaning(separator_);
     if (counting_line_ > 0 && marks_.any()) {
@@ -171,25 +202,6 @@ class CsvTable {
           "header=False, and if not write its first number as 0.0",
           counting_line_));
     }
-    const Block filled = filled_block();
-    const Block block = has_gaps(filled) ? Block{0, rows_.size(), 0, width_} : filled;
-    return is_complex_ ? array_of<Complex>(block) : array_of<double>(block);
-  }
-
- private:
-  /// A line whose cells are all empty has no entries.
-  using Row = std::vector<std::optional<Complex>>;
-
-  /// Its `bottom` and `right` lie just past it.
-  struct Block {
-    std::size_t top;
-    std::size_t bottom;
-    std::size_t left;
-    std::size_t right;
-  };
-
-  std::optional<Complex> at(std::size_t row, std::size_t column) const {
-    return rows_[row].empty() ? std::nullopt : rows_[row][column];
   }
 
   /// A heading has no numbers, or is that of pandas. If only its first cell is empty, the first
@@ -202,7 +214,7 @@ class CsvTable {
     }
     headings_ = cells.size() - std::ranges::count(cells, "");
     has_row_names_ = has_corner;
-    rows_.clear();
+    rows_ = 0;
     return true;
   }
 
@@ -214,64 +226,30 @@ class CsvTable {
                     line, in_quotes(cell)));
   }
 
-  Row numbers_in(Index line, const Cells& cells) {
-    Row row;
-    row.reserve(cells.size());
-    for (const std::string& cell : cells) {
-      const std::optional<Complex>& number = row.emplace_back(number_in_cell(cell));
-      if (!number && !cell.empty()) {
+  void take_numbers(Index line, const Cells& cells) {
+    for (Index column = 0; column < std::ssize(cells); ++column) {
+      const std::string& cell = cells[column];
+      if (cell.empty()) continue;
+      const std::optional<Complex> number = number_in_cell(cell);
+      if (!number) {
         throw Failure(fmt::format("line {} has {}, which is not a number", line, in_quotes(cell)));
       }
       is_complex_ =
           is_complex_ || cell.ends_with('i') || cell.ends_with('j') || cell.ends_with(')');
       marks_.note(cell);
+      filled_ = {std::min(filled_.top, rows_), rows_ + 1, std::min(filled_.left, column),
+                 std::max(filled_.right, column + 1)};
+      ++numbers_;
+      take_(rows_, column, *number);
     }
-    return row;
   }
 
-  /// The least block that holds all numbers, and all columns that have a heading.
-  Block filled_block() const {
-    Block block{rows_.size(), 0, width_, headings_ == width_ ? width_ : 0};
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
-      for (std::size_t column = 0; column < width_; ++column) {
-        if (!at(row, column)) continue;
-        block = {std::min(block.top, row), row + 1, std::min(block.left, column),
-                 std::max(block.right, column + 1)};
-      }
-    }
-    return block;
-  }
-
-  bool has_gaps(const Block& block) const {
-    for (std::size_t row = block.top; row < block.bottom; ++row) {
-      for (std::size_t column = block.left; column < block.right; ++column) {
-        if (!at(row, column)) return true;
-      }
-    }
-    return block.bottom == 0;
-  }
-
-  template <class T>
-  Array array_of(const Block& block) const {
-    const Shape shape{.x = static_cast<Index>(block.right - block.left),
-                      .y = static_cast<Index>(block.bottom - block.top)};
-    Array array(shape, sample_type_of<T>);
-    T* sample = array.data<T>();
-    for (std::size_t row = block.top; row < block.bottom; ++row) {
-      for (std::size_t column = block.left; column < block.right; ++column) {
-        const Complex value = at(row, column).value_or(std::nan(""));
-        if constexpr (std::same_as<T, double>) {
-          *sample++ = value.real();
-        } else {
-          *sample++ = value;
-        }
-      }
-    }
-    return array;
-  }
-
-  char separator_;
-  std::vector<Row> rows_;
+  Take take_;
+  char separator_ = ' ';
+  Index rows_ = 0;
+  Index numbers_ = 0;
+  /// The least block that holds all numbers.
+  CsvBlock filled_;
   std::size_t width_ = 0;
   /// The cells with a text in the last line before the numbers.
   std::size_t headings_ = 0;
@@ -283,23 +261,30 @@ class CsvTable {
   DecimalMarks marks_;
 };
 
+void read_csv_samples(const std::filesystem::path& path, const CsvBlock& block, const Array& into) {
+  const Index parts = is_complex(into.type()) ? 2 : 1;
+  auto* samples = static_cast<double*>(into.address());
+  std::fill_n(samples, parts * sample_count(block.shape()), std::nan(""));
+  const CsvTable table(path, [&](Index row, Index column, Complex number) {
+    if (!block.contains(row, column)) throw Failure(changed_since_opened);
+    double* sample = samples + parts * ((row - block.top) * block.shape().x + column - block.left);
+    sample[parts - 1] = number.imag();
+    sample[0] = number.real();
+  });
+}
+
 }  // namespace
 
+// The samples are read only when they are needed, so that a run can first count their memory.
 std::vector<FlatArray> arrays_in_csv(const std::filesystem::path& path) {
-  const std::string text = text_in_file(path, most_csv_bytes);
-  CsvTable table(separator_in(text));
-  for_each_line(text, [&](Index number, std::string_view line) { table.add_line(number, line); });
-  const Array values = table.finish();
-  const Shape shape = values.shape();
-  const auto read = [values](Index, const Array& into) {
-    std::memcpy(into.address(), values.address(),
-                sample_count(values.shape()) * bytes_per_sample(values.type()));
-  };
-  return {{.type_name = is_complex(values.type()) ? "complex128" : "float64",
-           .header = {.extent = {static_cast<std::uint64_t>(shape.y),
-                                 static_cast<std::uint64_t>(shape.x)},
-                      .type = values.type()},
-           .read = read}};
+  const CsvTable table(path, [](Index, Index, Complex) {});
+  const CsvBlock block = table.block();
+  return {{.type_name = is_complex(table.type()) ? "complex128" : "float64",
+           .header = {.extent = {static_cast<std::uint64_t>(block.shape().y),
+                                 static_cast<std::uint64_t>(block.shape().x)},
+                      .type = table.type()},
+           .read = [path, block](Index, const Array& into) { read_csv_samples(path, block, into); },
+           .reading_bytes = static_cast<double>(std::filesystem::file_size(path))}};
 }
 
 }  // namespace undula::io

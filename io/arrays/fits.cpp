@@ -158,6 +158,7 @@ std::vector<FlatArray> arrays_in_fits(const std::filesystem::path& path) {
     }
     // A file that is compressed as a whole is unpacked each time that it is opened.
     array->reads_parts = file.size() == static_cast<double>(std::filesystem::file_size(path));
+    array->reading_bytes = array->reads_parts ? 0 : file.size();
     array->read = [path, unit](Index first, const Array& into) {
       read_fits_samples(path, unit, first, into);
     };

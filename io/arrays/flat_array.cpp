@@ -46,10 +46,9 @@ class OpenFlatArray final : public StoredArray {
 
   void fetch(const Extent& first, const Extent& count, const Array& into) const override {
     const std::lock_guard lock(mutex_);
-    Extent extent = array_.header.extent;
-    if (array_.header.is_column_major) std::ranges::reverse(extent);
+    const Extent extent = stored_extent();
     const FlatBlock block = block_within(extent, first, count);
-    if (count == extent || (array_.reads_parts && block.is_contiguous())) {
+    if (can_read(block)) {
       read_unchanged(block.first, into);
       return;
     }
@@ -66,7 +65,26 @@ class OpenFlatArray final : public StoredArray {
                             block.strides));
   }
 
+  Index held_bytes(const Extent& count) const override {
+    const Extent extent = stored_extent();
+    if (can_read(block_within(extent, Extent(extent.size()), count))) return 0;
+    constexpr double past_any_memory = 1e15;
+    const double bytes = count_in(extent) * bytes_per_sample(array_.header.type);
+    return static_cast<Index>(std::min(bytes + array_.reading_bytes, past_any_memory));
+  }
+
  private:
+  /// With the fastest dimension last.
+  Extent stored_extent() const {
+    Extent extent = array_.header.extent;
+    if (array_.header.is_column_major) std::ranges::reverse(extent);
+    return extent;
+  }
+
+  bool can_read(const FlatBlock& block) const {
+    return array_.reads_parts && block.is_contiguous();
+  }
+
   void require_unchanged() const {
     if (version_of(path_) != version_) throw Failure(changed_since_opened);
   }

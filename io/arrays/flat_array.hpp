@@ -26,6 +26,8 @@ struct FlatArray {
   std::function<void(Index first, const Array& into)> read = {};
   /// Whether `read` can take a part of the samples. Otherwise it is always asked for all.
   bool reads_parts = false;
+  /// The memory that `read` takes while it works, beside the array that it fills.
+  double reading_bytes = 0;
 };
 
 // These list the arrays of a file, whose path must be absolute. They throw causes that lack the
@@ -36,6 +38,10 @@ std::vector<FlatArray> arrays_in_npz(const std::filesystem::path& path);
 std::vector<FlatArray> arrays_in_matlab(const std::filesystem::path& path);
 std::vector<FlatArray> arrays_in_fits(const std::filesystem::path& path);
 std::vector<FlatArray> arrays_in_csv(const std::filesystem::path& path);
+
+/// Throws Failure if the variable with this number, in a MATLAB file of version 5 to 7, is
+/// compressed and fails its checksum.
+void verify_matlab_variable(const std::filesystem::path& path, Index number);
 
 /// Opens an array that was listed while its file had this version. If its planes cannot be read one
 /// by one, it keeps all its samples in memory from the first use on.

@@ -27,6 +27,9 @@ class MatFile {
     }
   }
 
+  /// Version 4 has no compression, and another layout.
+  bool may_be_compressed() const { return Mat_GetVersion(file_.get()) == MAT_FT_MAT5; }
+
   /// The next variable without its samples. Null after the last one.
   Variable next_header() const { return sound(Mat_VarReadNextInfo(file_.get())); }
   Variable read(const std::string& name) const {
@@ -139,15 +142,39 @@ void list_variable(const std::filesystem::path& path, matvar_t& variable,
   }
 }
 
+/// matio reads all fields of a struct for any one of them.
+void count_whole_variable(std::span<FlatArray> fields) {
+  double bytes = 0;
+  for (const FlatArray& field : fields) {
+    if (field.read) bytes += count_in(field.header.extent) * bytes_per_sample(field.header.type);
+  }
+  for (FlatArray& field : fields) field.reading_bytes = bytes;
+}
+
+void verify_when_read(std::span<FlatArray> fields, const std::filesystem::path& path,
+                      Index number) {
+  for (FlatArray& field : fields) {
+    if (!field.read) continue;
+    field.read = [path, number, read = field.read](Index first, const Array& into) {
+      verify_matlab_variable(path, number);
+      read(first, into);
+    };
+  }
+}
+
 }  // namespace
 
 std::vector<FlatArray> arrays_in_matlab(const std::filesystem::path& path) {
   const MatFile file(path);
   std::vector<FlatArray> arrays;
-  while (const Variable variable = file.next_header()) {
+  for (Index number = 0; const Variable variable = file.next_header(); ++number) {
     // MATLAB keeps the insides of its objects in a variable without a name.
     if (variable->name == nullptr || *variable->name == '\0') continue;
+    const std::size_t first = arrays.size();
     list_variable(path, *variable, {variable->name}, arrays);
+    const std::span fields = std::span(arrays).subspan(first);
+    count_whole_variable(fields);
+    if (file.may_be_compressed()) verify_when_read(fields, path, number);
   }
   return arrays;
 }

@@ -103,6 +103,8 @@ class StoredArray {
   /// Fills `into`, which is dense and has the header's type, with a block that is longer than 1 in
   /// at most two dimensions. Both extents are in the file's order, with the fastest dimension last.
   virtual void fetch(const Extent& first, const Extent& count, const Array& into) const = 0;
+  /// The memory that the array takes by itself if blocks of this extent are fetched.
+  virtual Index held_bytes(const Extent&) const { return 0; }
 };
 
 }  // namespace undula::io

@@ -1,6 +1,7 @@
 // The forms that a map takes in a scene.
 #include <algorithm>
 
+#include "engine/array/varied_maps.hpp"
 #include "io/map_files.hpp"
 #include "io/scene/values.hpp"
 #include "undula/engine/array_math.hpp"
@@ -35,6 +36,7 @@ class Batch final : public Source {
   std::string name() const override {
     return "the batch that starts with " + members_.front().source().name();
   }
+  Index held_bytes() const override { return engine::bytes_held_by(members_); }
 
   void read(const Position& first, const Array& into) const override {
     for (Index number = 0; number < into.shape().batch; ++number) {

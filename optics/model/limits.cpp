@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "engine/array/memory.hpp"
 #include "engine/array/overloaded.hpp"
+#include "engine/array/text.hpp"
 #include "optics/model/lowering.hpp"
 #include "undula/error.hpp"
 
@@ -53,6 +56,17 @@ double foreseen_steps(const Description& description, Foresight& foreseen) {
                parameter.slot);
   }
   return slices + rounds * in_group;
+}
+
+/// Adds the element's maps to the list, with those of the steps within it.
+void gather_maps(Element element, std::vector<Map>& maps) {
+  for (const Parameter& parameter : element.describe().parameters) {
+    if (const auto* slot = std::get_if<MapSlot>(&parameter.slot)) {
+      if (slot->member->given()) maps.push_back(*slot->member);
+    } else if (const auto* group = std::get_if<System*>(&parameter.slot)) {
+      for (const Element& inner : (*group)->elements()) gather_maps(inner, maps);
+    }
+  }
 }
 
 }  // namespace
@@ -105,6 +119,36 @@ Foresight foresee(const System& system, const Input& input) {
   }
   foreseen.inner_steps = static_cast<Index>(std::max(inner_steps, 0.0));
   return foreseen;
+}
+
+std::map<Index, Index> memory_of_maps(const System& system, const Options& options) {
+  const bool is_limited = options.max_memory > 0 && options.device == Device::cpu;
+  std::map<Index, Index> by_step;
+  std::set<const Source*> counted;
+  Index total = 0;
+  Report report;
+  for (Element element : steps_of(system)) {
+    const Index step = std::ssize(report.steps);
+    report.steps.push_back(
+        {.type = std::string(element.describe().type), .origin = element.labels().origin});
+    std::vector<Map> maps;
+    gather_maps(std::move(element), maps);
+    for (const Map& map : maps) {
+      const Index bytes = map.source().held_bytes();
+      if (bytes == 0 || !counted.insert(&map.source()).second) continue;
+      by_step[step] += bytes;
+      total += bytes;
+      const Index available = is_limited ? options.max_memory : host_memory();
+      if (total <= available) continue;
+      throw InputError(located(
+          report, step,
+          fmt::format("{} must be read whole, so the run needs at least {} of memory, and {} {}; "
+                      "save it as HDF5, or as .npy with the axes y and x last",
+                      map.source().name(), bytes_text(total),
+                      is_limited ? "the limit is" : "there is", bytes_text(available))));
+    }
+  }
+  return by_step;
 }
 
 }  // namespace undula::engine

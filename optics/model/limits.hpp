@@ -1,6 +1,8 @@
 // Refusing a system that is too large to plan, without planning any of it.
 #pragma once
 
+#include <map>
+
 #include "undula/engine/system.hpp"
 
 namespace undula::engine {
@@ -23,5 +25,9 @@ std::vector<Element> steps_of(const System& system);
 /// Throws InputError, naming the step, if the parameters take the system past `most_planes` or
 /// Lowering::most_inner_steps. Lowering counts the steps that this cannot foresee.
 Foresight foresee(const System& system, const Input& input);
+
+/// By step, the memory of the maps that must be held whole. Throws InputError if those alone do
+/// not fit, since planning may already read them.
+std::map<Index, Index> memory_of_maps(const System& system, const Options& options);
 
 }  // namespace undula::engine

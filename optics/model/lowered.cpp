@@ -208,6 +208,7 @@ Lowered lower(const System& system, const Input& input, const std::vector<Output
               const Options& options, Lowering start) {
   const ThreadLimit limit(options.threads);
   foresee(system, input);
+  start.reserved_bytes = memory_of_maps(system, options);
   if (const auto kept = start.choices.find(kept_needs); kept != start.choices.end()) {
     start.needs = std::any_cast<SourceNeeds>(kept->second);
   }

@@ -1,5 +1,6 @@
 """Maps in the files that NumPy, SciPy, astropy, spreadsheets and Pillow write."""
 
+import json
 import struct
 
 import numpy as np
@@ -8,7 +9,7 @@ import scipy.sparse
 import tifffile
 from astropy.io import fits
 from PIL import Image
-from program import ProgramTest, noise, record, setting, step
+from program import RUN, ProgramTest, noise, record, setting, step
 
 DOUBLE = 'precision = "double"'
 COUNTS = np.arange(15).reshape(3, 5) * 7 % 23
@@ -103,6 +104,19 @@ class Matlab(FormatTest):
             with self.subTest(type=values.dtype, options=options):
                 scipy.io.savemat(self.folder / "a.mat", {"dx": 2e-6, "E": values}, **options)
                 self.assert_loads("a.mat", values)
+
+    def test_a_flipped_bit_in_a_compressed_variable_is_noticed(self):
+        # Noise is stored almost as it is, so the damaged stream still inflates to its full length.
+        values = noise(16, 16).real
+        path = self.folder / "a.mat"
+        scipy.io.savemat(path, {"first": COUNTS, "values": values}, do_compression=True)
+        sound = path.read_bytes()
+        for place in (-1, -300, -900):
+            damaged = bytearray(sound)
+            damaged[place] ^= 4
+            path.write_bytes(damaged)
+            self.assert_refused("a.mat", "damaged", dataset='"values"')
+        self.assert_loads("a.mat", COUNTS, dataset='"first"')
 
     def test_fields_volumes_and_vectors(self):
         volume = noise(3, 5, 2)
@@ -283,3 +297,26 @@ class Hdf5(FormatTest):
             file["a"] = COUNTS
             file["a"].dims[0].label, file["a"].dims[1].label = "row", "column"
         self.assert_loads("a.txt", COUNTS)
+
+
+class Memory(FormatTest):
+    def predicted(self, name, **keys):
+        self.write_scene(*self.scene(name, **keys))
+        return json.loads(self.undula("check", "scene.toml", "--json").stdout)["memory"]
+
+    def test_an_array_that_is_held_whole_counts_towards_the_limit(self):
+        values, axes = np.zeros((64, 64, 64)), ["batch", "y", "x"]
+        np.save(self.folder / "a.npy", values)
+        np.save(self.folder / "turned.npy", np.asfortranarray(values))
+        np.savez_compressed(self.folder / "a.npz", values)
+        scipy.io.savemat(self.folder / "a.mat", {"a": values}, do_compression=True)
+        streamed = self.predicted("a.npy", axes=axes)
+        for name in ("turned.npy", "a.npz", "a.mat"):
+            with self.subTest(name):
+                self.assertGreaterEqual(self.predicted(name, axes=axes), streamed + values.nbytes)
+                self.assert_fails(name, "whole", arguments=[*RUN, "--max-memory", "2MB"])
+
+    def test_so_does_a_text(self):
+        np.save(self.folder / "a.npy", LEVELS.astype(float))
+        np.savetxt(self.folder / "a.csv", LEVELS, "%d")
+        self.assertGreater(self.predicted("a.csv"), self.predicted("a.npy") + 8 * LEVELS.size)

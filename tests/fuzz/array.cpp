@@ -1,8 +1,9 @@
 // Any bytes, as a .npy file and as a CSV file: they give finite samples, or are refused in one
-// printable line.
+// printable line. Of a MATLAB file, which matio reads, only the checksums are tried.
 #include <cstdint>
 
 #include "fuzz/materials.hpp"
+#include "io/arrays/flat_array.hpp"
 #include "io/folder.hpp"
 #include "io/map_files.hpp"
 
@@ -32,6 +33,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t cou
   const auto path = folder.write(content.starts_with('\x93') ? "a.npy" : "a.csv", content);
   // A file that has only just been written would be waited for.
   last_write_time(path, std::filesystem::file_time_type::clock::now() - std::chrono::hours(1));
-  testing::unless_refused([&] { try_samples(path); });
+  testing::unless_refused([&] {
+    if (!content.starts_with("MATLAB")) return try_samples(path);
+    io::naming("a.mat", [&] { io::verify_matlab_variable(path, 1); });
+  });
   return 0;
 }

@@ -93,6 +93,12 @@ class Formula final : public Source {
     return std::nullopt;
   }
 
+  Index held_bytes() const override {
+    Index bytes = 0;
+    for (const Term& term : terms_) bytes += term.map.source().held_bytes();
+    return bytes;
+  }
+
   void read(const Position& first, const Array& into) const override {
     into.assign(compute(first, into.shape()));
   }
@@ -158,7 +164,9 @@ Frame common_frame(std::initializer_list<Operand> operands) {
   Frame common = (light == fields.end() ? fields.front() : *light)->frame();
   for (const Field* field : fields) {
     require_same_coordinates(common, field->frame());
-    if (field->frame().z.values().size() > common.z.values().size()) common.z = field->frame().z;
+    if (field->frame().z.values().size() <= common.z.values().size()) continue;
+    common.z = field->frame().z;
+    common.focus = field->frame().focus;
   }
   return common;
 }

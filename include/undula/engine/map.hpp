@@ -29,6 +29,9 @@ class Source {
   virtual const Array* in_memory() const { return nullptr; }
   /// The coordinates, if the source knows its own.
   virtual std::optional<Frame> frame() const { return std::nullopt; }
+  /// The memory that it takes by itself once it is read, if it cannot be read plane by plane. A
+  /// run counts this towards its limit.
+  virtual Index held_bytes() const { return 0; }
 };
 
 /// A parameter that may vary over the grid or any other axis, and repeats along the rest.
