@@ -66,8 +66,9 @@ struct SlotText {
       return "complex [[a, b], [c, d]]: one, a map or a batch";
     if (slot.kind == MapSlot::Kind::tensor) return "complex 3 × 3 matrix: one, a map or a batch";
     const std::string values = (slot.kind == MapSlot::Kind::real ? "" : "complex ") + quantity();
-    if (slot.kind == MapSlot::Kind::volume) return values + ": a map of (z, y, x)";
-    return values + ": one, a map or a batch";
+    const bool is_volume = slot.kind == MapSlot::Kind::volume;
+    return values + (is_volume ? ": a map of (z, y, x)" : ": one, a map or a batch") +
+           (io::takes_material_or_map(parameter) ? "; or a material" : "");
   }
 
   std::string number(double value) const {

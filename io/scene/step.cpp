@@ -60,7 +60,11 @@ struct SlotReader {
   }
   void operator()(const Choice& choice) const { choice.set(read_choice(entry, choice.names)); }
   void operator()(const MapSlot& slot) const {
-    *slot.member = read_map_value(entry, slot.kind, unit());
+    if (takes_material_or_map(parameter) && is_material_and_no_map(entry)) {
+      *slot.member = read_material(entry);
+    } else {
+      *slot.member = read_map_value(entry, slot.kind, unit());
+    }
   }
 
   void operator()(std::string* member) const {
@@ -199,6 +203,12 @@ System read_parts(const Entry& list, std::string_view type) {
 bool is_set_by_dataset_keys(const Parameter& parameter) {
   const auto* slot = std::get_if<MapSlot>(&parameter.slot);
   return slot != nullptr && slot->kind == MapSlot::Kind::samples;
+}
+
+bool takes_material_or_map(const Parameter& parameter) {
+  const auto* slot = std::get_if<MapSlot>(&parameter.slot);
+  return slot != nullptr && parameter.name == "index" &&
+         (slot->kind == MapSlot::Kind::complex || slot->kind == MapSlot::Kind::volume);
 }
 
 bool names_a_record(const Parameter& parameter) {

@@ -22,4 +22,7 @@ using GroupReader = std::function<System(const Entry& list)>;
 void read_parameters(const Entry& step, const Description& description,
                      const GroupReader& read_group);
 
+/// Whether the parameter is a map of indices, for which a material may stand.
+bool takes_material_or_map(const Parameter& parameter);
+
 }  // namespace undula::io

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "io/map_files.hpp"
 #include "io/quantity.hpp"
 #include "optics/model/materials/built_in.hpp"
 #include "undula/io/materials.hpp"
@@ -285,6 +287,15 @@ std::vector<Pair<double>> read_points(const Entry& entry, Unit unit) {
 
 bool describes_material(const Entry& entry) {
   return entry.is_text() || (entry.is_table() && !entry.has("from"));
+}
+
+bool is_material_and_no_map(const Entry& entry) {
+  if (entry.is_text()) return !looks_like_map_file(entry.text());
+  if (const auto file = entry.find("file")) {
+    return match_name(file->path().extension().string(), {".agf", ".yml", ".yaml"}).has_value();
+  }
+  return std::ranges::any_of(Names{"nd", "abbe", "cauchy", "sellmeier", "table"},
+                             [&](std::string_view key) { return entry.has(key); });
 }
 
 Material read_material(const Entry& entry) {

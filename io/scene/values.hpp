@@ -39,6 +39,8 @@ std::vector<Pair<double>> read_points(const Entry& entry, Unit unit);
 bool describes_material(const Entry& entry);
 /// That, or a constant index.
 Material read_material(const Entry& entry);
+/// Tells a material from a map, for a key that takes both.
+bool is_material_and_no_map(const Entry& entry);
 
 /// A constant, a dataset or a batch of either, as `kind` allows.
 Map read_map_value(const Entry& entry, MapSlot::Kind kind, Unit unit);

@@ -9,6 +9,7 @@
 #include "optics/model/continuous/sampled.hpp"
 #include "optics/model/continuous/tracing.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula {
 namespace {
@@ -25,6 +26,22 @@ void check_wavelengths(const Parameter& parameter, const Spectrum& spectrum) {
                          [&](std::optional<double>* value) { check_one(value->value_or(0)); },
                          [&](double* value) { check_one(*value); }, [](const auto&) {}},
       parameter.slot);
+}
+
+/// The parameter's map if a material stands in for it, or else null.
+Map* material_map_in(const Parameter& parameter) {
+  const auto* slot = std::get_if<MapSlot>(&parameter.slot);
+  return slot != nullptr && material_of(*slot->member) != nullptr ? slot->member : nullptr;
+}
+
+/// The material's index at each wavelength. The map is real unless the material absorbs.
+Map indices_of(const Material& material, const Spectrum& spectrum) {
+  const auto indices = optics::tabulate({.wavelength = spectrum.size()}, [&](const Position& at) {
+    return material.index(spectrum.wavelengths[at.wavelength]);
+  });
+  const auto absorbs = [](Complex index) { return index.imag() != 0; };
+  if (std::ranges::any_of(indices.values(), absorbs)) return indices;
+  return optics::each(indices, [](Complex index) { return index.real(); });
 }
 
 /// Checks an element against its table and its place in the system.
@@ -70,6 +87,15 @@ Light Element::lower_checked(const Description& description, const Light& light)
 }
 
 Light Element::lower_in_role(const Description& description, const Light& light) const {
+  if (std::ranges::any_of(description.parameters, material_map_in)) {
+    Element with_numbers = *this;
+    const Description table = with_numbers.describe();
+    for (const Parameter& parameter : table.parameters) {
+      if (Map* map = material_map_in(parameter))
+        *map = indices_of(*material_of(*map), light.spectrum());
+    }
+    return with_numbers.lower_in_role(table, light);
+  }
   const engine::Sampler& sampler = light.lowering().sampler;
   const Role role = held_->role();
   if (!sampler.defers || role == Role::routing) return lower_checked(description, light);

@@ -53,6 +53,7 @@ struct SlotView {
   }
   static nb::object value(const Choice& choice) { return nb::cast(choice.names.at(choice.get())); }
   static nb::object value(const MapSlot& slot) {
+    if (const Material* material = material_of(*slot.member)) return nb::cast(*material);
     const Array samples = slot.member->read();
     const Source& source = slot.member->source();
     if (slot.kind == MapSlot::Kind::samples && is_record(source)) {
@@ -148,9 +149,10 @@ nb::list rows_of(Element& element) {
   return rows;
 }
 
-/// From a Field, or from (samples, pitch, center, interpolation) as SlotView gives them.
+/// From a Field, a Material, or (samples, pitch, center, interpolation) as SlotView gives them.
 Map map_from(nb::handle value) {
   if (nb::isinstance<Field>(value)) return nb::cast<Field>(value);
+  if (nb::isinstance<Material>(value)) return nb::cast<Material>(value);
   const Map map = array_from(value[0]);
   Placement place{pair_from<double>(value[1]), pair_from<double>(value[2])};
   if (!value[3].is_none())

@@ -35,6 +35,12 @@ class Parameter:
     def is_required(self) -> bool:
         return not self.has_default and not self.if_absent
 
+    @property
+    def takes_material(self) -> bool:
+        """A material may also stand for a map of indices."""
+        is_index_map = self.name == "index" and self.kind in ("complex", "volume")
+        return self.kind == "material" or is_index_map
+
 
 #: The kinds of the keys that take a lens's surfaces from a file. The element has no such members.
 FILE_KINDS = ("path", "paths", "materials")
@@ -82,12 +88,13 @@ def _sorted_in(
     Returns it in the form that the element keeps.
     """
     name, kind = parameter.name, parameter.kind
+    if parameter.takes_material and isinstance(value, Material):
+        objects[name] = value._native
+        return value
     value = kept_map(value, kind) if kind in MAP_KINDS else value
     value = _anchored(value) if kind in ("path", "paths") else value
     if kind == "steps":
         objects[name] = value
-    elif kind == "material" and isinstance(value, Material):
-        objects[name] = value._native
     elif kind not in MAP_KINDS or not isinstance(value, Map | FieldData):
         keys[name] = value
         return frozen(value)

@@ -66,6 +66,7 @@ def _argument(type: str, parameter: Parameter, default: object) -> str:
     is_choice = parameter.kind == "choice"
     kind = f"Literal{json.dumps(parameter.choices)}" if is_choice else _TYPES[parameter.kind]
     kind = "Parts" if parameter.part else kind
+    kind += " | MaterialLike" if parameter.takes_material and parameter.kind in MAP_KINDS else ""
     kind += " | Function" if takes_function(type, parameter.name) else ""
     if default is inspect.Parameter.empty:
         return f"{parameter.name}: {kind}"

@@ -9,7 +9,10 @@
 #include "io/text_file.hpp"
 #include "optics/model/materials/built_in.hpp"
 #include "support/catch.hpp"
+#include "undula/engine/system.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/samples.hpp"
+#include "undula/optics/sources.hpp"
 #include "undula/units.hpp"
 
 namespace undula::materials_test {
@@ -306,6 +309,18 @@ TEST_CASE("A bad file of refractiveindex.info is refused with its line", "[mater
   check(table_entry("k", {"0.5 1", "0.6 1"}), "DATA does not give n");
   check(formula_entry(5, "1") + table_entry("k", {"3 1", "4 1"}), "no wavelengths in common");
   check(std::string(2'000'000, ' '), "past the limit");
+}
+
+TEST_CASE("A material stands for the map of a sample's index") {
+  const Material glass = Material::named("N-SF11");
+  const Setting setting{{.size = {3, 2}, .pitch = 4e-6}, {450e-9, 650e-9}, Precision::float64};
+  const Field behind = System{PlaneWave{}, ThinSample{.index = glass, .thickness = 2e-6}}(setting);
+  for (Index entry = 0; entry < 2; ++entry) {
+    const double wavelength = setting.spectrum.wavelengths[entry];
+    const Complex cycles = (glass.index(wavelength) - 1.0) * 2e-6 / wavelength;
+    const Complex expected = std::exp(Complex(0, 2 * std::numbers::pi) * cycles);
+    CHECK(std::abs(behind.at({.wavelength = entry}) - expected) < 1e-9);
+  }
 }
 
 }  // namespace

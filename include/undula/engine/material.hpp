@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "undula/engine/field.hpp"
+#include "undula/engine/map.hpp"
 
 namespace undula {
 
@@ -62,6 +62,10 @@ class Material {
   /// Refuses a wavelength outside the range, or one at which n is not above 0.
   Complex index(double vacuum_wavelength) const;
 
+  /// A map that is this material everywhere, as for the `index` of a sample. It has samples only
+  /// once an element with it meets light, whose wavelengths it then takes.
+  operator Map() const;
+
  private:
   Material(std::string name, Formula formula)
       : name_(std::move(name)), formula_(std::move(formula)) {}
@@ -72,5 +76,8 @@ class Material {
   double longest_ = std::numeric_limits<double>::infinity();
   bool is_constant_ = false;
 };
+
+/// The material that a map stands for, or null for any other map.
+const Material* material_of(const Map& map);
 
 }  // namespace undula
