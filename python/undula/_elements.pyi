@@ -1540,13 +1540,14 @@ class Metasurface(Element):
 
     Parameters
     ----------
-    geometry
+    geometry : length
         The geometric parameter of each cell, such as a pillar's width, in the same units as
         `geometries`.
     pitch : length above 0
         The centre-to-centre distance between neighbouring cells.
-    geometries
-        The geometric parameter for each column of the table, in increasing order.
+    geometries : length
+        The geometric parameter for each column of the table, in increasing order. One that is
+        no length is given as plain numbers.
     wavelengths : length above 0
         The vacuum wavelength for each row of the table, in increasing order. Without it: one
         row serves all wavelengths.
@@ -2335,7 +2336,7 @@ class ThinSample(Element):
 
     def __init__(
         self,
-        index: MapLike,
+        index: MapLike | MaterialLike,
         *,
         thickness: MapLike,
     ) -> None: ...
@@ -2373,7 +2374,7 @@ class Multislice(Element):
 
     def __init__(
         self,
-        index: MapLike,
+        index: MapLike | MaterialLike,
         *,
         slice_thickness: Value,
         slices: Whole = 1,
@@ -2523,7 +2524,7 @@ class FluorescentVolume(Element):
         self,
         brightness: MapLike,
         *,
-        index: MapLike | None = None,
+        index: MapLike | MaterialLike | None = None,
         slice_thickness: Value,
         draws: Whole = 0,
         seed: Whole = 0,

@@ -128,11 +128,14 @@ Description Metasurface::describe() {
           "opaque outside the lattice.",
           {{"geometry", MapSlot{&geometry, MapSlot::Kind::real},
             "The geometric parameter of each cell, such as a pillar's width, in the same units as "
-            "`geometries`."},
+            "`geometries`.",
+            Unit::length},
            {"pitch", &pitch, "The centre-to-centre distance between neighbouring cells.",
             Unit::length, allow::positive},
            {"geometries", &geometries,
-            "The geometric parameter for each column of the table, in increasing order."},
+            "The geometric parameter for each column of the table, in increasing order. One that "
+            "is no length is given as plain numbers.",
+            Unit::length},
            {"wavelengths", &wavelengths,
             "The vacuum wavelength for each row of the table, in increasing order.", Unit::length,
             allow::positive, "one row serves all wavelengths"},
