@@ -145,10 +145,12 @@ void add_export(CLI::App& app) {
   command.add_option("--white", request->white,
                      "For a PNG that is no wrapped phase: the value of its highest level");
   for (const Axis axis : {Axis::z, Axis::polarization, Axis::wavelength, Axis::batch}) {
-    command.add_option_function<Index>(
+    const bool has_lengths = axis == Axis::z || axis == Axis::wavelength;
+    command.add_option_function<std::string>(
         "--" + std::string(name_of(axis)),
-        [request, axis](Index entry) { request->at[axis] = entry; },
-        "Write only this entry, counted from 0");
+        [request, axis](const std::string& entry) { request->at[axis] = entry; },
+        std::string("Write only this entry: its number, from 0") +
+            (has_lengths ? ", or a length" : ""));
   }
   command.callback([request] { print(io::export_map(*request)); });
 }
@@ -179,10 +181,11 @@ std::string usage_of(const CLI::App& app, const std::string& name) {
 
 std::string help_on(const CLI::App& app, const std::string& topic) {
   if (topic.empty()) return usage_of(app, "undula") + "\n" + list_of_steps();
+  const std::string word = io::lower_case(topic);
   for (const CLI::App* command : app.get_subcommands({})) {
-    if (command->get_name() == topic) return usage_of(*command, "undula " + topic);
+    if (command->get_name() == word) return usage_of(*command, "undula " + word);
   }
-  return topic == "materials" ? list_of_materials() : help_on_step(topic);
+  return word == "materials" ? list_of_materials() : help_on_step(topic);
 }
 
 void add_help(CLI::App& app) {

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <cmath>
 #include <numbers>
 
 #include "engine/array/memory.hpp"
 #include "io/export/writers.hpp"
 #include "io/map_files.hpp"
+#include "io/picture/selection.hpp"
 #include "io/quantity.hpp"
 #include "undula/engine/placement.hpp"
 
@@ -43,16 +45,26 @@ std::string dataset_to_export(const ExportRequest& request) {
   return found ? paths[*found] : request.name;
 }
 
-Map chosen_entries(Map map, const std::map<Axis, Index>& entries) {
-  for (const auto& [axis, entry] : entries) {
-    const Index count = map.shape()[axis];
-    if (entry < 0 || entry >= count) {
-      throw InputError(fmt::format("--{} {} is not the number of an entry, from 0 to {}",
-                                   name_of(axis), entry, count - 1));
-    }
-    map = map.slice(axis, entry);
+/// A record's entries are chosen as for a picture. Those of any other array have only numbers.
+Index chosen_entry(const Map& map, Axis axis, const std::map<Axis, std::string>& entries) {
+  const std::string& text = entries.at(axis);
+  const char* end = text.data() + text.size();
+  Index entry = -1;
+  const bool is_number = std::from_chars(text.data(), end, entry).ptr == end;
+  if (is_number && entry >= 0 && entry < map.shape()[axis]) return entry;
+  if (is_number || !is_record(map.source())) {
+    throw InputError(fmt::format("--{} {} is not the number of an entry, from 0 to {}",
+                                 name_of(axis), printable(text), map.shape()[axis] - 1));
   }
-  return map;
+  const picture::Subject record{map, map.source().frame().value_or(Frame{})};
+  return picture::Selection(record, entries).index(axis);
+}
+
+Map chosen_entries(const Map& whole, const std::map<Axis, std::string>& entries) {
+  Map part = whole;
+  for (const auto& [axis, text] : entries)
+    part = part.slice(axis, chosen_entry(whole, axis, entries));
+  return part;
 }
 
 Sheets sheets_of(const Map& whole, const ExportRequest& request) {

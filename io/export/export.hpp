@@ -20,8 +20,8 @@ struct ExportRequest {
   std::string output;
   /// One of `part_names`, or empty for the values as they are.
   std::string part;
-  /// The one entry to take along each of these axes.
-  std::map<Axis, Index> at;
+  /// The one entry to take along each of these axes, by its number or by a length with its unit.
+  std::map<Axis, std::string> at;
   /// How many levels a PNG uses.
   std::optional<Index> levels;
   /// The value of a PNG's highest level, with its unit. Empty for a phase that wraps.

@@ -31,6 +31,17 @@ class Export(ProgramTest):
         self.export("E", "-o", "a.npy", "--batch", "1", "--z", "2", "--part", "im")
         np.testing.assert_array_equal(np.load(self.folder / "a.npy"), STACK[1, 2].imag)
 
+    def test_a_plane_is_chosen_by_its_length_as_in_a_picture(self):
+        lens = step("thin_lens", focal_length='"10 mm"')
+        planes = step("propagate", distance=["9.9 mm", "10 mm", "10.2 mm"])
+        stack = self.result_of(
+            setting(8), step("gaussian_beam", waist=8e-6), lens, planes, record()
+        )
+        for z in ("10.2mm", "200um"):
+            self.undula("export", "out.h5", "-o", "a.npy", "--z", z)
+            np.testing.assert_array_equal(np.load(self.folder / "a.npy"), stack[0, 0, 0, 2])
+        self.assert_refused("E -o a.npy --wavelength 1um", "outside")
+
     def test_fits_has_the_coordinates_and_loads_again(self):
         self.export("E", "-o", "a.fits", "--part", "phase")
         with fits.open(self.folder / "a.fits") as file, self.file("a.h5") as result:
