@@ -105,6 +105,19 @@ Contents listed_file(hid_t file) {
 }  // namespace
 }  // namespace hdf5
 
+std::optional<RecordInfo> record_in(const std::filesystem::path& path, const std::string& name) {
+  using namespace hdf5;
+  const std::string place = printable(path.string());
+  const Handle file = guarded<InputError>(place, [&] { return open_file(path); });
+  return guarded<InputError>(place + ":" + printable(name), [&]() -> std::optional<RecordInfo> {
+    const bool is_plain = !name.empty() && name.find('/') == std::string::npos;
+    if (!is_plain || !has_child(file, name)) return std::nullopt;
+    std::optional<RecordInfo> record = read_record_info(open_object(file, name));
+    if (record) record->name = name;
+    return record;
+  });
+}
+
 std::vector<RecordInfo> records_in(const std::filesystem::path& path) {
   using namespace hdf5;
   const std::string place = printable(path.string());

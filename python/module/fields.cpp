@@ -89,9 +89,10 @@ Legend legend_from(nb::handle legend) {
 }
 
 Field make_field(nb::handle samples, nb::handle grid, nb::handle spectrum, nb::handle z,
-                 nb::handle legend, bool may_be_cut) {
-  const Frame frame{grid_from(grid), spectrum_from(spectrum), planes_from(z), legend_from(legend),
-                    may_be_cut};
+                 nb::handle legend, bool may_be_cut, double focus) {
+  const Frame frame{grid_from(grid), spectrum_from(spectrum),
+                    planes_from(z),  legend_from(legend),
+                    may_be_cut,      focus};
   return {array_from(samples), engine::completed(frame)};
 }
 
@@ -204,6 +205,7 @@ void bind_fields(nb::module_& module) {
       .def("z", [](const Field& field) { return planes_to_python(field.frame().z); })
       .def("legend", legend_of)
       .def("may_be_cut", [](const Field& field) { return field.frame().may_be_cut; })
+      .def("focus", [](const Field& field) { return field.frame().focus; })
       .def("precision", [](const Field& field) { return static_cast<int>(field.precision()); })
       .def("device", [](const Field& field) { return static_cast<int>(field.samples().device()); })
       .def("clone", &Field::clone)

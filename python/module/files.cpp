@@ -36,12 +36,14 @@ void bind_hdf5(nb::module_& module) {
     return intensity_to(path, name, write_options(gzip, append));
   });
   module.def("read_field", read_field, released);
-  module.def("quantities_in", [](const Path& path) {
-    nb::dict quantities;
-    for (const RecordInfo& record : io::records_in(path)) {
-      quantities[nb::cast(record.name)] = record.quantity;
-    }
-    return quantities;
+  module.def("quantity_in", [](const Path& path, const std::string& name) {
+    const std::optional<RecordInfo> record = io::record_in(path, name);
+    return record ? nb::cast(record->quantity) : nb::none();
+  });
+  module.def("records_in", [](const Path& path) {
+    nb::list names;
+    for (const RecordInfo& record : io::records_in(path)) names.append(record.name);
+    return names;
   });
   module.def(
       "write_field",

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from undula._core import InputError
-from undula._values import Axis, choose
+from undula._values import Axis, chosen
 
 AXES: tuple[Axis, ...] = ("batch", "wavelength", "polarization", "z", "y", "x")
 #: Rows and columns of a matrix share the polarization axis.
@@ -58,9 +58,13 @@ def as_numpy(samples: NDArray[Any], dtype: DTypeLike | None, copy: bool | None) 
 def named_axes(samples: Any, axes: Sequence[str] | None) -> tuple[str, ...] | None:
     """Those that the user gave, or else the dimensions of a DataArray if they are ours."""
     if axes is not None:
-        return (axes,) if isinstance(axes, str) else tuple(axes)
+        listed = (axes,) if isinstance(axes, str) else axes
+        return tuple(chosen("an axis", axis, _SPLIT_AXES) for axis in listed)
     dims = getattr(samples, "dims", None)
-    return dims if isinstance(dims, tuple) and set(dims) <= set(_SPLIT_AXES) else None
+    if not isinstance(dims, tuple):
+        return None
+    names = tuple(str(name).lower() for name in dims)
+    return names if set(names) <= set(_SPLIT_AXES) else None
 
 
 def default_axes(shape: tuple[int, ...], kind: str = "") -> tuple[str, ...]:
@@ -92,7 +96,6 @@ class Layout:
         if len(self.axes) != len(self.shape):
             raise InputError(f"axes has {len(self.axes)} names, but the shape is {self.shape}")
         for axis in self.axes:
-            choose("an axis", axis, _SPLIT_AXES)
             if self.axes.count(axis) > 1:
                 raise InputError(f"axes names {axis} twice")
         parts = {"polarization", "row", "column"}.intersection(self.axes)

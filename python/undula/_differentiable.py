@@ -22,7 +22,7 @@ from undula._element import Steps, System
 from undula._field import Field, Input, native_input
 from undula._frame import Grid, Legend, Spectrum
 from undula._options import Options
-from undula._values import about, choose
+from undula._values import DEVICES, about, chosen, require_among
 
 #: The names of the input's samples and of the noise's seed among the arguments.
 INPUT, SEED = "input", "seed"
@@ -55,7 +55,7 @@ class Frame:
 
     def field(self, samples: Any) -> _core.Field:
         z = np.zeros((1, 1, 1))
-        return _core.make_field(samples, self.grid, self.spectrum, z, Legend(), False)
+        return _core.make_field(samples, self.grid, self.spectrum, z, Legend(), False, np.inf)
 
 
 class Differentiable:
@@ -65,6 +65,8 @@ class Differentiable:
         self, system: Steps, input: Input, record: str | Sequence[str] | None, options: Options
     ) -> None:
         self.system, self.record, self.options = System(system), record, options
+        if "device" in options:
+            self.options = options | Options(device=chosen("device", options["device"], DEVICES))
         self.input = input.to("cpu") if isinstance(input, Field) else input
         self.frame = Frame.of(input) if isinstance(input, Field) else None
         self.returns_one = record is None or isinstance(record, str)
@@ -82,7 +84,7 @@ class Differentiable:
         self.layouts = self.system._varied().layouts(self.first)
         self._plans[self._key(self.frame, {}), None] = plan
         for name in self.records:
-            choose("record", name, list(plan.records()))
+            require_among("record", name, list(plan.records()))
             if self.records.count(name) > 1:
                 raise InputError(f"record names {name!r} twice")
 
@@ -113,7 +115,7 @@ class Differentiable:
         """The type that an argument is converted to."""
         if name == INPUT and frame is not None:
             return frame.dtype
-        choose("the parameter", name, list(self.first))
+        require_among("the parameter", name, list(self.first))
         if is_complex and not np.iscomplexobj(self.first[name]):
             raise InputError(f"{name}: its first values were real, and these are complex")
         return str(self.first[name].dtype)

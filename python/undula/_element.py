@@ -301,7 +301,7 @@ def vary(element: AnyElement, id: str, keys: str | Sequence[str]) -> AnyElement:
     """
     if not isinstance(element, Element):
         raise InputError(f"vary takes one element, not an object of type {type(element).__name__}")
-    keys = [keys] if isinstance(keys, str) else list(keys)
+    keys = [str(key).lower() for key in ([keys] if isinstance(keys, str) else keys)]
     for key in keys:
         with about(id):
             _named(element, key)

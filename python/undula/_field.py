@@ -34,6 +34,7 @@ from undula._values import (
     Numbers,
     Precision,
     choose,
+    chosen,
     plain,
 )
 
@@ -54,6 +55,7 @@ _ENTRIES = {
     "counts": (1,),
     "value": (1, 2, 3, 4),
 }
+_OF_ARRAYS = {name for name in dir(np.ndarray) if not name.startswith("_")}
 
 
 def _operator(function: Any, is_reflected: bool = False) -> Callable[[Field, Any], Field]:
@@ -96,10 +98,10 @@ class Field(FieldData):
         require_grid(grid)
         array = usable(samples)
         six = Layout.of(array, named_axes(samples, axes)).to_six(array)
-        _require_fit(quantity, six)
+        quantity = _fitting(quantity, six)
         distances = _core.read_distances(plain({"z": z}))
         self._native = _core.make_field(
-            six, grid, as_spectrum(spectrum), distances, Legend(), False
+            six, grid, as_spectrum(spectrum), distances, Legend(), False, math.inf
         )
         self._quantity = quantity
         self._name = ""
@@ -122,14 +124,14 @@ class Field(FieldData):
         """
         array, names = usable(samples), named_axes(samples, axes)
         six = (Layout(AXES, self.shape) if names is None else Layout.of(array, names)).to_six(array)
-        if quantity is None or quantity == self._quantity:
+        if quantity is None or str(quantity).lower() == self._quantity:
             _require_real(self._quantity, six)
             return self._like(self._native.with_samples(six))
-        _require_fit(quantity, six)
+        quantity = _fitting(quantity, six)
         if self.legend.axes != Legend().axes:
             raise InputError(f"the grid of a record of {self._quantity} has no positions")
         frame = self.grid, self.spectrum, self._native.z(), Legend()
-        return _restored(six, frame, quantity, "")
+        return _restored(six, frame, quantity, "", focus=self._native.focus())
 
     def slice(self, axis: Axis, first: int, count: int = 1) -> Field:
         """A view of a part, with the coordinates of that part."""
@@ -268,7 +270,7 @@ class Field(FieldData):
                 f"measure needs the light's amplitudes, and this field holds {self._quantity}; "
                 "measure the field that it came from, or its square root"
             )
-        keys = {"name": quantity, "quantity": quantity, **keys}
+        keys = {"name": str(quantity).lower(), "quantity": quantity, **keys}
         record, _ = native_element("record", keys)
         job = _core.Job([record], self._native, native_options({"device": self.device}))
         return records_from(job.run([])[0], job.records)[keys["name"]]
@@ -298,10 +300,12 @@ class Field(FieldData):
         `view` is one of those in docs/pictures.md; without it, the one that suits the record. `log`
         makes the scale logarithmic, down to `decades` below the peak. `zoom=1` shows the whole
         window. The keywords `x`, `y`, `z`, `polarization`, `wavelength` and `batch` pick an entry
-        along that axis: an int by its number, a length as the nearest.
+        along that axis: an int by its number, a length as the nearest, and a component by its name.
         """
         from undula._plot import Picture
 
+        if isinstance(component := at.get("polarization"), str) and not component.isdigit():
+            at["polarization"] = np.asarray(entries_at(self, "polarization", component))[0]
         picture = Picture(self._pictured(), view, log, decades, zoom, at)
         if ax is not None and figure is not None:
             raise InputError("give plot either ax or figure")
@@ -331,12 +335,19 @@ class Field(FieldData):
             raise TypeError(f"{self!r} is not one real number")
         return float((self if self.device == "cpu" else self.to("cpu")).samples.item())
 
+    def __complex__(self) -> complex:
+        """The same for light, such as the sample that `sel(x=0, y=0)` picks."""
+        if math.prod(self.shape) != 1:
+            raise TypeError(f"{self!r} is not one number")
+        return complex((self if self.device == "cpu" else self.to("cpu")).samples.item())
+
     # Type checkers would take any name for an attribute.
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
             is_measured = name in PARAMETERS["record"]["quantity"].choices
-            hint = f'; use measure("{name}")' if is_measured else ""
+            hint = f"; its array has it, as samples.{name}" if name in _OF_ARRAYS else ""
+            hint = f'; use measure("{name}")' if is_measured else hint
             raise AttributeError(f"a Field has no attribute {name!r}{hint}", name=name, obj=self)
 
     def __dlpack__(self, **arguments: Any) -> Any:
@@ -353,6 +364,7 @@ class Field(FieldData):
             self._quantity,
             self._name,
             self._native.may_be_cut(),
+            self._native.focus(),
         )
 
     def __repr__(self) -> str:
@@ -420,9 +432,9 @@ def _require_real(quantity: str, samples: Any) -> None:
         )
 
 
-def _require_fit(quantity: str, samples: Any) -> None:
-    """Refuses a quantity that is unknown, or that samples of six axes cannot be."""
-    choose("quantity", quantity, list(_ENTRIES))
+def _fitting(given: str, samples: Any) -> str:
+    """The quantity of this name. It is refused if samples of six axes cannot be of it."""
+    quantity = chosen("quantity", given, list(_ENTRIES))
     _require_real(quantity, samples)
     entries, allowed = samples.shape[AXES.index("polarization")], _ENTRIES[quantity]
     if entries not in allowed:
@@ -430,6 +442,7 @@ def _require_fit(quantity: str, samples: Any) -> None:
             f"the samples have {entries} entries along polarization, and those of {quantity} have "
             + " or ".join(map(str, allowed))
         )
+    return quantity
 
 
 def _restored(
@@ -438,5 +451,6 @@ def _restored(
     quantity: str,
     name: str,
     may_be_cut: bool = False,
+    focus: float = math.inf,
 ) -> Field:
-    return Field._of(_core.make_field(samples, *frame, may_be_cut), quantity, name)
+    return Field._of(_core.make_field(samples, *frame, may_be_cut, focus), quantity, name)

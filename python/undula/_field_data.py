@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -84,3 +85,9 @@ class FieldData:
         """The distances travelled. As (batch, wavelength, z), if they vary along more than z."""
         distances = self._native.z()
         return distances[0, 0] if distances.shape[:2] == (1, 1) else distances
+
+    @property
+    def focus(self) -> float | None:
+        """The z of the nominal focus, from which plots count. None if there is none."""
+        z = self._native.focus()
+        return z if math.isfinite(z) else None

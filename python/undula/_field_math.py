@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ from undula._arrays import AXES, usable
 from undula._core import InputError
 from undula._field_data import FieldData
 from undula._frame import Grid, Legend, Spectrum, adopted
-from undula._values import Number, Whole, about, choose, read_number
+from undula._values import Number, Whole, about, choose, chosen, read_number
 
 #: Entries along one axis, by their numbers or by their coordinates.
 Entries: TypeAlias = Whole | slice | Sequence[Whole] | NDArray[Any]
@@ -42,7 +43,7 @@ def computed(function: Any, operands: Sequence[Any], values: Any) -> tuple[_core
         legend = Legend(legend.axes, legend.axis_units, "rad" if quantity == "phase" else "")
     may_be_cut = any(each._native.may_be_cut() for each in fields)
     frame = model.grid, model.spectrum, model._native.z(), legend
-    return _core.make_field(usable(values), *frame, may_be_cut), quantity
+    return _core.make_field(usable(values), *frame, may_be_cut, model._native.focus()), quantity
 
 
 def _is_light(field: FieldData) -> bool:
@@ -92,6 +93,7 @@ def require_same_coordinates(first: FieldData, second: FieldData) -> None:
 def part_of(field: FieldData, axis: str, entries: Entries) -> _core.Field:
     """A view, unless the entries are a list."""
     dimension = choose("the axis", axis, AXES)
+    axis = AXES[dimension]
     length = field.shape[dimension]
     try:
         numbers = np.atleast_1d(np.arange(length)[entries])  # type: ignore[index]
@@ -106,7 +108,8 @@ def part_of(field: FieldData, axis: str, entries: Entries) -> _core.Field:
         return field._native.slice(dimension, int(numbers[0]), len(numbers))
     picked = entries if isinstance(entries, slice) else numbers
     samples = field.samples[(slice(None),) * dimension + (picked,)]
-    return _core.make_field(samples, *_frame_at(field, axis, numbers), field._native.may_be_cut())
+    frame = _frame_at(field, axis, numbers)
+    return _core.make_field(samples, *frame, field._native.may_be_cut(), field._native.focus())
 
 
 def _frame_at(
@@ -140,12 +143,14 @@ def _thinned(grid: Grid, half: int, numbers: NDArray[Any]) -> Grid:
 
 def entries_at(field: FieldData, axis: str, places: Places) -> Entries:
     """The nearest entry to each place, or all those from a slice's start to its stop."""
-    choose("the axis", axis, AXES)
+    axis = chosen("the axis", axis, AXES)
     if axis == "batch":
         return places  # type: ignore[return-value]
     if axis == "polarization":
         usual = ("S0", "S1", "S2", "S3") if field.quantity == "stokes" else ("x", "y", "z")
         names = field.legend.entries or (usual[: field.shape[2]] if field.shape[2] > 1 else ())
+        if not names and any(isinstance(each, str) for each in _listed(places)):
+            raise InputError("the field has a single entry along polarization, without a name")
         return [choose(axis, n, names) if isinstance(n, str) else n for n in _listed(places)]
     coordinates = _coordinates(field, axis)
     spacing = np.abs(np.diff(coordinates)).max(initial=0)
@@ -166,8 +171,16 @@ def _listed(places: Any) -> list[Any]:
 
 
 def _read(field: FieldData, axis: str, place: Number) -> float:
-    units: Mapping[str, str] = dict(zip("xy", field.legend.axis_units, strict=True))
-    return read_number(place, "length" if units.get(axis, "m") == "m" else "")
+    """A far field's coordinates are sines, which an angle with its unit may stand for."""
+    if axis == "wavelength" and isinstance(place, str):
+        return Spectrum(place).wavelengths[0]
+    if axis not in ("x", "y"):
+        return read_number(place, "length")
+    half, legend = "xy".index(axis), field.legend
+    is_sine = legend.axes[half].startswith("direction") and legend.axis_units[half] == "1"
+    if is_sine and isinstance(place, str):
+        return math.sin(read_number(place, "angle"))
+    return read_number(place, "length" if legend.axis_units[half] == "m" else "")
 
 
 def _coordinates(field: FieldData, axis: str) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from undula import _core
 from undula._core import InputError, Output
 from undula._field import Field, require_field
-from undula._values import FilePath, about, choose
+from undula._values import FilePath, choose
 
 Compression: TypeAlias = Literal["none", "gzip"]
 
@@ -17,14 +17,17 @@ def is_gzip(compression: Compression) -> bool:
     return choose("compression", compression, ("none", "gzip")) == 1
 
 
-def read_field(path: FilePath, name: str) -> Field:
-    """All of a record of a result file, with its coordinates."""
-    quantities = _core.quantities_in(fspath(path))
-    with about(str(path)):
-        if not quantities:
-            raise InputError("the file has no records; read_map takes its datasets")
-        choose("the record", name, list(quantities))
-    return Field._of(_core.read_field(fspath(path), name), quantities[name], name)
+def read_field(path: FilePath, name: str | None = None) -> Field:
+    """All of a record of a result file, with its coordinates. A single record needs no name."""
+    quantity = None if name is None else _core.quantity_in(fspath(path), str(name))
+    if name is None or quantity is None:
+        names = _core.records_in(fspath(path))
+        if name is None and len(names) == 1:
+            return read_field(path, names[0])
+        if not names:
+            raise InputError(f"{path}: the file has no records; read_map takes its datasets")
+        raise InputError(f"{path}: the record is {name!r}, and must be one of: {', '.join(names)}")
+    return Field._of(_core.read_field(fspath(path), name), quantity, name)
 
 
 def write_field(

@@ -21,7 +21,7 @@ from undula._values import (
     Sampling,
     ValuePair,
     WholePair,
-    choose,
+    chosen,
     plain,
 )
 
@@ -164,11 +164,10 @@ class Setting:
     ) -> None:
         if grid is not None:
             require_grid(grid)
-        choose("precision", precision, PRECISIONS)
         object.__setattr__(self, "grid", grid)
         object.__setattr__(self, "spectrum", None if spectrum is None else as_spectrum(spectrum))
-        object.__setattr__(self, "precision", precision)
-        object.__setattr__(self, "sampling", SAMPLINGS[choose("sampling", sampling, SAMPLINGS)])
+        object.__setattr__(self, "precision", chosen("precision", precision, PRECISIONS))
+        object.__setattr__(self, "sampling", chosen("sampling", sampling, SAMPLINGS))
         object.__setattr__(self, "accuracy", accuracy)
         object.__setattr__(self, "grid_limit", grid_limit)
         object.__setattr__(self, "paraxial", paraxial)

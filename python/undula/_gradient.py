@@ -15,7 +15,7 @@ from undula._field import Field, native_field, records_from
 from undula._maps import Map, StoredMap
 from undula._parameters import Parameter
 from undula._report import Report, report_from
-from undula._values import about, choose
+from undula._values import about, require_among
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -31,7 +31,7 @@ class Varied:
         self._found = found
 
     def unit(self, name: str) -> str:
-        choose("the parameter", name, list(self._found))
+        require_among("the parameter", name, list(self._found))
         return self._found[name][0].unit
 
     def names(self) -> list[str]:
@@ -63,7 +63,7 @@ def native_cotangents(
 ) -> Arrays:
     natives = {}
     for name, cotangent in cotangents.items():
-        choose("the record", name, list(shapes))
+        require_among("the record", name, list(shapes))
         with about(f"the cotangent of {name!r}"):
             natives[name] = Layout(AXES, shapes[name]).to_six(cotangent)
     return natives
@@ -93,7 +93,7 @@ class GradientPlan:
         """Takes values of the parameter's shape, in SI units."""
         with self._lock:
             current = self._native.parameters()
-            choose("the parameter", name, list(current))
+            require_among("the parameter", name, list(current))
             with about(name):
                 six = self._varied.layout(name, current[name].shape).to_six(values)
             self._native.set(name, six)

@@ -19,7 +19,7 @@ from undula._values import (
     Number,
     Table,
     ValuePair,
-    choose,
+    chosen,
     in_scene,
     plain,
 )
@@ -60,8 +60,7 @@ class Map:
         self._place: dict[str, Any] = {}
         if pitch is not None:
             grid = Grid(1, pitch, 0 if center is None else center)
-            name = str(interpolation or "cubic").lower()
-            choose("interpolation", name, _INTERPOLATIONS)
+            name = chosen("interpolation", interpolation or "cubic", _INTERPOLATIONS)
             self._place = {"pitch": grid.pitch, "center": grid.center}
             self._place |= {"interpolation": name} if interpolation else {}
         elif center is not None or interpolation is not None:

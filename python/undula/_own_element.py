@@ -120,7 +120,7 @@ class OwnElement(Element):
         blank = _core.own_element(
             re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", type(self).__name__).lower(),
             [(each.name, each.kind, each.unit) for each in self._parameters.values()],
-            ROLES.index(self.role),
+            choose("role", self.role, ROLES),
             works_in_run,
             work.in_run if works_in_run else work.in_plan,
         )

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +19,8 @@ from undula._values import Number
 _PANEL_INCHES = 3.6
 #: Room beside and below a panel, for its labels and its colour bar.
 _MARGIN_INCHES = (1.8, 0.9)
+#: The plain constrained layout can push the labels of a panel with a fixed aspect off the figure.
+_LAYOUT: Final = "compressed"
 
 
 class Picture:
@@ -50,7 +52,7 @@ class Picture:
             # Only here, since pyplot chooses a back end and keeps its figures alive.
             from matplotlib import pyplot
 
-            figure = pyplot.figure(figsize=self._inches(), layout="constrained")
+            figure = pyplot.figure(figsize=self._inches(), layout=_LAYOUT)
         figure.suptitle(self._heading, parse_math=False)
         for number, panel in enumerate(self._panels):
             _draw_panel(figure.add_subplot(self._rows, self._columns, number + 1), panel)
@@ -71,7 +73,7 @@ class Picture:
 
     def as_png(self) -> bytes:
         file = io.BytesIO()
-        self.in_figure(Figure(self._inches(), layout="constrained")).savefig(file, format="png")
+        self.in_figure(Figure(self._inches(), layout=_LAYOUT)).savefig(file, format="png")
         return file.getvalue()
 
     def _inches(self) -> tuple[float, float]:

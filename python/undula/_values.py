@@ -6,7 +6,7 @@ import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ Precision: TypeAlias = Literal["single", "double"]
 Sampling: TypeAlias = Literal["auto", "grid"]
 Device: TypeAlias = Literal["cpu", "cuda"]
 FilePath: TypeAlias = str | os.PathLike[str]
+Name = TypeVar("Name", bound=str)
 
 # Each in the order of the library's enumeration.
 PRECISIONS: tuple[Precision, ...] = ("single", "double")
@@ -66,10 +67,23 @@ def read_number(value: Number, unit: str) -> float:
 
 
 def choose(key: str, name: object, names: Sequence[str]) -> int:
-    """The place of `name` among the `names` that the argument `key` may take."""
+    """The place of `name`, in any letter case, among the `names` that the argument `key` takes."""
+    folded = [each.lower() for each in names]
+    if isinstance(name, str) and name not in names and name.lower() in folded:
+        return folded.index(name.lower())
+    require_among(key, name, names)
+    return names.index(name)
+
+
+def chosen(key: str, name: object, names: Sequence[Name]) -> Name:
+    """That entry of `names` itself."""
+    return names[choose(key, name, names)]
+
+
+def require_among(key: str, name: object, names: Sequence[str]) -> None:
+    """For the names that users give to their records and parameters, which keep their case."""
     if name not in names:
         raise InputError(f"{key} is {name!r}, and must be one of: {', '.join(names)}")
-    return names.index(name)
 
 
 def plain(value: object) -> Any:

@@ -33,13 +33,15 @@ def as_data_array(field: FieldData) -> xarray.DataArray:
         labels = {"units": legend.axis_units[half], "long_name": legend.axes[half]}
         coordinates[axis] = (axis, grid._coordinates(half, lengths[axis]), labels)
 
-    attributes = {
+    attributes: dict[str, Any] = {
         "quantity": field.quantity,
         "pitch": grid.pitch,
         "center": grid.center,
         "weights": spectrum.weights,
         "index": spectrum.index,
     }
+    if field.focus is not None:
+        attributes["focus"] = field.focus
     if legend.units:
         attributes["units"] = legend.units
     return xarray.DataArray(field.samples, coordinates, AXES, field._name or None, attributes)

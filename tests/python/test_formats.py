@@ -26,6 +26,8 @@ def test_units_of_time_power_and_energy():
     assert undula.PhaseMask(phase="0.5 Waves").phase == np.pi
     wavelengths = undula.Spectrum(undula.linspace("1 eV", "2 eV", 3)).wavelengths
     np.testing.assert_allclose(wavelengths, 1.239841984e-6 / np.array([1, 1.5, 2]), rtol=1e-9)
+    light = undula.PlaneWave()(undula.Grid(2, "4 um"), wavelengths)
+    assert light.sel(wavelength="1.5 eV").wavelengths == wavelengths[1]
 
 
 def test_appended_records_keep_their_scales_and_their_warnings(tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from specimens import CENTER, GRID, beam
+from specimens import CENTER, GRID, WAVELENGTH, beam
 
 import undula
 
@@ -98,3 +98,21 @@ def test_a_notebook_gets_a_picture_or_a_number():
     power = beam().measure("power")
     assert power._repr_png_() is None
     assert "power 6.283" in repr(power)
+
+
+@pytest.mark.parametrize("view", ["intensity", "stokes"])
+def test_all_labels_lie_within_the_figure(view, random):
+    samples = 1e-7 * random.random((2, 17, 16)) ** 6 + 0j
+    grid, axes = undula.Grid((16, 17), "200 um"), ["polarization", "y", "x"]
+    light = undula.Field(samples, grid, WAVELENGTH, axes=axes)
+    figure = light.measure("field", name="spot").plot(view, log=True)
+    figure.canvas.draw()
+    drawn = figure.get_tightbbox()
+    assert np.all(drawn.min >= 0) and np.all(drawn.max <= figure.get_size_inches())
+
+
+def test_a_component_is_chosen_by_its_name():
+    light = beam(polarization=(0.6, 0.8j))
+    assert light.plot("phase", polarization="y").axes[0].get_title() == "Ey"
+    ex, ey = (complex(light.sel(x=0, y=0, polarization=name)) for name in "xy")
+    assert ey / ex == pytest.approx(0.8j / 0.6)

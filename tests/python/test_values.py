@@ -1,4 +1,4 @@
-"""Ranges and materials."""
+"""Ranges, materials and the letter case of names."""
 
 import pickle
 import tomllib
@@ -132,3 +132,59 @@ def test_a_formula_of_a_scene_can_be_used_but_not_saved():
     assert plate.index.index("1 um") == pytest.approx(1.504)
     with pytest.raises(undula.InputError, match="index: the Cauchy formula .* written again"):
         saved(plate)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda index: undula.ThinSample(index, thickness="3 um"),
+        lambda index: undula.Multislice(index, slice_thickness="3 um", model="split_step"),
+    ],
+)
+@pytest.mark.parametrize("given", ["n-bk7", Material("N-BK7"), {"nd": 1.5168, "abbe": 64.17}])
+def test_a_sample_takes_a_material_for_its_index(make, given):
+    """The indices are SCHOTT's at the F and the C line."""
+    wavelengths, indices = np.array([486.1327e-9, 656.2725e-9]), np.array([1.52238, 1.51432])
+    setting = undula.Setting(undula.Grid((5, 4), "4 um"), wavelengths)
+    sample = pickle.loads(pickle.dumps(make(given)))
+    assert sample.index == Material(given)
+    undula.write_scene("scene.toml", [undula.PlaneWave(), sample, undula.Record("out")], setting)
+    behind = undula.run("scene.toml")["out"].isel(x=2, y=2)
+    cycles = ((indices - 1) * 3e-6 + behind.z) / wavelengths
+    assert_close(behind.squeeze(), np.exp(2j * np.pi * cycles), 3e-3)
+
+
+def test_a_material_for_a_map_is_refused_where_it_has_no_index():
+    sample = undula.ThinSample("N-BK7", thickness="3 um")
+    with pytest.raises(undula.InputError, match=r"step 2 \(thin_sample\).*N-BK7"):
+        undula.System([undula.PlaneWave(), sample])(GRID, "10 um")
+    with pytest.raises(undula.InputError, match="N-BK7 is a material"):
+        undula.System(undula.vary(sample, "glass", "index")).gradient(beam())
+    with pytest.raises(undula.InputError, match='nearest is "N-BK7"'):
+        undula.ThinSample("N-BK77", thickness="3 um")
+
+
+def test_the_geometries_of_a_metasurface_take_units():
+    keys = {"pitch": "5 um", "transmission": np.array([[1, 1j, -1]])}
+    widths = linspace("60 nm", "0.1 um", 3)
+    surface = undula.Metasurface(np.full((36, 45), 80e-9), geometries=widths, **keys)
+    assert_close(surface(beam(), sampling="grid").isel(x=22, y=18) / beam().isel(x=22, y=18), 1j)
+
+
+def test_choices_take_any_letter_case():
+    setting = undula.Setting(GRID, WAVELENGTH, "Double", sampling="GRID")
+    assert setting == undula.Setting(GRID, WAVELENGTH, "double", sampling="grid")
+    assert undula.PlaneWave()(setting, device="CPU").precision == "double"
+    samples, axes = np.arange(4 * 36 * 45.0).reshape(4, 36, 45), ["Polarization", "Y", "X"]
+    stokes = undula.Field(samples, GRID, WAVELENGTH, axes=axes, quantity="Stokes").to("Single")
+    assert (stokes.quantity, stokes.precision) == ("stokes", "single")
+    part = stokes.sel(Polarization="s2").isel(X=slice(0, 6, 2)).sum("Y")
+    assert part.grid.pitch[0] == 2 * GRID.pitch[0]
+    assert np.array_equal(part.squeeze(), samples[2, :, :6:2].sum(0))
+    lens = undula.vary(undula.ThinLens("1 m"), "Lens", "Focal_Length")
+    assert list(undula.System(lens).gradient(beam()).parameters) == ["Lens/focal_length"]
+    # A name of the user's own keeps its case.
+    undula.write_field("out.h5", "Spot", stokes, compression="GZip")
+    assert undula.read_field("out.h5").quantity == "stokes"
+    with pytest.raises(undula.InputError, match="must be one of: Spot"):
+        undula.read_field("out.h5", "spot")
