@@ -1,6 +1,7 @@
 // The Rayleigh–Sommerfeld sum far from a small source, at any angle. Seen from an output point r′,
 // the response over the input is a plane wave of frequency ν(r′) times a slow remainder G(r, r′).
-// A few products aₖ(r)·G(rₖ, r′) match G, and each is one non-uniform FFT.
+// A few products aₖ(r)·G(rₖ, r′) match G, and each is one non-uniform FFT. A larger source is cut
+// into tiles, which all share those products.
 #include <Eigen/Core>
 
 #include <algorithm>
@@ -19,6 +20,7 @@ using Point = Pair<double>;
 
 constexpr Index nodes = 16;  // Chebyshev nodes on each axis.
 constexpr Index most_terms = 48;
+constexpr Index most_tiles = 400;
 
 /// Chebyshev node `number` of `count`, on [−1, 1].
 double chebyshev(Index number, Index count) {
@@ -49,6 +51,13 @@ class FarResponse {
   }
 
   Point relative(Point absolute) const { return {absolute.x - origin_.x, absolute.y - origin_.y}; }
+
+  /// The same response for an input that lies elsewhere, with the same remainder.
+  FarResponse moved_to(Point center) const {
+    FarResponse moved = *this;
+    moved.origin_ = center;
+    return moved;
+  }
 
   /// The frequency of the envelope that goes from `input` to `output`.
   Point frequency(Point input, Point output) const {
@@ -281,6 +290,102 @@ Geometry working_leg(Geometry geometry, const Scheme& scheme) {
   return geometry;
 }
 
+/// One of so many equal tiles of a sampling. The last may reach past its end.
+GridAxis tile_of(const GridAxis& whole, Index tiles, Index number) {
+  const Index size = (whole.size + tiles - 1) / tiles;
+  return {size, whole.pitch, whole.at(number * size + size / 2)};
+}
+
+/// One tile in the middle of the input, with all the output that any tile sees.
+Geometry typical_tile(Geometry geometry, Pair<Index> tiles) {
+  for (const Axis axis : transverse_axes) {
+    GridAxis& sampling = geometry.from[axis].sampling;
+    if (tiles[axis] == 1) continue;
+    const double width = GridAxis(geometry.to, axis).span().width() + sampling.window().width();
+    geometry.to.size[axis] = 3;
+    geometry.to.pitch[axis] = width / 2;
+    sampling.size = tile_of(sampling, tiles[axis], 0).size;
+  }
+  return geometry;
+}
+
+/// The scheme with the fewest tiles that an expansion serves.
+Estimate with_tiles(Scheme scheme, const Geometry& fine, double best_cost) {
+  // No tile is cut off for fewer terms than this.
+  constexpr double few_terms = 16;
+  const Pair<double> widths{fine.from.x.sampling.window().width(),
+                            fine.from.y.sampling.window().width()};
+  for (Index across = 1;; across += (across + 1) / 2) {
+    for (const Axis axis : transverse_axes) {
+      const double share = widths[axis] / std::max(widths.x, widths.y);
+      scheme.tiles[axis] = std::lround(std::ceil(share * static_cast<double>(across)));
+    }
+    const Geometry tile = typical_tile(fine, scheme.tiles);
+    const Index count = scheme.tiles.x * scheme.tiles.y;
+    const double one_term =
+        static_cast<double>(count) *
+        (ScatteredSpectrum::cost({tile.from.x.sampling.size, tile.from.y.sampling.size},
+                                 fine.to.size, fine.tolerance) +
+         sampling_cost * fine.to.size.x * fine.to.size.y);
+    if (count > most_tiles || (count > 1 && few_terms * one_term > best_cost)) return {};
+    if (const auto expansion = expand_remainder(FarResponse(tile), fine.tolerance)) {
+      return {scheme, one_term * (2 + std::ssize(expansion->anchors)),
+              4.0 * fine.from.x.sampling.size * fine.from.y.sampling.size};
+    }
+  }
+}
+
+/// `make(plane)` returns a function of that plane's response and of a point relative to its input.
+template <class Make>
+PerPlane<Pattern> patterns_of(const PerPlane<FarResponse>& responses, const Make& make) {
+  return tabulate(responses.shape(), [&](const Position& plane) {
+    return Pattern([response = responses.at(plane), value = make(plane)](double x, double y) {
+      return value(response, response.relative({x, y}));
+    });
+  });
+}
+
+/// The sum over one tile, without the response from its centre. `factors` has each aₖ.
+Signal sum_over_tile(const Signal& samples, const Grid& tile, const Geometry& any,
+                     const PerPlane<FarResponse>& responses, const PerPlane<Expansion>& expansions,
+                     const std::vector<Signal>& factors) {
+  const auto frequencies = patterns_of(responses, [](const Position&) {
+    return [](const FarResponse& response, Point output) {
+      const Point frequency = response.frequency({}, output);
+      return Complex(frequency.x, frequency.y);
+    };
+  });
+  const ScatteredSpectrum spectrum(tile, any.to, frequencies, any.tolerance);
+  const Signal source = samples * sample(tile, patterns_of(responses, [](const Position&) {
+                                           return std::mem_fn(&FarResponse::common);
+                                         }));
+  Signal total;
+  for (Index term = 0; term < std::ssize(factors); ++term) {
+    const auto weights = patterns_of(responses, [&](const Position& plane) {
+      const std::vector<Point>& anchors = expansions.at(plane).anchors;
+      return [anchor = term < std::ssize(anchors) ? anchors[term] : Point()](
+                 const FarResponse& response, Point output) {
+        return response.remainder(anchor, output);
+      };
+    });
+    const Signal part = spectrum(source * factors[term]) * sample(any.to, weights);
+    total = term == 0 ? part : total + part;
+  }
+  return total;
+}
+
+Signal samples_of_tile(Signal whole, const Grid& tile, Pair<Index> number) {
+  for (const Axis axis : transverse_axes) {
+    const Index size = tile.size[axis];
+    if (size == whole.shape()[axis]) continue;
+    BandedMatrix band{.axis = axis, .weights = std::vector(size, 1.0)};
+    for (Index sample = 0; sample < size; ++sample)
+      band.first.push_back(number[axis] * size + sample);
+    whole = resample(whole, std::move(band));
+  }
+  return whole;
+}
+
 }  // namespace
 
 Estimate estimate_far_field(const Geometry& geometry, double best_cost) {
@@ -296,11 +401,7 @@ Estimate estimate_far_field(const Geometry& geometry, double best_cost) {
     const double one_term = ScatteredSpectrum::cost(size, geometry.to.size, geometry.tolerance) +
                             sampling_cost * geometry.to.size.x * geometry.to.size.y;
     if (3 * one_term > best_cost) break;
-    const FarResponse response(fine);
-    if (!band_edges(fine, response)) continue;
-    const std::optional<Expansion> expansion = expand_remainder(response, geometry.tolerance);
-    if (!expansion) break;
-    return {scheme, one_term * (2 + std::ssize(expansion->anchors)), 4.0 * size.x * size.y};
+    if (band_edges(fine, FarResponse(fine))) return with_tiles(scheme, fine, best_cost);
   }
   return {};
 }
@@ -311,67 +412,48 @@ Propagated to_far_field(const Light& light, const Scheme& scheme,
       each(coarse, [&](const Geometry& geometry) { return working_leg(geometry, scheme); });
   const Geometry& any = geometries.values().front();
   const Pair<GridAxis> rulers{any.from.x.sampling, any.from.y.sampling};
-  const Grid grid{{rulers.x.size, rulers.y.size},
-                  {rulers.x.pitch, rulers.y.pitch},
-                  {rulers.x.center, rulers.y.center}};
-  const PerPlane<Expansion> expansions = kept_expansions(light, geometries);
-  const auto on = [&](const auto& make) {
-    return tabulate(geometries.shape(), [&](const Position& plane) {
-      const FarResponse response(geometries.at(plane));
-      return Pattern([response, value = make(plane)](double x, double y) {
-        return value(response, response.relative({x, y}));
-      });
-    });
+  const auto typical =
+      each(geometries, [&](const Geometry& whole) { return typical_tile(whole, scheme.tiles); });
+  const PerPlane<Expansion> expansions = kept_expansions(light, typical);
+  const auto tile_at = [&](Pair<Index> number) {
+    return grid_of(
+        {tile_of(rulers.x, scheme.tiles.x, number.x), tile_of(rulers.y, scheme.tiles.y, number.y)});
   };
-  const auto frequencies = on([](const Position&) {
-    return [](const FarResponse& response, Point output) {
-      const Point frequency = response.frequency({}, output);
-      return Complex(frequency.x, frequency.y);
-    };
-  });
-  const ScatteredSpectrum spectrum(grid, any.to, frequencies, any.tolerance);
-  const Signal source = refined_envelope(light, rulers, any.tolerance) *
-                        sample(grid, on([](const Position&) {
-                                 return [](const FarResponse& response, Point input) {
-                                   return response.common(input);
-                                 };
-                               }));
+  std::vector<Signal> factors(
+      greatest(expansions, [](const Expansion& some) { return some.factors.cols(); }));
+  for (Index term = 0; term < std::ssize(factors); ++term)
+    factors[term] = factor_of(tile_at(0), expansions, term);
 
-  Propagated propagated{.padded = spectrum.padded()};
-  const Index terms =
-      greatest(expansions, [](const Expansion& some) { return some.factors.cols(); });
-  for (Index term = 0; term < terms; ++term) {
-    const Signal weight =
-        sample(any.to, on([&](const Position& plane) {
-                 const std::vector<Point>& anchors = expansions.at(plane).anchors;
-                 return [anchor = term < std::ssize(anchors) ? anchors[term] : Point()](
-                            const FarResponse& response, Point output) {
-                   return response.remainder(anchor, output);
-                 };
-               }));
-    const Signal part = spectrum(source * factor_of(grid, expansions, term)) * weight;
-    propagated.envelope = term == 0 ? part : propagated.envelope + part;
-  }
-
+  Propagated propagated{.padded = Gridding(tile_at(0), any.tolerance).padded};
   propagated.boxes = each(geometries, [](const Geometry& geometry) {
     return Pair<PhaseSpaceBox>{line_at_output(geometry, Axis::x),
                                line_at_output(geometry, Axis::y)};
   });
-  propagated.envelope =
-      propagated.envelope *
-      sample(any.to, on([&](const Position& plane) {
-               const Geometry& geometry = geometries.at(plane);
-               return [edges = *band_edges(geometry, FarResponse(geometry)),
-                       boxes = propagated.boxes.at(plane),
-                       origin = grid.center](const FarResponse& response, Point output) {
-                 const Point frequency = response.frequency({}, output);
-                 if (std::abs(frequency.x) > edges.x || std::abs(frequency.y) > edges.y)
-                   return Complex();
-                 return response.from_center(output) *
-                        turn(-boxes.x.carrier.cycles(output.x + origin.x) -
-                             boxes.y.carrier.cycles(output.y + origin.y));
-               };
-             }));
+  const auto edges = each(geometries, [](const Geometry& geometry) {
+    return *band_edges(geometry, FarResponse(geometry));
+  });
+  const Signal whole = refined_envelope(light, rulers, any.tolerance);
+  for (Index count = 0; count < scheme.tiles.x * scheme.tiles.y; ++count) {
+    const Pair<Index> number{count % scheme.tiles.x, count / scheme.tiles.x};
+    const Grid tile = tile_at(number);
+    const auto responses =
+        each(typical, [&](const Geometry& one) { return FarResponse(one).moved_to(tile.center); });
+    const auto from_center = patterns_of(responses, [&](const Position& plane) {
+      return [edge = edges.at(plane), boxes = propagated.boxes.at(plane), origin = tile.center,
+              of_whole = FarResponse(geometries.at(plane))](const FarResponse& response,
+                                                            Point output) {
+        const Point place{output.x + origin.x, output.y + origin.y};
+        const Point frequency = of_whole.frequency({}, of_whole.relative(place));
+        if (std::abs(frequency.x) > edge.x || std::abs(frequency.y) > edge.y) return Complex();
+        return response.from_center(output) *
+               turn(-boxes.x.carrier.cycles(place.x) - boxes.y.carrier.cycles(place.y));
+      };
+    });
+    const Signal part = sum_over_tile(samples_of_tile(whole, tile, number), tile, any, responses,
+                                      expansions, factors) *
+                        sample(any.to, from_center);
+    propagated.envelope = count == 0 ? part : propagated.envelope + part;
+  }
   return propagated;
 }
 

@@ -154,6 +154,8 @@ std::string reason_for(const Scheme& scheme, Method method) {
     reason +=
         fmt::format("; it is oversampled {} × {}", scheme.oversampling.x, scheme.oversampling.y);
   }
+  if (scheme.tiles != Pair<Index>(1))
+    reason += fmt::format("; the input is cut into {} × {} tiles", scheme.tiles.x, scheme.tiles.y);
   if (scheme.split) reason += "; its peak is integrated apart";
   return reason;
 }

@@ -53,6 +53,8 @@ struct Scheme {
   bool split = false;
   /// For the far field: the part of the input that holds the light, before it is refined.
   Pair<GridAxis> source = {};
+  /// It is cut into so many tiles, each of which is small as seen from the output.
+  Pair<Index> tiles = 1;
 
   bool operator==(const Scheme&) const = default;
 };
