@@ -1,5 +1,6 @@
 #include "undula/optics/toolkit/redirection.hpp"
 
+#include "optics/toolkit/gridding.hpp"
 #include "undula/engine/sampling.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/collins.hpp"
@@ -50,17 +51,47 @@ Point rest_of_law(const Turn& turn, Point sines) {
 }
 
 /// The light that leaves at a place has come where the transpose of the slopes takes that place.
-Point sines_at(const Turn& turn, Point place) {
-  const auto along = [&](Axis axis) {
-    const double start = turn.slopes.x[axis] * place.x + turn.slopes.y[axis] * place.y;
-    return turn.wavelength * turn.rays.wavefront[axis].frequency_at(start);
-  };
-  return {along(Axis::x), along(Axis::y)};
+Point start_of(const Pair<Point>& slopes, Point place) {
+  return {slopes.x.x * place.x + slopes.y.x * place.y, slopes.x.y * place.x + slopes.y.y * place.y};
 }
 
-/// That rest adds a phase to each ray, to first order in the eikonal.
+/// The inverse of that.
+Point end_of(const Pair<Point>& slopes, Point start) {
+  const double area = determinant_of(slopes);
+  return {(slopes.y.y * start.x - slopes.y.x * start.y) / area,
+          (slopes.x.x * start.y - slopes.x.y * start.x) / area};
+}
+
+Point sines_at(const Turn& turn, Point start) {
+  return {turn.wavelength * turn.rays.wavefront.x.frequency_at(start.x),
+          turn.wavelength * turn.rays.wavefront.y.frequency_at(start.y)};
+}
+
+/// Where the ray of the wavefront that leaves at a place has come. The slopes are those of that ray
+/// itself, and the linear part serves a ray that does not leave.
+Point true_start_of(const Turn& turn, Point place) {
+  Point start = start_of(turn.slopes, place);
+  for (int pass = 0; pass < 2; ++pass) {
+    const Point better = start_of(slopes_of_law(turn.law, sines_at(turn, start)), place);
+    if (std::isnan(better.x + better.y)) break;
+    start = better;
+  }
+  return start;
+}
+
+/// The cycles that the rest adds to the ray that has come at `start` and leaves at a place. They
+/// are stationary at the true start.
+double aberration_of(const Turn& turn, Point place, Point start) {
+  const Point linear = start_of(turn.slopes, place);
+  const Point sines = sines_at(turn, start);
+  return (dot(place, rest_of_law(turn, sines)) -
+          dot(minus(sines, sines_at(turn, linear)), minus(start, linear)) / 2) /
+         turn.wavelength;
+}
+
+/// The same to first order in the eikonal.
 double aberration_of(const Turn& turn, Point place) {
-  return dot(place, rest_of_law(turn, sines_at(turn, place))) / turn.wavelength;
+  return aberration_of(turn, place, start_of(turn.slopes, place));
 }
 
 /// The greatest |function(corner)| of the lit rectangle.
@@ -212,6 +243,112 @@ Light sheared(Light light, const PerPlane<Turn>& turns) {
         });
   }
   return light;
+}
+
+/// Where the ray has come that the linear part takes to have come at `linear`.
+Point displaced(const Turn& turn, Point linear) {
+  return true_start_of(turn, end_of(turn.slopes, linear));
+}
+
+/// The most by which the rest moves a ray at the corners of a rectangle.
+double displacement_in(const Turn& turn, const Rectangle& bounds) {
+  double most = 0;
+  for (const double x : {bounds.x.low, bounds.x.high}) {
+    for (const double y : {bounds.y.low, bounds.y.high}) {
+      const Point moved = minus(displaced(turn, {x, y}), {x, y});
+      most = std::max({most, std::abs(moved.x), std::abs(moved.y)});
+    }
+  }
+  return most;
+}
+
+/// Whether the rest distorts a curved beam by enough to change its amplitude or its phase.
+bool is_distorted(const Turn& turn, double accuracy) {
+  const RayBounds& rays = turn.rays;
+  const double curvature =
+      std::max(std::abs(rays.wavefront.x.curvature), std::abs(rays.wavefront.y.curvature));
+  if (!rays.is_bounded || curvature == 0) return false;
+  const double moved = displacement_in(turn, rays.lit);
+  const double radius = std::min(rays.lit.x.width(), rays.lit.y.width()) / 2;
+  // The light lies mostly far within the corners. Near a focus its rays cross, and say nothing.
+  return curvature * radius * radius > 1 &&
+         (moved / radius + full_turn * curvature * moved * moved / 2) / 4 > accuracy;
+}
+
+/// What keeps the flux of a displaced ray, and the phase that it has against the wavefront.
+Complex factor_of_displaced(const Turn& turn, const Pair<Carrier>& carrier, Point linear) {
+  const Point start = displaced(turn, linear);
+  const double step = 1e-3 * turn.rays.lit.x.width();
+  const auto stretch = [&](Axis axis) {
+    return minus(displaced(turn, stepped(linear, axis, step)), start);
+  };
+  const Point sines = sines_at(turn, start);
+  const double square = determinant_of({stretch(Axis::x), stretch(Axis::y)}) / (step * step) *
+                        cosine_of(sines) / cosine_of(turn.law(sines)) * cosine_of(turn.to) /
+                        cosine_of(turn.from);
+  double cycles = 0;
+  for (const Axis axis : transverse_axes) {
+    const Carrier& fitted = turn.rays.wavefront[axis];
+    const Carrier rest{carrier[axis].frequency - fitted.frequency,
+                       carrier[axis].curvature - fitted.curvature};
+    cycles += rest.cycles(start[axis]) - rest.cycles(linear[axis]);
+  }
+  return square > 0 && std::isfinite(square) ? std::sqrt(square) * undula::turn(cycles) : 0;
+}
+
+/// The envelope from where each ray has come, by a non-uniform FFT.
+Light with_displaced_rays(const Light& light, const PerPlane<Turn>& turns, const Grid& output) {
+  const Grid& grid = light.grid();
+  const auto padded = [&](Axis axis) {
+    return padded_size(static_cast<double>(grid.size[axis] + 16));
+  };
+  const Grid bins = frequencies(grid, {padded(Axis::x), padded(Axis::y)});
+  const Gridding gridding(bins, default_tolerance(light.precision()));
+  Signal fine =
+      to_spectrum(light.envelope, bins.size) * gridding.correction(Axis::x) *
+      (gridding.correction(Axis::y) * (1 / static_cast<double>(bins.size.x * bins.size.y)));
+  for (const Axis axis : transverse_axes) {
+    const Index size = gridding.padded[axis];
+    fine = scaled_transform(fine, axis, size, 1 / static_cast<double>(size));
+  }
+  const auto starts = each(turns, [&](const Turn& turn) {
+    return Pattern([turn, middle = grid.center](double x, double y) {
+      const Point start = minus(displaced(turn, {x, y}), middle);
+      return Complex(start.x, start.y);
+    });
+  });
+  const auto factors = light.per_plane([&](const Plane& plane) {
+    return Pattern([turn = plane(turns), carrier = plane(light.carrier), window = window_of(grid)](
+                       double x, double y) -> Complex {
+      const Point start = displaced(turn, {x, y});
+      const bool is_held =
+          window.x.contains(around(start.x, 0)) && window.y.contains(around(start.y, 0));
+      return is_held ? factor_of_displaced(turn, carrier, {x, y}) : 0;
+    });
+  });
+  Light result = light;
+  result.frame.grid = output;
+  result.envelope = engine::interpolate(fine, gridding.places(output, starts), gridding.kernel) *
+                    sample(output, factors);
+  return result;
+}
+
+/// The light with the distortion that the rest gives it, before the linear part.
+Light distorted(const Light& light, const PerPlane<Turn>& turns) {
+  const auto rays = each(turns, [](const Turn& turn) {
+    const Rectangle& extent = turn.rays.extent;
+    const double radius = std::min(extent.x.width(), extent.y.width()) / 2;
+    const double moved = std::min(displacement_in(turn, extent), radius);
+    // The envelope is stretched by up to twice the displacement over the radius.
+    return Transport{
+        .miss = moved,
+        .frequency_miss = moved / radius * std::max(turn.rays.band.x, turn.rays.band.y)};
+  });
+  return continued(light, [turns, rays](const Light& before) {
+    return transported(before, {rays}, [&](const Light& given, const Grid& output, const Value&) {
+      return with_displaced_rays(given, turns, output);
+    });
+  });
 }
 
 /// Whether a working grid can resolve the light's curvature along with its band.
@@ -419,13 +556,20 @@ Light Redirection::operator()(const Light& given) const {
           return transported(before, {rays}, carry).with_phase(tilts);
         });
   }
-  const auto cycles = each(turns_, [](const Turn& turn) {
-    return RealPattern([turn](double x, double y) { return aberration_of(turn, {x, y}); });
+  const bool distorts = std::ranges::any_of(
+      turns_.values(), [&](const Turn& turn) { return is_distorted(turn, accuracy_of(given)); });
+  const auto cycles = each(turns_, [distorts](const Turn& turn) {
+    return RealPattern([turn, distorts](double x, double y) {
+      const Point place(x, y);
+      return distorts ? aberration_of(turn, place, true_start_of(turn, place))
+                      : aberration_of(turn, place);
+    });
   });
-  return continued(shears_ ? sheared(given, turns_) : given, [=, *this](Light light) {
+  const Light moved = distorts ? distorted(given, turns_) : given;
+  return continued(shears_ ? sheared(moved, turns_) : moved, [=, *this](Light light) {
     if (changes_width_) light = in_place(light, widths);
     light = light.with_phase(tilts);
-    if (aberrates_) light = with_smooth_phase(light, cycles);
+    if (aberrates_ || distorts) light = with_smooth_phase(light, cycles);
     return is_steep_ || light.components() == 3 ? with_turned_field(light, turns_) : light;
   });
 }
