@@ -5,6 +5,7 @@
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "optics/elements/masks/panel.hpp"
+#include "undula/engine/array_math.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
@@ -12,7 +13,7 @@
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/spread.hpp"
@@ -130,6 +131,22 @@ Signal shown(const Signal& asked, Index levels) {
   return turns * full_turn + (asked - fixed);
 }
 
+/// cos θ of the ray at each sample over that of the chief ray, whose n·sin θ is `sideways`. There
+/// is none where the chief ray serves.
+std::optional<Map> cosines_over_chief(const Light& light, const Value& sideways) {
+  if (is_paraxial(light) || !is_continuous(light)) return std::nullopt;
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  if (std::ranges::none_of(rays.values(), is_curved)) return std::nullopt;
+  return real(sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
+    return Pattern([own = plane(rays), wavelength = plane.wavelength(),
+                    chief = axial_index(1, plane(sideways) / plane.index()).real()](double x,
+                                                                                    double y) {
+      const Point ray = local_frequency(own, {x, y});
+      return chief > 0 ? axial_index(1, wavelength * std::sqrt(dot(ray, ray))).real() / chief : 0;
+    });
+  })));
+}
+
 }  // namespace
 
 ThinAction optics::panel_action(const Grid& panel, double fill_factor) {
@@ -214,7 +231,7 @@ Description DeformableMirror::describe() {
   return {"deformable_mirror",
           "A mirror whose surface is a sum of Gaussian influence functions, one for each actuator. "
           "The path is unfolded. The mirror adds the optical path 2·h·cos θ, where h is the "
-          "surface's displacement and θ is the chief ray's angle.",
+          "surface's displacement and θ is the angle of the ray there.",
           {{"displacement", MapSlot{&displacement, MapSlot::Kind::real},
             "The displacement of each actuator, positive away from the light.", Unit::length},
            {"pitch", &pitch, "The distance between neighbouring actuators.", Unit::length,
@@ -252,7 +269,9 @@ Light DeformableMirror::lower(const Light& light) const {
   });
   // Neighbours that move alike add up to about twice the move of one.
   note_delay(light, around(0, 2 * values_of(light, displacement).farthest()), rate);
-  return light.times(phasor(spread(displacement, cells.bands(light, influence)), rate));
+  const Map height = spread(displacement, cells.bands(light, influence));
+  const std::optional<Map> cosines = cosines_over_chief(light, sideways);
+  return light.times(phasor(cosines ? height * *cosines : height, rate));
 }
 
 }  // namespace undula

@@ -7,6 +7,7 @@
 #include "optics/elements/masks/lens_phase.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
+#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -61,6 +62,47 @@ double wedge_frequency(const Light& light, const Plane& plane, const Material& i
   if (std::isnan(sine)) throw InputError(std::string(totally_reflected));
   return sine / plane.wavelength();
 }
+
+/// A cone whose tip lies on the light's plane, as does its flat face.
+struct Cone {
+  double relative_index = 1;
+  double base_angle = 0;
+  Point tip;
+  double wavelength = 0;
+  RayBounds rays;
+
+  /// The optical path that it adds at a point. Each pass follows a ray back to the cone and on to
+  /// the plane, and by Fermat's principle what that ray misses counts only in second order.
+  double path_to(Point end) const {
+    const auto moved = [](Point from, Point way, double length) {
+      return Point(from.x + length * way.x, from.y + length * way.y);
+    };
+    const auto sines_at = [&](Point at) {
+      return moved({}, local_frequency(rays, at), wavelength);
+    };
+    const double slope = std::tan(base_angle);
+    Point hit = minus(end, tip);
+    Point start = end;
+    double path = 0;
+    for (int pass = 0; pass < 5; ++pass) {
+      const Point sines = sines_at(start);
+      const double radius = std::sqrt(dot(hit, hit));
+      const double z = -radius * slope;
+      const Point leaving =
+          wedge_law(relative_index, base_angle, {-hit.x / radius, -hit.y / radius})(sines);
+      const double inside = std::sqrt(relative_index * relative_index - dot(sines, sines));
+      const double outside = std::sqrt(1 - dot(leaving, leaving));
+      const Point on_cone = moved(tip, hit, 1);
+      start = moved(on_cone, sines, -z / inside);
+      const Point mean = moved(moved({}, sines_at(start), 0.5), sines_at(end), 0.5);
+      const Point last_leg = minus(end, on_cone);
+      path = dot(mean, minus(start, end)) + z * relative_index * relative_index / inside -
+             std::copysign(std::sqrt(dot(last_leg, last_leg) + z * z), z);
+      hit = moved(minus(end, tip), leaving, z / outside);
+    }
+    return path;
+  }
+};
 
 /// The way to a point from the nearest node of a lattice that has a row along x.
 Point from_nearest_node(Point at, double pitch, Lattice lattice) {
@@ -235,19 +277,15 @@ Light Axicon::lower(const Light& light) const {
     const double wavelength = plane.wavelength();
     const Point chief(plane(rays).chief.x * wavelength, plane(rays).chief.y * wavelength);
     const Point middle = plane(center);
-    if (dot(chief, chief) < 1e-20) {
-      return RealPattern(
-          [=](double x, double y) { return -frequency * std::hypot(x - middle.x, y - middle.y); });
-    }
-    // At each azimuth the chief ray meets a wedge that thickens towards the tip.
-    const double relative_index = 1 + index_step(index, plane) / plane.index();
-    return RealPattern([=, apex = plane(base_angle)](double x, double y) {
-      const Point at = minus({x, y}, middle);
-      const double radius = std::sqrt(dot(at, at));
-      const Point leaving =
-          wedge_law(relative_index, apex, {-at.x / radius, -at.y / radius})(chief);
-      const double path = dot(minus(leaving, chief), at);
-      return std::isnan(path) ? -frequency * radius : path / wavelength;
+    const auto along_axis = [=](double x, double y) {
+      return -frequency * std::hypot(x - middle.x, y - middle.y);
+    };
+    if (dot(chief, chief) < 1e-20 && !is_curved(plane(rays))) return RealPattern(along_axis);
+    const Cone cone{1 + index_step(index, plane) / plane.index(), plane(base_angle), middle,
+                    wavelength, plane(rays)};
+    return RealPattern([=](double x, double y) {
+      const double path = cone.path_to({x, y});
+      return std::isnan(path) ? along_axis(x, y) : path / wavelength;
     });
   }));
 }

@@ -7,7 +7,7 @@
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -108,11 +108,8 @@ std::optional<Map> rays_through_cell(const Light& light, double delay) {
   const auto sideways = [&](const Plane& plane) {
     return [own = plane(rays), wavelength = plane.vacuum_wavelength(), most = 0.99 * plane.index()](
                double x, double y) {
-      const auto sine = [&](Axis axis, double at) {
-        const Interval& lit = own.extent[axis];
-        return wavelength * own.wavefront[axis].frequency_at(std::clamp(at, lit.low, lit.high));
-      };
-      const Complex vector(sine(Axis::x, x), sine(Axis::y, y));
+      const Pair<double> ray = local_frequency(own, {x, y});
+      const Complex vector = wavelength * Complex(ray.x, ray.y);
       return std::abs(vector) > most ? vector * (most / std::abs(vector)) : vector;
     };
   };
@@ -122,10 +119,7 @@ std::optional<Map> rays_through_cell(const Light& light, double delay) {
                     std::abs(sideways(plane)(lit.x.high, lit.y.high)));
   });
   if (std::ranges::max(steepest.values()) * delay < accuracy_of(light) / 4) return std::nullopt;
-  const bool is_curved = std::ranges::any_of(rays.values(), [](const RayBounds& own) {
-    return own.wavefront.x.curvature != 0 || own.wavefront.y.curvature != 0;
-  });
-  return sampled_map(is_curved ? light.grid() : Grid{1, 1.0},
+  return sampled_map(std::ranges::any_of(rays.values(), is_curved) ? light.grid() : Grid{1, 1.0},
                      light.per_plane([&](const Plane& plane) { return Pattern(sideways(plane)); }));
 }
 
