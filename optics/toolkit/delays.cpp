@@ -39,9 +39,10 @@ Interval slopes_of(const Value& rate, const Spectrum& spectrum) {
   return slopes;
 }
 
-PerPlane<MapRange> read_ranges(const Map& map, const Shape& kept) {
-  std::vector<MapRange> ranges(plane_count(kept), {.is_varied = may_change(map)});
-  for (Index number = 0; number < plane_count(map.shape()); ++number) {
+/// It reads one plane in every `stride`. The others may hold any value, as a varied map may.
+PerPlane<MapRange> read_ranges(const Map& map, const Shape& kept, Index stride = 1) {
+  std::vector<MapRange> ranges(plane_count(kept), {.is_varied = stride > 1 || may_change(map)});
+  for (Index number = 0; number < plane_count(map.shape()); number += stride) {
     const Position at = plane_at(map.shape(), number);
     const Position entry = engine::within(at, kept);
     MapRange& range = ranges[entry.z + entry.wavelength + entry.batch];
@@ -60,7 +61,8 @@ PerPlane<MapRange> read_ranges(const Map& map, const Shape& kept) {
 
 PerPlane<MapRange> ranges_along(const Map& map, Axis axis) {
   constexpr Index most_samples = Index{1} << 24;
-  if (sample_count(map.shape()) > most_samples) return {};
+  const Index stride = (sample_count(map.shape()) + most_samples - 1) / most_samples;
+  if (stride > 1) return read_ranges(map, {}, stride);
   return read_ranges(map, Shape{}.with(axis, map.shape()[axis]));
 }
 

@@ -18,7 +18,7 @@ struct MapRange {
 };
 
 /// The range of a map's samples for each of its entries along an axis. It is not given for a
-/// signal, or for a map that is too large to read while a system is planned.
+/// signal. A very large map gets one range, that of evenly spaced planes, which counts as varied.
 PerPlane<MapRange> ranges_along(const Map& map, Axis axis);
 
 /// The range of a map's real parts. It is zero where no spectrum needs to know, and for a signal.
