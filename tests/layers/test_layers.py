@@ -45,6 +45,7 @@ INSTALLED = {
     r"engine/footprint\.|optics/toolkit/(interval|rays|demand|low_pass)\.": "optics/grids",
     r"engine/|optics/toolkit/(working_grids|interior|obliquity|planes)\.": "optics/model",
     r"optics/toolkit/(members|radiation|scattering|separate_beams)\.": "optics/model",
+    r"optics/toolkit/(distant_light|local_rays)\.": "optics/model",
     r"optics/toolkit(/free_space)?\.": "optics/propagation",
     r"optics/toolkit": "optics/toolkit",
     r"optics/(propagate|spectral)\.": "optics/propagation",

@@ -7,6 +7,7 @@
 #include "undula/error.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/noise.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula {
 namespace {
@@ -45,6 +46,46 @@ BandedMatrix integration(Axis axis, const Grid& light, const Grid& pixels, doubl
       const double cell = std::floor(low) + static_cast<double>(tap);
       band.weights.push_back(std::max(std::min(high, cell + 1) - std::max(low, cell), 0.0));
     }
+  }
+  return band;
+}
+
+/// For each of the cells from `first` on, its weight in the integral up to `place` of a smooth
+/// density. The integrals up to the cells' borders are known, and a polynomial joins them.
+std::vector<double> weights_up_to(double place, Index cells, Index first, Index count) {
+  const Index nodes = std::min<Index>(8, cells + 1);
+  const Index start =
+      std::clamp(std::lround(std::floor(place)) + 1 - nodes / 2, Index{0}, cells + 1 - nodes);
+  std::vector<double> weights(count);
+  for (Index node = start; node < start + nodes; ++node) {
+    double share = 1;
+    for (Index other = start; other < start + nodes; ++other) {
+      if (other != node)
+        share *= (place - static_cast<double>(other)) / static_cast<double>(node - other);
+    }
+    for (Index cell = first; cell < std::min(node, first + count); ++cell)
+      weights[cell - first] += share;
+  }
+  return weights;
+}
+
+/// As `integration`, for cells that hold their integrals of a smooth density.
+BandedMatrix between_cells(Axis axis, const Grid& light, const Grid& pixels, double fill_factor) {
+  constexpr Index reach = 8;
+  const Index cells = light.size[axis];
+  const double span = std::sqrt(fill_factor) * pixels.pitch[axis] / light.pitch[axis];
+  const auto within = [&](double place) {
+    return std::clamp(place, 0.0, static_cast<double>(cells));
+  };
+  BandedMatrix band{.axis = axis, .width = std::lround(within(span)) + 2 * reach + 2};
+  for (Index pixel = 0; pixel < pixels.size[axis]; ++pixel) {
+    const double middle =
+        (pixels.coordinate(axis, pixel) - light.coordinate(axis, 0)) / light.pitch[axis] + 0.5;
+    const Index first = std::lround(std::floor(within(middle - span / 2))) - reach;
+    band.first.push_back(first);
+    std::ranges::transform(weights_up_to(within(middle + span / 2), cells, first, band.width),
+                           weights_up_to(within(middle - span / 2), cells, first, band.width),
+                           std::back_inserter(band.weights), std::minus());
   }
   return band;
 }
@@ -102,6 +143,20 @@ Light spread_over(const Grid& cells, const Light& given) {
   return light;
 }
 
+/// Into how many parts along each axis the cells are divided to resolve the image of an object.
+/// There is no such number if the points of the object lie too far apart for a smooth image.
+std::optional<Index> parts_for_image(const Light& light, const Grid& cells) {
+  if (!optics::is_continuous(light)) return std::nullopt;
+  // The cycles in a cell of the image's finest detail. The bounds take in a beam's faint tails.
+  const double cycles =
+      optics::greatest(optics::ray_bounds(light), [&](const optics::RayBounds& own) {
+        return (own.is_smooth ? 0.7 : 1) * std::max(own.frequencies.x.width() * cells.pitch.x,
+                                                    own.frequencies.y.width() * cells.pitch.y);
+      });
+  if (cycles > 1.25) return std::nullopt;
+  return cycles > 0.35 ? 3 : 1;
+}
+
 /// The light with weights that turn the intensity of one sample into electrons a second.
 Light weighted_as_electrons(Light light, const std::vector<double>& efficiencies) {
   Spectrum& spectrum = light.frame.spectrum;
@@ -115,6 +170,51 @@ Light weighted_as_electrons(Light light, const std::vector<double>& efficiencies
     if (!efficiencies.empty()) spectrum.weights[line] *= efficiencies[line % efficiencies.size()];
   }
   return light;
+}
+
+/// The electrons a second in each pixel of a sensor.
+struct SensorRate {
+  Grid pixels;
+  Signal electrons;
+  /// As the sensor has sampled it.
+  Light light;
+};
+
+SensorRate rate_of_light(const Camera& camera, const Light& given, const Grid& stated,
+                         const std::vector<Axis>& summed_axes) {
+  const Grid pixels = pixels_of(camera.output, stated);
+  const Light light = on_sensor(given, pixels, camera.fill_factor);
+  const Signal rate =
+      optics::summed(intensity(light.envelope),
+                     weighted_as_electrons(light, camera.quantum_efficiency), summed_axes);
+  return {pixels, collected_on(pixels, camera.fill_factor, rate, light), light};
+}
+
+SensorRate rate_of_image(const Camera& camera, const Light& given, const Grid& stated,
+                         const std::vector<Axis>& summed_axes) {
+  const bool cuts_cells = camera.fill_factor < 1 || camera.output.center ||
+                          camera.output.pitch.value_or(stated.pitch) != stated.pitch;
+  const std::optional<Index> smooth = cuts_cells ? parts_for_image(given, stated) : std::nullopt;
+  const Index parts = smooth.value_or(1);
+  Grid cells = optics::spread_grid(given, camera.object).value_or(stated);
+  for (const Axis axis : transverse_axes) {
+    cells.size[axis] *= parts;
+    cells.pitch[axis] /= static_cast<double>(parts);
+  }
+  const Light light = spread_over(cells, given);
+  const optics::Measurement image =
+      optics::image_of(weighted_as_electrons(light, camera.quantum_efficiency), camera.object,
+                       stated.size, camera.focal_stack, summed_axes, parts);
+  const Grid& fine = image.frame.grid;
+  Grid of_object{{fine.size.x / parts, fine.size.y / parts}, stated.pitch};
+  for (const Axis axis : transverse_axes)
+    of_object.center[axis] = fine.coordinate(axis, of_object.size[axis] / 2 * parts + parts / 2);
+  const Grid pixels = pixels_of(camera.output, of_object);
+  Signal rate = image.samples;
+  for (const Axis axis : transverse_axes)
+    rate = resample(rate,
+                    (smooth ? between_cells : integration)(axis, fine, pixels, camera.fill_factor));
+  return {pixels, smooth ? max(rate, 0.0) : rate, light};
 }
 
 bool is_zero(const Value& value) {
@@ -196,22 +296,8 @@ Light Camera::lower(const Light& given) const {
   Grid stated = optics::stated_grid(given).value_or(output.or_else({}));
   if (stated.size == Pair<Index>{} || stated.pitch == Pair<double>{})
     stated = optics::sampled(given).grid();
-  const Light light = object.given()
-                          ? spread_over(optics::spread_grid(given, object).value_or(stated), given)
-                          : on_sensor(given, pixels_of(output, stated), fill_factor);
-  const Light detected = weighted_as_electrons(light, quantum_efficiency);
-  const optics::Measurement rate =
-      object.given() ? optics::image_of(detected, object, stated.size, focal_stack, summed_axes)
-                     : optics::Measurement(
-                           optics::summed(intensity(light.envelope), detected, summed_axes), light);
-  const Grid pixels = pixels_of(output, object.given() ? rate.frame.grid : stated);
-  Signal collected = rate.samples;
-  if (object.given()) {
-    for (const Axis axis : transverse_axes)
-      collected = resample(collected, integration(axis, rate.frame.grid, pixels, fill_factor));
-  } else {
-    collected = collected_on(pixels, fill_factor, collected, light);
-  }
+  const auto [pixels, collected, light] =
+      (object.given() ? rate_of_image : rate_of_light)(*this, given, stated, summed_axes);
   Shape frames{.z = light.shape().z, .batch = light.shape().batch};
   for (const Axis axis : summed_axes) frames[axis] = 1;
 

@@ -33,6 +33,20 @@ Signal convolved(const Signal& object, Signal spread) {
   return real(fourier_filter(object, spread, {object.shape().x, object.shape().y}));
 }
 
+/// Each sample in the middle of so many, of which the others are zero.
+Signal spaced_out(Signal samples, Index parts) {
+  if (parts == 1) return samples;
+  for (const Axis axis : transverse_axes) {
+    BandedMatrix band{.axis = axis};
+    for (Index sample = 0; sample < samples.shape()[axis] * parts; ++sample) {
+      band.first.push_back(sample / parts);
+      band.weights.push_back(sample % parts == parts / 2 ? 1 : 0);
+    }
+    samples = resample(samples, std::move(band));
+  }
+  return samples;
+}
+
 Map through_focus(const Map& volume, const Light& light, const std::vector<Axis>& summed_axes) {
   if (!has_axis(summed_axes, Axis::z) || has_axis(summed_axes, Axis::batch)) {
     throw InputError("focal_stack needs a sum over z, and none over batch");
@@ -112,8 +126,9 @@ Light sampled_with_ez(const Light& light, const Demand& demand) {
 }
 
 Light sampled_as_flux(const Light& light, const Demand& demand) {
-  const Obliquity obliquity(light);
+  const Obliquity obliquity(seen_within(light, *demand.grid));
   if (!obliquity.changes_power()) return sampled(light, demand);
+  if (std::optional<Light> flux = flux_along_rays(light, *demand.grid)) return *flux;
   Light samples = sampled(light, obliquity.resolving(demand));
   samples.envelope = sqrt(obliquity.flux(samples));
   return samples;
@@ -127,6 +142,16 @@ bool resolves_intensity(const Light& light) {
                     1.49 * footprint[axis].band.at(1e-4) <= light.grid().nyquist(axis);
            });
          });
+}
+
+Grid subdivided(Grid grid, Index parts) {
+  for (const Axis axis : transverse_axes) {
+    const Index beside = grid.size[axis] % 2 == 0 ? parts / 2 : 0;
+    grid.size[axis] *= parts;
+    grid.pitch[axis] /= static_cast<double>(parts);
+    grid.center[axis] -= static_cast<double>(beside) * grid.pitch[axis];
+  }
+  return grid;
 }
 
 Signal total(const Signal& signal) { return sum(signal, {Axis::x, Axis::y}); }
@@ -174,11 +199,13 @@ std::optional<Grid> spread_grid(const Light& light, const Map& object) {
 }
 
 Measurement image_of(const Light& light, const Map& object, Pair<Index> size, bool focal_stack,
-                     const std::vector<Axis>& summed_axes) {
+                     const std::vector<Axis>& summed_axes, Index parts) {
   // The object has a size of its own, and must fit the light along the other axes.
   Light scene = light;
   scene.envelope = broadcast_to(1.0, planes_of(light));
-  const Pair<Index> own = size_at_pitch(object, light.grid().pitch);
+  for (const Axis axis : transverse_axes)
+    scene.frame.grid.pitch[axis] *= static_cast<double>(parts);
+  const Pair<Index> own = size_at_pitch(object, scene.grid().pitch);
   for (const Axis axis : transverse_axes)
     scene.frame.grid.size[axis] = object.shape()[axis] > 1 ? own[axis] : size[axis];
   if (focal_stack) {
@@ -202,8 +229,8 @@ Measurement image_of(const Light& light, const Map& object, Pair<Index> size, bo
   std::vector<Axis> after;
   for (const Axis axis : summed_axes) (sources.shape()[axis] == 1 ? before : after).push_back(axis);
   const Signal spread = summed(intensity(light.envelope), light, before);
-  Measurement image(summed(convolved(sources, spread), light, after), light);
-  image.frame.grid = scene.grid();
+  Measurement image(summed(convolved(spaced_out(sources, parts), spread), light, after), light);
+  image.frame.grid = subdivided(scene.grid(), parts);
   for (const Axis axis : transverse_axes)
     image.frame.grid.center[axis] += light.grid().center[axis];
   return image;

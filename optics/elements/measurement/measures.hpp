@@ -35,8 +35,16 @@ Signal summed(const Signal& quantity, const Light& light, const std::vector<Axis
 /// Samples that meet the demand, with the Ez that two components imply where that counts. They are
 /// good for the intensity alone, since the components may differ in their carriers.
 Light sampled_with_ez(const Light& light, const Demand& demand = {});
-/// Samples that meet the demand, of a scalar field whose intensity is the light's flux.
-Light sampled_as_flux(const Light& light, const Demand& demand = {});
+/// Samples that meet the demand, of a scalar field whose intensity is the light's flux. The demand
+/// must name a grid.
+Light sampled_as_flux(const Light& light, const Demand& demand);
+/// The same on a division of these cells, for light in which nearly one ray crosses each point. It
+/// is given only where a grid that resolves the phase would be far larger.
+std::optional<Light> flux_along_rays(const Light& light, const Grid& cells);
+/// Light with the rays that reach a grid. Those of unbounded light are otherwise the stated grid's.
+Light seen_within(const Light& light, const Grid& grid);
+/// The same window, with each cell divided into an odd number of parts along each axis.
+Grid subdivided(Grid grid, Index parts);
 /// Whether the intensity can be interpolated between the light's samples, and should be.
 bool resolves_intensity(const Light& light);
 /// The sum over x and y.
@@ -52,9 +60,10 @@ Signal window(const Signal& signal, Axis axis, Index first, Index count);
 /// `object` to another. There is none if the stated one will do.
 std::optional<Grid> spread_grid(const Light& light, const Map& object);
 /// The intensity of an incoherent `object`, for which the light is the point spread function. An
-/// object that is the same along an axis has `size` samples there.
+/// object that is the same along an axis has `size` samples there. The light has an odd number of
+/// samples, `parts`, to each of the object's, and so has the image.
 Measurement image_of(const Light& light, const Map& object, Pair<Index> size, bool focal_stack,
-                     const std::vector<Axis>& summed_axes);
+                     const std::vector<Axis>& summed_axes, Index parts = 1);
 /// The entries `object`, `focal_stack` and `every` of a table.
 Parameter object_parameter(Map* object, std::string_view if_absent);
 Parameter focal_stack_parameter(bool* focal_stack);

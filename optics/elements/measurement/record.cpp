@@ -46,6 +46,12 @@ Signal within_window(Signal flux, const Grid& grid, const Grid& stated) {
 Measurement power(const Light& given, const Record& record) {
   const Grid window = stated_grid(given).value_or(Grid{});
   const Obliquity obliquity(given);
+  if (const auto flux = window != Grid{} && obliquity.changes_power()
+                            ? flux_along_rays(given, window)
+                            : std::nullopt) {
+    const double cell = flux->grid().pitch.x * flux->grid().pitch.y;
+    return {summed(total(intensity(flux->envelope)) * cell, *flux, record.sum), *flux};
+  }
   const Light light = sampled(
       given,
       obliquity.resolving({.detail = Demand::Detail::power,
@@ -156,7 +162,7 @@ constexpr std::array<Definition, 20> definitions{{
     {"image", image, {}, true, {"object", "focal_stack"}},
     {"strehl", strehl, Demand{Detail::field, Extent::all}},
     {"overlap", overlap, {}, true, {"center", "waist", "mode"}},
-    {"zernike", zernike_fit, phases, false, {"center", "radius", "last_noll"}},
+    {"zernike", zernike_fit, {}, false, {"center", "radius", "last_noll"}},
     {"far_field", far_field, {}, true, {"output", "diameter"}},
 }};
 

@@ -6,6 +6,7 @@
 
 #include "optics/elements/measurement/measures.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/zernike.hpp"
 
 namespace undula::optics {
@@ -172,10 +173,34 @@ Signal unwrapped_phase(const Light& light, const PerPlane<Disc>& discs) {
   return phase;
 }
 
+/// The light at the points of the stated grid, and between them if its rays are so steep that the
+/// phase could not be unwrapped there.
+Light with_small_phase_steps(const Light& light) {
+  constexpr double most_cycles = 0.4;
+  constexpr Index most_samples = 1024;
+  Demand demand{.needs_phase = true};
+  const std::optional<Grid> stated = stated_grid(light);
+  if (!light.deferred || !stated) return sampled(light, demand);
+  const PerPlane<RayBounds> rays = ray_bounds(light);
+  Grid grid = *stated;
+  for (const Axis axis : transverse_axes) {
+    const double band =
+        greatest(rays, [&](const RayBounds& own) { return own.is_known ? own.band[axis] : 0; });
+    const Index parts = std::min(std::lround(std::ceil(band * grid.pitch[axis] / most_cycles)),
+                                 most_samples / grid.size[axis]);
+    if (parts < 2) continue;
+    grid.size[axis] = (grid.size[axis] + 2) * parts;
+    grid.pitch[axis] /= static_cast<double>(parts);
+  }
+  if (grid != *stated) demand.grid = grid;
+  return sampled(light, demand);
+}
+
 }  // namespace
 
-Measurement zernike_fit(const Light& light, const Record& record) {
+Measurement zernike_fit(const Light& given, const Record& record) {
   if (!record.radius.given()) throw InputError("radius is missing, and zernike needs it");
+  const Light light = with_small_phase_steps(given);
   const Grid& grid = light.grid();
   Terms modes;
   for (Index noll = 1; noll <= record.last_noll; ++noll) modes.push_back({ZernikeMode::noll(noll)});
