@@ -81,16 +81,8 @@ Signal solved_sample(const Light& light, const Scatterer& sample, const Faces& f
   const Lattice& lattice = sample.lattice;
   const Green green = keys.boundary == Boundary::open ? Green::open(light, lattice)
                                                       : Green::periodic(light, lattice);
-  light.report(
-      {"full_wave",
-       fmt::format("{} × {} × {} voxels of {:.3g} × {:.3g} × {:.3g} nm", lattice.grid.size.x,
-                   lattice.grid.size.y, lattice.slices, 1e9 * lattice.grid.pitch.x,
-                   1e9 * lattice.grid.pitch.y, 1e9 * lattice.spacing.values().front()),
-       {green.padded()[0], green.padded()[1]},
-       light.spectrum().size()});
   const std::function<Signal()> incident = faces.incident();
-  Signal polarization = polarization_of(light, sample.susceptibility, green, incident,
-                                        solver_options(light, sample, keys));
+  Signal polarization = polarization_in(light, sample, green, incident, keys);
   if (!keys.inside.empty())
     record_inside(light, sample, keys.inside, green(polarization) + incident());
   return polarization;
@@ -163,6 +155,20 @@ Light in_open_space(const Light& light, const ModelKeys& keys, const Value& dept
 }
 
 }  // namespace
+
+Signal polarization_in(const Light& light, const Scatterer& sample, const Green& green,
+                       const std::function<Signal()>& incident, const ModelKeys& keys) {
+  const Lattice& lattice = sample.lattice;
+  light.report(
+      {"full_wave",
+       fmt::format("{} × {} × {} voxels of {:.3g} × {:.3g} × {:.3g} nm", lattice.grid.size.x,
+                   lattice.grid.size.y, lattice.slices, 1e9 * lattice.grid.pitch.x,
+                   1e9 * lattice.grid.pitch.y, 1e9 * lattice.spacing.values().front()),
+       {green.padded()[0], green.padded()[1]},
+       light.spectrum().size()});
+  return polarization_of(light, sample.susceptibility, green, incident,
+                         solver_options(light, sample, keys));
+}
 
 Light by_full_wave(const Light& light, const ModelKeys& keys, const Interior& interior,
                    const std::function<Scatterer(const Light&, const Resolution&)>& voxels) {
