@@ -1535,8 +1535,9 @@ class ScannedMask(Element):
 
 class Metasurface(Element):
     """A lattice of cells, such as pillars, whose response comes from a lookup table. The table is
-    interpolated cubically in the cell's geometry and the wavelength. The plane is opaque
-    outside the lattice.
+    interpolated cubically in the cell's geometry and the wavelength. Each cell multiplies the
+    field by its own entry at every angle of incidence, and does not couple to its neighbours.
+    The plane is opaque outside the lattice.
 
     Parameters
     ----------
@@ -1619,7 +1620,7 @@ class SpatialLightModulator(Element):
 class DeformableMirror(Element):
     """A mirror whose surface is a sum of Gaussian influence functions, one for each actuator. The
     path is unfolded. The mirror adds the optical path 2·h·cos θ, where h is the surface's
-    displacement and θ is the chief ray's angle.
+    displacement and θ is the angle of the ray there.
 
     Parameters
     ----------
@@ -2517,6 +2518,10 @@ class FluorescentVolume(Element):
     boundary : open, periodic
         The transverse boundary. With open, the medium surrounds the sample. With periodic, the
         window repeats, which is several times as fast.
+    model : auto, split_step, wide_angle, full_wave
+        The model of propagation through an index that varies in x or y. With auto, it is
+        full_wave if the boundary is open and the solver's voxels fit in grid_limit. The one-way
+        models are much faster, and neglect reflections.
     """
 
     def __init__(
@@ -2528,6 +2533,7 @@ class FluorescentVolume(Element):
         draws: Whole = 0,
         seed: Whole = 0,
         boundary: Literal["open", "periodic"] = 'open',
+        model: Literal["auto", "split_step", "wide_angle", "full_wave"] = 'auto',
     ) -> None: ...
 
 class Propagate(Element):

@@ -91,6 +91,7 @@ struct FluorescentVolume {
   Index draws = 0;
   Index seed = 0;
   Boundary boundary = Boundary::open;
+  SampleModel model = SampleModel::automatic;
 
   Description describe();
   Light lower(const Light& light) const;

@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/radiation.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -51,13 +52,14 @@ void watch_grazing_waves(const Light& light) {
                 "window, or remove those waves first");
 }
 
-/// The matrix that an interface applies to the 2 or 3 components of a plane wave.
+/// The matrix that an interface applies to the components of a plane wave.
 MatrixPattern interface_matrix(double from, double to, double vacuum_wavelength, Index components) {
   return [=](double fx, double fy) -> std::array<Complex, 9> {
     const double radial = std::hypot(fx, fy);
     const double cosine = radial > 0 ? fx / radial : 1;
     const double sine = radial > 0 ? fy / radial : 0;
     const optics::Transmission passed = optics::transmission(from, to, radial * vacuum_wavelength);
+    if (components == 1) return {passed.s};
     const Complex excess = passed.p_tangential - passed.s;
     const Complex xx = passed.s + excess * cosine * cosine;
     const Complex xy = excess * cosine * sine;
@@ -211,12 +213,32 @@ Light with_longitudinal_field(const Light& light) {
       waves, mix(components({1, 0, 0, 1, 0, 0}), transverse) + ez * components({0, 0, 1}));
 }
 
+/// Fresnel's coefficients have a kink at the critical angle. Light there sends a lateral wave far
+/// along the boundary, which a narrow window would wrap round.
+Pair<Index> padding_at_interface(const Light& light, const Material& index) {
+  const Grid& grid = light.grid();
+  const auto lines = optics::boxes_of(light, optics::default_tolerance(light.precision()));
+  const Value reach = light.per_plane([&](const Plane& plane) {
+    const auto& [x, y] = plane(lines);
+    const double wavelength = plane.vacuum_wavelength();
+    const double critical = std::min(plane.index(), index.index(wavelength).real()) / wavelength;
+    const double steepest = std::hypot(std::abs(x.tilt()) + x.reach, std::abs(y.tilt()) + y.reach);
+    return steepest > critical && optics::is_continuous(light) ? 300 / critical : 0;
+  });
+  const auto along = [&](Axis axis) {
+    const auto size = static_cast<double>(grid.size[axis]);
+    const double wanted = std::min(std::ranges::max(reach.values()) / grid.pitch[axis], 6 * size);
+    return std::max(optics::doubled(grid)[axis], optics::padded_size(std::max(wanted, 1.0)));
+  };
+  return {along(Axis::x), along(Axis::y)};
+}
+
 Light transmitted(const Light& light, const Material& index) {
   const auto index_beyond = [&](const Plane& plane) {
     return index.index(plane.vacuum_wavelength()).real();
   };
   const Light waves = optics::with_tilt_alone(light);
-  const Pair<Index> padded = optics::doubled(light.grid());
+  const Pair<Index> padded = padding_at_interface(waves, index);
   report(light, "fresnel_coefficients", "for each plane wave", padded);
   Signal envelope;
   if (light.components() == 1) {
@@ -235,6 +257,18 @@ Light transmitted(const Light& light, const Material& index) {
     envelope = optics::mix_plane_waves(waves, waves.envelope, matrices, light.components(), padded);
   }
   return optics::filtered(waves, envelope);
+}
+
+optics::PlaneWaveResponse interface_response(const Light& light, const Material& index) {
+  return [spectrum = light.spectrum(), components = light.components(), index](const Grid& grid,
+                                                                               const Value& rate) {
+    const auto matrices = per_plane(spectrum, [&](const Plane& plane) {
+      const double wavelength = plane.vacuum_wavelength();
+      return interface_matrix(plane.index(), index.index(wavelength).real(),
+                              wavelength * std::abs(plane(rate)), components);
+    });
+    return optics::sample_matrix(grid, matrices, components * components);
+  };
 }
 
 /// A step that changes each plane wave and moves none.
@@ -274,6 +308,7 @@ Description Interface::describe() {
 Light Interface::lower(const Light& light) const {
   const Spectrum beyond = light.spectrum().in_medium(index);
   if (beyond == light.spectrum()) return light;
+  optics::declare_response(light, interface_response(light, index));
   Light result = wave_by_wave(light, [&](const Light& given) { return transmitted(given, index); });
   result.frame.spectrum = beyond;
   return result;

@@ -6,6 +6,7 @@
 
 #include "optics/elements/polarization/jones.hpp"
 #include "optics/elements/samples/berreman.hpp"
+#include "optics/elements/samples/other_medium.hpp"
 #include "optics/elements/samples/slices.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
@@ -158,6 +159,10 @@ Light behind(const Light& light, const Response& response, double walk, Boundary
     return continued(light,
                      [response](const Light& wave) { return times_response(wave, response); });
   return continued(light, [=](const Light& before) {
+    declare_response(before,
+                     [=, spectrum = before.spectrum()](const Grid& grid, const Value& rate) {
+                       return tabulated(response, sideways_indices(spectrum, grid, rate));
+                     });
     return transported(
         before, {Transport{.needs_plane_waves = true, .miss = walk}},
         [&](const Light& given, const Grid& grid, const Value&) {
@@ -169,23 +174,6 @@ Light behind(const Light& light, const Response& response, double walk, Boundary
               filtered_by(given, response, {padded(Axis::x), padded(Axis::y)}));
         });
   });
-}
-
-/// Free space in another medium. Each change of medium is a step of its own, so that no free space
-/// merges across it.
-Light through_medium(Light light, double index, const Value& depth) {
-  const auto in_medium = [](const Spectrum& spectrum) {
-    return [=](Light given) {
-      given.frame.spectrum = spectrum;
-      return given;
-    };
-  };
-  const Spectrum outside = light.spectrum();
-  Spectrum inside = outside;
-  std::ranges::fill(inside.index, index);
-  light = continued(continued(light, in_medium(inside)),
-                    [=](const Light& given) { return Propagate{.distance = depth}.lower(given); });
-  return continued(light, in_medium(outside));
 }
 
 /// n·sin θ of the steepest ray.
@@ -277,7 +265,7 @@ Light through_layers(const Light& given, const Volume& volume, const SampleSurve
   };
   if (volume.boundary == Boundary::periodic)
     return with_ez(further(behind(light, transmission, walk, volume.boundary), volume.depth()));
-  Light moved = through_medium(light, index, volume.depth());
+  Light moved = through_other_medium(light, index, volume.depth());
   const bool is_plain_glass = !reflects && volume.map.shape() == Shape{} &&
                               !may_change(volume.map) && !is_complex(volume.map.type()) &&
                               std::abs(index - survey.indices.low) < 1e-12;

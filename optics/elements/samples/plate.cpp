@@ -2,21 +2,23 @@
 
 #include <algorithm>
 
+#include "optics/elements/samples/other_medium.hpp"
 #include "optics/elements/samples/slices.hpp"
 #include "optics/elements/samples/steep_slab.hpp"
 #include "undula/engine/placement.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/propagate.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/free_space.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
+#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/members.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
+#include "undula/optics/toolkit/radiation.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -164,28 +166,17 @@ Signal exponent_of(const Light& light, const Signal& index, const Signal& thickn
 
 /// Back through the medium, and forward through matter of another index. The order does not change
 /// the result, but only the plane in between.
-Light through_slab(Light light, const Value& index, const Value& thickness, bool is_matter_first) {
-  const auto in_medium = [](const Spectrum& spectrum, const Distances& z) {
-    return [=](Light given) {
-      given.frame.spectrum = spectrum;
-      given.frame.z = z;
-      return given;
-    };
-  };
-  const Frame outside = light.frame;
-  Spectrum inside = outside.spectrum;
-  for (Index line = 0; line < inside.size(); ++line)
-    inside.index[line] = index.at({.wavelength = line});
+Light through_slab(const Light& light, const Value& index, const Value& thickness,
+                   bool is_matter_first) {
   const Value back = each(thickness, std::negate{});
-  if (!is_matter_first) light = on_other_plane(light, back);
-  // Each change of medium is a step of its own, so that no free space merges across it.
-  light = continued(light, in_medium(inside, light.frame.z));
-  light = continued(light, [thickness](const Light& given) {
-    return Propagate{.distance = thickness}.lower(given);
+  const Light behind = is_matter_first
+                           ? on_other_plane(through_other_medium(light, index, thickness), back)
+                           : through_other_medium(on_other_plane(light, back), index, thickness);
+  // The two ways leave z as it was, but for rounding.
+  return continued(behind, [z = light.frame.z](Light given) {
+    given.frame.z = z;
+    return given;
   });
-  light =
-      continued(light, in_medium(outside.spectrum, is_matter_first ? light.frame.z : outside.z));
-  return is_matter_first ? on_other_plane(light, back) : light;
 }
 
 }  // namespace
@@ -232,21 +223,25 @@ Plate::Plate(const Light& light, Map index, Map thickness)
   }
 }
 
+Map Plate::transfer(const Light& light, const Map& sideways) const {
+  return derived({index_, thickness_, sideways}, [&](const std::vector<Signal>& given) {
+    return exp(exponent_of(light, given[0], given[1], intensity(given[2])));
+  });
+}
+
 Light Plate::filtered(const Light& light) const {
   const Light waves = with_tilt_alone(light);
-  const auto squares = light.per_plane([](const Plane& plane) {
-    return Pattern([scale = std::pow(plane.vacuum_wavelength(), 2)](double fx, double fy) {
-      return scale * (fx * fx + fy * fy);
+  const auto sideways = light.per_plane([](const Plane& plane) {
+    return Pattern([scale = plane.vacuum_wavelength()](double fx, double fy) {
+      return Complex(fx, fy) * scale;
     });
   });
   Grid wider = light.grid();
   for (const Axis axis : transverse_axes)
     wider.size[axis] += std::lround(walk_ / wider.pitch[axis]);
-  const Map square = sampled_map(frequencies(wider, doubled(wider)), about_tilt(waves, squares));
-  const Map transfer = derived({index_, thickness_, square}, [&](const std::vector<Signal>& given) {
-    return exp(exponent_of(light, given[0], given[1], real(given[2])));
-  });
-  return optics::filtered(waves, fourier_filter(waves.envelope, transfer, light.grid().size));
+  const Map factors =
+      transfer(light, sampled_map(frequencies(wider, doubled(wider)), about_tilt(waves, sideways)));
+  return optics::filtered(waves, fourier_filter(waves.envelope, factors, light.grid().size));
 }
 
 Light Plate::behind_slab(const Light& light) const {
@@ -263,6 +258,9 @@ Light Plate::behind_slab(const Light& light) const {
     return anywhere(within);
   }
   return continued(light, [plate = *this](const Light& before) {
+    declare_response(before, [plate, before](const Grid& grid, const Value& rate) -> Signal {
+      return plate.transfer(before, sideways_indices(before.spectrum(), grid, rate));
+    });
     return transported(
         before, {Transport{.needs_plane_waves = true, .miss = plate.walk_}},
         [&](const Light& given, const Grid& grid, const Value&) {
@@ -275,17 +273,11 @@ std::optional<Map> Plate::local_rays(const Light& light) const {
   if (is_paraxial(light) || !is_continuous(light) || (is_uniform(index_) && is_uniform(thickness_)))
     return std::nullopt;
   const PerPlane<RayBounds> rays = ray_bounds(light);
-  const auto is_curved = [](const RayBounds& own) {
-    return own.wavefront.x.curvature != 0 || own.wavefront.y.curvature != 0;
-  };
   if (std::ranges::none_of(rays.values(), is_curved)) return std::nullopt;
   return sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
     return Pattern([own = plane(rays), wavelength = plane.vacuum_wavelength()](double x, double y) {
-      const auto sine = [&](Axis axis, double at) {
-        const Interval& lit = own.extent[axis];
-        return wavelength * own.wavefront[axis].frequency_at(std::clamp(at, lit.low, lit.high));
-      };
-      return std::norm(Complex(sine(Axis::x, x), sine(Axis::y, y)));
+      const Pair<double> ray = local_frequency(own, {x, y});
+      return std::norm(wavelength * Complex(ray.x, ray.y));
     });
   }));
 }

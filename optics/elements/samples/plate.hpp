@@ -28,6 +28,8 @@ class Plate {
 
   /// The square of n·sin θ of the ray at each place, if that of the chief ray does not serve.
   std::optional<Map> local_rays(const Light& light) const;
+  /// The whole plate's factor for each plane wave, from its n·sin θ along x and y as one number.
+  Map transfer(const Light& light, const Map& sideways) const;
   Light filtered(const Light& light) const;
 
   Map index_;

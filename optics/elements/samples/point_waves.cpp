@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optics/elements/full_wave/lattice.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/phase_space.hpp"
@@ -16,35 +17,62 @@ namespace {
 /// A wave exp(ikR)/R has the power 2π in a half space.
 double unit_power_scale() { return 1 / std::sqrt(full_turn); }
 
+/// The frequency from which the evanescent waves fade.
+double start_of_fade(const PointWave& wave) {
+  return std::max(1 / wave.wavelength, resolved_share * wave.highest);
+}
+
 /// The share of an evanescent wave's amplitude that stays.
 double evanescent_share(const PointWave& wave, double frequency) {
+  const double start = start_of_fade(wave);
+  return std::erfc(4.5 * ((frequency - start) / (wave.highest - start) - 0.5)) / 2;
+}
+
+/// Calls `visit(place, weight)` for a rule from 0 to `end`, which integrates so many cycles.
+template <class Visit>
+void for_each_node(double end, double cycles, const Visit& visit) {
+  static const auto rule = gauss_legendre(28);
+  const Index panels = 1 + std::lround(cycles / 7);
+  const double width = end / static_cast<double>(panels);
+  for (Index panel = 0; panel < panels; ++panel) {
+    for (const auto& [node, weight] : rule)
+      visit(width * (static_cast<double>(panel) + (1 + node) / 2), weight * width / 2);
+  }
+}
+
+/// The decay constant, in cycles, of the fastest evanescent wave that is left after going `back`.
+double fastest_decay(const PointWave& wave, double back) {
   const double cutoff = 1 / wave.wavelength;
-  return std::erfc(4.5 * ((frequency - cutoff) / (wave.highest - cutoff) - 0.5)) / 2;
+  const double most = std::sqrt(wave.highest * wave.highest - cutoff * cutoff);
+  return back > 0 ? std::min(most, 1.5 / (wave.depth + back)) : most;
 }
 
 /// Sommerfeld's integral for the wave, as rings of plane waves with their frequencies.
-std::vector<std::pair<double, Complex>> sommerfeld_rings(const PointWave& wave) {
-  static const auto rule = gauss_legendre(56);
+std::vector<std::pair<double, Complex>> sommerfeld_rings(const PointWave& wave, double back,
+                                                         double radius) {
   const double cutoff = 1 / wave.wavelength;
-  const double fastest_decay = std::sqrt(wave.highest * wave.highest - cutoff * cutoff);
+  const double ahead = wave.depth - back;
   std::vector<std::pair<double, Complex>> rings;
-  for (const auto& [node, weight] : rule) {
-    const double angle = full_turn / 8 * (1 + node);
-    const double sideways = cutoff * std::sin(angle);
-    rings.emplace_back(
-        sideways, weight * full_turn / 8 * sideways * turn(wave.depth * cutoff * std::cos(angle)));
-    const double decay = fastest_decay * (1 + node) / 2;
+  for_each_node(
+      full_turn / 4, 1.5 * std::hypot(radius, ahead) * cutoff, [&](double angle, double weight) {
+        const double sideways = cutoff * std::sin(angle);
+        rings.emplace_back(sideways, weight * sideways * turn(ahead * cutoff * std::cos(angle)));
+      });
+  const double last = fastest_decay(wave, back);
+  // The fade takes a few nodes of its own.
+  const double cycles = 4 + radius * last * last / std::hypot(cutoff, last);
+  for_each_node(last, cycles, [&](double decay, double weight) {
     const double frequency = std::hypot(cutoff, decay);
-    rings.emplace_back(frequency, Complex(0, -weight * fastest_decay / 2) *
-                                      evanescent_share(wave, frequency) *
-                                      std::exp(-full_turn * decay * wave.depth));
-  }
+    rings.emplace_back(frequency, Complex(0, -weight) * evanescent_share(wave, frequency) *
+                                      std::exp(-full_turn * decay * (wave.depth + back)));
+  });
   return rings;
 }
 
 /// The field at the radii (n − 1)·step, up to two steps past `radius`.
-std::vector<Complex> near_field_table(const PointWave& wave, double radius, double step) {
-  const auto rings = sommerfeld_rings(wave);
+std::vector<Complex> near_field_table(const PointWave& wave, double radius, double step,
+                                      double back = 0) {
+  const auto rings = sommerfeld_rings(wave, back, radius);
   std::vector<Complex> table(static_cast<std::size_t>(radius / step) + 4);
   for (std::size_t entry = 0; entry < table.size(); ++entry) {
     const double at = (static_cast<double>(entry) - 1) * step;
@@ -66,9 +94,9 @@ Complex between_entries(const std::vector<Complex>& table, double place) {
 
 Pattern PointWave::field() const {
   const double cutoff = 1 / wavelength;
-  const double room = highest - cutoff;
+  const double room = highest - start_of_fade(*this);
   // The waves that are left out have cancelled past this radius, or decayed at this depth.
-  const double slowest_decay = std::sqrt(std::pow(cutoff + room / 3, 2) - cutoff * cutoff);
+  const double slowest_decay = std::sqrt(std::pow(highest - 2 * room / 3, 2) - cutoff * cutoff);
   const double near = depth * slowest_decay < 1 ? 4 / room : 0;
   const double step = 1 / (20 * highest);
   const auto table = std::make_shared<const std::vector<Complex>>(
@@ -78,6 +106,16 @@ Pattern PointWave::field() const {
     if (square < near * near) return between_entries(*table, std::sqrt(square) / step);
     const double path = std::sqrt(square + z * z);
     return turn(path * cutoff) * Complex(0, -scale / path);
+  };
+}
+
+Pattern PointWave::field_after(double distance, double radius) const {
+  if (distance >= 0) return PointWave{wavelength, highest, depth + distance}.field();
+  const double step = 1 / (16 * std::hypot(1 / wavelength, fastest_decay(*this, -distance)));
+  const OnDemand<std::vector<Complex>> table(
+      [=, wave = *this] { return near_field_table(wave, radius, step, -distance); });
+  return [=](double x, double y) {
+    return between_entries(*table, std::min(std::hypot(x, y), radius) / step);
   };
 }
 
@@ -152,17 +190,20 @@ Signal faded_outside(const Grid& grid, const Rectangle& flat, double width) {
   return along(Axis::x) * along(Axis::y);
 }
 
+bool shares_lattice(const Grid& points, const Grid& output) {
+  return output.pitch == points.pitch && std::ranges::all_of(transverse_axes, [&](Axis axis) {
+           return is_aligned({points, axis}, {output, axis});
+         });
+}
+
 WaveSum::WaveSum(const Grid& points, const Grid& output, double pitch)
     : points_(points), output_(output) {
   // On the points' own lattice the sum is a discrete convolution, which needs no finer samples.
   // Elsewhere the waves are interpolated, so they must end smoothly.
   constexpr double fading_samples = 24;
-  const bool shares_lattice =
-      output.pitch == points.pitch && std::ranges::all_of(transverse_axes, [&](Axis axis) {
-        return is_aligned({points, axis}, {output, axis});
-      });
-  margin_ = shares_lattice ? 0 : fading_samples * pitch;
-  offsets_.pitch = shares_lattice ? points.pitch : Pair<double>(pitch);
+  const bool is_discrete = shares_lattice(points, output);
+  margin_ = is_discrete ? 0 : fading_samples * pitch;
+  offsets_.pitch = is_discrete ? points.pitch : Pair<double>(pitch);
   for (const Axis axis : transverse_axes) {
     const double step = offsets_.pitch[axis];
     reach_[axis] = GridAxis(output, axis).span() - GridAxis(points, axis).span();

@@ -7,14 +7,16 @@
 namespace undula::optics {
 
 /// The wave exp(ikR)/iR of a point that lies `depth` before the plane, scaled to send the power 1
-/// into the half space ahead. Its evanescent waves fade out by the frequency `highest`, which
-/// changes it only within a few wavelengths of the point.
+/// into the half space ahead. Its evanescent waves fade out over the last fifth of the band up to
+/// `highest`, which changes it only within a few wavelengths of the point.
 struct PointWave {
   double wavelength = 0;
   double highest = 0;
   double depth = 0;
 
   Pattern field() const;
+  /// The field after free space, out to a radius. Evanescent waves also decay on the way back.
+  Pattern field_after(double distance, double radius) const;
   /// Weyl's spectrum, exp(2πi·w·depth)/w, whose pole is averaged over frequencies `bin` wide.
   Complex spectrum(double frequency, double bin) const;
   /// The same spectrum just below the real axis, where it has no pole.
@@ -30,6 +32,9 @@ Signal fourier_sum(Signal samples, const Grid& from, const Grid& to, const Value
 
 /// 1 within `flat`, and falling smoothly to 0 over `width` outside it.
 Signal faded_outside(const Grid& grid, const Rectangle& flat, double width);
+
+/// Whether all the samples of `output` lie on the lattice of the points.
+bool shares_lattice(const Grid& points, const Grid& output);
 
 /// Adds the waves of points on one grid at the samples of another. Nothing wraps round.
 class WaveSum {

@@ -88,8 +88,10 @@ class Evaluation {
     while (last > 0 && !steps[last].link->sketch.transport) --last;
     const Link& link = *steps[last].link;
     const auto direct = last_.passage == nullptr ? straight_from_scatterer(link) : nullptr;
-    warn_of_steep_rays(term_, last_.working.grid, direct != nullptr);
-    if (!direct) return {start(), steps.subspan(1)};
+    if (!direct) {
+      warn_of_steep_rays(term_, last_.working.grid);
+      return {start(), steps.subspan(1)};
+    }
     stage_ = term_.plan.stages.size();
     note_grid(link);
     const StepGrids grids{.next = last_.working};

@@ -172,9 +172,11 @@ Light with_link(const Light& given, std::function<Light(const Light&)> lower, bo
   const Light entering = ready_for_map(light, link.sketch);
   Deferred deferred{.stated = link.sketch.stated, .origins = entering.deferred->origins};
   for (const std::shared_ptr<const Link>& last : entering.deferred->paths) {
-    if (const std::optional<Light> direct = straight_from_source(*last, link, result)) {
-      deferred.paths.push_back(direct->deferred->paths.front());
-      continue;
+    link.parts.clear();
+    if (const std::optional<DirectLight> direct = straight_from_source(last, link, result)) {
+      deferred.paths.push_back(direct->light.deferred->paths.front());
+      if (!direct->sample) continue;
+      link.parts[*direct->sample] = 1;
     }
     link.before = last;
     link.links = last->links + 1;

@@ -14,8 +14,6 @@ struct Radiation;
 
 namespace undula::engine {
 
-struct SteepRays;
-
 /// What the thin parts of a step do.
 struct ThinEffects {
   PerPlane<Pair<Carrier>> carrier = Pair<Carrier>{};
@@ -45,7 +43,8 @@ struct Sketch {
   Value fourier_cycles;
   /// Of a source.
   std::shared_ptr<const optics::Radiation> radiation;
-  std::shared_ptr<const SteepRays> steep_rays;
+  /// Given if its transport only multiplies each plane wave.
+  std::function<Signal(const Grid& grid, const Value& rate)> response;
   /// Its rays are only bounds, and do not tell how fine its light is.
   bool has_loose_rays = false;
   PerPlane<Pair<Footprint>> footprint;

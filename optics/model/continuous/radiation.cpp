@@ -1,10 +1,9 @@
 #include "optics/model/continuous/radiation.hpp"
 
 #include <algorithm>
-#include <numbers>
 
+#include "optics/model/continuous/focal_plane.hpp"
 #include "optics/model/continuous/steep_rays.hpp"
-#include "undula/optics/toolkit/radiation.hpp"
 
 namespace undula::engine {
 namespace {
@@ -12,24 +11,8 @@ namespace {
 using optics::Radiation;
 
 /// A source's light, after free space.
-struct RadiatedLight {
+struct RadiatedLight : FreePath {
   std::shared_ptr<const Radiation> source;
-  /// The sum of the distances, and that of their magnitudes, over which evanescent waves decay.
-  Value distance = 0.0;
-  Value decay = 0.0;
-
-  void cross(const Light& light, const Link& link) {
-    const Value& more = link.sketch.transport->distance;
-    distance = light.per_plane([&](const Plane& plane) { return plane(distance) + plane(more); });
-    decay =
-        light.per_plane([&](const Plane& plane) { return plane(decay) + std::abs(plane(more)); });
-  }
-
-  bool turns_back() const {
-    return !std::ranges::equal(distance.values(), decay.values(), [](double net, double total) {
-      return total - std::abs(net) <= 1e-12 * total;
-    });
-  }
 
   bool is_far() const {
     const double wide =
@@ -38,14 +21,6 @@ struct RadiatedLight {
            std::ranges::all_of(distance.values(), [&](double own) { return std::abs(own) > wide; });
   }
 };
-
-bool is_only_free_space(const Link& link) {
-  const Sketch& sketch = link.sketch;
-  if (!sketch.transport) return false;
-  const optics::Transport& way = sketch.transport->rays.values().front();
-  return way.wavelength > 0 && !way.is_paraxial && sketch.before.is_uniform() &&
-         sketch.after.is_uniform();
-}
 
 /// Free space whose distance may be added to another's.
 bool is_fixed_free_space(const Link& link) { return !link.is_varied && is_only_free_space(link); }
@@ -58,7 +33,7 @@ std::optional<RadiatedLight> radiated_light_of(const Link& last, bool (*may_cros
     if (way.source) return way;
     way.source = link->sketch.radiation;
     if (!way.source && link->lower && !may_cross(*link)) break;
-    if (link->sketch.transport) way.cross(link->light, *link);
+    if (link->sketch.transport) way.cross(*link);
     if (way.source) return way;
   }
   return std::nullopt;
@@ -70,99 +45,6 @@ auto made_on_samples(const Light& light, const Make& make) {
   Sampler& sampler = light.lowering().sampler;
   const Scoped on_samples(sampler, sampler.for_samples(light.grid(), sampler.stated));
   return make();
-}
-
-/// A source's light with an envelope of these planes, whose samples a sketch does not need.
-Light with_planes(Light light, const Shape& planes, const std::function<Signal()>& make) {
-  if (Sketch* sketch = light.lowering().sampler.sketch) sketch->has_loose_rays = true;
-  light.envelope =
-      broadcast_to(optics::is_sketch(light) ? Complex(0) : made_on_samples(light, make), planes);
-  return settled(std::move(light));
-}
-
-void declare_steep_rays(const Light& light, SteepRays rays) {
-  rays.wavelength = light.spectrum().wavelengths.front() / light.spectrum().index.front();
-  if (Sketch* sketch = light.lowering().sampler.sketch)
-    sketch->steep_rays = std::make_shared<const SteepRays>(std::move(rays));
-}
-
-/// The light in the back focal plane, where the frequency f lies at `scale`·f.
-struct FocalPlane {
-  RadiatedLight before;
-  Value scale;
-  Value cycles;
-  Shape planes;
-
-  Light operator()(const Light& dark) const {
-    declare_steep_rays(
-        dark, {.source = before.source, .scale = scale.at({}), .distance = before.distance.at({})});
-    const bool is_summed = optics::stated_grid(dark) != dark.grid();
-    Light light = with_planes(dark, planes, [&] {
-      const Value rate = dark.per_plane([&](const Plane& plane) { return 1 / plane(scale); });
-      return before.source->spectrum(dark.grid(), rate, is_summed) *
-             dark.sample([&](const Plane& plane) { return factor(plane); });
-    });
-    light.footprint = dark.per_plane([&](const Plane& plane) {
-      const auto along = [&](Axis axis) {
-        return Footprint{
-            .extent = {before.source->highest * std::abs(plane(scale))},
-            .band = {before.source->origins[axis].width() / 2 / std::abs(plane(scale))}};
-      };
-      return Pair<Footprint>{along(Axis::x), along(Axis::y)};
-    });
-    optics::declare(light, [&](const Plane& plane) { return steep_rays(plane); });
-    return optics::counted_from(light, dark.per_plane([&](const Plane& plane) {
-      const auto along = [&](Axis axis) {
-        return Carrier{-before.source->origins[axis].middle() / plane(scale),
-                       -depths(plane).middle() * plane.wavelength() / std::pow(plane(scale), 2)};
-      };
-      return Pair<Carrier>{along(Axis::x), along(Axis::y)};
-    }));
-  }
-
-  /// How far before the front focal plane the waves start.
-  optics::Interval depths(const Plane& plane) const {
-    return {plane(before.distance), plane(before.distance) + plane(before.source->depth)};
-  }
-
-  /// That of the free space and of the lens.
-  Pattern factor(const Plane& plane) const {
-    return [constant = turn(plane(cycles)) / Complex(0, plane(scale)), length = plane(scale),
-            cutoff = 1 / plane.wavelength(), distance = plane(before.distance),
-            decay = plane(before.decay)](double x, double y) {
-      const double frequency = std::hypot(x, y) / length;
-      const double square = (cutoff - frequency) * (cutoff + frequency);
-      return square >= 0 ? constant * turn(distance * std::sqrt(square))
-                         : constant * std::exp(-2 * std::numbers::pi * decay * std::sqrt(-square));
-    };
-  }
-
-  /// The carrier is a parabola, and rays go further sideways than that says. The spectrum also
-  /// changes ever faster towards 90°.
-  optics::ThinAction steep_rays(const Plane& plane) const {
-    return {.deflection = [length = std::abs(plane(scale)), wavelength = plane.wavelength(),
-                           depths = depths(plane)](const optics::Rectangle& lit) {
-      // A pupil is round, so the corners of its bounds count only up to the first of these sines.
-      constexpr double in_corners = 0.95;
-      constexpr double grazing = 0.995;
-      constexpr double least_gap = 0.02;
-      const double x = lit.x.farthest() * wavelength / length;
-      const double y = lit.y.farthest() * wavelength / length;
-      const double sine = std::min({std::hypot(x, y), std::max({x, y, in_corners}), grazing});
-      const double slope = sine / std::sqrt(1 - sine * sine);
-      const double walk = depths.width() / 2 * slope + std::abs(depths.middle()) * (slope - sine);
-      return Pair<double>((walk + wavelength / std::max(1 - sine, least_gap)) / length);
-    }};
-  }
-};
-
-Shape planes_in(const Light& light) { return light.shape().with(Axis::x, 1).with(Axis::y, 1); }
-
-Light in_focal_plane(const RadiatedLight& way, const Link& link, const Light& after) {
-  const Value scale = after.per_plane(
-      [&](const Plane& plane) { return plane(link.sketch.transport->rays).matrix.x.b; });
-  return with_link(restated(Light(after.lowering(), after.frame), link.sketch.stated),
-                   FocalPlane{way, scale, link.sketch.fourier_cycles, planes_in(after)});
 }
 
 /// Samples that have the source's rays, and nothing else of it.
@@ -193,7 +75,6 @@ Light on_distant_plane(const RadiatedLight& way, const Link& link, const Light& 
                       step = optics::TransportStep{
                           rays, way.distance, link.sketch.transport->output}](const Light& given) {
     if (Sketch* sketch = given.lowering().sampler.sketch) sketch->radiation = source;
-    declare_steep_rays(given, {source});
     return settled(optics::transported(
         given, step, [&](const Light& light, const Grid& grid, const Value& length) {
           return made_on_samples(light, [&] { return source->far_away(grid, length); });
@@ -202,24 +83,135 @@ Light on_distant_plane(const RadiatedLight& way, const Link& link, const Light& 
   return with_link(restated(stand_in_for(way, after), link.stated), cross, true);
 }
 
+/// The step that gives a source's field.
+std::function<Light(const Light&)> step_of(std::shared_ptr<const Radiation> radiation) {
+  return [source = std::move(radiation)](const Light& given) {
+    if (Sketch* sketch = given.lowering().sampler.sketch) sketch->radiation = source;
+    Light light = with_planes(given, source->planes, [&] { return source->field(given.grid()); });
+    light.footprint = source->footprint;
+    // The footprint holds all of the field. A skirt within it says that it has no moments.
+    optics::declare_skirt(light, light.footprint, std::numeric_limits<double>::min());
+    return light;
+  };
+}
+
+/// The term's path, with another source in the step `old`.
+std::shared_ptr<const Link> with_source(const Term& term, const Link& old,
+                                        const std::shared_ptr<const Radiation>& source) {
+  std::shared_ptr<const Link> last = old.before;
+  for (const Term::Step& step : term.steps) {
+    if (step.link->links < old.links) continue;
+    Link link = *step.link;
+    link.before = last;
+    link.results.clear();
+    if (step.link == &old) {
+      link.lower = step_of(source);
+      link.sketch.radiation = source;
+      link.sketch.footprint = source->footprint;
+    }
+    last = std::make_shared<const Link>(std::move(link));
+  }
+  return last;
+}
+
+/// The least distance to the term's last plane, if the source itself gives the light there.
+std::optional<double> gap_to_source(const Term& term) {
+  if (term.path.stages.size() == 1) return 0;
+  const auto last = std::find_if(term.steps.rbegin(), term.steps.rend(), [](const Term::Step& any) {
+    return any.link->sketch.transport.has_value();
+  });
+  if (!straight_from_scatterer(*last->link)) return std::nullopt;
+  return std::ranges::min(radiated_light_of(*last->link, is_only_free_space)->decay.values());
+}
+
+optics::RadiationNeeds needs_of(const Term& term, const Light& light,
+                                const optics::Demand& demand) {
+  const std::optional<double> gap = gap_to_source(term);
+  if (gap) return {.gap = demand.detail == optics::Demand::Detail::values ? gap : std::nullopt};
+  const std::optional<Grid> grid = demand.grid ? demand.grid : complete(light.deferred->stated);
+  const bool has_window = grid && demand.extent == optics::Demand::Extent::window;
+  return {.steep = faded_waves_in(term, has_window ? optics::window_of(*grid) : optics::everywhere),
+          .frequency = highest_cutoff(light)};
+}
+
+bool has_radiating_source(const Link& last) {
+  for (const Link* link = &last; link != nullptr; link = link->before.get()) {
+    if (link->sketch.radiation) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-std::optional<Light> straight_from_source(const Link& before, const Link& link,
-                                          const Light& after) {
-  const bool is_lens = link.sketch.fourier_cycles.given();
-  if (!is_lens && !is_fixed_free_space(link)) return std::nullopt;
-  std::optional<RadiatedLight> way = radiated_light_of(before, is_fixed_free_space);
+void FreePath::cross(const Link& link) {
+  const Value& more = link.sketch.transport->distance;
+  const Light& light = link.light;
+  distance = light.per_plane([&](const Plane& plane) { return plane(distance) + plane(more); });
+  decay = light.per_plane([&](const Plane& plane) { return plane(decay) + std::abs(plane(more)); });
+}
+
+bool FreePath::turns_back() const {
+  return !std::ranges::equal(distance.values(), decay.values(), [](double net, double total) {
+    return total - std::abs(net) <= 1e-12 * total;
+  });
+}
+
+bool is_only_free_space(const Link& link) {
+  const Sketch& sketch = link.sketch;
+  if (!sketch.transport) return false;
+  const optics::Transport& way = sketch.transport->rays.values().front();
+  return way.wavelength > 0 && !way.is_paraxial && sketch.before.is_uniform() &&
+         sketch.after.is_uniform();
+}
+
+double highest_cutoff(const Light& light) {
+  return std::ranges::max(
+      light.per_plane([](const Plane& plane) { return 1 / plane.wavelength(); }).values());
+}
+
+std::shared_ptr<const Radiation> extended(std::shared_ptr<const Radiation> source,
+                                          const optics::RadiationNeeds& needs) {
+  std::optional<Radiation> more = source->extended ? source->extended(needs) : std::nullopt;
+  return more ? std::make_shared<const Radiation>(std::move(*more)) : std::move(source);
+}
+
+Light with_planes(Light light, const Shape& planes, const std::function<Signal()>& make) {
+  if (Sketch* sketch = light.lowering().sampler.sketch) sketch->has_loose_rays = true;
+  light.envelope =
+      broadcast_to(optics::is_sketch(light) ? Complex(0) : made_on_samples(light, make), planes);
+  return settled(std::move(light));
+}
+
+std::optional<DirectLight> straight_from_source(const std::shared_ptr<const Link>& before,
+                                                const Link& link, const Light& after) {
+  if (link.sketch.fourier_cycles.given()) return in_focal_plane(before, link, after);
+  if (!is_fixed_free_space(link)) return std::nullopt;
+  std::optional<RadiatedLight> way = radiated_light_of(*before, is_fixed_free_space);
   if (!way) return std::nullopt;
-  if (is_lens) return in_focal_plane(*way, link, after);
-  way->cross(link.light, link);
-  return way->is_far() ? std::optional(on_distant_plane(*way, link, after)) : std::nullopt;
+  way->cross(link);
+  if (!way->is_far()) return std::nullopt;
+  return DirectLight{on_distant_plane(*way, link, after)};
+}
+
+Light with_sources_for(const Light& light, const optics::Demand& demand) {
+  Deferred deferred = *light.deferred;
+  for (std::shared_ptr<const Link>& last : deferred.paths) {
+    if (!has_radiating_source(*last)) continue;
+    const Term term = term_of(*last);
+    const Link* step = radiating_source_of(term);
+    if (step == nullptr) continue;
+    const auto source = extended(step->sketch.radiation, needs_of(term, light, demand));
+    if (source != step->sketch.radiation) last = with_source(term, *step, source);
+  }
+  if (deferred.paths == light.deferred->paths) return light;
+  Light result = light;
+  result.deferred = std::make_shared<const Deferred>(std::move(deferred));
+  return result;
 }
 
 std::function<Light(const Grid&)> straight_from_scatterer(const Link& link) {
   const std::optional<RadiatedLight> way = radiated_light_of(link, is_only_free_space);
   if (!way || !way->source->far_away || way->turns_back()) return {};
-  // Any other source has its own field in its plane, and before it.
-  if (way->source->field && std::ranges::min(way->distance.values()) <= 0) return {};
   return [way, dark = link.light](const Grid& grid) mutable {
     dark.frame.grid = grid;
     return made_on_samples(dark, [&] { return way->source->far_away(grid, way->distance); });
@@ -230,19 +222,18 @@ std::function<Light(const Grid&)> straight_from_scatterer(const Link& link) {
 
 namespace undula::optics {
 
-std::optional<Light> radiated(const Light& dark, Radiation radiation) {
-  if (!is_continuous(dark) || dark.lowering().sampler.working) return std::nullopt;
+bool may_radiate(const Light& dark) {
+  return is_continuous(dark) && !dark.lowering().sampler.working;
+}
+
+Light radiated(const Light& dark, Radiation radiation) {
   return engine::with_link(
-      dark, [source = std::make_shared<const Radiation>(std::move(radiation))](const Light& given) {
-        if (engine::Sketch* sketch = given.lowering().sampler.sketch) sketch->radiation = source;
-        engine::declare_steep_rays(given, {.source = source, .are_faded = true});
-        Light light =
-            engine::with_planes(given, source->planes, [&] { return source->field(given.grid()); });
-        light.footprint = source->footprint;
-        // The footprint holds all of the field. A skirt within it says that it has no moments.
-        declare_skirt(light, light.footprint, std::numeric_limits<double>::min());
-        return light;
-      });
+      dark, engine::step_of(std::make_shared<const Radiation>(std::move(radiation))));
+}
+
+void declare_response(const Light& light, PlaneWaveResponse response) {
+  if (engine::Sketch* sketch = light.lowering().sampler.sketch)
+    sketch->response = std::move(response);
 }
 
 void declare_fourier_transform(const Light& light, const Value& cycles) {

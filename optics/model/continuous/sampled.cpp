@@ -11,6 +11,7 @@
 #include "optics/model/continuous/grid_limit.hpp"
 #include "optics/model/continuous/kept_grids.hpp"
 #include "optics/model/continuous/passage.hpp"
+#include "optics/model/continuous/radiation.hpp"
 #include "optics/model/continuous/record_grid.hpp"
 #include "optics/model/continuous/step_grid.hpp"
 
@@ -261,7 +262,9 @@ class Sampling {
 Light sampled_on(const Light& light, const Grid& grid, Passage* passage) {
   const Demand demand{
       .detail = Detail::samples, .extent = Demand::Extent::all, .needs_phase = true};
-  return Sampling(light, demand, passage).at_points(grid);
+  return Sampling(with_sources_for(light, {demand.detail, Demand::Extent::window, grid}), demand,
+                  passage)
+      .at_points(grid);
 }
 
 }  // namespace undula::engine
@@ -276,7 +279,7 @@ Light sampled(const Light& light, const Demand& demand) {
   if (sampler.traces) return engine::without_samples(light);
   const bool ends_round =
       demand.detail == Demand::Detail::samples && demand.grid == sampler.working;
-  return engine::Sampling(engine::as_deferred(light), demand,
+  return engine::Sampling(engine::with_sources_for(engine::as_deferred(light), demand), demand,
                           ends_round ? sampler.passage : nullptr)
       .run();
 }

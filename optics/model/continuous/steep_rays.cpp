@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "undula/optics/toolkit/radiation.hpp"
-
 namespace undula::engine {
 namespace {
 
@@ -51,6 +49,12 @@ class Pencil {
     return !(lit(Axis::x) & window.x).is_empty() && !(lit(Axis::y) & window.y).is_empty();
   }
 
+  /// How far they lie beside the rectangle that they have started from.
+  double beside(const optics::Rectangle& origins) const {
+    return std::hypot(middle_.x.position - origins.x.middle(),
+                      middle_.y.position - origins.y.middle());
+  }
+
  private:
   optics::Interval lit(Axis axis) const {
     return optics::around(middle_[axis].position, std::abs(half_[axis].position));
@@ -72,56 +76,86 @@ class Pencil {
   Pair<grids::Ray> half_;
 };
 
-bool lands(Pencil pencil, const SteepRays& rays, double depth, const grids::Path& path,
-           const Grid& grid) {
-  pencil.cross({.wavelength = rays.wavelength, .distance = depth + rays.distance});
-  if (rays.scale != 0) pencil.cross({optics::RayMatrix{0, rays.scale, -1 / rays.scale, 0}});
-  for (const grids::Stage& stage : path.stages) {
-    if (stage.arrival.given() && !pencil.cross(stage.arrival.at({}))) return false;
-    // The first stage's carrier is that of these very rays.
-    grids::Stage elements = stage;
-    if (rays.scale != 0 && !stage.arrival.given()) elements.carrier = Pair<Carrier>{};
-    if (!pencil.pass(elements)) return false;
+/// The term's path, in which a sample ends only the light that it scatters.
+grids::Path path_of_rays(const Term& term) {
+  grids::Path path = term.path;
+  for (const Term::Step& step : term.steps) {
+    std::optional<grids::SampledFactor>& factor = path.stages[step.stage].factor;
+    if (!step.link->sketch.is_surrounded || !factor) continue;
+    for (const Axis axis : transverse_axes)
+      factor->window[axis] =
+          step.part == 1 ? factor->window[axis] & factor->varies[axis] : optics::everywhere;
   }
-  return pencil.meet(optics::window_of(grid));
+  return path;
 }
 
-bool any_lands(const SteepRays& rays, const grids::Path& path, const Grid& grid) {
-  constexpr int spokes = 16;
-  const optics::Radiation& source = *rays.source;
-  for (const double depth : {source.least_depth, std::ranges::max(source.depth.values())}) {
-    for (const double share : {0.1, 0.4, 0.7, 0.9}) {
-      const double frequency = std::lerp(source.steepest_sine, 1.0, share) / rays.wavelength;
-      for (int spoke = 0; spoke < spokes; ++spoke) {
-        const Complex way = frequency * turn(static_cast<double>(spoke) / spokes);
-        if (lands({source.origins, {way.real(), way.imag()}}, rays, depth, path, grid)) return true;
-      }
-    }
+/// If the rays land in the window, how far they stray up to the first plane that bounds the light.
+std::optional<optics::SteepWaves> landing(Pencil pencil, const optics::Rectangle& origins,
+                                          const grids::Path& path,
+                                          const optics::Rectangle& window) {
+  optics::SteepWaves waves;
+  bool is_bounded = false;
+  for (const grids::Stage& stage : path.stages) {
+    const Transport way = stage.arrival.given() ? stage.arrival.at({}) : Transport{};
+    if (!pencil.cross(way) || !pencil.pass(stage)) return std::nullopt;
+    if (is_bounded) continue;
+    waves.beside = std::max(waves.beside, pencil.beside(origins)) + way.miss.x;
+    for (const Transport& any : stage.arrival.values())
+      waves.distance = std::max(waves.distance, std::abs(any.distance));
+    const optics::Rectangle support = grids::support_of(stage, {});
+    is_bounded = grids::is_bounded(support.x) && grids::is_bounded(support.y);
   }
-  return false;
+  return pencil.meet(window) ? std::optional(waves) : std::nullopt;
 }
 
 }  // namespace
 
-void warn_of_steep_rays(const Term& term, const Grid& grid, bool is_direct) {
-  const auto step = std::ranges::find_if(
-      term.steps, [](const Term::Step& any) { return any.link->sketch.steep_rays != nullptr; });
-  if (step == term.steps.end()) return;
-  const SteepRays& rays = *step->link->sketch.steep_rays;
-  const optics::Radiation& source = *rays.source;
-  const bool are_faded = rays.are_faded && !is_direct && term.path.stages.size() > 1;
-  if (source.steepest_sine >= 1 || (!are_faded && source.warning_if_steep.empty()) ||
-      !any_lands(rays, term.path, grid))
-    return;
-  Lowering& lowering = step->link->light.lowering();
-  const AtPlace place(lowering, step->link->place);
-  lowering.warn(
-      !are_faded ? source.warning_if_steep
-                 : fmt::format("no working grid holds the waves past {:.0f}° from the axis, which "
-                               "reach a record and carry {:.0f} % of the power; put a fourier_lens "
-                               "first, or give the optics that follow their aperture",
-                               std::asin(source.steepest_sine) * 180 / std::numbers::pi,
-                               100 * std::sqrt(1 - std::pow(source.steepest_sine, 2))));
+const Link* radiating_source_of(const Term& term) {
+  const auto step = std::ranges::find_if(term.steps, [](const Term::Step& any) {
+    return any.link->sketch.radiation && !any.link->sketch.transport;
+  });
+  return step == term.steps.end() ? nullptr : step->link;
+}
+
+std::optional<optics::SteepWaves> faded_waves_in(const Term& term,
+                                                 const optics::Rectangle& window) {
+  // From one sine to the next, a ray's slope grows by the root of this.
+  constexpr double ratio = 1.25;
+  constexpr int sines = 64;
+  constexpr int spokes = 32;
+  const Link* link = radiating_source_of(term);
+  if (link == nullptr || link->sketch.radiation->steepest_sine >= 1) return std::nullopt;
+  const optics::Radiation& source = *link->sketch.radiation;
+  const Spectrum& spectrum = link->light.spectrum();
+  const double wavelength = spectrum.wavelengths.front() / spectrum.index.front();
+  const grids::Path path = path_of_rays(term);
+  std::optional<optics::SteepWaves> all;
+  for (int number = 0; number < sines * spokes; ++number) {
+    const int ring = number / spokes;
+    const double gap = 0.9 * (1 - source.steepest_sine) / std::pow(ratio, ring);
+    const Complex way = (1 - gap) / wavelength * turn(static_cast<double>(number) / spokes);
+    for (const double depth : {source.least_depth, std::ranges::max(source.depth.values())}) {
+      Pencil pencil(source.origins, {way.real(), way.imag()});
+      pencil.cross({.wavelength = wavelength, .distance = depth});
+      const std::optional<optics::SteepWaves> one = landing(pencil, source.origins, path, window);
+      if (!one) continue;
+      all = {1 - gap / ratio, std::max(all.value_or(*one).beside, ratio * one->beside),
+             one->distance};
+    }
+  }
+  return all;
+}
+
+void warn_of_steep_rays(const Term& term, const Grid& grid) {
+  if (term.path.stages.size() == 1 || !faded_waves_in(term, optics::window_of(grid))) return;
+  const Link& link = *radiating_source_of(term);
+  const double sine = link.sketch.radiation->steepest_sine;
+  const AtPlace place(link.light.lowering(), link.place);
+  link.light.lowering().warn(
+      fmt::format("no working grid holds the waves past {:.0f}° from the axis, which reach a "
+                  "record and carry {:.0f} % of the power; raise grid_limit, or give the optics "
+                  "that follow their aperture",
+                  std::asin(sine) * 180 / std::numbers::pi, 100 * std::sqrt(1 - sine * sine)));
 }
 
 }  // namespace undula::engine

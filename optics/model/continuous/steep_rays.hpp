@@ -1,24 +1,18 @@
-// The steepest waves of a radiating source, which no window holds. The run warns if they matter.
+// The steepest waves of a radiating source, which its field holds only where a record needs them.
 #pragma once
 
 #include "optics/model/continuous/terms.hpp"
+#include "undula/optics/toolkit/radiation.hpp"
 
 namespace undula::engine {
 
-struct SteepRays {
-  std::shared_ptr<const optics::Radiation> source;
-  /// In the medium of the source.
-  double wavelength = 0;
-  /// Not zero if the path starts in the back focal plane of a lens: its λf, and the free space
-  /// between the source's plane and the front focal plane.
-  double scale = 0;
-  double distance = 0;
-  /// The path starts from the source's field, which fades them out.
-  bool are_faded = false;
-};
+/// The step that gives the field of a radiating source. It is null if the term has none.
+const Link* radiating_source_of(const Term& term);
 
-/// Warns if inexact waves of the term's source land on the grid. With `is_direct` the source itself
-/// gives the light there, so that none has faded.
-void warn_of_steep_rays(const Term& term, const Grid& grid, bool is_direct);
+/// Given if waves that have faded out of that field would land in the window.
+std::optional<optics::SteepWaves> faded_waves_in(const Term& term, const optics::Rectangle& window);
+
+/// Warns of such waves.
+void warn_of_steep_rays(const Term& term, const Grid& grid);
 
 }  // namespace undula::engine

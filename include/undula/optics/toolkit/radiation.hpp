@@ -9,6 +9,24 @@
 
 namespace undula::optics {
 
+/// The steepest waves that reach a record.
+struct SteepWaves {
+  double sine = 0;
+  /// Where they matter, they lie up to so far beside the source, and have come this distance.
+  double beside = 0;
+  double distance = 0;
+};
+
+/// What a record takes of a source, beyond what that usually gives.
+struct RadiationNeeds {
+  std::optional<SteepWaves> steep = {};
+  /// The waves up to this frequency travel on, as they may in a denser medium.
+  double frequency = 0;
+  /// Given if the record takes `field` or `far_away` at its points, so that those may have any
+  /// band: its least distance from the source's plane.
+  std::optional<double> gap = {};
+};
+
 /// A source that can give its field and its angular spectrum on any grid. The functions may be
 /// called later, so they capture by value. They work as a step on samples does.
 struct Radiation {
@@ -32,16 +50,25 @@ struct Radiation {
 
   /// Past this sine, `field` has faded out. The run warns if such waves go through it to a record.
   double steepest_sine = 1;
-  /// If the steeper waves are inexact in all three, the warning for those that reach a record.
-  std::string warning_if_steep = {};
   /// No wave starts nearer to the plane than this.
   double least_depth = 0;
+  /// The same source with what it can add to meet the needs, if anything. It may be left out.
+  std::function<std::optional<Radiation>(const RadiationNeeds& needs)> extended = {};
 };
 
-/// The source's light, deferred. Behind nothing but free space, a Fourier transform takes the
-/// spectrum and a distant plane `far_away`. Any other step takes the field. There is none where the
-/// light must stay on one grid.
-std::optional<Light> radiated(const Light& dark, Radiation radiation);
+/// False where the light must stay on one grid.
+bool may_radiate(const Light& dark);
+
+/// The source's light, deferred. Behind steps that turn no plane wave, a Fourier transform takes
+/// the spectrum. Behind free space, a plane takes `far_away`. Any other step takes the field.
+Light radiated(const Light& dark, Radiation radiation);
+
+/// A factor or a matrix for the plane waves whose frequencies are `rate` times a grid's points.
+using PlaneWaveResponse = std::function<Signal(const Grid& grid, const Value& rate)>;
+
+/// Says that the step's transport multiplies each plane wave by this, and that the step does
+/// nothing else. It may be called later, so it captures by value.
+void declare_response(const Light& light, PlaneWaveResponse response);
 
 /// Says that the step's transport is a Fourier transform with the phase `cycles`, and that the step
 /// does nothing else.

@@ -16,7 +16,7 @@ struct EmittingLayers {
 
 /// For a point in the middle of each layer, the factor that turns its plane waves in a uniform
 /// medium of the reference index into those that leave the last layer. `squares` has the waves'
-/// (n·sin θ)². Each face passes its share by Fresnel, and what it reflects is lost.
+/// (n·sin θ)². All faces reflect, but the first layer fills the space before the volume.
 std::vector<Signal> out_of_layers(const Light& dark, const EmittingLayers& layers,
                                   const Signal& squares, const Value& reference_index);
 

@@ -17,6 +17,8 @@ class ShiningVoxels {
   Index members() const { return members_.total; }
   /// Whether a slice is known to have no voxel that shines.
   bool is_dark(Index slice) const;
+  /// The one voxel of each member that shines. It is not given if the members are random draws.
+  PerPlane<std::optional<Position>> lone_voxels() const;
   /// The roots of the voxels' powers, with each member's phases.
   Signal amplitudes(const Round& slice) const;
 

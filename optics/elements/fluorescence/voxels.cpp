@@ -1,4 +1,4 @@
-#include "optics/elements/samples/voxels.hpp"
+#include "optics/elements/fluorescence/voxels.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -101,6 +101,13 @@ ShiningVoxels::ShiningVoxels(const FluorescentVolume& source, const Light& dark,
 bool ShiningVoxels::is_dark(Index slice) const {
   return !draws_->voxels.empty() &&
          !std::ranges::binary_search(draws_->voxels, slice, {}, &Position::z);
+}
+
+PerPlane<std::optional<Position>> ShiningVoxels::lone_voxels() const {
+  if (draws_->voxels.empty()) return {};
+  std::vector<std::optional<Position>> all(members_.total);
+  std::ranges::copy(draws_->voxels, all.begin() + members_.first);
+  return {Shape{.batch = members_.total}, std::move(all)};
 }
 
 Signal ShiningVoxels::amplitudes(const Round& slice) const {
