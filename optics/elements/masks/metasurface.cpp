@@ -124,7 +124,9 @@ Signal first_order(const Light& light, const optics::CellTable& cells) {
 Description Metasurface::describe() {
   return {"metasurface",
           "A lattice of cells, such as pillars, whose response comes from a lookup table. The "
-          "table is interpolated cubically in the cell's geometry and the wavelength. The plane is "
+          "table is interpolated cubically in the cell's geometry and the wavelength. Each cell "
+          "multiplies the field by its own entry at every angle of incidence, and does not couple "
+          "to its neighbours. The plane is "
           "opaque outside the lattice.",
           {{"geometry", MapSlot{&geometry, MapSlot::Kind::real},
             "The geometric parameter of each cell, such as a pillar's width, in the same units as "

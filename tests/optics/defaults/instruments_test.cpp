@@ -94,6 +94,31 @@ TEST_CASE("A camera gets an object's photons however coarse the grid is", "[defa
   CHECK_THROWS_WITH(counts(5_um), ContainsSubstring("must be at least 0"));
 }
 
+TEST_CASE("A camera's pixels may cut the cells of an object anywhere", "[defaults]") {
+  const Array object({.x = 20, .y = 17}, SampleType::float64);
+  object.set({.x = 10, .y = 8}, 1);
+  object.set({.x = 12, .y = 7}, 2);
+  const Camera camera{.name = "out",
+                      .output = {.size = Pair<Index>{7, 6}, .pitch = 6.5_um},
+                      .fill_factor = 0.81,
+                      .object = object,
+                      .shot_noise = false};
+  for (const double waist : {6_um, 25_um}) {
+    const auto share = [&](double offset) {
+      const auto up_to = [&](double edge) {
+        return std::erf(std::numbers::sqrt2 * (offset + edge) / waist);
+      };
+      return (up_to(0.45 * 6.5_um) - up_to(-0.45 * 6.5_um)) / 2;
+    };
+    const Field counts =
+        result_of({GaussianBeam{waist}, ScaleToPower{}, camera}, Setting{{{31, 30}, 5_um}, green});
+    CHECK(error_from(counts, [&](double x, double y) {
+            return (share(x) * share(y) + 2 * share(x - 10_um) * share(y + 5_um)) * green /
+                   (6.62607015e-34 * 299792458.0);
+          }) < 1e-3);
+  }
+}
+
 /// A table of half-wave plates, whose phase rises with the geometry and falls with the wavelength.
 Metasurface wave_plates(const Grid& cells) {
   Metasurface surface{.pitch = {cells.pitch.x, cells.pitch.y},
@@ -186,6 +211,29 @@ TEST_CASE("A metasurface's cells are flat on any grid", "[defaults]") {
   for (const Grid& grid : {cells, Grid{{17, 16}, 2_um}}) {
     check_near(std::abs(focus_of(steps, f, grid) / focus_of_flat_cells(cells, f, 10_um, 1) - 1.0),
                0, 0.003);
+  }
+}
+
+TEST_CASE("A metasurface deflects oblique light steeply, with the flux of a staircase",
+          "[defaults]") {
+  const Grid cells{{97, 90}, 0.3_um};
+  constexpr double waist = 6_um;
+  for (const auto& [from, to] : {std::pair(0.0, 0.8), {0.5, -0.5}}) {
+    const double turned = to - from;
+    Metasurface surface = wave_plates(cells);
+    surface.geometry = real_map(cells, [=](double x, double) {
+      return turned * x / 540_nm - std::floor(turned * x / 540_nm);
+    });
+    const GaussianBeam beam{
+        .waist = waist, .tilt = {std::asin(from), 0.0}, .polarization = jones::y};
+    const Record order{.name = "out",
+                       .quantity = Quantity::far_field,
+                       .output = {Pair<Index>{1, 1}, 0.01, Pair<double>{to, 0}}};
+    const double half = pi * turned * 0.3_um / 540_nm;
+    CHECK_THAT(
+        result_of({beam, surface, order}, Setting{cells, 540_nm}).at({}).real(),
+        WithinRel(std::pow(pi * waist * waist / 540_nm * std::sin(half) / half, 2) * (1 - to * to),
+                  0.01));
   }
 }
 

@@ -123,6 +123,108 @@ TEST_CASE("An axicon bends an oblique wave as its wedges do", "[defaults]") {
         }) < 1e-6);
 }
 
+TEST_CASE("An axicon bends each ray of a converging beam by its own angle", "[defaults]") {
+  constexpr double f = 40_mm;
+  constexpr double base = 5_deg;
+  const Setting setting{{{401, 1}, 4_um}, green, Precision::float64};
+  const System beam{GaussianBeam{1_mm}, ThinLens{f}};
+  const Field before = measure(beam, setting, Quantity::field);
+  const Field behind = measure({beam, Axicon{base, 1.5}}, setting, Quantity::field);
+  // The path that the cone adds where a meridional ray from the radius `start` ends.
+  const auto traced = [&](double start) {
+    const double inside = std::asin(-start / std::hypot(start, f) / 1.5);
+    const double depth = start * std::tan(base) / (1 + std::tan(inside) * std::tan(base));
+    const double leaving = std::asin(1.5 * std::sin(inside - base)) + base;
+    const double end = start + depth * (std::tan(leaving) - std::tan(inside));
+    return std::pair(end, std::hypot(end, f) - std::hypot(start, f) +
+                              depth * (1 / std::cos(leaving) - 1.5 / std::cos(inside)));
+  };
+  CHECK(error_from(behind, [&](double x, double) {
+          double start = std::abs(x);
+          for (int pass = 0; pass < 8; ++pass) start += std::abs(x) - traced(start).first;
+          return before.at({.x = std::lround(x / 4_um) + 200}) * turn(traced(start).second / green);
+        }) < 2e-3);
+}
+
+TEST_CASE("A tilted flat mirror turns a converging beam as a whole", "[defaults]") {
+  constexpr double f = 50_mm;
+  constexpr double turned = 20_deg;
+  const Setting setting{{{64, 61}, 0.2_mm}, green};
+  const System beam{GaussianBeam{2_mm}, ThinLens{f}};
+  const Grid line{{15, 1}, 1.5_um};
+  const Field straight =
+      measure({beam, Propagate{.distance = f, .output = {line.size, 1.5_um * std::cos(turned)}}},
+              setting, Quantity::intensity);
+  const Propagate onward{.distance = f * std::cos(turned),
+                         .output = {line.size, line.pitch, Pair<double>{f * std::sin(turned), 0}}};
+  const Field folded =
+      measure({beam, Mirror{.tilt = {turned / 2, 0.0}}, onward}, setting, Quantity::intensity);
+  CHECK(testing::relative_error(folded.samples(), straight.samples()) < 3e-3);
+}
+
+TEST_CASE("A deformable mirror adds less path to the outer rays of a converging beam",
+          "[defaults]") {
+  constexpr double f = 1_mm;
+  const Setting setting{{{41, 36}, 1.2_um, {80_um, 0}}, green, Precision::float64};
+  const Array strokes =
+      real(testing::sampled({{16, 15}, 1.0}, [](double, double) { return 1_um; }));
+  const DeformableMirror mirror{strokes, {40_um, 40_um}, 1e-3};
+  const System beam{GaussianBeam{100_um}, ThinLens{f}};
+  const Field before = measure(beam, setting, Quantity::field);
+  const auto bumps = [](double at) {
+    double sum = 0;
+    for (int actuator = -5; actuator <= 5; ++actuator)
+      sum += std::pow(1e-3, std::pow(at / 40_um - actuator, 2));
+    return sum;
+  };
+  const Array factors = testing::sampled(setting.grid, [&](double x, double y) {
+    return turn(2_um * bumps(x) * bumps(y) * f / std::hypot(x, y, f) / green);
+  });
+  CHECK(testing::relative_error(measure({beam, mirror}, setting, Quantity::field).samples(),
+                                before.samples() * factors) < 2e-3);
+}
+
+TEST_CASE("A Zernike fit unwraps a phase that is too steep for the stated grid", "[defaults]") {
+  const Zernike aberration{.radius = 1_mm, .noll = {4, 11}, .coefficients = {300_nm, 100_nm}};
+  const Field fit =
+      result_of({PlaneWave{}, CircularAperture{1_mm}, aberration,
+                 Record{.name = "out", .quantity = Quantity::zernike, .radius = 1_mm}},
+                Setting{{{32, 31}, 70_um}, green});
+  CHECK(error_from(fit, [](double noll, double) {
+          return noll == 4 ? 300_nm : noll == 11 ? 100_nm : 0;
+        }) < 1e-4);
+}
+
+TEST_CASE("A wide source reaches a window that spans a wide angle, tile by tile", "[defaults]") {
+  constexpr double z = 60_um;
+  const Grid grid{{71, 60}, 0.22_um, {2_um, -1_um}};
+  const Field source(
+      testing::sampled(grid,
+                       [](double x, double y) {
+                         const auto spot = [&](double at_x, double at_y) {
+                           return std::exp(-(std::pow(x - at_x, 2) + std::pow(y - at_y, 2)) /
+                                           0.3e-12);
+                         };
+                         return spot(-3.5_um, 3_um) + Complex(0, 2) * spot(7_um, -5_um) +
+                                spot(2.1_um, -0.9_um) * turn(x / 0.8_um);
+                       }),
+      grid, green);
+  const System system{Propagate{.distance = z,
+                                .output = {Pair<Index>{9, 8}, 40_um, Pair<double>{30_um, 0}},
+                                .tolerance = 1e-3},
+                      Record{"out"}};
+  const auto results = system.run(source, {}, {.threads = 1, .strict = true, .final_field = false});
+  CHECK_THAT(results.report.steps.front().methods.front().reason, ContainsSubstring("tiles"));
+  CHECK(error_from(results.records.at("out"), [&](double to_x, double to_y) {
+          const Array response = testing::sampled(grid, [&](double x, double y) {
+            const double path = std::hypot(to_x - x, to_y - y, z);
+            return z / (path * path) * Complex(1 / (2 * pi * path), -1 / green) *
+                   turn(path / green);
+          });
+          return Field(response * source.samples(), grid, green).sum() * 0.22_um * 0.22_um;
+        }) < 1e-3);
+}
+
 TEST_CASE("A paraboloid has the coma of Kirchhoff's integral over its surface", "[defaults]") {
   constexpr double f = 10_mm;
   constexpr double waist = 0.3_mm;
