@@ -34,7 +34,6 @@ class TangentPass {
   const std::vector<AdjointRules::Limit>& limits() const { return limits_; }
 
  private:
-  void find_active(const std::vector<Signal>& order);
   void visit(const Signal& signal);
   void close_loop(const Signal& end);
   Signal through_loop(const Signal& signal) const;
@@ -52,9 +51,6 @@ class TangentPass {
 /// may still lack some of the output's axes. With `has_idle_phase`, a Phasor leaves its phase out.
 Signal tangent_rule(const Signal& output, const std::vector<Signal>& tangents, bool is_single,
                     bool has_idle_phase);
-
-/// The tangent of a Transform whose step changes by `change`.
-Signal along_step(const Signal& output, const Signal& change);
 
 /// The sum of two tangents.
 Signal plus(const Signal& first, const Signal& second);

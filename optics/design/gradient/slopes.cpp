@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
-#include "engine/array/box.hpp"
 #include "engine/graph/graph.hpp"
 #include "optics/design/gradient/differences.hpp"
-#include "optics/design/gradient/distances.hpp"
 #include "optics/design/gradient/global_phase.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/toolkit/planes.hpp"
 
 namespace undula::engine {
 namespace {
@@ -22,46 +20,8 @@ constexpr double first_step = 7e-5;
 /// whole turns in the next.
 constexpr std::array short_moves{1e-9, 3e-5};
 
-/// A radian, or less where a tilt of that size would be a thousand waves across the widest grid.
-double scale_of_angles(const Lowered& lowered) {
-  constexpr double waves = 1000;
-  double scale = 1;
-  for (const StepReport& step : lowered.lowering.report.steps) {
-    const double width =
-        std::max(step.working_grid.width(Axis::x), step.working_grid.width(Axis::y));
-    if (width > 0)
-      scale = std::min(scale, waves * std::ranges::min(lowered.spectrum.wavelengths) / width);
-  }
-  return scale;
-}
-
-double scale_of(const Variable& variable, double magnitude, double angle_scale) {
-  const bool has_own_scale = variable.range.lowest == 0 && magnitude > 0;
-  if (variable.unit == Unit::angle)
-    return has_own_scale ? std::min(magnitude, angle_scale) : angle_scale;
-  return has_own_scale ? magnitude : std::max(magnitude, variable.unit == Unit::length ? 1e-5 : 1);
-}
-
-/// `share` of a number's scale. No two numbers get the same, and the sum with each is exact.
-double step_for(const Variable& variable, const Array& values, const Position& at, double share,
-                double angle_scale) {
-  const double value = std::abs(values.at(at).real());
-  const auto number = values.data<const double>(at) - values.data<const double>();
-  const double step = share * scale_of(variable, value, angle_scale) *
-                      (1 + std::fmod(number * std::numbers::phi, 1) / 2);
-  const double grain = 4 * (std::nextafter(value + step, INFINITY) - (value + step));
-  return std::ceil(step / grain) * grain;
-}
-
-Arrays moved(Arrays values, const Direction& direction, double steps) {
-  Array& numbers = values.at(direction.name);
-  numbers = numbers.clone();
-  for (Index number = 0; number < plane_count(direction.steps.shape()); ++number) {
-    *numbers.data<double>(offset(direction.first, plane_at(direction.steps.shape(), number))) +=
-        steps * direction.steps.values()[number];
-  }
-  return values;
-}
+/// A distance that moves by just the step needs no second one.
+constexpr Stencil one_step{{1, 1}, {-1, 1, 0}, {}};
 
 /// One graph, and the search for its slopes.
 class Search {
@@ -70,15 +30,15 @@ class Search {
          Index room)
       : variables_(variables),
         lower_(lower),
-        values_(std::move(values)),
-        result_{lower(values_, choices), std::make_shared<KeptTables>(room)},
+        result_{lower(values, choices), std::make_shared<KeptTables>(room)},
+        steps_(variables, std::move(values), result_.lowered),
         roots_(results_of(result_.lowered.lowering)),
         order_(in_order(roots_)) {}
 
   /// False if the graph changes its form on both sides of some number, or a table jumps there.
   bool add_slopes(const std::string& name) {
     if (result_.lowered.lowering.inputs.contains(name)) return true;
-    const Shape shape = values_.at(name).shape();
+    const Shape shape = steps_.values(name).shape();
     untouched_.assign(order_.size(), false);
     if (shape.x * shape.y > 1) find_untouched(name);
     for (Position first; first.y < shape.y; ++first.y) {
@@ -89,69 +49,88 @@ class Search {
     return true;
   }
 
-  /// The values, with each number of one parameter moved by its own part of `share`.
-  Arrays nudged(const std::string& name, double share) const {
-    Arrays values = values_;
-    const Shape shape = values.at(name).shape();
-    for (Position first; first.y < shape.y; ++first.y) {
-      for (first.x = 0; first.x < shape.x; ++first.x) {
-        values = moved(values, direction(name, first, planes_of(shape), share), 1);
-      }
-    }
-    const double highest = variables_.at(name).range.highest;
-    for (double& number : std::span(values.at(name).data<double>(), sample_count(shape))) {
-      if (number > highest) number = 2 * highest - number;
-    }
-    return values;
+  const Choices& choices() const { return result_.lowered.lowering.choices; }
+  const Steps& steps() const { return steps_; }
+  Linearised result() && {
+    result_.dependences = std::move(dependences_).all();
+    return std::move(result_);
   }
 
-  const Choices& choices() const { return result_.lowered.lowering.choices; }
-  Linearised result() && { return std::move(result_); }
-
  private:
-  enum class Outcome { found, other_form, rough, bends, entangled };
+  enum class Outcome { found, other_form, jumps, rough, bends, entangled };
+  using Counterparts = std::vector<Signal>;  ///< Of the signals in `order_`.
   /// The graphs after `short_moves`, as far as they were needed.
-  using ShortMoves = std::vector<std::optional<std::vector<Signal>>>;
+  using ShortMoves = std::vector<std::optional<Counterparts>>;
 
-  Direction direction(const std::string& name, const Position& first, const Shape& planes,
-                      double share) const {
-    std::vector<double> steps(plane_count(planes));
-    for (Index number = 0; number < std::ssize(steps); ++number) {
-      steps[number] = step_for(variables_.at(name), values_.at(name),
-                               offset(first, plane_at(planes, number)), share, angle_scale_);
-    }
-    return {name, first, {planes, std::move(steps)}};
+  /// The search along one direction, over all its attempts.
+  struct Attempts {
+    /// The tables that are known to stay as they are.
+    std::vector<bool> is_fixed;
+    bool may_bend = false;
+    /// The least roughness that has spoilt a stencil of the present attempt.
+    double smoothest = INFINITY;
+  };
+
+  /// What one stencil has found, by places in `order_`.
+  struct Found {
+    std::vector<Slope> slopes;
+    std::map<std::size_t, FreeSpaceChange> spaces;
+    std::map<std::size_t, Value> phases;
+  };
+
+  /// Whether a table that is the same in another graph stays so. One that follows from a varied map
+  /// may come to differ as that map changes. Inputs that it follows from lose their leeway instead.
+  bool stays_equal(const Signal& table) {
+    const auto* read = primitive_of<Read>(table);
+    if (read == nullptr || !is_computed_by_rule(read->map)) return true;
+    std::map<std::string, double>& leeways = result_.lowered.lowering.inputs;
+    const std::vector<const VariedSource*> sources = varied_sources(read->map);
+    const auto is_input = [&](const VariedSource* source) {
+      return leeways.contains(source->name()) &&
+             variables_.at(source->name()).source.get() == source;
+    };
+    if (!std::ranges::all_of(sources, is_input)) return false;
+    for (const VariedSource* source : sources) leeways.at(source->name()) = 0;
+    return true;
+  }
+
+  bool is_same(const Signal& table, const Signal& other) {
+    if (have_same_table(table, other)) return true;
+    return primitive_of<FreeSpace>(table) == nullptr && !differ(table, other, *result_.kept) &&
+           stays_equal(table);
   }
 
   /// Finds the tables that none of a parameter's numbers touch, so that each need not sample them.
   void find_untouched(const std::string& name) {
-    const auto others = graph_at(nudged(name, first_step));
-    for (std::size_t number = 0; others && number < order_.size(); ++number) {
-      untouched_[number] = !may_differ(order_[number], (*others)[number]);
-    }
+    const auto others = graph_at(steps_.nudged(name, first_step));
+    for (std::size_t number = 0; others && number < order_.size(); ++number)
+      untouched_[number] = is_same(order_[number], (*others)[number]);
   }
 
   bool add_slopes(const std::string& name, const Position& first, const Shape& planes) {
     constexpr int most_attempts = 10;
     double share = first_step;
     bool changed_form = false;
-    // A kink bends however short the step is, so a bend shortens it only once.
-    bool may_bend = false;
+    Attempts attempts{untouched_};
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
-      const Direction along = direction(name, first, planes, share);
-      double smoothest = INFINITY;
+      const auto along =
+          std::make_shared<const Direction>(steps_.direction(name, first, planes, share));
+      attempts.smoothest = INFINITY;
       Outcome outcome = Outcome::other_form;
       for (const Stencil& stencil : stencils) {
-        outcome = try_stencil(along, stencil, may_bend, smoothest);
-        if (outcome != Outcome::other_form && outcome != Outcome::rough) break;
+        outcome = try_stencil(along, stencil, attempts);
+        // A first step is often just too long, which no other stencil mends.
+        const bool may_be_kink = outcome == Outcome::rough && attempt > 0;
+        if (outcome != Outcome::other_form && outcome != Outcome::jumps && !may_be_kink) break;
       }
       if (outcome == Outcome::found) return true;
       if (outcome == Outcome::entangled) return add_one_by_one(name, first, planes);
       if (outcome == Outcome::bends) {
-        may_bend = true;
+        // A kink bends however short the step is, so a bend shortens it only once.
+        attempts.may_bend = true;
         share *= 0.1;
-      } else if (std::isfinite(smoothest)) {
-        share *= std::sqrt(roughest / smoothest) / 2;
+      } else if (std::isfinite(attempts.smoothest)) {
+        share *= std::sqrt(roughest / attempts.smoothest) / 2;
       } else {
         // A step much shorter again would slip under the planner's own allowances for rounding.
         if (std::exchange(changed_form, true)) return false;
@@ -168,7 +147,7 @@ class Search {
     return true;
   }
 
-  std::optional<std::vector<Signal>> graph_at(const Arrays& values) const {
+  std::optional<Counterparts> graph_at(const Arrays& values) const {
     try {
       const Lowered other = lower_(values, result_.lowered.lowering.choices);
       return counterparts(order_, roots_, results_of(other.lowering));
@@ -177,92 +156,114 @@ class Search {
     }
   }
 
-  Outcome try_stencil(Direction along, const Stencil& stencil, bool may_bend, double& smoothest) {
-    const auto near = graph_at(moved(values_, along, stencil.moves[0]));
-    const auto far = near ? graph_at(moved(values_, along, stencil.moves[1])) : std::nullopt;
-    const auto between = far ? graph_at(moved(values_, along, part_way * stencil.moves[0])) : far;
+  /// Whether one step changes nothing but distances of free space, each by just that step.
+  bool moves_only_distances(const Direction& along, const Counterparts& near, Attempts& attempts) {
+    bool moves_any = false;
+    for (std::size_t number = 0; number < order_.size(); ++number) {
+      const Signal& table = order_[number];
+      if (primitive_of<FreeSpace>(table) == nullptr || is_same(table, near[number])) continue;
+      const FreeSpaceChange change({table, near[number], near[number]}, one_step.slope);
+      const Value moves = change.distance();
+      const auto step_in = [&](const Position& plane) { return along.steps.at(plane); };
+      if (!has_planes_of(along, table) || !change.is_of_distance() ||
+          moves != optics::tabulate(moves.shape(), step_in))
+        return false;
+      moves_any = true;
+    }
+    for (std::size_t number = 0; moves_any && number < order_.size(); ++number) {
+      if (attempts.is_fixed[number] || primitive_of<FreeSpace>(order_[number]) != nullptr) continue;
+      if (!is_same(order_[number], near[number])) return false;
+      attempts.is_fixed[number] = true;
+    }
+    return moves_any;
+  }
+
+  Outcome try_stencil(const std::shared_ptr<const Direction>& along, const Stencil& stencil,
+                      Attempts& attempts) {
+    const auto near = graph_at(steps_.moved(*along, stencil.moves[0]));
+    if (!near) return Outcome::other_form;
+    if (moves_only_distances(*along, *near, attempts))
+      return try_graphs(along, one_step, {&*near, &*near, &*near}, attempts);
+    const auto far = graph_at(steps_.moved(*along, stencil.moves[1]));
+    const auto between = far ? graph_at(steps_.moved(*along, part_way * stencil.moves[0])) : far;
     if (!between) return Outcome::other_form;
-    along.weights = stencil.slope;
-    const auto direction = std::make_shared<const Direction>(std::move(along));
-    std::vector<Slope> slopes;
-    std::vector<std::pair<const Node*, DistanceSlope>> distances;
+    return try_graphs(along, stencil, {&*near, &*far, &*between}, attempts);
+  }
+
+  /// The graphs are those at the stencil's two moves, and part way along the first.
+  Outcome try_graphs(const std::shared_ptr<const Direction>& along, const Stencil& stencil,
+                     const std::array<const Counterparts*, 3>& graphs, Attempts& attempts) {
+    const auto& [near, far, between] = graphs;
+    Found found;
     ShortMoves short_graphs;
     for (std::size_t number = 0; number < order_.size(); ++number) {
-      if (untouched_[number]) continue;
-      Slope slope{direction, {order_[number], (*near)[number], (*far)[number]}};
-      if (std::optional<Value> change = exact_change(slope, number)) {
-        if (!has_planes_of(*direction, order_[number])) return Outcome::entangled;
-        distances.push_back({&order_[number].node(), {direction, std::move(*change)}});
+      if (attempts.is_fixed[number]) continue;
+      const Signal& table = order_[number];
+      Slope slope{along, {table, (*near)[number], (*far)[number]}, stencil.slope};
+      Finding finding = inspected(slope.tables, (*between)[number], stencil, *result_.kept);
+      if (!finding.changes && (have_same_table(table, slope.tables[1]) || stays_equal(table))) {
+        attempts.is_fixed[number] = true;
         continue;
       }
-      const Finding finding = inspected(slope.tables, (*between)[number], stencil, *result_.kept);
       if (finding.roughness > roughest) {
-        smoothest = std::min(smoothest, finding.roughness);
-        return Outcome::rough;
+        attempts.smoothest = std::min(attempts.smoothest, finding.roughness);
+        return finding.may_jump ? Outcome::jumps : Outcome::rough;
       }
-      if (finding.bends && !may_bend) return Outcome::bends;
-      if (!finding.changes) continue;
-      if (!has_planes_of(*direction, order_[number])) return Outcome::entangled;
-      if (!add_phase_change(slope, number, finding.phases, stencil, short_graphs)) {
-        smoothest = std::min(smoothest, 1.0);
-        return Outcome::rough;
+      if (finding.bends && !attempts.may_bend) return Outcome::bends;
+      if (!has_planes_of(*along, table)) return Outcome::entangled;
+      if (primitive_of<FreeSpace>(table) != nullptr) {
+        const auto space = found.spaces.try_emplace(number, slope.tables, stencil.slope).first;
+        if (!is_phase_idle(number)) found.phases[number] = space->second.phase();
+        continue;
       }
-      keep(slope, finding.differences);
-      slopes.push_back(slope);
+      if (has_own_phase(table) && !is_phase_idle(number)) {
+        found.phases[number] = phase_change(slope, number, finding.phases, stencil, short_graphs);
+        if (!found.phases[number].given()) {
+          attempts.smoothest = std::min(attempts.smoothest, 1.0);
+          return Outcome::jumps;
+        }
+      }
+      if (!finding.differences.empty()) {
+        result_.kept->take_room_for(table);
+        slope.kept = {*table_planes(table), std::move(finding.differences)};
+      }
+      found.slopes.push_back(std::move(slope));
     }
-    for (const Slope& slope : slopes) result_.slopes[&slope.tables[0].node()].push_back(slope);
-    for (const auto& [table, slope] : distances) result_.distance_slopes[table].push_back(slope);
+    keep(std::move(found), along);
     return Outcome::found;
   }
 
-  void keep(Slope& slope, const std::vector<Array>& differences) const {
-    if (differences.empty()) return;
-    result_.kept->take_room_for(slope.tables[0]);
-    slope.kept = {*table_planes(slope.tables[0]), differences};
+  void keep(Found found, const std::shared_ptr<const Direction>& along) {
+    for (const Slope& slope : found.slopes) dependences_.add(slope, *result_.kept);
+    for (const auto& [number, change] : found.spaces)
+      dependences_.add(order_[number], change, along, *kept_samples_in(choices()));
+    phases_.remove_common_phase(found.phases, along->steps.shape());
+    for (const auto& [number, phase] : found.phases)
+      dependences_.add_phase(order_[number], {along, phase});
   }
 
   static bool has_planes_of(const Direction& direction, const Signal& table) {
     const Shape planes = direction.steps.shape();
-    return limited(planes, *table_planes(table)) == planes;
+    return limited(planes, table_planes(table).value_or(table.shape())) == planes;
   }
 
   bool is_phase_idle(std::size_t number) {
     const auto [known, is_new] = idle_phases_.try_emplace(number);
-    if (is_new) known->second = phases_.is_idle(number);
+    if (is_new) known->second = phases_.is_idle({{number, 1}});
     return known->second;
-  }
-
-  /// Whether the table goes into filters as it is, and into nothing else.
-  bool is_only_a_transfer(std::size_t number) {
-    if (!other_uses_) {
-      other_uses_.emplace();
-      for (const Signal& signal : order_) {
-        if (primitive_of<Filter>(signal) != nullptr) continue;
-        for (const Signal& input : signal.node().inputs) other_uses_->insert(&input.node());
-      }
-    }
-    return !other_uses_->contains(&order_[number].node());
-  }
-
-  /// The change of a distance, where its derivative needs no differences.
-  std::optional<Value> exact_change(const Slope& slope, std::size_t number) {
-    std::optional<Value> change = distance_change(slope.tables, slope.direction->weights);
-    if (!change || have_same_table(slope.tables[0], slope.tables[1])) return std::nullopt;
-    return is_only_a_transfer(number) && is_phase_idle(number) ? change : std::nullopt;
   }
 
   /// The rate at which a plane's global phase turns, in radians a step.
   double phase_rate(const Slope& slope, std::size_t number, const Position& plane, double sign,
                     ShortMoves& graphs) const {
     const Direction& along = *slope.direction;
-    const Position entry = offset(along.first, Box{plane, {}}.within(along.steps.shape()).first);
-    const double value = values_.at(along.name).at(entry).real();
+    const double value = steps_.values(along.name).at(along.entry_for(plane)).real();
     const double step = along.steps.at(plane);
     const Array here = result_.kept->plane(slope.tables[0], plane);
     double rate = 0;
     for (std::size_t rung = 0; rung < short_moves.size(); ++rung) {
       const double wanted = sign * short_moves.at(rung);
-      if (graphs.size() == rung) graphs.push_back(graph_at(moved(values_, along, wanted)));
+      if (graphs.size() == rung) graphs.push_back(graph_at(steps_.moved(along, wanted)));
       const double move = ((value + wanted * step) - value) / step;
       if (!graphs[rung] || move == 0) continue;
       const double angle = relative_phase(here, table_of((*graphs[rung])[number], plane));
@@ -271,14 +272,10 @@ class Search {
     return rate;
   }
 
-  /// False if the global phase matters and is not smooth over this step.
-  bool add_phase_change(Slope& slope, std::size_t number, const std::vector<Phases>& phases,
-                        const Stencil& stencil, ShortMoves& graphs) {
-    const Signal& table = slope.tables[0];
-    if (!has_own_phase(table)) return true;
-    slope.has_idle_phase = is_phase_idle(number);
-    if (slope.has_idle_phase || phases.empty()) return true;
-    const Shape planes = *table_planes(table);
+  /// The change of a table's global phase. It is not given if it is not smooth over this step.
+  Value phase_change(const Slope& slope, std::size_t number, const std::vector<Phases>& phases,
+                     const Stencil& stencil, ShortMoves& graphs) const {
+    const Shape planes = *table_planes(slope.tables[0]);
     std::vector<double> changes;
     for (const Phases& ours : phases) {
       const Position plane = plane_at(planes, std::ssize(changes));
@@ -286,34 +283,25 @@ class Search {
       if (!change) {
         change = ours.change(stencil, phase_rate(slope, number, plane, stencil.moves[0], graphs));
       }
-      if (!change) return false;
+      if (!change) return {};
       changes.push_back(*change);
     }
-    slope.phase_change = {planes, std::move(changes)};
-    return true;
+    return {planes, std::move(changes)};
   }
 
   const Variables& variables_;
   const Lower& lower_;
-  Arrays values_;
   Linearised result_;
+  Steps steps_;
   std::vector<Signal> roots_;
   std::vector<Signal> order_;
-  double angle_scale_ = scale_of_angles(result_.lowered);
+  Dependences dependences_{order_};
   GlobalPhases phases_{order_, roots_};
   std::vector<bool> untouched_;
-  std::optional<std::unordered_set<const Node*>> other_uses_;
   std::unordered_map<std::size_t, bool> idle_phases_;  ///< By a table's place in `order_`.
 };
 
 }  // namespace
-
-Array Slope::change(const Position& plane, const Array& here) const {
-  if (kept.given()) return kept.at(plane);
-  return combined(
-      {here, aligned(tables[1], plane, here).first, aligned(tables[2], plane, here).first},
-      direction->weights);
-}
 
 std::vector<Signal> results_of(const Lowering& lowering) {
   std::vector<Signal> results = lowering.losses;
@@ -340,7 +328,7 @@ Linearised linearised(const Variables& variables, const Arrays& numbers, const L
     if (nudges[name] == hairs.size()) {
       throw InputError(refusal + "the system does not change smoothly with it");
     }
-    const Arrays values = search->nudged(name, hairs.at(nudges[name]++));
+    const Arrays values = search->steps().nudged(name, hairs.at(nudges[name]++));
     // A choice that is kept may give another graph than it gave when it was made.
     const Choices kept = search->choices();
     try {

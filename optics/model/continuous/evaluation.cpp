@@ -92,8 +92,10 @@ class Evaluation {
                         : steps.front().link->scattering
                             ? scattered_waves_at(link, optics::window_of(last_.working.grid))
                             : straight_from_scatterer(link);
-    warn_of_steep_rays(term_, last_.working.grid, direct != nullptr);
-    if (!direct) return {start(), steps.subspan(1)};
+    if (!direct) {
+      warn_of_steep_rays(term_, last_.working.grid);
+      return {start(), steps.subspan(1)};
+    }
     stage_ = term_.plan.stages.size();
     note_grid(link);
     const StepGrids grids{.next = last_.working};

@@ -23,7 +23,7 @@ Value cutoffs_of(const Spectrum& spectrum) {
 }
 
 /// All the free space in one medium.
-struct Stretch {
+struct Crossing {
   Value cutoff;
   /// The sum of the distances, and that of their magnitudes, over which evanescent waves decay.
   Value distance = 0.0;
@@ -48,14 +48,14 @@ class Route {
     std::ranges::reverse(route.filters_);
     route.first_ = link;
     route.last_ = &last;
-    route.stretch_in(link->light.spectrum());
+    route.crossing_in(link->light.spectrum());
     return route;
   }
 
   /// Whether the scatterer's own field gives the light exactly.
   bool goes_straight_on() const {
-    const Stretch& way = stretches_.front();
-    return stretches_.size() == 1 && way.distance == way.decay;
+    const Crossing& way = crossings_.front();
+    return crossings_.size() == 1 && way.distance == way.decay;
   }
 
   bool has_filters() const { return !filters_.empty(); }
@@ -63,8 +63,8 @@ class Route {
   /// Whether that field serves where no rule fits. It takes no account of the way there and back,
   /// on which only evanescent waves change.
   bool stays_in_medium() const {
-    if (stretches_.size() > 1) return false;
-    const Stretch& way = stretches_.front();
+    if (crossings_.size() > 1) return false;
+    const Crossing& way = crossings_.front();
     return optics::greatest(first_->light.per_plane([&](const Plane& plane) {
              const double net = std::abs(plane(way.distance));
              return Index{way.decay_in(plane) > net && net * plane(way.cutoff) < 3};
@@ -78,9 +78,9 @@ class Route {
     PolarRule::Needs needs{.reach = std::hypot((window.x - source.origins.x).farthest(),
                                                (window.y - source.origins.y).farthest()),
                            .depth = std::ranges::max(source.depth.values())};
-    for (const Stretch& stretch : stretches_) {
-      needs.cutoffs.push_back(stretch.cutoff);
-      needs.depth += std::ranges::max(stretch.decay.values());
+    for (const Crossing& crossing : crossings_) {
+      needs.cutoffs.push_back(crossing.cutoff);
+      needs.depth += std::ranges::max(crossing.decay.values());
     }
     const double most =
         std::pow(static_cast<double>(first_->light.lowering().sampler.grid_limit), 2) / 4 /
@@ -96,7 +96,7 @@ class Route {
 
   Light by_field(const Grid& grid) const {
     return on_samples_of(grid, [&] {
-      Light light = first_->scattered->far_away(grid, stretches_.front().distance);
+      Light light = first_->scattered->far_away(grid, crossings_.front().distance);
       for (const Link* filter : filters_) light.envelope = behind(*filter, grid, light.envelope);
       return light;
     });
@@ -105,7 +105,7 @@ class Route {
   /// Ez of light that goes straight on, if the scatterer knows it.
   Signal axial_field(const Grid& grid) const {
     const auto& field = first_->scattering->axial_field;
-    return field ? field(grid, stretches_.front().distance) : Signal();
+    return field ? field(grid, crossings_.front().distance) : Signal();
   }
 
   Light by_plane_waves(const PolarRule& rule, const Grid& grid) const {
@@ -136,34 +136,34 @@ class Route {
   /// bead or the plane.
   static constexpr double band_step = 1.15;
 
-  Stretch& stretch_in(const Spectrum& medium) {
+  Crossing& crossing_in(const Spectrum& medium) {
     const Value cutoff = cutoffs_of(medium);
-    const auto known = std::ranges::find(stretches_, cutoff, &Stretch::cutoff);
-    return known != stretches_.end() ? *known : stretches_.emplace_back(cutoff);
+    const auto known = std::ranges::find(crossings_, cutoff, &Crossing::cutoff);
+    return known != crossings_.end() ? *known : crossings_.emplace_back(cutoff);
   }
 
   /// False if the step may turn a plane wave.
   bool add(const Link& link) {
     const Sketch& sketch = link.sketch;
     if (is_only_free_space(link)) {
-      Stretch& stretch = stretch_in(link.light.spectrum());
+      Crossing& crossing = crossing_in(link.light.spectrum());
       const auto plus = [&](const Value& so_far, bool is_signed) {
         return link.light.per_plane([&](const Plane& plane) {
           const double own = plane(sketch.transport->distance);
           return plane(so_far) + (is_signed ? own : std::abs(own));
         });
       };
-      stretch.distance = plus(stretch.distance, true);
-      stretch.decay = plus(stretch.decay, false);
-      stretch.is_reversible = stretch.is_reversible || sketch.is_reversible;
+      crossing.distance = plus(crossing.distance, true);
+      crossing.decay = plus(crossing.decay, false);
+      crossing.is_reversible = crossing.is_reversible || sketch.is_reversible;
       return true;
     }
     if (link.is_varied || !sketch.before.is_uniform() || !sketch.after.is_uniform() ||
         (sketch.transport && !sketch.refraction))
       return false;
     if (sketch.refraction) {
-      stretch_in(link.light.spectrum());
-      stretch_in(sketch.refraction->beyond);
+      crossing_in(link.light.spectrum());
+      crossing_in(sketch.refraction->beyond);
     }
     filters_.push_back(&link);
     return true;
@@ -179,8 +179,8 @@ class Route {
           return full_turn * optics::axial_index(cutoff, frequency).imag();
         };
         double total = 0;
-        for (const Stretch& stretch : stretches_)
-          total += rate(plane(stretch.cutoff)) * stretch.decay_in(plane);
+        for (const Crossing& crossing : crossings_)
+          total += rate(plane(crossing.cutoff)) * crossing.decay_in(plane);
         return total;
       });
       return std::ranges::min(decays.values()) < died_away;
@@ -196,8 +196,9 @@ class Route {
   Signal weights(const PolarRule& rule) const {
     return sample(rule.points(), Axis::y, first_->light.per_plane([&](const Plane& plane) {
       std::vector<std::array<double, 3>> ways;
-      for (const Stretch& stretch : stretches_)
-        ways.push_back({plane(stretch.cutoff), plane(stretch.distance), stretch.decay_in(plane)});
+      for (const Crossing& crossing : crossings_)
+        ways.push_back(
+            {plane(crossing.cutoff), plane(crossing.distance), crossing.decay_in(plane)});
       return Profile([ways, rings = plane(rule.rings()), band = rule.band(),
                       own = 1 / plane.wavelength()](double row) -> Complex {
         const auto [frequency, area] = (*rings)[static_cast<std::size_t>(row)];
@@ -257,7 +258,7 @@ class Route {
   const Link* first_ = nullptr;
   const Link* last_ = nullptr;
   /// One for each medium on the way.
-  std::vector<Stretch> stretches_;
+  std::vector<Crossing> crossings_;
   /// The other steps, in their order.
   std::vector<const Link*> filters_;
 };
