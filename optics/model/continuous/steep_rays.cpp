@@ -5,76 +5,12 @@
 #include <algorithm>
 #include <numbers>
 
+#include "optics/model/continuous/fan.hpp"
+
 namespace undula::engine {
 namespace {
 
 using optics::Transport;
-
-/// The rays of one direction from all the points of a source.
-class Pencil {
- public:
-  Pencil(const optics::Rectangle& origins, Pair<double> frequency) {
-    for (const Axis axis : transverse_axes) {
-      middle_[axis] = {origins[axis].middle(), frequency[axis]};
-      half_[axis] = {origins[axis].width() / 2, 0};
-    }
-  }
-
-  /// False if they are reflected totally.
-  bool cross(Transport way) {
-    const double sine = way.wavelength * std::hypot(middle_.x.frequency, middle_.y.frequency);
-    if (way.distance != 0 && !way.is_paraxial) {
-      if (sine >= 1) return false;
-      way.distance /= std::sqrt(1 - sine * sine);
-    }
-    follow(grids::paraxial_map(way));
-    return true;
-  }
-
-  bool pass(const grids::Stage& stage) {
-    follow(grids::thin_map(stage.carrier.at({})));
-    const auto is_outside_rim = [&](const PerPlane<optics::ThinAction>& actions) {
-      const optics::ThinAction& action = actions.at({});
-      if (!action.edges || !grids::is_bounded(action.support.x)) return false;
-      const auto gap = [&](Axis axis) {
-        return (lit(axis) - action.edges->center[axis]).nearest();
-      };
-      return std::hypot(gap(Axis::x), gap(Axis::y)) > action.edges->outer;
-    };
-    return meet(grids::support_of(stage, {})) &&
-           std::ranges::none_of(stage.actions, is_outside_rim);
-  }
-
-  bool meet(const optics::Rectangle& window) const {
-    return !(lit(Axis::x) & window.x).is_empty() && !(lit(Axis::y) & window.y).is_empty();
-  }
-
-  /// How far they lie beside the rectangle that they have started from.
-  double beside(const optics::Rectangle& origins) const {
-    return std::hypot(middle_.x.position - origins.x.middle(),
-                      middle_.y.position - origins.y.middle());
-  }
-
- private:
-  optics::Interval lit(Axis axis) const {
-    return optics::around(middle_[axis].position, std::abs(half_[axis].position));
-  }
-
-  void follow(const Pair<grids::RayMap>& map) {
-    for (const Axis axis : transverse_axes) {
-      const auto mapped = [&m = map[axis].matrix](const grids::Ray& ray, const grids::Ray& offset) {
-        return grids::Ray{m.a * ray.position + m.b * ray.frequency + offset.position,
-                          m.c * ray.position + m.d * ray.frequency + offset.frequency};
-      };
-      middle_[axis] = mapped(middle_[axis], map[axis].offset);
-      half_[axis] = mapped(half_[axis], {});
-    }
-  }
-
-  Pair<grids::Ray> middle_;
-  /// From the middle ray to the outermost one.
-  Pair<grids::Ray> half_;
-};
 
 /// The term's path, in which a sample ends only the light that it scatters.
 grids::Path path_of_rays(const Term& term) {
@@ -90,22 +26,23 @@ grids::Path path_of_rays(const Term& term) {
 }
 
 /// If the rays land in the window, how far they stray up to the first plane that bounds the light.
-std::optional<optics::SteepWaves> landing(Pencil pencil, const optics::Rectangle& origins,
+std::optional<optics::SteepWaves> landing(Fan fan, const optics::Rectangle& origins,
                                           const grids::Path& path,
                                           const optics::Rectangle& window) {
   optics::SteepWaves waves;
   bool is_bounded = false;
   for (const grids::Stage& stage : path.stages) {
     const Transport way = stage.arrival.given() ? stage.arrival.at({}) : Transport{};
-    if (!pencil.cross(way) || !pencil.pass(stage)) return std::nullopt;
+    if (!fan.cross(way, true) || fan.is_stopped(stage, {})) return std::nullopt;
+    fan.turn(stage.carrier.at({}));
     if (is_bounded) continue;
-    waves.beside = std::max(waves.beside, pencil.beside(origins)) + way.miss.x;
+    waves.beside = std::max(waves.beside, fan.beside(origins)) + way.miss.x;
     for (const Transport& any : stage.arrival.values())
       waves.distance = std::max(waves.distance, std::abs(any.distance));
     const optics::Rectangle support = grids::support_of(stage, {});
     is_bounded = grids::is_bounded(support.x) && grids::is_bounded(support.y);
   }
-  return pencil.meet(window) ? std::optional(waves) : std::nullopt;
+  return fan.meets(window) ? std::optional(waves) : std::nullopt;
 }
 
 }  // namespace
@@ -133,11 +70,12 @@ std::optional<optics::SteepWaves> faded_waves_in(const Term& term,
   for (int number = 0; number < sines * spokes; ++number) {
     const int ring = number / spokes;
     const double gap = 0.9 * (1 - source.steepest_sine) / std::pow(ratio, ring);
-    const Complex way = (1 - gap) / wavelength * turn(static_cast<double>(number) / spokes);
+    const double frequency = (1 - gap) / wavelength;
+    const Complex way = turn(static_cast<double>(number) / spokes);
     for (const double depth : {source.least_depth, std::ranges::max(source.depth.values())}) {
-      Pencil pencil(source.origins, {way.real(), way.imag()});
-      pencil.cross({.wavelength = wavelength, .distance = depth});
-      const std::optional<optics::SteepWaves> one = landing(pencil, source.origins, path, window);
+      Fan fan(source.origins, {way.real(), way.imag()}, {0, 0}, {frequency, frequency});
+      fan.cross({.wavelength = wavelength, .distance = depth}, true);
+      const std::optional<optics::SteepWaves> one = landing(fan, source.origins, path, window);
       if (!one) continue;
       all = {1 - gap / ratio, std::max(all.value_or(*one).beside, ratio * one->beside),
              one->distance};
