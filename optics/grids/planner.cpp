@@ -54,6 +54,16 @@ std::optional<Grid> image_of(Grid grid, const PerPlane<Transport>& way) {
   return grid;
 }
 
+/// Whether a grid has the pitch of a lattice, and lies on its points.
+bool continues(const std::optional<Grid>& grid, const Grid& lattice) {
+  return grid && std::ranges::all_of(transverse_axes, [&](Axis axis) {
+           const double pitch = lattice.pitch[axis];
+           const double offset = grid->center[axis] - lattice.center[axis];
+           return std::abs(grid->pitch[axis] / pitch - 1) < 1e-9 &&
+                  std::abs(std::remainder(offset, pitch)) < 1e-4 * pitch;
+         });
+}
+
 class Sweeps {
  public:
   Sweeps(const Path& path, const Goal& goal, const Limits& limits, double tails)
@@ -126,6 +136,8 @@ class Sweeps {
     /// Given from the sharp image of samples that fill their band on: where those samples lie.
     std::optional<Grid> lattice;
     bool is_image = false;
+    /// The lattice is instead that of such samples a short way back.
+    bool is_near = false;
   };
 
   Acceptance at_goal(const Position& plane) const {
@@ -197,15 +209,41 @@ class Sweeps {
     const Stage& stage = path_.stages[number];
     known.lattice.reset();
     known.is_image = false;
+    known.is_near = false;
     if (number == 0 || stage.factor || !so_far.stages.back().working.fills_band) return;
     const Grid& before = so_far.stages.back().working.grid;
     const bool is_sharp = has_sharp_band(number - 1, so_far);
     if (is_free_space(stage)) {
-      if (known_[number - 1].lattice) known.lattice = before;
+      known.is_near = !known_[number - 1].lattice || known_[number - 1].is_near;
+      known.lattice = known.is_near ? lattice_nearby(number, so_far) : before;
     } else if (is_sharp || known_[number - 1].lattice) {
       known.lattice = image_of(before, stage.arrival);
       known.is_image = is_sharp && known.lattice;
     }
+  }
+
+  /// That of samples with a sharp end to their band, if free space has not yet spread their tails
+  /// over its own points, and the stage's stated grid lies between those.
+  std::optional<Grid> lattice_nearby(std::size_t number, const PathPlan& so_far) const {
+    double spread = 0;
+    for (std::size_t stage = number; stage > 0 && is_free_space(path_.stages[stage]); --stage) {
+      const auto spread_of = [](const Transport& way) {
+        return std::abs(way.wavelength * way.distance);
+      };
+      spread += spread_of(std::ranges::max(path_.stages[stage].arrival.values(), {}, spread_of));
+      if (!has_sharp_band(stage - 1, so_far)) continue;
+      const Grid& lattice = so_far.stages[stage - 1].working.grid;
+      const double pitch = std::min(lattice.pitch.x, lattice.pitch.y);
+      const bool is_near = 3 * spread / (2 * pitch) < samples_of_tails() * pitch;
+      return is_near && !continues(path_.stages[number].stated, lattice) ? std::optional(lattice)
+                                                                         : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  /// A share 1/(π²n) of the light lies over n samples past the rays, once it has travelled as far.
+  double samples_of_tails() const {
+    return 0.25 / std::pow(std::numbers::pi * limits_.accuracy, 2);
   }
 
   /// Whether a lens takes the light that leaves a stage to a plane on the way, in which no aperture
@@ -248,9 +286,7 @@ class Sweeps {
     const double zones = has_sharp_band(number - 1, so_far) ? 2 * std::sqrt(spread) : 0;
     const double nyquist = limits_.holds_tails ? band_end(so_far)[axis] : 0;
     if (nyquist == 0 || path_.stages[number].factor) return zones;
-    // A share 1/(π²n) of the light lies over n samples past the rays, once it has travelled as far.
-    const double samples = 0.25 / std::pow(std::numbers::pi * limits_.accuracy, 2);
-    return zones + std::min(samples / (2 * nyquist), 3 * spread * nyquist);
+    return zones + std::min(samples_of_tails() / (2 * nyquist), 3 * spread * nyquist);
   }
 
   /// The frequency that the tails of a band's end add in a lens's focal plane. The samples there
