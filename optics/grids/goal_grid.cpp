@@ -264,20 +264,37 @@ Grid showing(const Grid& holding, const std::optional<Pair<Index>>& size,
   return grid;
 }
 
-std::optional<double> pitch_to_show(const PathPlan& plan, const Grid& grid) {
-  if (plan.is_unknown) return std::nullopt;
-  double finest = optics::endless;
-  for (const Bundle& bundle : plan.light.values()) {
-    const Rays bright = bundle.bright.within(optics::window_of(grid));
+Pair<double> far_field_pitch(const PlannedPath& of) {
+  const Stage& last = of.path->stages.back();
+  if (of.plan->stages.empty() || last.factor || !last.actions.empty()) return {};
+  const Rectangle& origin = of.plan->stages.back().window;
+  Pair<double> pitch = optics::endless;
+  for (const optics::Transport& way : last.arrival.values()) {
+    const double distance = std::abs(way.distance);
+    // Nearer than that, evanescent waves add their detail.
+    if (way.wavelength == 0 || distance < 2 * way.wavelength || origin.x.is_empty()) return {};
+    for (const Axis axis : transverse_axes) {
+      const double finest_fringe = way.wavelength * distance / origin[axis].width();
+      pitch[axis] = std::min(pitch[axis], optics::resolved_share * finest_fringe / 2);
+    }
+  }
+  return pitch;
+}
+
+Pair<double> pitch_to_show(const PlannedPath& of, const Rectangle& window) {
+  Pair<double> finest = optics::endless;
+  if (of.plan->is_unknown) return finest;
+  const Pair<double> enough = far_field_pitch(of);
+  for (const Bundle& bundle : of.plan->light.values()) {
+    const Rays bright = bundle.bright.within(window);
     if (bright.is_empty()) continue;
     for (const Axis axis : transverse_axes) {
       const double band = bright[axis].frequencies(bright[axis].best_carrier()).farthest() -
-                          band_of_tapers(plan, axis);
-      if (grid.size[axis] > 1 && band > 2 * grid.nyquist(axis))
-        finest = std::min(finest, 0.25 / band);
+                          band_of_tapers(*of.plan, axis);
+      if (band > 0) finest[axis] = std::min(finest[axis], std::max(0.25 / band, enough[axis]));
     }
   }
-  return finest < optics::endless ? std::optional(finest) : std::nullopt;
+  return finest;
 }
 
 }  // namespace undula::grids

@@ -31,7 +31,12 @@ PerPlane<Pair<Footprint>> footprint_on(const std::vector<PlannedPath>& paths, co
 Grid showing(const Grid& holding, const std::optional<Pair<Index>>& size,
              const std::optional<Pair<double>>& pitch, const std::optional<Pair<double>>& center);
 
-/// The pitch that would show the bright light of a path, if that of `grid` is far too coarse.
-std::optional<double> pitch_to_show(const PathPlan& plan, const Grid& grid);
+/// A pitch that resolves the intensity behind free space: no fringe is finer than that between the
+/// two ends of the light before it. It is 0 where that says nothing.
+Pair<double> far_field_pitch(const PlannedPath& of);
+
+/// The pitch that would show the bright light of a path within a window. It is endless if that is
+/// not known.
+Pair<double> pitch_to_show(const PlannedPath& of, const Rectangle& window);
 
 }  // namespace undula::grids

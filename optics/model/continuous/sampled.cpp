@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "engine/array/box.hpp"
 #include "optics/model/continuous/evaluation.hpp"
@@ -23,6 +24,18 @@ using Detail = Demand::Detail;
 
 double pixel_for(const Demand& demand, const Rectangle& window) {
   return window == Rectangle(optics::everywhere) ? optics::endless : demand.pixel;
+}
+
+/// The pitch that would show a term's light, if that of `grid` is far too coarse.
+std::optional<double> missed_pitch(const Term& term, const Grid& grid) {
+  const Pair<double> wanted =
+      grids::pitch_to_show({&term.path, &term.plan}, optics::window_of(grid));
+  std::optional<double> finest;
+  for (const Axis axis : transverse_axes) {
+    if (grid.size[axis] > 1 && grid.pitch[axis] > 4 * wanted[axis])
+      finest = std::min(finest.value_or(optics::endless), wanted[axis]);
+  }
+  return finest;
 }
 
 class Sampling {
@@ -114,7 +127,7 @@ class Sampling {
                    has_all_planes && grid == cells_ && !demand_.grid,
                    passage_};
     for (const Term& term : terms) {
-      const std::optional<double> pitch = grids::pitch_to_show(term.plan, grid);
+      const std::optional<double> pitch = missed_pitch(term, grid);
       if (!pitch) continue;
       last.shows_power = false;
       if (!takes_samples && (!inherits_pitch(term) || has_loose_rays(term))) continue;
@@ -159,7 +172,7 @@ class Sampling {
   Light resolved() const {
     const Rectangle window = window_for(light_, demand_.extent, cells_);
     note_measure(light_, window, pixel_for(demand_, window));
-    auto [terms, plan] = planned_to_resolve(demand_);
+    auto [terms, plan] = planned_to_resolve(demand_, window);
     if (plan.wanted_samples > 0) {
       light_.warn(
           fmt::format("the measure needs a working grid of about {:.2g} samples, and may be off by "
@@ -178,8 +191,8 @@ class Sampling {
     return finished(result);
   }
 
-  std::pair<std::vector<Term>, grids::StagePlan> planned_to_resolve(const Demand& demand) const {
-    const Rectangle window = window_for(light_, demand.extent, cells_);
+  std::pair<std::vector<Term>, grids::StagePlan> planned_to_resolve(const Demand& demand,
+                                                                    const Rectangle& window) const {
     const grids::Goal goal{window, pixel_for(demand, window), false,
                            demand.detail == Detail::field || demand.needs_phase};
     std::vector<Term> terms = planned_terms(deferred_, goal, limits_);
@@ -189,16 +202,28 @@ class Sampling {
 
   /// For a record in a scene without a grid.
   Grid grid_that_shows() const {
+    Rectangle window = window_for(light_, Demand::Extent::all, cells_);
     const auto holding = [&](Detail detail) {
-      return planned_to_resolve({detail, Demand::Extent::all}).second;
+      return planned_to_resolve({detail, Demand::Extent::all}, window);
     };
-    grids::StagePlan plan = holding(Detail::intensity);
-    if (const grids::StagePlan flat = demand_.needs_phase ? holding(Detail::field) : plan;
-        flat.wanted_samples == 0 &&
-        grids::samples_in(flat.working.grid) > grids::samples_in(plan.working.grid)) {
-      plan = flat;
+    auto [terms, plan] = holding(Detail::intensity);
+    const bool is_large = is_large_record(plan);
+    if (const Rectangle cone = is_large ? without_grazing_light(terms, plan.window) : plan.window;
+        cone != plan.window) {
+      window = cone;
+      std::tie(terms, plan) = holding(Detail::intensity);
+      light_.lowering().note(
+          "the record's window leaves out the light that goes at more than about 60° from the "
+          "axis; to see it, give the step before an output");
     }
-    return kept_.kept_or(record_grid(light_, plan.working.grid),
+    Grid grid = is_large ? for_far_field(plan.working.grid, terms) : plan.working.grid;
+    if (demand_.needs_phase) {
+      const grids::StagePlan flat = holding(Detail::field).second;
+      if (flat.wanted_samples == 0 &&
+          grids::samples_in(flat.working.grid) > grids::samples_in(grid))
+        grid = flat.working.grid;
+    }
+    return kept_.kept_or(record_grid(light_, grid, terms),
                          [](const Grid&, const Grid&) { return true; });
   }
 
