@@ -32,7 +32,9 @@ struct StageLight {
 
   /// The light is the transform of samples, so it may end abruptly where their band does.
   bool ends_with_band() const {
-    return is_unknown && stage.arrival.given() && stage.arrival.values().front().matrix.x.b != 0;
+    if (!is_unknown || !stage.arrival.given()) return false;
+    const optics::Transport& way = stage.arrival.values().front();
+    return way.matrix.x.b != 0 && !way.needs_plane_waves;
   }
   /// The grid that needs no resampling, if there is one.
   const std::optional<Grid>& own_grid() const { return samples ? samples : stage.stated; }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
 #include "engine/graph/primitives.hpp"
+#include "optics/model/continuous/harmonics.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "undula/optics/toolkit/loops.hpp"
 #include "undula/optics/toolkit/planning.hpp"
@@ -103,31 +103,6 @@ class SteepSamples final : public Source {
   double half_turn_;
 };
 
-constexpr Index fewest_watched = 16;
-
-/// The sixth difference, whose response is −sin⁶(πf/2f_Nyquist).
-constexpr std::array<double, 7> sixth_difference{1.0 / 64,  -6.0 / 64, 15.0 / 64, -20.0 / 64,
-                                                 15.0 / 64, -6.0 / 64, 1.0 / 64};
-constexpr Index difference_reach = 3;
-
-/// A centred filter at every `stride`-th sample along an axis, apart from `margin` at each end.
-Signal filtered(const Signal& signal, Axis axis, std::span<const double> taps, Index stride,
-                Index margin) {
-  BandedMatrix band{.axis = axis, .width = std::ssize(taps)};
-  const Index size = signal.shape()[axis];
-  for (Index sample = margin + size / 2 % stride; sample < size - margin; sample += stride) {
-    band.first.push_back(sample - band.width / 2);
-    band.weights.insert(band.weights.end(), taps.begin(), taps.end());
-  }
-  return resample(signal, std::move(band));
-}
-
-/// Every third row, through a filter along y. No filament can hide between those rows.
-Signal sparse_rows(const Signal& signal, std::span<const double> taps = std::array{1.0}) {
-  if (signal.shape().y < fewest_watched) return signal;
-  return filtered(signal, Axis::y, taps, 3, difference_reach);
-}
-
 }  // namespace
 
 void watch_phase_steps(const Light& light, const Map& map, const Value& scale,
@@ -145,9 +120,6 @@ void watch_phase_steps(const Light& light, const Map& map, const Value& scale,
 }
 
 void watch_for_collapse(const Light& light, const Signal& transmission) {
-  // A Gaussian beam reaches this share at a waist of about two samples, and so does a smooth phase
-  // that steps by 2.2 radians. A hard-edged beam stays under it.
-  constexpr double fine_share = 0.02;
   // In radians. A phase that is much smaller does no harm, however fine it is.
   constexpr double faint_phase = 0.03;
   // A collapse takes many steps, so in a long repeat every fourth is enough.
@@ -155,20 +127,15 @@ void watch_for_collapse(const Light& light, const Signal& transmission) {
   const bool is_long =
       light.lowering().rounds.is_long || round.step != 0 || round.first >= fewest_sampled_rounds;
   if (is_long && round.first % 4 != 3) return;
-  const Signal change = sparse_rows(transmission) + (faint_phase - 1);
-  Signal fine;
-  if (transmission.shape().y >= fewest_watched) fine = sparse_rows(transmission, sixth_difference);
-  if (transmission.shape().x >= fewest_watched) {
-    const Signal along_x = filtered(change, Axis::x, sixth_difference, 1, 0);
-    fine = fine.given() ? fine + along_x : along_x;
-  }
+  const Signal change = engine::sparse_rows(transmission) + (faint_phase - 1);
+  const Signal fine = engine::fine_part(transmission, change);
   if (!fine.given()) return;
-  const Signal lit = sparse_rows(light.envelope);
+  const Signal lit = engine::sparse_rows(light.envelope);
   Light whole = light;
   whole.envelope = lit * change;
   const Signal part = fine * lit;
   engine::warn_if_too_fine(
-      whole, part, fine_share,
+      whole, part, engine::collapsed_share,
       "the beam has collapsed to a few samples, or its nonlinear phase is too steep for "
       "them; use a finer pitch, or less power if it is past the critical one");
   // Long before that, a strong phase has harmonics that the pitch aliases.

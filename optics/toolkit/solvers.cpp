@@ -1,20 +1,14 @@
 #include "undula/optics/toolkit/solvers.hpp"
 
-#include <limits>
-
 #include "engine/array/memory.hpp"
-#include "engine/autodiff/backward.hpp"
+#include "optics/model/continuous/harmonics.hpp"
 #include "optics/model/lowering.hpp"
 #include "optics/model/running.hpp"
 
 namespace undula::optics {
 
 bool is_linear(const Signal& result, const Signal& start) {
-  engine::Graph unused;
-  const auto is_start = [&](const Signal& signal) { return &signal.node() == &start.node(); };
-  const engine::BackwardPass pass(unused, {{result, result}}, is_start,
-                                  std::numeric_limits<Index>::max());
-  return pass.is_active(result) && pass.is_linear();
+  return engine::is_linear(result, start);
 }
 
 void reserve_memory(const Light& light, Index bytes) {

@@ -57,24 +57,17 @@ Light with_field(const Light& light, const Signal& field) {
   return optics::filtered(optics::without_carrier(light), broadcast_to(field, shape));
 }
 
-/// The light with only a tilt in its carrier, and the frequencies of that along x and y.
-nb::tuple as_waves(const Light& light) {
-  const Light waves = optics::with_tilt_alone(light);
-  const auto tilt = [&](Axis axis) {
-    const Value frequencies = optics::each(
-        waves.carrier, [&](const Pair<Carrier>& carrier) { return carrier[axis].frequency; });
-    return to_python(Map(frequencies).read());
+/// `function` takes an array of the frequencies fx + i·fy.
+Light filtered(const Light& light, nb::object function, nb::handle distance, bool is_periodic) {
+  const optics::Transfer transfer = [function = shared(std::move(function))](
+                                        const Grid& entries, const PerPlane<Pattern>& frequencies) {
+    const Array points = sampled_map(entries, frequencies).read();
+    const nb::gil_scoped_acquire held;
+    return Map(array_from(call_back(*function, to_python(points))).clone());
   };
-  return nb::make_tuple(waves, tilt(Axis::x), tilt(Axis::y));
-}
-
-Light filtered(const Light& waves, const Signal& transfer, nb::handle distance) {
-  Light result =
-      optics::filtered(waves, fourier_filter(waves.envelope, transfer, waves.grid().size));
   const Value added = planes_from(distance);
-  result.frame.z =
-      waves.per_plane([&](const Plane& plane) { return plane(waves.frame.z) + plane(added); });
-  return result;
+  const ReleasedGil released;
+  return optics::transferred(light, transfer, added, is_periodic ? 1 : 0);
 }
 
 /// Rectangles are their ends along x and then y. `band` takes one, and returns a frequency for each
@@ -129,7 +122,6 @@ void bind_toolkit(nb::module_& module) {
       .def("with_field", with_field, released)
       .def("times", &Light::times)
       .def("jones", &Light::jones, released)
-      .def("as_waves", as_waves)
       .def("filtered", filtered)
       .def("declare_mask", declare_mask)
       .def("recorded", &Light::recorded, released)

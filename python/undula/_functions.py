@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from undula._arrays import AXES
 from undula._core import InputError
-from undula._frame import Grid, Spectrum
+from undula._frame import Spectrum
 
 #: Takes two arrays of coordinates, and also `wavelength` and `index` if it has such parameters.
 Function: TypeAlias = Callable[..., ArrayLike]
@@ -92,67 +92,3 @@ def finite(sample: Sampler) -> Sampler:
         raise InputError(f"the function gives {values[at]} at ({one:g}, {other:g})")
 
     return checked
-
-
-def transfer_samples(sample: Sampler, grid: Grid, is_periodic: bool) -> NDArray[Any]:
-    """A transfer function on the frequencies of a window so wide that no light wraps round."""
-    if is_periodic:
-        return sample(grid.fx, grid.fy[:, None])
-    if _windows_moved(sample, grid, Grid(32, grid.pitch)).max() <= 0.75:
-        values = sample(*_frequencies(grid, 2))
-        if not _has_jumps(values):
-            return values
-    else:
-        values = _without_far_waves(sample, grid, 4)
-        if not _has_jumps(np.abs(values)):
-            return values
-    # The response of a jump has long tails, so it is found in a far wider window and then cut.
-    padding = int(np.clip(2048 // max(grid.size), 4, 64))
-    response = np.fft.ifft2(np.fft.ifftshift(_without_far_waves(sample, grid, padding), (-2, -1)))
-    columns, rows = (np.r_[0:size, -size:0] for size in grid.size)
-    return np.fft.fftshift(np.fft.fft2(response[..., rows[:, None], columns]), (-2, -1))
-
-
-def _has_jumps(values: NDArray[Any]) -> bool:
-    """Whether some sample is far from the geometric mean of its neighbours."""
-    gaps = (
-        np.abs(lines[..., :-2] * lines[..., 2:] - lines[..., 1:-1] ** 2).max(initial=0)
-        for lines in (values, values.swapaxes(-1, -2))
-    )
-    return bool(max(gaps) > 0.1 * np.abs(values).max() ** 2)
-
-
-def _without_far_waves(sample: Sampler, grid: Grid, padding: int) -> NDArray[Any]:
-    """A wave that moves by over a window cannot land in it, and fades out before it could wrap."""
-    values = sample(*_frequencies(grid, padding))
-    if _windows_moved(sample, grid, Grid(32, grid.pitch)).max() <= 0.75:
-        return values
-    padded = Grid(np.multiply(grid.size, padding), grid.pitch)
-    beyond = np.clip((_windows_moved(sample, grid, padded) - 1.25) / (padding - 2.5), 0, 1)
-    faded: NDArray[Any] = values * (
-        1 - beyond**4 * (35 - 84 * beyond + 70 * beyond**2 - 20 * beyond**3)
-    )
-    return faded
-
-
-def _frequencies(grid: Grid, padding: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    padded = Grid(np.multiply(grid.size, padding), grid.pitch)
-    return padded.fx, padded.fy[:, None]
-
-
-def _windows_moved(sample: Sampler, grid: Grid, at: Grid) -> NDArray[Any]:
-    """How far the slope of the phase moves the plane wave at each frequency of `at`."""
-    # Over this step, a move of up to 2048 windows turns the phase by less than half a cycle.
-    step = 1 / 4096
-    fx, fy = at.fx, at.fy[:, None]
-    dx, dy = step / np.multiply(grid.size, grid.pitch)
-    back = sample(fx, fy).conj()
-
-    def turned(x: float, y: float) -> NDArray[Any]:
-        """The lesser of the two sides passes over a jump."""
-        sides = [back * sample(fx + sign * x, fy + sign * y) for sign in (1, -1)]
-        angles: NDArray[Any] = np.abs(np.where(np.equal(sides, 0), 0, np.angle(sides))).min(axis=0)
-        return angles
-
-    moved: NDArray[Any] = np.maximum(turned(dx, 0), turned(0, dy)) / (2 * np.pi * step)
-    return moved

@@ -12,7 +12,7 @@ from undula import _core
 from undula._arrays import AXES
 from undula._core import InputError
 from undula._frame import Grid, Spectrum, adopted
-from undula._functions import Function, Sampler, finite, sampler_of, transfer_samples
+from undula._functions import Function, Sampler, finite, sampler_of
 from undula._mask_survey import Band, support_of, without_aliases
 from undula._signal import Signal, SignalLike, native_signal, signal_of, stacked
 from undula._values import choose
@@ -92,13 +92,11 @@ class Light:
         The frequencies are in cycles a metre. The function may also take `wavelength` and `index`.
         """
         is_periodic = choose("boundary", boundary, ("open", "periodic")) == 1
-        waves, tilt_x, tilt_y = self._native.as_waves()
         sample = finite(sampler_of(transfer, self.spectrum))
-        values = transfer_samples(
-            lambda fx, fy: sample(fx + tilt_x, fy + tilt_y), self.grid, is_periodic
-        )
         distances = np.asarray(distance, np.float64).reshape(-1, 1, 1)
-        return self._after(waves.filtered(native_signal(values), distances))
+        return self._after(
+            self._native.filtered(lambda at: sample(at.real, at.imag), distances, is_periodic)
+        )
 
     def warn(self, text: str) -> None:
         """Gives an AccuracyWarning that names the step."""
@@ -165,7 +163,7 @@ def _through_phase_mask(light: Light, phase: Function) -> Light:
 _TAKE_FUNCTIONS: dict[str, tuple[str, Callable[..., Light], tuple[str, ...]]] = {
     "mask": ("continuous", _through_mask, ("transmission",)),
     "phase_mask": ("continuous", _through_phase_mask, ("phase",)),
-    "transfer_function": ("opaque", Light.filtered, ("transfer", "boundary")),
+    "transfer_function": ("routing", Light.filtered, ("transfer", "boundary")),
 }
 
 

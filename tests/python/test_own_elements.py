@@ -122,6 +122,47 @@ def test_a_low_pass_with_a_sharp_edge_gives_its_integral(cutoff):
     assert_close(found, 2 * np.pi * np.cos(2 * np.pi * cycles).mean(-1) @ weights, 0.005)
 
 
+def test_an_element_that_ends_with_a_jump_needs_no_grid():
+    class Hilbert(undula.OwnElement):
+        def lower(self, light):
+            return light.times(2).filtered(lambda fx, fy: np.sign(fx))
+
+    waist = 30e-6
+    system = undula.System([undula.GaussianBeam(waist), Hilbert()])
+    found = system(undula.Setting(spectrum=WAVELENGTH))
+    # Dawson's integral, whose tails fall as 1/x.
+    waves = (np.arange(2000) + 0.5) / 500
+    dawson = np.sin(2 * np.outer(found.x / waist, waves)) @ np.exp(-(waves**2)) / 500
+    expected = 4j / np.sqrt(np.pi) * dawson * np.exp(-((found.y[:, None] / waist) ** 2))
+    assert np.linalg.norm(found.squeeze() - expected) < 0.01 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("kerr", [Kerr, KerrOnSamples])
+def test_a_strong_nonlinear_phase_gets_a_finer_pitch_and_a_rough_map_does_not(kerr):
+    grid, source = undula.Grid((49, 44), "5 um"), undula.GaussianBeam("30 um")
+    gap = undula.Propagate("1 mm")
+    built_in = undula.KerrPhase(25 * WAVELENGTH / (2 * np.pi), thickness=1)
+    found, expected = (
+        undula.System([source, sheet, gap])(grid, WAVELENGTH) for sheet in (kerr(25), built_in)
+    )
+    assert_close(found, expected, 0.01)
+
+    rough = kerr(0.5, bias=np.random.default_rng(1).uniform(0, 6, (44, 49)))
+    system = undula.System([source, rough, undula.Record("out")])
+    assert system.run(undula.Setting(grid, WAVELENGTH)).report.steps[1].working_grid == grid
+
+
+def test_a_nonlinear_absorber_that_narrows_the_beam_gets_a_finer_pitch():
+    class Absorber(undula.OwnElement):
+        def lower(self, light):
+            return light.times(light.field.intensity() ** 40)
+
+    # A wide window has samples that underflow.
+    grid, gap = undula.Grid((151, 128), "5 um"), undula.Propagate("1 mm")
+    found = undula.System([undula.GaussianBeam("36 um"), Absorber(), gap])(grid, WAVELENGTH)
+    assert_close(found, undula.System([undula.GaussianBeam("4 um"), gap])(grid, WAVELENGTH), 0.01)
+
+
 def test_a_number_takes_units_and_batches():
     cone = Cone(undula.batch(["5 mrad", "10 mrad"]))
     sines = np.sin([5e-3, 10e-3])[:, None, None]

@@ -211,6 +211,93 @@ TEST_CASE("A scene without a grid shows the Airy pattern") {
   CHECK(image.grid().width(Axis::x) * scale > 20);
 }
 
+TEST_CASE("A record of which only the size is stated resolves a focus") {
+  const GaussianBeam beam{.waist = 1.0, .polarization = {1, 0}};
+  const auto focus_on = [&](const GridRequest& output) {
+    return record_of({beam, HighNaFocus{.focal_length = 2e-3, .na = 0.9, .output = output}},
+                     Record{.quantity = Quantity::intensity});
+  };
+  const Grid grid = focus_on({.size = 32}).grid();
+  CHECK(std::abs(grid.pitch.x * 4 * 0.9 / wavelength - 1) < 0.05);
+  CHECK(grid.center == Pair<double>{});
+}
+
+TEST_CASE("A tiny source without a grid is recorded within a moderate angle") {
+  constexpr double side = 1.6e-6;
+  constexpr double distance = 12e-6;
+  const Metasurface clear{.geometry = Array({.x = 4, .y = 4}, SampleType::float64),
+                          .pitch = side / 4,
+                          .geometries = {0.0},
+                          .transmission = 1.0};
+  const Field image =
+      record_of({PlaneWave{}, clear, Propagate{distance}}, Record{.quantity = Quantity::intensity});
+  const Grid& grid = image.grid();
+  CHECK(grid.size.x < 400);
+  CHECK(grid.width(Axis::x) > 4 * distance);
+  // Rayleigh and Sommerfeld's integral over the square, whose middle is half a cell off the axis.
+  const Array truth = sampled({{grid.size.x, 1}, grid.pitch, grid.center}, [&](double x, double y) {
+    const Grid cells{15, side / 15, -side / 8};
+    Complex sum;
+    for (Index cell = 0; cell < Index{15} * 15; ++cell) {
+      const double r = std::hypot(x - cells.coordinate(Axis::x, cell % 15),
+                                  y - cells.coordinate(Axis::y, cell / 15), distance);
+      sum += turn(r / wavelength) * Complex(1 / r, -wavenumber) * distance / (2 * pi * r * r);
+    }
+    return std::norm(sum * cells.pitch.x * cells.pitch.y);
+  });
+  CHECK(relative_error(image.samples().slice(Axis::y, grid.size.y / 2), truth) < default_accuracy);
+}
+
+TEST_CASE("The light behind a transfer function goes on past the window") {
+  constexpr double waist = 30e-6;
+  constexpr double edge = 3e3;
+  const auto knife = [](double fx, double, double) { return fx > edge ? 1.0 : 0.0; };
+  const System filtered{GaussianBeam{waist}, TransferFunction{.function = knife}};
+  const Field near = light_of(filtered);
+  const Grid& grid = near.grid();
+  std::vector<Complex> waves(400);
+  for (Index wave = 0; wave < std::ssize(waves); ++wave)
+    waves[wave] = std::exp(-std::pow(pi * waist * (edge + 80.0 * (wave + 0.5)), 2));
+  const Grid row{{grid.size.x / 8, 1}, {8 * grid.pitch.x, grid.pitch.y}, grid.center};
+  const Array truth = sampled(row, [&](double x, double) {
+    Complex sum;
+    for (Index wave = 0; wave < std::ssize(waves); ++wave)
+      sum += waves[wave] * turn(x * (edge + 80.0 * (wave + 0.5)));
+    return sum * sinc(80 * x + 1e-12) * 80.0 * std::sqrt(pi) * waist;
+  });
+  const Array found({.x = row.size.x}, SampleType::complex128);
+  for (Index x = 0; x < row.size.x; ++x)
+    found.set({.x = x}, near.at({.x = 8 * x, .y = grid.size.y / 2}));
+  CHECK(relative_error(found, truth) < default_accuracy);
+
+  // A lens shows the knife's edge, which lies between two pixels, without ringing.
+  const double scale = wavelength * 0.1;
+  const Grid focal{{41, 33}, 0.4 * edge * scale};
+  const System focused{filtered, FourierLens{0.1, {focal.size, focal.pitch}}};
+  const Array spectrum = sampled(focal, [&](double x, double y) {
+    return knife(x / scale, 0, 0) * pi * waist * waist / scale *
+           std::exp(-std::pow(pi * waist * std::hypot(x, y) / scale, 2));
+  });
+  CHECK(relative_error(abs(light_of(focused, {{45, 40}, 6e-6}).samples()), spectrum) <
+        default_accuracy);
+}
+
+TEST_CASE("A transfer function carries a beam out of the window, also in a long repeat") {
+  constexpr double waist = 30e-6;
+  const auto gap = [](double length) {
+    return TransferFunction{.function = [length](double fx, double fy, double) {
+      return turn(length / wavelength - wavelength * length * (fx * fx + fy * fy) / 2);
+    }};
+  };
+  const Grid grid{{21, 18}, 12e-6, {10e-6, 0}};
+  const Array truth = sampled(grid, [](double x, double y) { return beam_at(waist, 0.012, x, y); });
+  for (const System& steps :
+       {System{gap(0.05), Propagate{-0.038}}, System{Repeat{10, {gap(1.2e-3)}}}}) {
+    CHECK(relative_error(light_of({GaussianBeam{waist}, steps}, grid).samples(), truth) <
+          default_accuracy);
+  }
+}
+
 TEST_CASE("A stack follows a beam from its waist to far outside the window") {
   const double waist = 60e-6;
   const std::vector<double> distances{0, 1e-3, 0.03, 1, 20};
@@ -427,6 +514,37 @@ TEST_CASE("A steep Kerr phase gets a finer pitch, and draws a warning if that is
           default_accuracy);
   behind_sheet(2000, {{25, 21}, 16e-6}, Sampling::automatic, has_warned);
   CHECK(has_warned);
+}
+
+TEST_CASE("A strong nonlinear phase gets a finer pitch, whatever element makes it") {
+  struct OwnKerr {
+    double radians = 0;
+    Light lower(const Light& light) const {
+      return light.times(exp(intensity(light.envelope) * Complex(0, radians)));
+    }
+  };
+  constexpr double waist = 30e-6;
+  constexpr double radians = 25;
+  const Grid focal{{21, 1}, 1e-3};
+  const Grid grid{{49, 44}, 5e-6};
+  const PhaseMask flat{Array({.x = 49, .y = 44}, SampleType::float64)};
+  const Array truth = sampled(focal, [](double x, double) {
+    constexpr int rings = 1000;
+    Complex sum;
+    for (int ring = 0; ring < rings; ++ring) {
+      const double r = 3.5 * (ring + 0.5) / rings;
+      sum += std::polar(std::exp(-r * r), radians * std::exp(-2 * r * r)) * r *
+             j0(wavenumber * waist * r * x / 0.1);
+    }
+    return std::abs(sum) * 3.5 / rings * wavenumber * waist * waist / 0.1;
+  });
+  // The phase may also add up over rounds that are each gentle.
+  for (const System& steps :
+       {System{OwnKerr{radians}}, System{Repeat{10, {OwnKerr{radians / 10}, flat}}},
+        System{Repeat{25, {KerrPhase{radians / 25 / wavenumber, 1.0}}}}}) {
+    const System system{GaussianBeam{waist}, steps, FourierLens{0.1, {focal.size, focal.pitch}}};
+    CHECK(relative_error(abs(light_of(system, grid).samples()), truth) < default_accuracy);
+  }
 }
 
 TEST_CASE("A run warns if the light does not fit the grid limit") {

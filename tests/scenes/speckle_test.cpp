@@ -9,6 +9,7 @@
 #include "undula/optics/nonlinear.hpp"
 #include "undula/optics/paths.hpp"
 #include "undula/optics/samples.hpp"
+#include "undula/optics/spectral.hpp"
 
 namespace undula::speckle_test {
 namespace {
@@ -152,6 +153,34 @@ TEST_CASE("The image of white noise is right between the images of its samples")
         System{empty, Propagate{-0.2e-3}, lens, lens, FourierLens{-0.05}}}) {
     CHECK(relative_error(abs(System{steps, back}(noise(), with_model(true)).samples()), truth) <
           default_accuracy);
+  }
+}
+
+TEST_CASE("White noise keeps its tails through a plane whose stated grid is off its samples") {
+  const Grid output{{23, 18}, {5e-6, 13e-6}, {3e-6, 20e-6}};
+  const FourierLens lens{0.05};
+  const FourierLens back{-0.05, {output.size, output.pitch, output.center}};
+  const Propagate onto_finer{.distance = 0.0, .output = {.size = 81, .pitch = 4e-6}};
+  const Propagate onto_wider{.distance = 0.0, .output = {.size = 81}};
+  const System relay{lens, FourierLens{-0.05}, KerrPhase{0.0, 1e-3}, Mirror{.flip = false}};
+  for (const System& steps : {System{onto_finer}, System{relay, onto_wider}}) {
+    CHECK(relative_error(abs(System{steps, lens, back}(noise(), with_model(true)).samples()),
+                         abs(by_plane_waves(0, output))) < default_accuracy);
+  }
+}
+
+TEST_CASE("A transfer function takes white noise between its samples, and far away") {
+  for (const double distance : {0.0, 0.02, 3.0}) {
+    const Grid moved{grid.size, grid.pitch, {grid.center.x + 20e-6, grid.center.y}};
+    const auto transfer = [distance](double fx, double fy, double) {
+      return turn(distance / wavelength + 20e-6 * fx -
+                  wavelength * distance * (fx * fx + fy * fy) / 2);
+    };
+    const Propagate gap{.distance = distance, .output = {.center = moved.center}};
+    const Array truth = distance < 1 ? by_plane_waves(distance, moved)
+                                     : System{gap}(noise(), with_model(true)).samples();
+    CHECK(relative_error(System{TransferFunction{.function = transfer}}(noise(), silent).samples(),
+                         truth) < default_accuracy);
   }
 }
 

@@ -40,6 +40,7 @@
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/solvers.hpp"
 #include "undula/optics/toolkit/spread.hpp"
+#include "undula/optics/toolkit/transfer.hpp"
 #include "undula/optics/toolkit/volumes.hpp"
 #include "undula/optics/toolkit/vortex.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"

@@ -9,6 +9,7 @@
 #include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/transfer.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
 
@@ -117,78 +118,6 @@ Light through_map(const Light& light, const Map& map, bool is_matrix, Boundary b
   return light.components() == 3 ? optics::with_transverse_ez(result) : result;
 }
 
-/// How many windows a function moves the plane wave at a frequency, by the slope of its phase.
-double windows_moved(const Pattern& factor, const Grid& grid, double fx, double fy) {
-  // Over this step a move of up to 2048 windows turns the phase by less than half a cycle.
-  constexpr double step = 1.0 / 4096;
-  const Complex back = std::conj(factor(fx, fy));
-  const auto turned = [&](Complex beside) {
-    return back * beside == 0.0 ? 0 : std::abs(std::arg(back * beside));
-  };
-  // The lesser of the two sides passes over a jump of the phase.
-  const double dx = step / grid.width(Axis::x);
-  const double dy = step / grid.width(Axis::y);
-  return std::max(std::min(turned(factor(fx + dx, fy)), turned(factor(fx - dx, fy))),
-                  std::min(turned(factor(fx, fy + dy)), turned(factor(fx, fy - dy)))) /
-         (2 * std::numbers::pi * step);
-}
-
-/// Whether any plane wave of the light's band moves by most of a window.
-bool moves_far(const Light& light, const PerPlane<Pattern>& factors) {
-  constexpr Index probes = 32;
-  const Grid& grid = light.grid();
-  const Grid band{probes, {1 / (probes * grid.pitch.x), 1 / (probes * grid.pitch.y)}};
-  const auto most_moved = [&](const Pattern& factor) {
-    double most = 0;
-    for (Index probe = 0; probe < probes * probes; ++probe) {
-      most = std::max(most, windows_moved(factor, grid, band.coordinate(Axis::x, probe % probes),
-                                          band.coordinate(Axis::y, probe / probes)));
-    }
-    return most;
-  };
-  return optics::greatest(optics::about_tilt(light, factors), most_moved) > 0.75;
-}
-
-/// Whether a change of a tenth between two frequencies outlasts any halving of their distance.
-bool jumps_between(const Pattern& factor, Pair<double> first, Pair<double> last) {
-  Complex low = factor(first.x, first.y);
-  Complex high = factor(last.x, last.y);
-  const double least = 0.1 * std::max(std::abs(low), std::abs(high));
-  for (int halving = 0; halving < 24; ++halving) {
-    if (std::abs(high - low) <= least) return false;
-    const Pair<double> middle{(first.x + last.x) / 2, (first.y + last.y) / 2};
-    const Complex value = factor(middle.x, middle.y);
-    const bool is_early = std::abs(value - low) > std::abs(high - value);
-    (is_early ? last : first) = middle;
-    (is_early ? high : low) = value;
-  }
-  return true;
-}
-
-/// Whether the function has a jump within the light's band, as an ideal low-pass has.
-bool has_jumps(const Light& light, const PerPlane<Pattern>& factors) {
-  constexpr Index probes = 32;
-  const Grid& grid = light.grid();
-  const Grid band{probes, {1 / (probes * grid.pitch.x), 1 / (probes * grid.pitch.y)}};
-  return std::ranges::any_of(
-      optics::about_tilt(light, factors).values(), [&](const Pattern& factor) {
-        for (Index probe = 0; probe < probes * probes; ++probe) {
-          const Pair<double> at{band.coordinate(Axis::x, probe % probes),
-                                band.coordinate(Axis::y, probe / probes)};
-          if (jumps_between(factor, at, {at.x + band.pitch.x, at.y + band.pitch.y})) return true;
-        }
-        return false;
-      });
-}
-
-/// Fades out the waves that move by more than 1.25 windows, and so cannot land in the window.
-Pattern without_far_waves(const Pattern& factor, const Grid& grid) {
-  return [=](double fx, double fy) {
-    const double beyond = std::clamp((windows_moved(factor, grid, fx, fy) - 1.25) / 1.5, 0.0, 1.0);
-    return factor(fx, fy) * (beyond == 0 ? 1 : beyond == 1 ? 0 : std::erfc(7 * (beyond - 0.5)) / 2);
-  };
-}
-
 Light with_longitudinal_field(const Light& light) {
   const Light waves = optics::with_tilt_alone(light);
   const Signal transverse = optics::transverse_part(waves);
@@ -295,7 +224,7 @@ Description TransferFunction::describe() {
             "periodic, the field repeats with the size of the map."}}};
 }
 
-Role TransferFunction::role() const { return function ? Role::opaque : Role::discrete; }
+Role TransferFunction::role() const { return function ? Role::routing : Role::discrete; }
 
 Light TransferFunction::lower(const Light& light) const {
   if (int{transfer.given()} + int{matrix.given()} + int{function != nullptr} != 1) {
@@ -304,27 +233,20 @@ Light TransferFunction::lower(const Light& light) const {
   if (!function)
     return through_map(light, matrix.given() ? matrix : transfer, matrix.given(), boundary);
 
-  double times = padding != 0 ? padding : boundary == Boundary::periodic ? 1 : 2;
+  double times = padding != 0 ? padding : 1;
   check({.name = "padding", .slot = &times, .range = {.lowest = 1, .highest = 1000}});
-  const Light waves = optics::with_tilt_alone(light);
-  auto factors = light.per_plane([&](const Plane& plane) {
-    return Pattern([factor = function, wavelength = plane.vacuum_wavelength()](
-                       double fx, double fy) { return factor(fx, fy, wavelength); });
-  });
-  const Pair<Index> size = light.grid().size;
-  const bool is_chosen = padding == 0 && boundary == Boundary::open;
-  // The response of a jump has long tails, which only a far wider window keeps from wrapping round.
-  if (is_chosen && has_jumps(waves, factors))
-    times = static_cast<double>(std::clamp<Index>(2048 / std::max(size.x, size.y), 4, 64));
-  if (is_chosen && moves_far(waves, factors)) {
-    times = std::max(times, 4.0);
-    factors = optics::each(
-        factors, [&](const Pattern& factor) { return without_far_waves(factor, light.grid()); });
-  }
-  const Pair<Index> padded{std::lround(times * size.x), std::lround(times * size.y)};
-  report(light, "transfer_function",
-         padding == 0 ? "padded for how far the waves move" : "padded as asked", padded);
-  return optics::filtered(waves, scale_plane_waves(waves, factors, padded));
+  const auto in_bulk = [factor = function, spectrum = light.spectrum()](
+                           const Grid& entries, const PerPlane<Pattern>& frequencies) {
+    return sampled_map(
+        entries, per_plane(spectrum, [&](const Plane& plane) {
+          return Pattern([factor, at = plane(frequencies), wavelength = plane.vacuum_wavelength()](
+                             double x, double y) {
+            const Complex frequency = at(x, y);
+            return factor(frequency.real(), frequency.imag(), wavelength);
+          });
+        }));
+  };
+  return optics::transferred(light, in_bulk, 0.0, boundary == Boundary::periodic ? times : padding);
 }
 
 }  // namespace undula

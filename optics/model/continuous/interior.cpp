@@ -1,5 +1,6 @@
 // Gives a step its samples, and lowers it on them.
 #include "optics/model/continuous/evaluation.hpp"
+#include "optics/model/continuous/harmonics.hpp"
 #include "optics/model/continuous/passage.hpp"
 #include "optics/model/continuous/sampled.hpp"
 #include "optics/model/continuous/step_grid.hpp"
@@ -39,6 +40,21 @@ Light lowered_on(const Light& input, const Sampler& sampler, const optics::StepO
     if (!is_untouched) waiting = handed_on(*waiting, sampler, is_followed);
   }
   return handed_on(std::move(result), sampler, is_followed);
+}
+
+/// The same for the step of a passage.
+Light through_passage(const Light& input, const Sampler& sampler,
+                      const optics::StepOnSamples& step) {
+  Passage& passage = *sampler.passage;
+  std::optional<ContinuousEnd> end;
+  const Light samples = lowered_on(input, sampler, [&](const Light& given) {
+    Light result = step(given);
+    end = passage.end_of(result);
+    if (end) result = end->before;
+    if (passage.is_thin()) watch_harmonics(given, result, passage);
+    return result;
+  });
+  return end ? end->steps(samples) : samples;
 }
 
 /// The light with edges taken sample by sample, if the next passage has found them to be imaged.
@@ -81,7 +97,12 @@ Light ended_at_window(const Light& light, bool follows_waves) {
   });
 }
 
-/// A step within another shares its grid, if that one's window is in doubt.
+/// Whether the steps within a passage must share its grid: its window is in doubt, or a run has
+/// found that it needs more than the rays tell.
+bool must_share(const Passage& passage, const Lowering& lowering) {
+  return !passage.holds_all_light() || lowering.directions.rooms.contains(passage.number());
+}
+
 Light within_passage(const Light& light, const optics::StepOnSamples& step) {
   Sampler& sampler = light.lowering().sampler;
   const Light input = sampled_on(light, *sampler.working, sampler.passage);
@@ -110,15 +131,22 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
   using namespace engine;
   Lowering& lowering = light.lowering();
   const Sampler& outer = lowering.sampler;
-  if (!outer.defers) return step(light);
+  const bool is_thin = !interior.depth.given() && interior.round.elements().empty();
+  Passage* rounds = is_thin ? open_rounds(lowering) : nullptr;
+  const StepOnSamples noted = [&](const Light& input) {
+    Light result = step(input);
+    if (rounds != nullptr && input.envelope.given()) rounds->note_inner_step(input, result);
+    return result;
+  };
+  if (!outer.defers) return noted(light);
   if (outer.traces) return traced_through(light, interior);
   if (!light.envelope.given()) return from_darkness(light, step);
   Light deferred = as_deferred(light);
   const GridRequest stated = deferred.deferred->stated;
   const bool is_wave = is_plane_wave(*deferred.deferred);
-  if (outer.passage != nullptr && !outer.passage->holds_all_light() && !is_wave &&
+  if (outer.passage != nullptr && must_share(*outer.passage, lowering) && !is_wave &&
       complete(stated) == complete(outer.stated)) {
-    return within_passage(deferred, step);
+    return within_passage(deferred, noted);
   }
 
   const std::optional<TracedRound> round = traced_round(deferred, interior);
@@ -130,18 +158,17 @@ Light on_samples(const Light& light, const Interior& interior, const StepOnSampl
   if (outer.working || first.holds_all) {
     const bool is_at_hand = !light.deferred && light.grid() == first.grid && !first.holds_all;
     if (!outer.working) note_samples(deferred, window_of(first.grid));
-    return lowered_on(is_at_hand ? light : sampled_on(deferred, first.grid), sampler, step);
+    return lowered_on(is_at_hand ? light : sampled_on(deferred, first.grid), sampler, noted);
   }
-  if (!interior.depth.given()) {
-    const bool is_thin = interior.round.elements().empty();
+  if (!interior.depth.given())
     deferred = ended_at_window(deferred, is_thin || (round && !round->has_discrete_steps));
-  }
   deferred = with_imaged_edges(deferred);
   Passage& passage = *lowering.passages.emplace_back(
       std::make_shared<Passage>(deferred, interior, round, first.grid));
   sampler.passage = &passage;
   sampler.working = passage.grid();
-  return lowered_on(passage.sampled_entrance(light.deferred ? deferred : light), sampler, step);
+  return through_passage(passage.sampled_entrance(light.deferred ? deferred : light), sampler,
+                         step);
 }
 
 }  // namespace undula::optics

@@ -1,9 +1,12 @@
 #include "optics/model/continuous/passage.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "optics/grids/window.hpp"
 #include "optics/model/continuous/grid_limit.hpp"
+#include "optics/model/continuous/harmonics.hpp"
 #include "optics/model/continuous/rim.hpp"
 #include "optics/model/continuous/sampled.hpp"
 #include "optics/model/continuous/step_grid.hpp"
@@ -120,12 +123,7 @@ Passage::Passage(const Light& light, const optics::Interior& interior,
   only_samples_ = is_thin_ && !scatters;
   may_fill_band_ = is_medium_ && optics::stated_grid(light) && (is_unknown_ || scatters);
   if (!is_medium_ && !is_thin_ && !round) {
-    // The watches alone will tell how wide the light gets.
-    constexpr double far_out = 1000;
-    const Rectangle any{stated_window_.x + around(0, far_out * stated_window_.x.width()),
-                        stated_window_.y + around(0, far_out * stated_window_.y.width())};
-    is_untraced_ = true;
-    go_through({{.stages = anywhere_within(any)}});
+    lose_track();
   } else if (round && !is_medium_) {
     go_round(*round);
   } else {
@@ -136,6 +134,18 @@ Passage::Passage(const Light& light, const optics::Interior& interior,
     go_through(
         {path_through_medium(bounds, free_space(is_medium_ ? farthest(interior.depth) : 0))});
   }
+}
+
+void Passage::lose_track(double weight) {
+  untraced_weight_ = std::max(untraced_weight_, weight);
+  if (std::exchange(is_untraced_, true)) return;
+  constexpr double far_out = 1000;
+  const Rectangle any{stated_window_.x + around(0, far_out * stated_window_.x.width()),
+                      stated_window_.y + around(0, far_out * stated_window_.y.width())};
+  // The light may go out and come back, so the stage between those two ways is on the grid too.
+  std::vector<grids::Stage> stages = anywhere_within(any);
+  stages.push_back(stages.back());
+  go_through({{.stages = std::move(stages)}, {0, 1, 2}});
 }
 
 std::vector<Rays> Passage::enter(const Light& light, const optics::Interior& interior) {
@@ -200,12 +210,11 @@ void Passage::go_through(const grids::AllRounds& rounds) {
 }
 
 void Passage::go_round(const TracedRound& round) {
-  may_refine_light_ = !is_unknown_ && !has_edges_ && !round.has_discrete_steps &&
-                      std::ranges::none_of(round.ways, [](const TracedRound::Way& way) {
-                        return std::ranges::any_of(way.path.stages, [](const grids::Stage& stage) {
-                          return stage.factor.has_value();
-                        });
-                      });
+  may_refine_light_ = !is_unknown_ && !has_edges_ && !round.has_discrete_steps;
+  has_maps_ = std::ranges::any_of(round.ways, [](const TracedRound::Way& way) {
+    return std::ranges::any_of(way.path.stages,
+                               [](const grids::Stage& stage) { return stage.factor.has_value(); });
+  });
   if (round.is_whole()) {
     go_through(grids::path_through_rounds(round.path, round.count));
     return;
@@ -346,6 +355,25 @@ Light Passage::kept_within(const Light& before, Light after, double spread) {
   return after;
 }
 
+void Passage::note_inner_step(const Light& input, const Light& result) {
+  // Each look walks the whole graph, and the later rounds are like the first.
+  constexpr Index most_looks = 32;
+  if (!has_maps_ || is_nonlinear_ || result.deferred || !result.envelope.given() ||
+      ++inner_steps_seen_ > most_looks)
+    return;
+  is_nonlinear_ = !is_linear(result.envelope, input.envelope);
+}
+
+std::optional<ContinuousEnd> Passage::end_of(const Light& result) {
+  std::optional<ContinuousEnd> end = std::exchange(offered_, std::nullopt);
+  if (!end || !is_thin_ || result.deferred || !result.envelope.given()) return std::nullopt;
+  const Light& after = end->after;
+  const bool is_last = &result.envelope.node() == &after.envelope.node() &&
+                       result.carrier == after.carrier && result.frame.z == after.frame.z &&
+                       result.spectrum() == after.spectrum();
+  return is_last && result.grid() == grid_ && after.grid() == grid_ ? end : std::nullopt;
+}
+
 bool Passage::close(const Light& input, const Light& result) {
   if (lowering_.records.size() > records_before_)
     wanted_within_.include({within_.lit().within(stated_window_)});
@@ -417,6 +445,13 @@ void Passage::note_goal(const Term& term, const Rectangle& window, grids::Direct
     (wanted.*kind).rays = wanted.rays;
   }
   onward.ask_origin(wanted);
+}
+
+Passage* open_rounds(const Lowering& lowering) {
+  for (const std::shared_ptr<Passage>& passage : std::views::reverse(lowering.passages)) {
+    if (passage && passage->is_open()) return passage->has_rounds() ? passage.get() : nullptr;
+  }
+  return nullptr;
 }
 
 void warn_if_too_fine(const Light& light, const Signal& part, double share,

@@ -21,6 +21,10 @@ struct MustWiden {
 /// Among the choices, so that the rooms stay while a gradient's parameters move.
 inline constexpr const char* kept_rooms = "rooms";
 
+/// The rooms have this key once a passage's step is known to leave fine detail. The run then finds
+/// out whether it does the same to dim light.
+inline Index room_for_dim_light(Index passage) { return room_for_tails - 1 - passage; }
+
 /// Rays count as too fine for a grid from this share of its Nyquist frequency, since their bounds
 /// are not exact.
 inline constexpr double past_band = 1.05;
@@ -28,6 +32,13 @@ inline constexpr double past_band = 1.05;
 inline Pair<double> band_of(const Grid& grid, double times = 1) {
   return {times * grid.nyquist(Axis::x), times * grid.nyquist(Axis::y)};
 }
+
+/// Work on a step's samples that can also be done by continuous steps, which no window limits.
+struct ContinuousEnd {
+  Light before;
+  Light after;
+  std::function<Light(const Light&)> steps;
+};
 
 class Passage {
  public:
@@ -55,6 +66,17 @@ class Passage {
   /// The light `after` a transport onto the grid. Either it fades in the margin, over a way whose
   /// Fresnel zone has the square `spread`, or a watch compares it with that `before`.
   Light kept_within(const Light& before, Light after, double spread);
+
+  bool is_thin() const { return is_thin_; }
+  bool has_rounds() const { return !is_thin_ && !is_medium_; }
+  /// No rays follow the rounds, so the watches alone will tell how wide the light gets. Each sample
+  /// of a wider grid counts `weight` times against the limit.
+  void lose_track(double weight = 1);
+  /// Notes what a thin step on samples within the rounds has made of its input.
+  void note_inner_step(const Light& input, const Light& result);
+  void offer(ContinuousEnd end) { offered_ = std::move(end); }
+  /// The latest offer, if a thin step's `result` is just what that work has left.
+  std::optional<ContinuousEnd> end_of(const Light& result);
 
   /// Ends the step. Returns whether later steps must know that their light comes from it.
   bool close(const Light& input, const Light& result);
@@ -165,8 +187,15 @@ class Passage {
   double steps_;
   /// Its rounds could not be traced, so no rays bound the window.
   bool is_untraced_ = false;
-  /// Its rounds may make smooth light finer, and have no map that fills the band anyway.
+  double untraced_weight_ = 1;
+  /// Smooth light enters its rounds, which may make it finer. A map in them may fill the band
+  /// anyway, and that does no harm unless they are nonlinear.
   bool may_refine_light_ = false;
+  bool has_maps_ = false;
+  bool is_nonlinear_ = false;
+  Index inner_steps_seen_ = 0;
+  /// Its elements watch their own detail, as those do in which a beam may collapse.
+  bool may_collapse_ = false;
   bool may_fill_band_ = false;
   /// The step only gives the light samples, for a map or a screen that follows.
   bool only_samples_ = false;
@@ -174,6 +203,7 @@ class Passage {
   bool is_blind_ = false;
   bool is_watched_within_ = false;
 
+  std::optional<ContinuousEnd> offered_;
   std::vector<Entry> entries_;
   /// The rays that enter, in sets whose hull would be far looser, and that hull.
   std::vector<grids::Rays> beams_;
@@ -200,6 +230,9 @@ class Passage {
 void note_record(const Light& light, const Grid& points);
 void note_measure(const Light& light, const optics::Rectangle& window, double pixel);
 void note_samples(const Light& light, const optics::Rectangle& window);
+
+/// The passage whose rounds are being lowered, if there is one.
+Passage* open_rounds(const Lowering& lowering);
 
 /// As `Light::warn_if`, but the step on samples that is being lowered first gets a finer pitch.
 void warn_if_too_fine(const Light& light, const Signal& part, double share,

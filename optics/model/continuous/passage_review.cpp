@@ -210,7 +210,7 @@ std::optional<Room> Passage::next_room(const Room& needed) const {
   const bool is_near = samples_in(needed) <= little_more * grids::samples_in(grid_);
   if ((is_near || !is_watched()) && fits(needed)) return needed;
   // Without a bound, the faint waves from edges could take the window to any width.
-  const double weight = is_untraced_ ? std::max(steps_ / 4, 1.0) : 1;
+  const double weight = is_untraced_ ? untraced_weight_ * std::max(steps_ / 4, 1.0) : 1;
   const Rectangle window = optics::window_of(grid_);
   for (double growth = 0.5; growth > 0.05; growth /= 2) {
     const auto along = [&](Axis axis) {
@@ -310,9 +310,13 @@ void Passage::review_band() {
     watch_aliases(doubtful_->first, doubtful_->second, number_);
     ask(finer, 1);
   }
-  if (may_refine_light_ && !samples_.empty()) {
+  if (may_refine_light_ && (!has_maps_ || is_nonlinear_ || may_collapse_) && !samples_.empty()) {
+    // A nonlinear phase that is gentle in each round may still add up to a steep one.
     watch_band(samples_.back(), last_tenth, allowed, number_);
     ask(finer, std::max(steps_ / 4, 1.0));
+    // A beam that collapses would take any pitch.
+    if (may_collapse_ && grid_.pitch.x < 1.01 * usual_pitch_ / 4)
+      lowering_.watches.back().room.reset();
   } else if (room_.flat && !is_known_to_fill_band()) {
     for (const Light& light : samples_) {
       watch_band(light, last_tenth, allowed, number_);
@@ -347,10 +351,11 @@ void Passage::review(Rooms& rooms) {
     rooms[number_] = {.window = optics::window_of(first_), .intake = intake};
     return;
   }
+  std::string of_collapse;
   for (Lowering::Watch& watch : lowering_.watches) {
     if (watch.passage != number_ || is_rim_watch(watch)) continue;
-    // The step's elements watch their own detail.
-    may_refine_light_ = false;
+    may_collapse_ = true;
+    of_collapse = watch.warning;
     if (may_get_finer()) watch.room = finer_room();
   }
   if (has_room_for(wanted)) {
@@ -362,6 +367,8 @@ void Passage::review(Rooms& rooms) {
     review_edges(at_start);
   } else {
     review_band();
+    // The element knows the cause of fine light better than the watch on the band does.
+    if (may_collapse_ && may_refine_light_) lowering_.watches.back().warning = of_collapse;
     review_tails(at_start);
   }
 }
