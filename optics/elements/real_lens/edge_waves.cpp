@@ -5,9 +5,6 @@
 namespace undula::optics {
 namespace {
 
-/// The edges are probed at so many places round the beam, inward and outward.
-constexpr int spokes = 8;
-
 /// The ratio of neighbouring frequencies that are probed.
 constexpr double growth = 1.4;
 
@@ -19,14 +16,35 @@ constexpr double dimmest = 1e-4;
 
 /// The waves that leave one place of an edge, between two frequencies.
 struct Wave {
+  Vec2 place;
+  Vec2 frequency;
   /// The share of the beam's power that they bring to the output.
   double power = 0;
-  /// What they lack on the rays of the beam.
+  /// What they lack on the rays of the beam. It is NaN if no such ray can stand for them.
   Complex residual = 1;
 };
 
-Vec2 landing_of(const FieldPoints& field, const PupilRay& ray) {
-  return field.map.to.center - field.map.to.scale * field.image(ray).ray.frequency;
+/// The power of the difference, which is that of unrelated waves if either is NaN.
+double mismatch(Complex first, Complex second) { return std::fmin(std::norm(first - second), 2); }
+
+/// The field, with the light's frequencies from the rim that ends the beam at a place, if any does.
+FieldPoints from_rim_at(FieldPoints field, const std::vector<SharedRimRays>& rims,
+                        const Vec2& place) {
+  double highest = 0.99;
+  for (const SharedRimRays& rim : rims) {
+    const double height = rim->height(field.map, place);
+    if (!(height > highest)) continue;
+    highest = height;
+    field.rim = rim;
+  }
+  return field;
+}
+
+/// How far a wave has moved since it left its edge.
+Vec2 sideways(const FieldPoints& field, const Vec2& turn) {
+  if (!field.rim) return field.edge_waves.spread * turn;
+  return field.map.from.wavelength * (field.distance - field.rim->distance()) * turn +
+         (field.astigmatism - field.rim->astigmatism()) * turn;
 }
 
 /// The share of the line from `start` to `end` that runs past the window.
@@ -38,36 +56,93 @@ double share_beside(const Rectangle& window, const Vec2& start, const Vec2& end)
   return seen.width() > 0 && line.width() > 0 ? seen.width() / line.width() : 0;
 }
 
-/// The waves of each probed place, at frequencies that grow from `first`.
+/// The waves that leave places round the beam, inward and outward, at frequencies that grow from
+/// `first`.
 class Fans {
  public:
-  Fans(const FieldPoints& field, const EdgeWaveGoal& goal, double first)
-      : field_(field), window_(window_of(goal.output)) {
+  Fans(const FieldPoints& field, const std::vector<SharedRimRays>& rims, const EdgeWaveGoal& goal,
+       double first)
+      : goal_(goal), window_(window_of(goal.output)) {
     for (double turn = first; turn < growth * goal.reach.maxCoeff(); turn *= growth)
       turns_.push_back(turn);
-    for (int spoke = 0; spoke < spokes; ++spoke) {
-      const Vec2 way = vec(direction(full_turn * spoke / spokes));
-      const Vec2 place = middle_of(field.beam.lit) + way.cwiseProduct(half_widths(field.beam.lit));
-      const Vec2 landing = landing_of(field, {place, field.tilt});
+    const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 1);
+    const double share = 0.5 / static_cast<double>(places.size() - 1);
+    for (const Vec2& place : std::span(places).subspan(1)) {
+      const Vec2 landing = field.landing(field.image({place, field.tilt}));
       if (landing.hasNaN()) continue;
       spot_.x.include(landing.x());
       spot_.y.include(landing.y());
-      for (const double sign : {-1, 1}) fans_.push_back(fan_of(place, sign * way, goal.reach));
+      const FieldPoints own = from_rim_at(field, rims, place);
+      const Vec2 outward =
+          own.rim ? own.rim->normal(field.map, place) : (place - places.front()).normalized();
+      for (const double sign : {-1, 1})
+        fans_.push_back({own.rim, place, outward, waves_of(own, place, sign * outward, share)});
     }
   }
 
   const std::vector<double>& turns() const { return turns_; }
-  /// How many of those, from the first, every place has rays for.
-  std::size_t sound_turns() const { return sound_turns_; }
 
   /// The power of the error, if the waves past the frequency `last` are treated as that one is.
   double error(std::size_t last) const {
     double total = 0;
-    for (const std::vector<Wave>& fan : fans_) {
-      for (std::size_t number = last + 1; number < fan.size(); ++number)
-        total += fan[number].power * std::norm(fan[number].residual - fan[last].residual);
+    for (const Fan& fan : fans_) {
+      const std::vector<Wave>& waves = fan.waves;
+      for (std::size_t number = last + 1; number < waves.size(); ++number)
+        total += waves[number].power * mismatch(waves[number].residual, waves[last].residual);
     }
     return total;
+  }
+
+  /// The power of the error in one rim's waves, if they start where those of this field do.
+  double error(const FieldPoints& field, const SharedRimRays& rim) const {
+    double total = 0;
+    for (const Fan& fan : fans_) {
+      if (fan.rim != rim || rim == field.rim) continue;
+      for (const Wave& wave : fan.waves) {
+        if (wave.power == 0) continue;
+        const Complex residual = std::exp(field.residual({wave.place, wave.frequency}).logarithm);
+        total += wave.power * mismatch(residual, wave.residual);
+      }
+    }
+    return total;
+  }
+
+  double sound_turn(const SharedRimRays& rim) const {
+    double least = endless;
+    for (const Fan& fan : fans_) {
+      const auto first = std::ranges::find_if(fan.waves, [](const Wave& wave) {
+        return !(std::abs(std::log(std::abs(wave.residual))) < sound_change);
+      });
+      if (fan.rim == rim && first != fan.waves.end())
+        least = std::min(least, 0.99 * turns_[first - fan.waves.begin()]);
+    }
+    return least;
+  }
+
+  /// The places that one rim's waves have reached, and their band, within those of a field.
+  RimArc arc_of(const SharedRimRays& rim, const FieldPoints& whole) const {
+    RimArc arc{whole, whole.beam.lit};
+    Rectangle places = nowhere;
+    Vec2 band = Vec2::Zero();
+    for (const Fan& fan : fans_) {
+      (fan.rim == rim ? arc.normals : arc.other_normals).push_back(fan.normal);
+      if (fan.rim != rim || fan.waves.empty()) continue;
+      // The rim's rays may be wild past the ends of its arc, so the box grows little along it.
+      const Vec2 margin = whole.map.radius / 8 * fan.normal.cwiseAbs().cwiseMax(0.25);
+      for (const Vec2& place : {fan.place, fan.waves.back().place}) {
+        places.x.include(around(place.x(), margin.x()));
+        places.y.include(around(place.y(), margin.y()));
+      }
+      band = band.cwiseMax((fan.waves.back().frequency - whole.tilt).cwiseAbs());
+    }
+    FieldPoints& field = arc.field;
+    field.rim = rim;
+    field.band = band.cwiseMax(band.maxCoeff() / 4).cwiseMin(whole.band);
+    field.edge_waves.band = Vec2::Zero();
+    field.edge_waves.sound_turn = sound_turn(rim);
+    field.steep_part = places;
+    field.beam.lit = {field.beam.lit.x & places.x, field.beam.lit.y & places.y};
+    return arc;
   }
 
   /// About the share of the beam's power that reaches the output.
@@ -79,45 +154,91 @@ class Fans {
         of_beam = std::min(of_beam, seen > 0 ? seen / spot_[axis].width() : 0);
     }
     double of_edges = 0;
-    for (const std::vector<Wave>& fan : fans_) {
-      for (const Wave& wave : fan) of_edges += wave.power;
+    for (const Fan& fan : fans_) {
+      for (const Wave& wave : fan.waves) of_edges += wave.power;
     }
     return std::clamp(of_beam + of_edges, dimmest, 1.0);
   }
 
  private:
-  /// It ends where the rays are lost, or can no longer arrive.
-  std::vector<Wave> fan_of(const Vec2& place, const Vec2& way, const Vec2& reach) {
-    const EdgeWaves& edges = field_.edge_waves;
-    std::vector<Wave> fan;
-    Vec2 before = landing_of(field_, {place, field_.tilt});
+  struct Fan {
+    SharedRimRays rim;
+    Vec2 place;
+    Vec2 normal;
+    std::vector<Wave> waves;
+  };
+
+  /// They have this share of the edges' light, and end where they are lost or can no longer arrive.
+  std::vector<Wave> waves_of(const FieldPoints& field, const Vec2& place, const Vec2& way,
+                             double share) const {
+    std::vector<Wave> waves;
+    Vec2 before = field.landing(field.image({place, field.tilt}));
     for (const double turn : turns_) {
-      const PupilRay ray{place + edges.spread * turn * way, field_.tilt + turn * way};
-      const Vec2 landing = landing_of(field_, ray);
-      const Complex residual = std::exp(field_.residual(ray).logarithm);
-      const Vec2 gentlest = (turn / growth * way).cwiseAbs();
-      if ((gentlest.array() > reach.array()).any()) break;
-      // Near a caustic or a lost ray, no ray of the beam can stand for the wave.
-      if (!(std::abs(std::log(std::abs(residual))) < sound_change)) {
-        sound_turns_ = std::min(sound_turns_, fan.size());
-        break;
-      }
-      const bool is_beyond = ((turn * way).cwiseAbs().array() > field_.band.array()).any();
-      const double power = is_beyond ? edges.tail * (growth - 1) / turn / (2 * spokes) : 0;
-      fan.push_back({power * share_beside(window_, before, landing), residual});
+      if (((turn / growth * way).cwiseAbs().array() > goal_.reach.array()).any()) break;
+      const PupilRay ray{place + sideways(field, turn * way), field.tilt + turn * way};
+      const Vec2 landing = field.landing(field.image(ray));
+      if (landing.hasNaN()) break;
+      const bool is_beyond = ((turn * way).cwiseAbs().array() > field.band.array()).any();
+      const double power = is_beyond ? field.edge_waves.tail * (growth - 1) / turn * share : 0;
+      waves.push_back({ray.place, ray.frequency, power * share_beside(window_, before, landing),
+                       std::exp(field.residual(ray).logarithm)});
       before = landing;
     }
-    return fan;
+    while (!waves.empty() && waves.back().power == 0) waves.pop_back();
+    return waves;
   }
 
-  const FieldPoints& field_;
+  const EdgeWaveGoal& goal_;
   Rectangle window_;
   /// Where the beam's own rays land.
   Rectangle spot_ = nowhere;
   std::vector<double> turns_;
-  std::size_t sound_turns_ = std::numeric_limits<std::size_t>::max();
-  std::vector<std::vector<Wave>> fans_;
+  std::vector<Fan> fans_;
 };
+
+/// The band of the beam itself. The main lobes of its own diffraction are waves from its edges.
+Vec2 band_of_beam(const FieldPoints& field) {
+  const Vec2 band = field.beam.is_known ? field.beam.bright_band : field.beam.band;
+  return (band.cwiseMin(field.band).array() - 2 / field.map.radius).max(0);
+}
+
+/// The most by which the beam's own light changes, if it gets its frequencies at a rim.
+double change_of_beam(const FieldPoints& field, const FieldPoints& from_rim) {
+  const Vec2 band = band_of_beam(field);
+  if (band.isZero(0)) return 0;
+  double most = 0;
+  for (const Vec2& place : field.map.open_points(field.beam.lit, 1)) {
+    for (const Vec2& end : {Vec2(-1, 0), Vec2(0, 1), Vec2(1, -1)}) {
+      const PupilRay ray{place, field.tilt + end.cwiseProduct(band)};
+      most = std::fmax(most,
+                       std::abs(from_rim.residual(ray).logarithm - field.residual(ray).logarithm));
+    }
+  }
+  return most;
+}
+
+/// The rim at which all waves may start with the least error. There is none if that is before the
+/// lens, or if the error has far less power than `allowed` anyway.
+SharedRimRays best_start(const FieldPoints& field, const std::vector<SharedRimRays>& rims,
+                         const Fans& fans, double allowed, double accuracy) {
+  const auto error_of = [&](const FieldPoints& any) {
+    double total = fans.error(any, nullptr);
+    for (const SharedRimRays& rim : rims) total += fans.error(any, rim);
+    return total;
+  };
+  SharedRimRays best;
+  double least = error_of(field);
+  FieldPoints other = field;
+  for (const SharedRimRays& rim : rims) {
+    if (fans.error(field, rim) < allowed / 4) continue;
+    other.rim = rim;
+    const double error = error_of(other);
+    if (error >= least || change_of_beam(field, other) > accuracy) continue;
+    best = rim;
+    least = error;
+  }
+  return best;
+}
 
 }  // namespace
 
@@ -138,23 +259,34 @@ PerPlane<EdgeWaves> edge_waves_of(const Light& envelope) {
   });
 }
 
-FieldPoints with_edge_waves(FieldPoints field, const EdgeWaveGoal& goal) {
-  EdgeWaves& edges = field.edge_waves;
-  if (edges.tail == 0 || (field.band.array() >= goal.reach.array()).all()) return field;
-  const Fans fans(field, goal, std::max(field.beam.band.minCoeff(), 1 / field.map.radius));
+WidenedField with_edge_waves(const FieldPoints& field, const std::vector<SharedRimRays>& rims,
+                             const EdgeWaveGoal& goal) {
+  WidenedField result{field, std::vector(rims.size(), RimArc{field, field.beam.lit})};
+  if (field.edge_waves.tail == 0 || (field.band.array() >= goal.reach.array()).all()) return result;
+  const Fans fans(field, rims, goal, std::max(field.beam.band.minCoeff(), 1 / field.map.radius));
   const double power = goal.is_alone ? fans.arriving_power() : 1;
+  const double allowed = power * std::pow(goal.accuracy / 3, 2);
   std::size_t last = 0;
-  while (last + 1 < fans.sound_turns() && fans.error(last) > power * std::pow(goal.accuracy / 3, 2))
-    ++last;
+  while (fans.error(last) > allowed) ++last;
   while (last > 0 && fans.turns()[last] > goal.widest) --last;
-  if (last == 0) return field;
+  result.error = std::sqrt(fans.error(last) / power);
+  if (last == 0) return result;
 
-  edges = {edges.tail / power, edges.spread, field.tilt, field.band};
-  field.band = field.band.cwiseMax(fans.turns()[last]).cwiseMin(goal.reach);
-  const Vec2 beside = std::abs(edges.spread) * (field.band - edges.band);
-  field.beam.extent = {field.beam.extent.x + around(0, beside.x()),
-                       field.beam.extent.y + around(0, beside.y())};
-  return field;
+  FieldPoints& wide = result.field;
+  wide.rim = best_start(field, rims, fans, allowed, goal.accuracy);
+  wide.edge_waves = {field.edge_waves.tail / power, field.edge_waves.spread, field.tilt, field.band,
+                     std::min(fans.sound_turn(wide.rim), fans.sound_turn(nullptr))};
+  wide.band = field.band.cwiseMax(fans.turns()[last]).cwiseMin(goal.reach);
+  const Vec2 beside = std::abs(field.edge_waves.spread) * (wide.band - field.band);
+  wide.beam.extent = {field.beam.extent.x + around(0, beside.x()),
+                      field.beam.extent.y + around(0, beside.y())};
+  // In a wider beam, a wave's direction no longer tells its rim.
+  if (band_of_beam(field).maxCoeff() * field.map.radius > 2) return result;
+  for (std::size_t number = 0; number < rims.size(); ++number) {
+    if (fans.error(wide, rims[number]) > 2 * allowed)
+      result.arcs[number] = fans.arc_of(rims[number], wide);
+  }
+  return result;
 }
 
 }  // namespace undula::optics

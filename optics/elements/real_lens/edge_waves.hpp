@@ -4,7 +4,7 @@
 // That matters where the lens is fast and small, or where its aberrations change with the angle.
 #pragma once
 
-#include "optics/elements/real_lens/field_points.hpp"
+#include "optics/elements/real_lens/rim_waves.hpp"
 #include "undula/optics/toolkit/separate_beams.hpp"
 
 namespace undula::optics {
@@ -24,7 +24,19 @@ struct EdgeWaveGoal {
   double widest = endless;
 };
 
-/// The field, with its band widened until the waves beyond it no longer matter.
-FieldPoints with_edge_waves(FieldPoints field, const EdgeWaveGoal& goal);
+struct WidenedField {
+  /// Its band reaches so far that the waves beyond it no longer matter. They start at the rim that
+  /// suits most of them, or else before the lens.
+  FieldPoints field;
+  /// For each of the lens's rims, the arc whose waves must be taken apart from that field.
+  std::vector<RimArc> arcs;
+  /// The estimated relative error from the waves beyond the band.
+  double error = 0;
+
+  bool is_widened() const { return field.edge_waves.band.x() < endless; }
+};
+
+WidenedField with_edge_waves(const FieldPoints& field, const std::vector<SharedRimRays>& rims,
+                             const EdgeWaveGoal& goal);
 
 }  // namespace undula::optics

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "optics/elements/real_lens/polynomials.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
@@ -38,18 +40,20 @@ Signal exponential(const Grid& grid, const PerPlane<SmoothFit>& fits) {
 /// Compares the residuals of a few rays with what becomes of them.
 class Probes {
  public:
-  explicit Probes(const FieldPoints& field) : field_(field) {
+  Probes(const FieldPoints& field, std::size_t entries)
+      : field_(field), chief_(field.riding(field.map.chief)) {
     const std::vector<Vec2> places = field.map.open_points(field.beam.lit, 2);
-    for (std::size_t probe = 0; probe < places.size(); probe += 3) places_.push_back(places[probe]);
+    for (std::size_t probe = 0; probe < places.size(); probe += 3)
+      rays_.push_back(field.riding(places[probe], entries));
   }
 
   /// The greatest `error(residual)` at the ends of the band.
   template <class Error>
   double at_ends(std::size_t entries, const Error& error) const {
     double most = 0;
-    for (const Vec2& place : places_) {
+    for (const FieldPoints::Riding& ray : rays_) {
       for (const Vec2& end : {Vec2(1, 0), Vec2(0, 1), Vec2(-1, 0.7), Vec2(0.7, -1)})
-        most = std::fmax(most, error(field_.residual({place, frequency_at(end)}, entries)));
+        most = std::fmax(most, error(field_.residual(ray, frequency_at(end), entries)));
     }
     return most;
   }
@@ -57,13 +61,13 @@ class Probes {
   /// Whether some light of the band gets through the lens where no ray of the tilt can stand for
   /// it.
   bool has_stray_light() const {
-    for (const Vec2& place : places_) {
+    for (const FieldPoints::Riding& riding : rays_) {
       for (const Vec2& corner : {Vec2(1, 1), Vec2(-1, 1), Vec2(1, -1), Vec2(-1, -1)}) {
-        const PupilRay ray{place, frequency_at(corner)};
-        const bool passes = !field_.image(ray).is_lost() &&
-                            !field_.image({place, field_.tilt}).is_lost() &&
+        const PupilRay ray{riding.place, frequency_at(corner)};
+        const bool passes = !field_.image(ray).is_lost() && !riding.image.is_lost() &&
                             field_.map.passes(field_.traced_back(ray));
-        if (passes && !(field_.residual(ray).logarithm.real() < greatest_growth)) return true;
+        if (passes && !(field_.residual(riding, ray.frequency).logarithm.real() < greatest_growth))
+          return true;
       }
     }
     return false;
@@ -83,12 +87,12 @@ class Probes {
       const auto share = [&](double at) -> Vec2 {
         return at * Vec2::Unit(axis) + across * Vec2::Unit(1 - axis);
       };
-      std::vector<Eigen::VectorXcd> known(count);
-      for (int node = 0; node < count; ++node)
-        known[node] = factors_at(share(chebyshev_node(node, count)), entries);
       for (const double test : tests) {
         Eigen::VectorXcd error = factors_at(share(test), entries);
-        for (int node = 0; node < count; ++node) error -= known[node] * lagrange(node, count, test);
+        for (int node = 0; node < count; ++node) {
+          error -=
+              factors_at(share(chebyshev_node(node, count)), entries) * lagrange(node, count, test);
+        }
         if ((error.array().abs() * edges.weight(frequency_at(share(test))) > tolerance).any())
           return false;
       }
@@ -101,13 +105,16 @@ class Probes {
     return field_.tilt + share.cwiseProduct(field_.band);
   }
 
-  Eigen::VectorXcd factors_at(const Vec2& share, std::size_t entries) const {
-    const Complex common = field_.residual({field_.map.chief, frequency_at(share)}).logarithm;
+  /// All calls must have the same `entries`.
+  const Eigen::VectorXcd& factors_at(const Vec2& share, std::size_t entries) const {
+    Eigen::VectorXcd& factors = known_[{share.x(), share.y()}];
+    if (factors.size() > 0) return factors;
+    const Complex common = field_.residual(chief_, frequency_at(share)).logarithm;
     const std::size_t count = std::max<std::size_t>(entries, 1);
-    Eigen::VectorXcd factors(places_.size() * count);
+    factors.resize(static_cast<Index>(rays_.size() * count));
     Index next = 0;
-    for (const Vec2& place : places_) {
-      const auto [logarithm, jones] = field_.residual({place, frequency_at(share)}, entries);
+    for (const FieldPoints::Riding& ray : rays_) {
+      const auto [logarithm, jones] = field_.residual(ray, frequency_at(share), entries);
       for (const Complex entry : std::span(jones).first(count))
         factors[next++] = std::exp(logarithm - common) * entry;
     }
@@ -115,7 +122,9 @@ class Probes {
   }
 
   const FieldPoints& field_;
-  std::vector<Vec2> places_;
+  FieldPoints::Riding chief_;
+  std::vector<FieldPoints::Riding> rays_;
+  mutable std::map<std::pair<double, double>, Eigen::VectorXcd> known_;
 };
 
 /// Room for how far the filters move the light.
@@ -173,8 +182,9 @@ Signal mask_for(const Light& light, const PerPlane<FieldPoints>& fields,
     const FieldPoints& field = plane(fields);
     const Vec2 frequency = node.cwiseProduct(field.band);
     const Complex common = plane(commons)(frequency);
-    return SmoothFit(middle_of(field.beam.extent), half_widths(field.beam.extent),
-                     tolerance_of(light) / 8, [&](const Vec2& place) {
+    const Rectangle box = field.steep_part.value_or(field.beam.extent);
+    return SmoothFit(middle_of(box), half_widths(box), tolerance_of(light) / 8,
+                     [&](const Vec2& place) {
                        return field.residual({place, field.tilt + frequency}).logarithm - common;
                      });
   }));
@@ -183,15 +193,16 @@ Signal mask_for(const Light& light, const PerPlane<FieldPoints>& fields,
 Signal jones_for(const Light& light, const PerPlane<FieldPoints>& fields, const Vec2& node,
                  std::size_t entries) {
   const auto matrices = each(fields, [&](const FieldPoints& field) {
+    const Rectangle box = field.steep_part.value_or(field.beam.extent);
     std::vector<SmoothFit> fits;
     fits.reserve(entries);
     for (std::size_t entry = 0; entry < entries; ++entry) {
-      fits.emplace_back(middle_of(field.beam.extent), half_widths(field.beam.extent),
-                        tolerance_of(light) / 8, [&](const Vec2& place) {
-                          const auto [logarithm, jones] = field.residual(
-                              {place, field.tilt + node.cwiseProduct(field.band)}, entries);
-                          return std::isnan(logarithm.real()) ? logarithm : jones.at(entry);
-                        });
+      fits.emplace_back(
+          middle_of(box), half_widths(box), tolerance_of(light) / 8, [&](const Vec2& place) {
+            const auto [logarithm, jones] =
+                field.residual({place, field.tilt + node.cwiseProduct(field.band)}, entries);
+            return std::isnan(logarithm.real()) ? logarithm : jones.at(entry);
+          });
     }
     return MatrixPattern([fits](double x, double y) {
       std::array<Complex, 9> matrix{};
@@ -205,9 +216,16 @@ Signal jones_for(const Light& light, const PerPlane<FieldPoints>& fields, const 
 }  // namespace
 
 Nodes::Nodes(const Light& light, const PerPlane<FieldPoints>& fields) {
+  if (greatest(fields, [](const FieldPoints& field) {
+        return field.band.maxCoeff() > field.edge_waves.sound_turn;
+      })) {
+    counts = too_many;
+    return;
+  }
   const double tolerance = tolerance_of(light);
   const auto all_entries = static_cast<std::size_t>(light.components() * light.components());
-  const auto probes = each(fields, [](const FieldPoints& field) { return Probes(field); });
+  const auto probes =
+      each(fields, [&](const FieldPoints& field) { return Probes(field, all_entries); });
   const auto at_ends = [&](std::size_t count, const auto& error) {
     return greatest(probes, [&](const Probes& own) { return own.at_ends(count, error); });
   };
@@ -250,9 +268,10 @@ Signal with_field_dependence(const Light& light, PerPlane<FieldPoints> fields, N
   if (nodes.terms() == 0) return light.envelope;
   const Grid bins = frequencies(light.grid(), padded_for(light.grid()));
   const auto commons = each(fields, [&](const FieldPoints& field) {
+    const FieldPoints::Riding chief = field.riding(field.map.chief);
     return SmoothFit(Vec2::Zero(), field.band, tolerance_of(light) / 100,
                      [&](const Vec2& frequency) {
-                       return field.residual({field.map.chief, field.tilt + frequency}).logarithm;
+                       return field.residual(chief, field.tilt + frequency).logarithm;
                      });
   });
   const Signal common = exponential(bins, commons);

@@ -1,7 +1,8 @@
 // A range of points of the field of view, whose light rides on the rays of the one in its middle.
 #pragma once
 
-#include "optics/elements/real_lens/ray_map.hpp"
+#include "optics/elements/real_lens/polynomials.hpp"
+#include "optics/elements/real_lens/rim_rays.hpp"
 
 namespace undula::optics {
 
@@ -17,6 +18,8 @@ struct EdgeWaves {
   /// The beam's own frequencies lie within `band` of `tilt`.
   Vec2 tilt = Vec2::Zero();
   Vec2 band = Vec2::Constant(endless);
+  /// Past this turn, some waves that arrive have no ray of the beam that could stand for them.
+  double sound_turn = endless;
 
   /// How much an error counts at this frequency, beside one in the beam itself.
   double weight(const Vec2& frequency) const;
@@ -36,14 +39,38 @@ struct FieldPoints {
   Vec2 tilt = Vec2::Zero();
   Vec2 band = Vec2::Zero();
   EdgeWaves edge_waves = {};
+  /// If it is given, the light has got its frequencies at that rim, and not before the lens.
+  SharedRimRays rim = {};
+  /// If it is given, all steep waves lie in this part of the beam's extent.
+  std::optional<Rectangle> steep_part = {};
+  /// If it is given, this wavefront in cycles has been taken out of the envelope, and its slope
+  /// adds to all frequencies.
+  std::shared_ptr<const SmoothFit> aim = {};
 
   /// Where a ray was in the pupil, before all that diffraction.
   PupilRay traced_back(const PupilRay& ray) const;
   /// As the map's, for a ray where the envelope now is.
   RayMap::Image image(const PupilRay& ray, std::span<Complex> factor = {}) const;
-  Mat2 magnification(const PupilRay& ray, const RayMap::Image& image) const {
-    return map.magnification(traced_back(ray), image);
+  Mat2 magnification(const PupilRay& ray, const RayMap::Image& image) const;
+  /// Falls from 1 to 0 for rays that fan out far more than the samples resolve, as they do just
+  /// before they are lost. Their waves would cancel each other.
+  double tameness(const Mat2& magnification) const;
+  /// Whether it belongs to an aimed ray that is too wild to be followed. No light arrives from
+  /// there.
+  bool is_given_up(const Mat2& magnification) const;
+  /// Where a ray with this image arrives on the output grid.
+  Vec2 landing(const RayMap::Image& image) const {
+    return map.to.center - map.to.scale * image.ray.frequency;
   }
+
+  /// The ray of the tilt at one place, which all the waves there ride on.
+  struct Riding {
+    Vec2 place;
+    RayMap::Image image;
+    Mat2 magnification;
+    Jones factor;
+  };
+  Riding riding(const Vec2& place, std::size_t entries = 0) const;
 
   /// What a wave of the envelope lacks at a place, if it rides on the ray of the tilt.
   struct Residual {
@@ -52,8 +79,11 @@ struct FieldPoints {
     /// What its coatings and its polarization's turn add before those of the other ray.
     Jones jones = {1, 0, 0, 1};
   };
-  /// With no `entries`, the matrix is left as it is.
-  Residual residual(const PupilRay& ray, std::size_t entries = 0) const;
+  /// With no `entries`, the matrix is left as it is. Otherwise the ray must have as many.
+  Residual residual(const Riding& riding, const Vec2& frequency, std::size_t entries = 0) const;
+  Residual residual(const PupilRay& ray, std::size_t entries = 0) const {
+    return residual(riding(ray.place, entries), ray.frequency, entries);
+  }
 };
 
 }  // namespace undula::optics

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "optics/elements/real_lens/aimed_rays.hpp"
 #include "optics/elements/real_lens/edge_waves.hpp"
 #include "optics/elements/real_lens/patches.hpp"
 #include "optics/elements/real_lens/ray_table.hpp"
@@ -26,6 +27,7 @@ struct PlaneMapping : FieldPoints {
   /// The part of the astigmatism that the envelope has yet to get.
   Mat2 since_rim = Mat2::Zero();
   bool is_alone = true;
+  std::vector<SharedRimRays> rims = {};
 
   double scale() const { return map.to.scale; }
   /// The frequency of the transform that the linear map gives the chief ray.
@@ -223,28 +225,18 @@ FieldPoints field_points(const PlaneMapping& mapping, const Pair<Carrier>& tilt,
   return field;
 }
 
-/// The fields with the waves from edges that matter, and their nodes. Where a lens's aberrations
-/// are so strong that those waves would need very many terms, the steepest ride on the beam's rays.
-std::pair<PerPlane<FieldPoints>, Nodes> with_affordable_edge_waves(
-    const Light& light, const PerPlane<FieldPoints>& fields, const PerPlane<PlaneMapping>& mappings,
-    const Grid& output) {
-  constexpr double most_samples = 2e7;
-  for (double widest = endless;;) {
-    const auto wider = light.per_plane([&](const Plane& plane) {
-      const PlaneMapping& mapping = plane(mappings);
-      const auto [x, y] = arriving_band(mapping, plane(light.carrier), light.grid(), output);
-      if (x.is_empty() || y.is_empty()) return plane(fields);
-      return with_edge_waves(plane(fields), {output, Vec2(x.farthest(), y.farthest()),
-                                             accuracy_of(light), mapping.is_alone, widest});
-    });
-    const double reached = greatest(wider, [](const FieldPoints& field) {
-      return field.edge_waves.band.x() < endless ? field.band.maxCoeff() : 0;
-    });
-    const Nodes nodes(light, wider);
-    if (reached == 0 || nodes.terms() * light.grid().size.x * light.grid().size.y <= most_samples)
-      return {wider, nodes};
-    widest = std::min(widest, reached) / 2;
-  }
+/// The fields with the waves from edges that matter, up to the frequency `widest`.
+PerPlane<WidenedField> widened(const Light& light, const PerPlane<FieldPoints>& fields,
+                               const PerPlane<PlaneMapping>& mappings, const Grid& output,
+                               double widest) {
+  return light.per_plane([&](const Plane& plane) {
+    const PlaneMapping& mapping = plane(mappings);
+    const auto [x, y] = arriving_band(mapping, plane(light.carrier), light.grid(), output);
+    const Vec2 reach =
+        x.is_empty() || y.is_empty() ? Vec2::Zero() : Vec2(x.farthest(), y.farthest());
+    return with_edge_waves(plane(fields), mapping.rims,
+                           {output, reach, accuracy_of(light), mapping.is_alone, widest});
+  });
 }
 
 /// The whole field on enough samples for their sum not to repeat within its image. That needs fewer
@@ -283,6 +275,94 @@ FieldPatch on_enough_samples(FieldPatch whole, const PerPlane<PlaneMapping>& map
   return whole;
 }
 
+/// The light in patches that ride on rays aimed at its image, if those are sound and cheap enough.
+std::optional<std::vector<FieldPatch>> in_aimed_patches(const FieldPatch& whole,
+                                                        const PerPlane<PlaneMapping>& mappings,
+                                                        double most_work) {
+  Rectangle arriving = nowhere;
+  bool is_sound = true;
+  const auto fields = each(whole.fields, [&](const FieldPoints& field) {
+    const std::optional<AimedField> aimed = aimed_at(window_of(whole.image), field);
+    is_sound = is_sound && aimed;
+    if (!aimed) return field;
+    for (const Axis axis : transverse_axes) arriving[axis].include(aimed->arriving[axis]);
+    return aimed->field;
+  });
+  if (!is_sound) return std::nullopt;
+  const Light light = riding_on(fields, on_enough_samples(whole, mappings).light);
+  return in_patches(light, fields, arriving, whole.image, most_work);
+}
+
+/// Takes the waves of further rims out of the light, as one patch for each rim.
+std::vector<FieldPatch> split_off_rims(Light& light, const PerPlane<WidenedField>& fields,
+                                       const PerPlane<PlaneMapping>& mappings, const Grid& image) {
+  const Light whole = light;
+  std::vector<FieldPatch> patches;
+  for (std::size_t rim = 0; rim < fields.values().front().arcs.size(); ++rim) {
+    const auto arcs = each(fields, [&](const WidenedField& field) { return field.arcs[rim]; });
+    Light part = whole;
+    part.envelope = waves_of_arcs(whole, arcs);
+    if (!part.envelope.given()) continue;
+    light.envelope = light.envelope - part.envelope;
+    const auto points = each(arcs, [](const RimArc& arc) { return arc.field; });
+    patches.push_back(on_enough_samples({part, points, Nodes(part, points), image}, mappings));
+  }
+  return patches;
+}
+
+/// The cheapest patches for a field, if they take no more than `most_work`.
+std::optional<std::vector<FieldPatch>> cheapest_patches(const FieldPatch& whole,
+                                                        const PerPlane<PlaneMapping>& mappings,
+                                                        const Rectangle& arriving, bool may_aim,
+                                                        double most_work) {
+  if (whole.is_worth_cutting()) {
+    const double to_beat = std::min(whole.work(), most_work);
+    auto patches = may_aim ? in_aimed_patches(whole, mappings, to_beat) : std::nullopt;
+    if (!patches) patches = in_patches(whole.light, whole.fields, arriving, whole.image, to_beat);
+    if (patches) return patches;
+  }
+  if (whole.work() > most_work) return std::nullopt;
+  return std::vector{on_enough_samples(whole, mappings)};
+}
+
+void warn_of_steep_waves(const Light& light, const PerPlane<WidenedField>& fields) {
+  // The estimate takes all waves of an edge to be as strong as the strongest.
+  const double error = greatest(fields, [](const WidenedField& field) { return field.error; }) / 2;
+  if (error <= accuracy_of(light)) return;
+  light.warn(fmt::format(
+      "the lens's aberrations are so strong that the steepest waves from an aperture's rim cannot "
+      "be followed, so the result may be off by {:.2g} %; narrow the beam or the record's window",
+      100 * error));
+}
+
+/// The patches with the waves from edges that matter, or else with as many as are affordable.
+std::vector<FieldPatch> affordable_patches(const Light& light, const PerPlane<FieldPoints>& fields,
+                                           const PerPlane<PlaneMapping>& mappings,
+                                           const Rectangle& arriving, const Grid& image) {
+  constexpr double most_work = 1.2e8;
+  for (double widest = endless;;) {
+    const PerPlane<WidenedField> wide = widened(light, fields, mappings, image, widest);
+    const double reached = greatest(wide, [](const WidenedField& own) {
+      return own.is_widened() ? own.field.band.maxCoeff() : 0;
+    });
+    const auto points = each(wide, [](const WidenedField& own) { return own.field; });
+    FieldPatch whole{light, points, Nodes(light, points), image};
+    const double limit = reached > 0 ? most_work : endless;
+    const std::vector<FieldPatch> of_rims = split_off_rims(whole.light, wide, mappings, image);
+    // Patches hold all waves that arrive, so a narrower band makes them no cheaper.
+    const bool may_cut = widest == endless || reached == 0;
+    if (std::ranges::all_of(of_rims, [&](const FieldPatch& own) { return own.work() <= limit; }) &&
+        (may_cut || whole.work() <= limit)) {
+      if (auto patches = cheapest_patches(whole, mappings, arriving, reached > 0, limit)) {
+        patches->insert(patches->end(), of_rims.begin(), of_rims.end());
+        warn_of_steep_waves(light, wide);
+        return std::move(*patches);
+      }
+    }
+    widest = std::min(widest, reached) / 2;
+  }
+}
+
 /// The light in patches of the field of view, each of which rides on rays of its own.
 std::vector<FieldPatch> patches_of(const Light& given, const PerPlane<PlaneMapping>& mappings,
                                    const Grid& output) {
@@ -313,19 +393,15 @@ std::vector<FieldPatch> patches_of(const Light& given, const PerPlane<PlaneMappi
   const std::optional<GridAxis> columns = samples_within({output, Axis::x}, reach.x);
   const std::optional<GridAxis> rows = samples_within({output, Axis::y}, reach.y);
   if (!columns || !rows) return {};
-  const auto [points, nodes] = with_affordable_edge_waves(light, fields, mappings, output);
-  const FieldPatch whole{
-      with_astigmatism(light, each(mappings, std::mem_fn(&PlaneMapping::since_rim))), points, nodes,
-      grid_of({*columns, *rows})};
-  if (std::optional<std::vector<FieldPatch>> patches = in_patches(whole, all))
-    return std::move(*patches);
-  return {on_enough_samples(whole, mappings)};
+  return affordable_patches(
+      with_astigmatism(light, each(mappings, std::mem_fn(&PlaneMapping::since_rim))), fields,
+      mappings, all, grid_of({*columns, *rows}));
 }
 
 /// The sum of a patch's plane waves, on its own part of the output grid.
 Signal image_of(const FieldPatch& patch, const Light& whole, Index factors) {
-  Light light = patch.light;
-  light.envelope = with_field_dependence(light, patch.fields, patch.nodes, whole);
+  const Light light =
+      patch.to_be_summed(with_field_dependence(patch.light, patch.fields, patch.nodes, whole));
   const Signal samples = light.flattened().envelope;
   const auto waves = each(patch.fields, [&](const FieldPoints& field) {
     return PlaneWaves(field, light.grid(), patch.image, factors, accuracy_of(light) / 30);
@@ -404,6 +480,7 @@ Light mapped(const Envelope& envelope, const PerPlane<RayMap>& maps, const Mappi
     mapping.since_rim = astigmatism_of(diffraction - plane(envelope.at_last_rim));
     mapping.edge_waves = plane(edge_waves);
     mapping.is_alone = result.is_alone;
+    for (const PerPlane<SharedRimRays>& rim : envelope.rims) mapping.rims.push_back(plane(rim));
     return mapping;
   });
   return continued(envelope.light, [=](const Light& light) {

@@ -12,16 +12,9 @@
 namespace undula::optics {
 namespace {
 
-// Work is counted in the samples of one term of an interpolation.
-
-/// Less than this is not worth a search for patches.
-constexpr double little_work = 1 << 21;
-
-double work_of(const Nodes& nodes, const Grid& grid) {
-  constexpr double of_a_fit = 15000;
-  constexpr double terms_of_the_sum = 5;
-  if (!nodes.fit(grid)) return endless;
-  return (nodes.terms() + terms_of_the_sum) * (of_a_fit + 1.0 * grid.size.x * grid.size.y);
+bool has_edge_waves(const PerPlane<FieldPoints>& fields) {
+  return greatest(fields,
+                  [](const FieldPoints& field) { return field.edge_waves.band.x() < endless; });
 }
 
 /// `count` samples along an axis from the one numbered `first`, which are zero outside the signal.
@@ -37,12 +30,13 @@ struct Landing {
   Vec2 magnification = Vec2::Zero();
 
   void include(const FieldPoints& field, const Vec2& place, bool must_pass) {
+    if (field.aim && field.riding(place).image.is_lost()) return;
     for (const double along_y : {-1, 0, 1}) {
       for (const double along_x : {-1, 0, 1}) {
         const PupilRay ray{place, field.tilt + field.band.cwiseProduct(Vec2(along_x, along_y))};
         const RayMap::Image image = field.image(ray);
         if (image.is_lost() || (must_pass && !field.map.passes(field.traced_back(ray)))) continue;
-        const Vec2 at = field.map.to.center - field.map.to.scale * image.ray.frequency;
+        const Vec2 at = field.landing(image);
         places.x.include(at.x());
         places.y.include(at.y());
         if (along_x != 0 || along_y != 0 || !must_pass) continue;
@@ -81,10 +75,13 @@ class Tiling {
          const Grid& output, double width)
       : light_(light),
         fields_(fields),
+        arriving_(arriving),
         output_(output),
         sharpness_(std::log(10 / accuracy_of(light))),
         bins_(frequencies(light.grid(), {padded_size(1.25 * light.grid().size.x),
                                          padded_size(1.25 * light.grid().size.y)})) {
+    const double beam_band =
+        greatest(fields, [](const FieldPoints& field) { return field.edge_waves.band.maxCoeff(); });
     for (const Axis axis : transverse_axes) {
       const double bin = bins_.pitch[axis];
       counts_[axis] = std::lround(std::ceil(arriving[axis].width() / width));
@@ -94,6 +91,7 @@ class Tiling {
       step_[axis] += std::lround(std::ceil(edge_[axis] / counts_[axis]));
       first_[axis] =
           std::lround(arriving[axis].middle() / bin - step_[axis] * (counts_[axis] - 1) / 2.0);
+      if (beam_band < width / 4) put_beam_in_a_middle(axis);
     }
   }
 
@@ -104,6 +102,7 @@ class Tiling {
   double work() const {
     double total = 0;
     int tried = 0;
+    std::vector<Pair<Index>> seen;
     for (const Vec2& corner : {Vec2(0, 0), Vec2(-1, -1), Vec2(0.7, 0.7), Vec2(0, 1)}) {
       const Vec2 at = corner.cwiseProduct(fields_.values().front().band);
       const auto nearest = [&](Axis axis, double frequency) {
@@ -111,10 +110,12 @@ class Tiling {
             std::lround((frequency / bins_.pitch[axis] - first_[axis]) / step_[axis]);
         return std::clamp<Index>(number, 0, counts_[axis] - 1);
       };
-      const std::optional<FieldPatch> patch =
-          laid_out({nearest(Axis::x, at.x()), nearest(Axis::y, at.y())});
+      const Pair<Index> number{nearest(Axis::x, at.x()), nearest(Axis::y, at.y())};
+      if (std::ranges::count(seen, number) > 0) continue;
+      seen.push_back(number);
+      const std::optional<FieldPatch> patch = laid_out(number);
       if (!patch) continue;
-      total += work_of(patch->nodes, patch->light.grid());
+      total += patch->work();
       ++tried;
     }
     return tried == 0 ? endless : std::min(total / tried * counts_.x * counts_.y, endless);
@@ -135,6 +136,15 @@ class Tiling {
   }
 
  private:
+  /// Amid the faint waves from edges, the beam then rides on its own rays.
+  void put_beam_in_a_middle(Axis axis) {
+    const auto steps_to = [&](double frequency) {
+      return std::lround((frequency / bins_.pitch[axis] + 0.4 * edge_[axis]) / step_[axis]);
+    };
+    first_[axis] = -steps_to(-arriving_[axis].low) * step_[axis];
+    counts_[axis] = steps_to(-arriving_[axis].low) + 1 + steps_to(arriving_[axis].high);
+  }
+
   Index bin_of(Pair<Index> number, Axis axis) const {
     return first_[axis] + number[axis] * step_[axis];
   }
@@ -157,8 +167,7 @@ class Tiling {
 
   /// All but its samples, if it reaches the output.
   std::optional<FieldPatch> laid_out(Pair<Index> number) const {
-    const auto fields =
-        each(fields_, [&](const FieldPoints& field) { return points_of(field, number); });
+    auto fields = each(fields_, [&](const FieldPoints& field) { return points_of(field, number); });
     Pair<GridAxis> image;
     Light light = light_;
     Grid& grid = light.frame.grid;
@@ -186,7 +195,26 @@ class Tiling {
     light.carrier = each(fields, [](const FieldPoints& field) {
       return Pair<Carrier>{{field.tilt.x()}, {field.tilt.y()}};
     });
-    return FieldPatch{light, fields, Nodes(light, fields), grid_of(image)};
+    if (counts_ == Pair<Index>(1) && fields.values().front().aim) {
+      // What lies in the window's soft edges does not arrive.
+      fields = each(fields, [&](FieldPoints field) {
+        field.band = half_widths(arriving_) + vec(bins_.pitch);
+        return field;
+      });
+    }
+    FieldPatch patch{light, fields, Nodes(light, fields), grid_of(image), grid.size};
+    if (patch.nodes.terms() < endless) take_fewer_samples(patch);
+    return patch;
+  }
+
+  /// The interpolation needs only the window's band, and what its masks add to that.
+  void take_fewer_samples(FieldPatch& patch) const {
+    const double of_masks = 12 + 3 * std::max(patch.nodes.counts.x, patch.nodes.counts.y);
+    Grid& grid = patch.light.frame.grid;
+    for (const Axis axis : transverse_axes) {
+      grid.size[axis] = std::min(grid.size[axis], padded_size(width_of(axis) + 2 * of_masks));
+      grid.pitch[axis] = 1 / (bins_.pitch[axis] * grid.size[axis]);
+    }
   }
 
   Signal cut_out(Signal spectrum, Pair<Index> number, const Grid& grid) const {
@@ -208,6 +236,7 @@ class Tiling {
 
   const Light& light_;
   const PerPlane<FieldPoints>& fields_;
+  Rectangle arriving_;
   Grid output_;
   double sharpness_;
   Grid bins_;
@@ -219,6 +248,43 @@ class Tiling {
 };
 
 }  // namespace
+
+Light FieldPatch::to_be_summed(const Signal& envelope) const {
+  Light result = light;
+  result.envelope = envelope;
+  const Pair<Index> size = light.grid().size;
+  if (summed.x <= size.x && summed.y <= size.y) return result;
+  Signal spectrum = to_spectrum(envelope, size);
+  for (const Axis axis : transverse_axes) {
+    spectrum = cropped(spectrum, axis, size[axis] / 2 - summed[axis] / 2, summed[axis]);
+    result.frame.grid.pitch[axis] = light.grid().width(axis) / summed[axis];
+  }
+  result.frame.grid.size = summed;
+  result.envelope = from_spectrum(spectrum, summed) * (1.0 * summed.x * summed.y / size.x / size.y);
+  return result;
+}
+
+double FieldPatch::work() const {
+  constexpr double of_a_fit = 15000;
+  constexpr double terms_of_the_sum = 5;
+  const Grid& grid = light.grid();
+  if (!nodes.fit(grid)) return endless;
+  const double samples = 1.0 * grid.size.x * grid.size.y;
+  return nodes.terms() * (of_a_fit + samples) +
+         terms_of_the_sum * (of_a_fit + std::max(samples, 1.0 * summed.x * summed.y));
+}
+
+bool FieldPatch::is_worth_cutting() const {
+  // The waves from edges cover the whole pupil in each patch, so patches save less of their work.
+  const double little_work = has_edge_waves(fields) ? 1 << 23 : 1 << 21;
+  // A patch's window has edges of some tens of bins, so a narrower band cannot be cut.
+  constexpr double fewest_bins = 32;
+  const double bins = greatest(fields, [&](const FieldPoints& field) {
+    return 2 * std::max(field.band.x() * light.grid().width(Axis::x),
+                        field.band.y() * light.grid().width(Axis::y));
+  });
+  return work() >= little_work && nodes.terms() > 9 && bins >= fewest_bins;
+}
 
 bool may_reach(FieldPoints field, const Grid& output) {
   if (!field.beam.is_smooth) return true;
@@ -240,27 +306,20 @@ std::optional<GridAxis> samples_within(const GridAxis& all, const Interval& lit)
   return count == all.size ? all : GridAxis(count, all.pitch, all.at(first + count / 2));
 }
 
-std::optional<std::vector<FieldPatch>> in_patches(const FieldPatch& whole,
-                                                  const Rectangle& arriving) {
-  const Light& light = whole.light;
-  double least = work_of(whole.nodes, light.grid());
-  // A patch's window has edges of some tens of bins, so a narrower band cannot be cut.
-  constexpr double fewest_bins = 32;
-  const double bins = greatest(whole.fields, [&](const FieldPoints& field) {
-    return 2 * std::max(field.band.x() * light.grid().width(Axis::x),
-                        field.band.y() * light.grid().width(Axis::y));
-  });
-  if (least < little_work || whole.nodes.terms() <= 9 || bins < fewest_bins ||
-      arriving.x.width() <= 0 || arriving.y.width() <= 0)
-    return std::nullopt;
+std::optional<std::vector<FieldPatch>> in_patches(const Light& light,
+                                                  const PerPlane<FieldPoints>& fields,
+                                                  const Rectangle& arriving, const Grid& output,
+                                                  double most_work) {
+  if (arriving.x.width() <= 0 || arriving.y.width() <= 0) return std::nullopt;
   std::optional<Tiling> best;
+  double least = endless / 10;
   for (const int count : {1, 2, 3, 4, 6, 8, 11, 16, 22, 32}) {
     const double width = std::max(arriving.x.width(), arriving.y.width()) / count * (1 + 1e-9);
-    const Tiling tiling(light, whole.fields, arriving, whole.image, width);
+    const Tiling tiling(light, fields, arriving, output, width);
     const double work = tiling.work();
-    if (work < least && work < endless / 10) best.emplace(tiling);
+    if (work < std::min(least, most_work)) best.emplace(tiling);
+    if (tiling.is_finest() || (work > 1.2 * least && work < endless / 10)) break;
     least = std::min(least, work);
-    if (tiling.is_finest() || (best && work > 1.2 * least)) break;
   }
   return best ? std::optional(best->patches()) : std::nullopt;
 }

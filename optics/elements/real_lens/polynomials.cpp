@@ -4,6 +4,27 @@
 #include <numbers>
 
 namespace undula::optics {
+namespace {
+
+/// Horner's scheme, whose loops the compiler unrolls. The terms go row by row in the power of y.
+template <int degree>
+Complex polynomial_at(const std::vector<Complex>& coefficients, double x, double y) {
+  Complex total = 0;
+  std::size_t term = (degree + 1) * (degree + 2) / 2;
+#pragma GCC unroll 16
+  for (int of_y = degree; of_y >= 0; --of_y) {
+    Complex row = coefficients[--term];
+#pragma GCC unroll 16
+    for (int of_x = degree - of_y; of_x > 0; --of_x) row = row * x + coefficients[--term];
+    total = total * y + row;
+  }
+  return total;
+}
+
+constexpr int low_degree = 4;
+constexpr int high_degree = 8;
+
+}  // namespace
 
 double chebyshev_node(int number, int count) {
   return std::sin(std::numbers::pi * (2 * number + 1 - count) / (2 * count));
@@ -22,7 +43,7 @@ double lagrange(int number, int count, double at) {
 SmoothFit::SmoothFit(const Vec2& middle, const Vec2& half, double tolerance,
                      const Function& function)
     : middle_(middle), half_(half.cwiseMax(1 / endless)) {
-  if (fit(4, function) > tolerance) fit(8, function);
+  if (fit(low_degree, function) > tolerance) fit(high_degree, function);
 }
 
 double SmoothFit::fit(int degree, const Function& function) {
@@ -55,15 +76,26 @@ double SmoothFit::fit(int degree, const Function& function) {
 }
 
 Complex SmoothFit::operator()(const Vec2& place) const {
-  const Vec2 at = (place - middle_).cwiseQuotient(half_).cwiseMax(-1).cwiseMin(1);
-  Complex total = 0;
-  std::size_t term = coefficients_.size();
-  for (int of_y = degree_; of_y >= 0; --of_y) {
-    Complex row = 0;
-    for (int of_x = degree_ - of_y; of_x >= 0; --of_x) row = row * at.x() + coefficients_[--term];
-    total = total * at.y() + row;
-  }
-  return total;
+  return in_box((place - middle_).cwiseQuotient(half_).cwiseMax(-1).cwiseMin(1));
+}
+
+Complex SmoothFit::extrapolated(const Vec2& place) const {
+  return in_box((place - middle_).cwiseQuotient(half_));
+}
+
+Vec2 SmoothFit::real_slope(const Vec2& place) const {
+  constexpr double step = 1e-4;
+  const Vec2 at = (place - middle_).cwiseQuotient(half_);
+  const auto along = [&](int axis) {
+    const Vec2 move = step * Vec2::Unit(axis);
+    return (in_box(at + move) - in_box(at - move)).real() / (2 * step * half_[axis]);
+  };
+  return {along(0), along(1)};
+}
+
+Complex SmoothFit::in_box(const Vec2& at) const {
+  return degree_ == low_degree ? polynomial_at<low_degree>(coefficients_, at.x(), at.y())
+                               : polynomial_at<high_degree>(coefficients_, at.x(), at.y());
 }
 
 }  // namespace undula::optics

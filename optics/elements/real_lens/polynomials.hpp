@@ -21,8 +21,13 @@ class SmoothFit {
   SmoothFit(const Vec2& middle, const Vec2& half, double tolerance, const Function& function);
 
   Complex operator()(const Vec2& place) const;
+  /// The polynomial without that levelling, and the gradient of its real part.
+  Complex extrapolated(const Vec2& place) const;
+  Vec2 real_slope(const Vec2& place) const;
 
  private:
+  /// The box is the square from −1 to 1.
+  Complex in_box(const Vec2& at) const;
   /// Returns the greatest misfit.
   double fit(int degree, const Function& function);
 

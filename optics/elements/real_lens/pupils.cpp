@@ -180,7 +180,7 @@ Envelope Envelope::moved_to(const Value& new_distance) const {
       light.per_plane([&](const Plane& plane) { return plane(new_distance) - plane(distance); });
   const double wavelength = std::ranges::max(light.spectrum().wavelengths);
   if (greatest(step, [](double length) { return std::abs(length); }) < wavelength) return *this;
-  return {on_other_plane(light, step), pupils, spare, new_distance, at_last_rim, filled};
+  return {on_other_plane(light, step), pupils, spare, new_distance, at_last_rim, filled, rims};
 }
 
 Light with_astigmatism(Light light, const PerPlane<Mat2>& astigmatism) {
@@ -213,7 +213,11 @@ Envelope Envelope::at_rim(const PerPlane<Mat2>& diffraction) const {
   bool matters = false;
   const auto rays = light.per_plane([&](const Plane& plane) {
     const PupilBeam& beam = plane(before);
-    const Vec2 band = beam.is_smooth ? beam.bright_band : beam.band;
+    // The waves from earlier edges count up to many lobes.
+    const Vec2 band =
+        beam.is_smooth
+            ? beam.bright_band
+            : beam.band.cwiseMax(1 / (accuracy_of(light) * half_widths(beam.lit).maxCoeff()));
     matters = matters ||
               std::numbers::pi * plane(more).norm() * band.squaredNorm() > accuracy_of(light) / 2;
     return Transport{.needs_plane_waves = true, .miss = plane(more).norm() * beam.band.norm()};

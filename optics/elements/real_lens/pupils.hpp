@@ -1,7 +1,7 @@
 // The choice of a lens's two pupils, and the steps between them and the light.
 #pragma once
 
-#include "optics/elements/real_lens/ray_map.hpp"
+#include "optics/elements/real_lens/rim_rays.hpp"
 #include "undula/engine/parameters.hpp"
 #include "undula/optics/toolkit/free_space.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
@@ -21,6 +21,8 @@ struct Envelope {
 
   /// Given if the faint waves from an object's edges fill this, which the light's bounds leave out.
   PerPlane<Rectangle> filled = {};
+  /// The outer rims that have clipped it.
+  std::vector<PerPlane<SharedRimRays>> rims = {};
 
   Envelope moved_to(const Value& new_distance) const;
   /// At the plane where a diffraction like that ends.

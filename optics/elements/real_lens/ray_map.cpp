@@ -6,9 +6,6 @@
 namespace undula::optics {
 namespace {
 
-/// Of the beam's radius.
-constexpr double difference_step = 1e-6;
-
 /// A ray's position and frequency on a plane that lies `z` further along its way.
 PupilRay crossing(const Ray& ray, double z, double wavelength) {
   const Vector& way = ray.direction;
@@ -143,6 +140,31 @@ PupilRay PupilSpace::in_pupil(const PupilRay& ray) const {
   return {scale * rest, (center - ray.place) / scale};
 }
 
+CarriedField::CarriedField(const Ray& first, std::span<Complex> factor, double vacuum_wavelength)
+    : factor_(factor),
+      vacuum_wavelength_(vacuum_wavelength),
+      fields_{{{1, 0, -first.direction.x / first.direction.z},
+               {0, 1, -first.direction.y / first.direction.z}}} {}
+
+void CarriedField::operator()(const Incidence& incidence) {
+  const std::array<Complex, 2> both = amplitudes(incidence, vacuum_wavelength_);
+  scalar_ *= both[0];
+  if (factor_.size() == 1) return;
+  for (Vector3<Complex>& field : fields_) field = passed(field, incidence, both);
+}
+
+void CarriedField::turn(const Vector& from, const Vector& to) {
+  for (Vector3<Complex>& field : fields_)
+    field = field - (from + to) * (dot(to, field) / (1 + dot(from, to)));
+}
+
+void CarriedField::leave(const Ray& last) const {
+  const double onward = std::copysign(1.0, last.direction.z);
+  const auto& [of_x, of_y] = fields_;
+  const std::array matrix{of_x.x, of_y.x, of_x.y, of_y.y, onward * of_x.z, onward * of_y.z};
+  std::copy_n(factor_.size() == 1 ? &scalar_ : matrix.data(), factor_.size(), factor_.begin());
+}
+
 bool RayMap::passes(const PupilRay& ray) const {
   constexpr double margin = 1.002;
   bool is_open = true;
@@ -208,20 +230,11 @@ RayMap::Image RayMap::operator()(const PupilRay& ray) const {
 }
 
 RayMap::Image RayMap::operator()(const PupilRay& ray, std::span<Complex> factor) const {
+  if (factor.empty()) return (*this)(ray);
   const Ray first = launched(ray);
-  const Vector& way = first.direction;
-  std::array<Vector3<Complex>, 2> fields{{{1, 0, -way.x / way.z}, {0, 1, -way.y / way.z}}};
-  Complex scalar = 1;
-  const Ray last = lens->trace(first, [&](const Incidence& incidence) {
-    const std::array<Complex, 2> both = amplitudes(incidence, lens->vacuum_wavelength);
-    scalar *= both[0];
-    if (factor.size() == 1) return;
-    for (Vector3<Complex>& field : fields) field = passed(field, incidence, both);
-  });
-  const double onward = std::copysign(1.0, last.direction.z);
-  const std::array matrix{fields[0].x, fields[1].x,          fields[0].y,
-                          fields[1].y, onward * fields[0].z, onward * fields[1].z};
-  std::copy_n(factor.size() == 1 ? &scalar : matrix.data(), factor.size(), factor.begin());
+  CarriedField field(first, factor, lens->vacuum_wavelength);
+  const Ray last = lens->trace(first, std::ref(field));
+  field.leave(last);
   return image_of(first, last);
 }
 

@@ -16,6 +16,9 @@ namespace undula::optics {
 using Vec2 = Eigen::Vector2d;
 using Mat2 = Eigen::Matrix2d;
 
+/// The step between neighbouring rays, as a share of the beam's radius.
+constexpr double difference_step = 1e-6;
+
 inline Vec2 vec(Pair<double> pair) { return {pair.x, pair.y}; }
 inline Vec2 middle_of(const Rectangle& box) { return {box.x.middle(), box.y.middle()}; }
 inline Vec2 half_widths(const Rectangle& box) { return {box.x.width() / 2, box.y.width() / 2}; }
@@ -81,6 +84,26 @@ struct PupilBeam {
   bool is_known = true;
 };
 
+/// What the surfaces that it visits do to the field on one ray.
+class CarriedField {
+ public:
+  /// The factor is one number, or a matrix of 2 × 2 or 3 × 2, row by row.
+  CarriedField(const Ray& first, std::span<Complex> factor, double vacuum_wavelength);
+
+  void operator()(const Incidence& incidence);
+  /// Turns the field with a ray that is diffracted.
+  void turn(const Vector& from, const Vector& to);
+  /// Sets the factor.
+  void leave(const Ray& last) const;
+
+ private:
+  std::span<Complex> factor_;
+  double vacuum_wavelength_;
+  Complex scalar_ = 1;
+  /// Those that began with a unit Ex and a unit Ey.
+  std::array<Vector3<Complex>, 2> fields_;
+};
+
 struct RayMap {
   std::shared_ptr<const Prescription> lens;
   /// −1 if the light arrives towards −z, as it does in the part of a lens behind a mirror.
@@ -110,7 +133,7 @@ struct RayMap {
   std::vector<Vec2> open_points(const Rectangle& box, int rings) const;
   Image image_of(const Ray& first, const Ray& last) const;
   Image operator()(const PupilRay& ray) const;
-  /// The same with the coatings' factor: one number, or a matrix of 2 × 2 or 3 × 2, row by row.
+  /// The same with the coatings' factor, as CarriedField sets it.
   Image operator()(const PupilRay& ray, std::span<Complex> factor) const;
 
   /// ∂(exit place)/∂(entrance place), where the image is `image`.

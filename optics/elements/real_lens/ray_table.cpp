@@ -95,20 +95,13 @@ RayTable::Entry RayTable::traced(const Vec2& place, std::size_t count) const {
   if (!has_factors) return entry;
   const Mat2 magnification = field_.magnification(ray, image);
   const Complex scale = image.gain * std::sqrt(std::abs(magnification.determinant())) *
-                        tameness(magnification) * turn(focal_cycles(place, magnification));
+                        field_.tameness(magnification) * turn(focal_cycles(place, magnification));
   for (std::size_t number = 0; number < factors_; ++number) {
     const Complex factor = scale * factors[number];
     entry[first_factor + 2 * number] = factor.real();
     entry[first_factor + 2 * number + 1] = factor.imag();
   }
   return entry;
-}
-
-double RayTable::tameness(const Mat2& magnification) const {
-  const double excess =
-      magnification.cwiseAbs().colwise().sum().maxCoeff() / field_.most_magnified.maxCoeff();
-  const double share = std::clamp(excess / 2 - 1, 0.0, 1.0);
-  return 1 - share * share * (3 - 2 * share);
 }
 
 double RayTable::focal_cycles(const Vec2& place, const Mat2& magnification) const {

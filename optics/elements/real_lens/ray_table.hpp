@@ -31,9 +31,6 @@ class RayTable {
   bool is_obscured(const Vec2& at) const;
   bool is_right(const Vec2& at, double tolerance, double band) const;
   Entry traced(const Vec2& place, std::size_t count) const;
-  /// Falls from 1 to 0 for rays that fan out far more than the samples resolve, as they do just
-  /// before they are lost. Their waves would cancel each other.
-  double tameness(const Mat2& magnification) const;
   /// The Gouy phase, which changes by a quarter turn where the rays fold over in the exit pupil.
   double focal_cycles(const Vec2& place, const Mat2& magnification) const;
   /// `at` is counted in cells.

@@ -62,8 +62,9 @@ class RimImage {
     return excess(place) < 0 ? place : map_->chief;
   }
 
-  /// From that centre outward, each direction ends at the rim or where rays are lost.
-  std::vector<Vec2> outline(int corners) const {
+  /// From that centre outward, each direction ends at the rim or where rays are lost. If the light
+  /// has ended before, it goes on past rays that are wild, as the light's diffracted waves do.
+  std::vector<Vec2> outline(int corners, bool light_ends = false) const {
     const Vec2 middle = center();
     // Past the light, the rays to a rim whose centre has no image may be of any wildness.
     const double longest = excess(middle) > -radius_ / 2 ? map_->radius : endless;
@@ -71,12 +72,7 @@ class RimImage {
     for (int corner = 0; corner < corners; ++corner) {
       const Vec2 way = vec(direction(full_turn * corner / corners));
       const double step = std::min(radius_ / (slopes_.by_place * way).norm(), longest) / 8;
-      Interval edge{0, step};
-      for (int count = 0; count < 32 && excess(middle + edge.high * way) < 0; ++count)
-        edge = {edge.high, edge.high + step};
-      for (int count = 0; count < 44; ++count)
-        (excess(middle + edge.middle() * way) < 0 ? edge.low : edge.high) = edge.middle();
-      points.emplace_back(middle + edge.low * way);
+      points.push_back(end_of_spoke(middle, step * way, light_ends));
     }
     return points;
   }
@@ -111,6 +107,42 @@ class RimImage {
   Vec2 offset(const PupilRay& ray) const {
     const Vector at = map_->lens->trace(map_->launched(ray), rim_.face + 1).position;
     return Vec2(at.x, at.y) - vec(face().aperture_center);
+  }
+
+  Vec2 end_of_spoke(Vec2 place, const Vec2& step, bool light_ends) const {
+    const Vec2 usual = slopes_.by_place * step;
+    Vec2 here = offset({place});
+    bool is_extrapolated = false;
+    const auto ahead = [&](double steps) -> Vec2 {
+      return is_extrapolated ? here + steps * usual : offset({place + steps * step});
+    };
+    for (int count = 0; count < 32; ++count) {
+      Vec2 next = ahead(1);
+      if (light_ends && !((next - here - usual).norm() < usual.norm() / 3) &&
+          is_dark(place + step)) {
+        is_extrapolated = true;
+        next = ahead(1);
+      }
+      if (!(next.norm() < radius_)) break;
+      here = next;
+      place += step;
+    }
+    Interval edge{0, 1};
+    for (int count = 0; count < 44; ++count)
+      (ahead(edge.middle()).norm() < radius_ ? edge.low : edge.high) = edge.middle();
+    return place + edge.low * step;
+  }
+
+  /// Whether a place is outside the beam, or its ray is blocked before it comes to this rim.
+  bool is_dark(const Vec2& place) const {
+    bool is_blocked = (place - map_->chief).norm() > map_->radius;
+    map_->lens->trace(map_->launched({place}), [&](const Incidence& incidence) {
+      const Face& met = incidence.face;
+      const Vec2 at(incidence.leaving.position.x, incidence.leaving.position.y);
+      if (&met < &face() && (at - vec(met.aperture_center)).norm() > met.semi_diameter)
+        is_blocked = true;
+    });
+    return is_blocked;
   }
 
   const RayMap* map_;
@@ -215,9 +247,9 @@ struct RimShape {
   double unroundness = 0;
 };
 
-RimShape shape_of(const RimImage& image) {
+RimShape shape_of(const RimImage& image, bool light_ends) {
   constexpr int corners = 128;
-  const std::vector<Vec2> outline = image.outline(corners);
+  const std::vector<Vec2> outline = image.outline(corners, light_ends);
   RimShape shape;
   // Seen from a point off its centre, a circle's corners have their mean half way to that centre.
   for (const Vec2& corner : outline) shape.middle += corner * 2 / corners;
@@ -312,7 +344,9 @@ double wandering_of(const Rim& rim, const PerPlane<RayMap>& maps, const PerPlane
 Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<RayMap>& maps) {
   Envelope result = envelope.at_rim(
       each(maps, [&](const RayMap& map) { return RimImage(map, rim).diffraction(); }));
-  const auto shapes = each(maps, [&](const RayMap& map) { return shape_of({map, rim}); });
+  const bool light_ends = ray_bounds(envelope.light).values().front().is_bounded;
+  const auto shapes =
+      each(maps, [&](const RayMap& map) { return shape_of({map, rim}, light_ends); });
   const Pair<Value> middle{each(shapes, [](const RimShape& shape) { return shape.middle.x(); }),
                            each(shapes, [](const RimShape& shape) { return shape.middle.y(); })};
   const double unroundness =
@@ -328,6 +362,11 @@ Envelope clipped_by(const Envelope& envelope, const Rim& rim, const PerPlane<Ray
                                     shapes, [](const RimShape& shape) { return shape.corners; }),
                                 middle, 0.0, rim.is_obscuration});
   result.light = aperture.lower(result.light);
+  if (rim.is_obscuration) return result;
+  result.rims.push_back(result.light.per_plane([&](const Plane& plane) {
+    return std::make_shared<const RimRays>(*plane(maps).lens, rim.face, plane(result.distance),
+                                           astigmatism_of(plane(result.at_last_rim)));
+  }));
   return result;
 }
 
