@@ -473,6 +473,52 @@ TEST_CASE("The waves from the rim of a small, fast lens cross a face on rays of 
         }) < default_accuracy);
 }
 
+TEST_CASE("The waves from a stop within a lens start at the stop, and not at its image") {
+  // A gap before the stop only delays a plane wave, but gives the stop's image aberrations.
+  const double angle = 0.5;
+  const auto spot = [&](double gap) {
+    const Surface lens{.thickness = 0.4_mm, .focal_length = 0.4_mm, .semi_diameter = 40_um};
+    return light_of({PlaneWave{.tilt = {0.0, angle}},
+                     RealLens{.surfaces = {Surface{.thickness = gap}, lens},
+                              .output = on({{13, 16}, 3_um, {0, 0.4_mm * std::tan(angle)}})}})
+        .samples();
+  };
+  CHECK(relative_error(spot(2_mm), spot(0) * turn(2_mm * std::cos(angle) / wavelength)) <
+        default_accuracy / 3);
+}
+
+TEST_CASE("The steepest waves from the rim of an aberrated mirror are Kirchhoff's", "[large]") {
+  const Pair<double> tilt{0, 0.5};
+  const Surface mirror{
+      .radius = -2_mm, .thickness = -0.8_mm, .mirror = true, .semi_diameter = 0.15_mm};
+  const Grid image{{9, 14}, 6_um, {0, 0.8_mm * std::tan(tilt.y)}};
+  const Field light = light_of(
+      {PlaneWave{.tilt = {tilt.x, tilt.y}}, RealLens{.surfaces = {mirror}, .output = on(image)}});
+  const auto points =
+      lit_mirror(-2_mm, 0.15_mm, [&](const optics::Vector& at) { return plane_wave_at(tilt, at); });
+  CHECK(error_of(light, reflected(points, -0.8_mm)) < default_accuracy / 4);
+}
+
+TEST_CASE("Two stops that vignette a steep beam are those of separate steps", "[large]") {
+  const double angle = 0.5;
+  const double radius = 0.1_mm;
+  const double gap = 0.4_mm;
+  const Pair<Value> center{0.0, 0.6 * radius - gap * std::tan(angle)};
+  const PlaneWave wave{.tilt = {0.0, angle}};
+  const GridRequest image = on({{1, 16}, 6_um, {0, 0.8_mm * std::tan(angle)}});
+  const Surface first{.thickness = gap, .semi_diameter = radius, .aperture_center = center};
+  Surface lens{.thickness = 0.8_mm, .focal_length = 0.8_mm};
+  const Field steps =
+      light_of({wave, CircularAperture{radius, center}, Propagate{gap}, CircularAperture{radius},
+                RealLens{.surfaces = {lens}, .output = image}});
+  lens.semi_diameter = radius;
+  const Field light = light_of(
+      {wave, RealLens{.surfaces = {Surface{.thickness = 2_mm}, first, lens}, .output = image}});
+  CHECK(
+      relative_error(light.samples(), steps.samples() * turn(2_mm * std::cos(angle) / wavelength)) <
+      0.7 * default_accuracy);
+}
+
 TEST_CASE("A fine map's band may be wider than a small lens has rays for") {
   const Grid grid{80, 1.8_um};
   const RealLens lens{

@@ -137,9 +137,13 @@ class Fans {
     }
     FieldPoints& field = arc.field;
     field.rim = rim;
-    field.band = band.cwiseMax(band.maxCoeff() / 4).cwiseMin(whole.band);
     field.edge_waves.band = Vec2::Zero();
     field.edge_waves.sound_turn = sound_turn(rim);
+    // Waves that are only a few lobes from the beam spread over all of it, and cannot be told
+    // apart.
+    if (band.maxCoeff() * whole.map.radius < 16) return {whole, whole.beam.lit};
+    field.band =
+        band.cwiseMax(band.maxCoeff() / 4).cwiseMax(whole.edge_waves.band).cwiseMin(whole.band);
     field.steep_part = places;
     field.beam.lit = {field.beam.lit.x & places.x, field.beam.lit.y & places.y};
     return arc;
@@ -283,7 +287,8 @@ WidenedField with_edge_waves(const FieldPoints& field, const std::vector<SharedR
   // In a wider beam, a wave's direction no longer tells its rim.
   if (band_of_beam(field).maxCoeff() * field.map.radius > 2) return result;
   for (std::size_t number = 0; number < rims.size(); ++number) {
-    if (fans.error(wide, rims[number]) > 2 * allowed)
+    // The separation is itself rough where two rims meet, so it mends only a large error.
+    if (fans.error(wide, rims[number]) > power * std::pow(3 * goal.accuracy, 2))
       result.arcs[number] = fans.arc_of(rims[number], wide);
   }
   return result;

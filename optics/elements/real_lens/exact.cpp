@@ -128,7 +128,9 @@ struct FillingWaves {
     maps = maps_for(envelope, part, envelope.spare);
     envelope.filled = each(envelope.spare, std::mem_fn(&PupilBeam::extent));
     passes = std::ranges::none_of(maps.values(), [](const RayMap& map) {
-      return map.lens->trace(map.launched({map.chief})).is_lost();
+      // A rim accepts all the rays of an object in its own plane, so it limits no cone of them.
+      const bool is_grazing = map.from.sphere != 0 && map.radius > 1e3 * std::abs(map.from.sphere);
+      return is_grazing || map.lens->trace(map.launched({map.chief})).is_lost();
     });
     if (!passes) return;
     const Value focused = envelope.light.per_plane([&](const Plane& plane) {

@@ -110,6 +110,7 @@ class RimImage {
   }
 
   Vec2 end_of_spoke(Vec2 place, const Vec2& step, bool light_ends) const {
+    if (!step.allFinite()) return place;
     const Vec2 usual = slopes_.by_place * step;
     Vec2 here = offset({place});
     bool is_extrapolated = false;
@@ -118,8 +119,7 @@ class RimImage {
     };
     for (int count = 0; count < 32; ++count) {
       Vec2 next = ahead(1);
-      if (light_ends && !((next - here - usual).norm() < usual.norm() / 3) &&
-          is_dark(place + step)) {
+      if (light_ends && !((next - here - usual).norm() < usual.norm()) && is_dark(place + step)) {
         is_extrapolated = true;
         next = ahead(1);
       }
