@@ -79,12 +79,8 @@ std::optional<AimedField> aimed_at(const Rectangle& window, FieldPoints field) {
     const PupilRay ray{place + outward.cwiseProduct(blur), field.tilt};
     const Mat2 magnification = field.magnification(ray, field.image(ray));
     const Mat2 relative = to_chief * magnification;
-    const Vec2 of_beam = -field.aim->real_slope(place);
-    const bool is_bright = (of_beam.cwiseAbs().array() < field.band.array()).all();
-    // The aim may be too far for a place whose own light does not arrive.
-    if (!is_bright && field.is_given_up(magnification)) continue;
-    if (field.is_given_up(magnification) ||
-        !(relative.determinant() > 0.02 && relative.trace() > 0))
+    if (!(field.tameness(magnification) == 1 && relative.determinant() > 0.02 &&
+          relative.trace() > 0))
       return std::nullopt;
   }
   return AimedField{field, arriving};

@@ -15,7 +15,7 @@ struct AimedField {
   Rectangle arriving;
 };
 
-/// There is none if such rays are lost or cross each other in the exit pupil.
+/// There is none if such rays are lost, fan out wildly or cross each other in the exit pupil.
 std::optional<AimedField> aimed_at(const Rectangle& window, FieldPoints field);
 
 /// The light with the wavefronts of the aimed rays taken out.

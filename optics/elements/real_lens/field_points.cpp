@@ -72,15 +72,10 @@ double FieldPoints::tameness(const Mat2& magnification) const {
   return 1 - share * share * (3 - 2 * share);
 }
 
-bool FieldPoints::is_given_up(const Mat2& magnification) const {
-  return aim && !(tameness(magnification) > 0.7);
-}
-
 FieldPoints::Riding FieldPoints::riding(const Vec2& place, std::size_t entries) const {
   Riding ray{place};
   ray.image = image({place, tilt}, std::span(ray.factor).first(entries));
   ray.magnification = magnification({place, tilt}, ray.image);
-  if (is_given_up(ray.magnification)) ray.image.cycles = NAN;
   return ray;
 }
 

@@ -55,9 +55,6 @@ struct FieldPoints {
   /// Falls from 1 to 0 for rays that fan out far more than the samples resolve, as they do just
   /// before they are lost. Their waves would cancel each other.
   double tameness(const Mat2& magnification) const;
-  /// Whether it belongs to an aimed ray that is too wild to be followed. No light arrives from
-  /// there.
-  bool is_given_up(const Mat2& magnification) const;
   /// Where a ray with this image arrives on the output grid.
   Vec2 landing(const RayMap::Image& image) const {
     return map.to.center - map.to.scale * image.ray.frequency;

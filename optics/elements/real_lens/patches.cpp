@@ -30,7 +30,6 @@ struct Landing {
   Vec2 magnification = Vec2::Zero();
 
   void include(const FieldPoints& field, const Vec2& place, bool must_pass) {
-    if (field.aim && field.riding(place).image.is_lost()) return;
     for (const double along_y : {-1, 0, 1}) {
       for (const double along_x : {-1, 0, 1}) {
         const PupilRay ray{place, field.tilt + field.band.cwiseProduct(Vec2(along_x, along_y))};
