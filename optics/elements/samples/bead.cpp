@@ -121,9 +121,10 @@ Light by_slices(Bead bead, const Light& light, const optics::OneWay& way) {
   });
 }
 
-/// By voxels or by slices.
+/// By voxels or by slices. `parts` is given if the light is only the rest beside a plane wave.
 Light by_own_model(const Bead& bead, const Light& light, const optics::SampleSurvey& survey,
-                   optics::Interior interior) {
+                   optics::Interior interior,
+                   const std::optional<optics::WaveAndRest>& parts = {}) {
   using namespace optics;
   const ModelKeys keys = keys_of(bead);
   const double depth = std::ranges::max(interior.depth.values());
@@ -139,7 +140,11 @@ Light by_own_model(const Bead& bead, const Light& light, const optics::SampleSur
   OneWay way{.is_discrete = bead.model == SampleModel::split_step};
   if (bead.model != SampleModel::split_step && light.envelope.given()) {
     way = one_way_for(light, bead.model, survey, depth, std::max<Index>(bead.slices, 32));
-    report_choice(light, bead.model, way);
+    if (parts) {
+      report_choice(*parts, interior.scatters, bead.model, way);
+    } else {
+      report_choice(light, bead.model, way);
+    }
   }
   // A gradient keeps the pitch while the radius changes.
   std::optional<double>& pitch = kept_choice<double>(light, "pitch of a bead");
@@ -211,16 +216,14 @@ Light Bead::lower(const Light& light) const {
   // the series stands in for them where it can.
   const bool prefers_series = model == SampleModel::full_wave &&
                               (survey.is_metallic || survey.contrast > 1) && !keys.needs_voxels();
-  const auto by_model = [&](const Light& part) {
-    return by_own_model(*this, part, survey, interior);
-  };
   if ((model != SampleModel::automatic && !prefers_series) || extraordinary_index.given())
-    return by_model(light);
+    return by_own_model(*this, light, survey, interior);
   // Behind an earlier bead, the series still serves for the plane wave.
   const std::optional<WaveAndRest> parts = apart_from_wave(light);
   const std::optional<Light> exact = by_mie_series(parts ? parts->wave : light, *this);
-  if (!exact) return by_model(light);
-  return parts ? deferred_sum(*exact, by_model(parts->rest)).value() : *exact;
+  if (!exact) return by_own_model(*this, light, survey, interior);
+  if (!parts) return *exact;
+  return deferred_sum(*exact, by_own_model(*this, parts->rest, survey, interior, parts)).value();
 }
 
 }  // namespace undula

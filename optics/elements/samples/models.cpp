@@ -194,14 +194,20 @@ void watch_last_orders(const Light& entering, const Light& leaving) {
                   "the sample sends light into orders that the grid lacks; use a finer pitch");
 }
 
+/// A grid that resolves all waves, over a sample and a margin beside it.
+Grid grid_around(const Light& light, const Rectangle& bounds, double margin) {
+  Grid grid{{}, finest_pitch(light), {bounds.x.middle(), bounds.y.middle()}};
+  for (const Axis axis : transverse_axes)
+    grid.size[axis] = padded_size((bounds[axis].width() + 2 * margin) / grid.pitch[axis]);
+  return grid;
+}
+
 /// The light with samples that fade out beside a sample, unless those would be too many.
 Light near_sample(const Light& light, const Interior& interior) {
   constexpr double most_samples = 1024 * 1024;
   const Fade fade = near_fade(light, std::ranges::max(interior.depth.values()));
   const Rectangle& bounds = interior.scatters;
-  Grid fresh{{}, finest_pitch(light), {bounds.x.middle(), bounds.y.middle()}};
-  for (const Axis axis : transverse_axes)
-    fresh.size[axis] = padded_size((bounds[axis].width() + 2 * fade.end()) / fresh.pitch[axis]);
+  const Grid fresh = grid_around(light, bounds, fade.end());
   if (static_cast<double>(fresh.size.x) * static_cast<double>(fresh.size.y) > most_samples)
     return light;
   // The samples stay while a gradient moves the sample a little.
@@ -219,10 +225,26 @@ Light near_sample(const Light& light, const Interior& interior) {
                                  return rim(std::abs(x - middle));
                                }));
   }
-  return scattered_light(light, grid, samples);
+  // In a scene without a grid, this one stands in while the light crosses the sample.
+  return stated_grid(light) ? scattered_light(light, grid, samples)
+                            : scattered_samples(light, grid, samples);
 }
 
 std::string percent(double share) { return fmt::format("{:.2g} %", 100 * std::min(share, 0.99)); }
+
+constexpr std::string_view cure_for_one_way =
+    R"(use model = "full_wave", or "wide_angle" to accept that)";
+
+/// Each of two faces takes the share r²/2 from the field, and their echo adds r².
+double lost_by_reflection(const OneWay& way) { return 2 * way.reflection * way.reflection; }
+
+void report_method(const Light& light, SampleModel model, const OneWay& way) {
+  light.report({way.is_wide ? "wide_angle" : "split_step",
+                model == SampleModel::automatic
+                    ? fmt::format("the split step's error is about {}", percent(way.split_error))
+                    : "it was asked for",
+                light.grid().size, light.spectrum().size()});
+}
 
 }  // namespace
 
@@ -274,25 +296,32 @@ OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, doubl
 }
 
 void report_choice(const Light& light, SampleModel model, const OneWay& way) {
-  const bool is_chosen = model == SampleModel::automatic;
-  light.report({way.is_wide ? "wide_angle" : "split_step",
-                is_chosen
-                    ? fmt::format("the split step's error is about {}", percent(way.split_error))
-                    : "it was asked for",
-                light.grid().size, light.spectrum().size()});
-  if (!is_chosen || is_paraxial(light)) return;
-  // Each of two faces takes the share r²/2 from the field, and their echo adds r².
-  const double lost = 2 * way.reflection * way.reflection;
-  const std::string_view cure = R"(use model = "full_wave", or "wide_angle" to accept that)";
+  report_method(light, model, way);
+  if (model != SampleModel::automatic || is_paraxial(light)) return;
+  const double lost = lost_by_reflection(way);
   if (lost > accuracy_of(light)) {
     light.warn(
         fmt::format("the sample reflects, which changes the light by some {} and is left out; {}",
-                    percent(lost), cure));
+                    percent(lost), cure_for_one_way));
   } else if (way.is_wide && way.wide_error > accuracy_of(light)) {
     light.warn(fmt::format(
         "the light is too steep in the sample for a one-way model, which may be off by {}; {}",
-        percent(way.wide_error), cure));
+        percent(way.wide_error), cure_for_one_way));
   }
+}
+
+void report_choice(const WaveAndRest& parts, const Rectangle& bounds, SampleModel model,
+                   const OneWay& way) {
+  const Light& rest = parts.rest;
+  report_method(rest, model, way);
+  const double error = std::max(lost_by_reflection(way), way.is_wide ? way.wide_error : 0);
+  if (model != SampleModel::automatic || is_paraxial(rest) || error <= accuracy_of(rest)) return;
+  const Demand at_sample{.grid = grid_around(rest, bounds, 0), .needs_phase = true};
+  sampled(parts.wave, at_sample)
+      .warn_if(sampled(rest, at_sample).envelope, std::pow(accuracy_of(rest) / error, 2),
+               fmt::format("an earlier sample scatters bright light onto this one, and a one-way "
+                           "model may take that part with an error of {}; {}",
+                           percent(error), cure_for_one_way));
 }
 
 Interval bounce_paths(const Light& light, const SampleSurvey& survey, double depth) {
@@ -315,7 +344,7 @@ Light one_way_through(const Light& light, const ModelKeys& keys, const Interior&
   const bool is_bounded = std::ranges::all_of(transverse_axes, [&](Axis axis) {
     return !interior.scatters[axis].is_empty() && interior.scatters[axis].width() < endless;
   });
-  if (is_bounded && stated_grid(light) && has_scattered_waves(light)) {
+  if (is_bounded && has_scattered_waves(light)) {
     const std::optional<WaveAndRest> parts = apart_from_wave(light);
     const Light& rest = parts ? parts->rest : light;
     OneWay scattering = way;

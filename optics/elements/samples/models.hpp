@@ -6,6 +6,8 @@
 
 namespace undula::optics {
 
+struct WaveAndRest;
+
 /// The members that all three thick samples have.
 struct ModelKeys {
   SampleModel model = SampleModel::automatic;
@@ -95,6 +97,11 @@ OneWay one_way_from_within(const Light& light, const SampleSurvey& survey, doubl
 
 /// Reports the choice. If it was automatic, warns of what it leaves out.
 void report_choice(const Light& light, SampleModel model, const OneWay& way);
+
+/// The same for a sample within `bounds` that takes only the rest of the light one way. What that
+/// leaves out counts against the wave, so the run warns only if the rest is bright at the sample.
+void report_choice(const WaveAndRest& parts, const Rectangle& bounds, SampleModel model,
+                   const OneWay& way);
 
 /// What `by_slices` makes of the light's samples. The waves of an earlier scatterer reach past any
 /// window, so they go on as in free space, and the slices add what the sample scatters of them.
