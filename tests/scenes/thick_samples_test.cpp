@@ -295,7 +295,23 @@ TEST_CASE("Two faint beads scatter the sum of their waves, up to grazing angles"
   const Bead first{.radius = 400_nm, .index = 1.0005};
   const Bead second{.radius = 400_nm, .center = {1_um, 0}, .index = 1.0005};
   const Array both = scattered_by(first, {second, Propagate{1_um}}, grid);
-  CHECK(relative_error(both, scattered_by(first, {Propagate{1800_nm}}, grid)) < 0.01);
+  const Array alone = scattered_by(first, {Propagate{1800_nm}}, grid);
+  CHECK(relative_error(both, alone) < 0.01);
+  const Propagate to_record{.distance = 1_um, .output = {grid.size, grid.pitch}};
+  CHECK(relative_error(scattered_by(first, {second, to_record}, Grid{}), alone) < 0.01);
+}
+
+TEST_CASE("A second bead warns only if the first one lights it brightly", "[thick][large]") {
+  const auto behind = [](double gap, double index, SampleModel model) {
+    return System{PlaneWave{.polarization = {1, 0}}, Bead{.radius = 150_nm, .index = index},
+                  Propagate{gap}, Bead{.radius = 150_nm, .index = index, .model = model},
+                  Propagate{1_um}}(in_medium({5, 200_nm}, 1.33), strict)
+        .samples();
+  };
+  CHECK(relative_error(behind(2_um, 1.42, SampleModel::automatic), behind(2_um, 1.42, full_wave)) <
+        1e-3);
+  CHECK_THROWS_WITH(behind(0, 1.59, SampleModel::automatic),
+                    ContainsSubstring("an earlier sample scatters bright light"));
 }
 
 TEST_CASE("The intensity behind a bead has the Ez of Rayleigh's dipole", "[thick]") {
@@ -358,6 +374,19 @@ TEST_CASE("A resonant grating has the accuracy, or the run warns", "[thick]") {
                     ContainsSubstring("finer voxels do not fit"));
   grating.voxel_size = 1.5_nm;
   CHECK(relative_error(chosen, passed(strict)) < 0.01);
+}
+
+TEST_CASE("A silicon grating keeps the accuracy near a null of its transmission", "[thick]") {
+  const Array index = volume_of({.x = 20}, [](const Position& at) { return at.x < 12 ? 3.48 : 1; });
+  const Multislice grating{placed(index, {.pitch = 35_nm, .interpolation = Interpolation::nearest}),
+                           400_nm, 1, Boundary::periodic, full_wave};
+  const Field passed = System{PlaneWave{.polarization = {1, 0}}, grating}(
+      Setting{{{20, 1}, 35_nm}, Spectrum(1650_nm)}, strict);
+  Complex mean = 0;
+  for (Index x = 0; x < 20; ++x) mean += passed.at({.x = x}) / 20.0;
+  // This is from a rigorous coupled-wave analysis with 401 orders.
+  const Complex exact(0.009442, 0.079560);
+  CHECK(std::abs(mean / exact - 1.0) < 0.01);
 }
 
 TEST_CASE("A one-way period warns if its light spreads past the grid's band, and not before",
