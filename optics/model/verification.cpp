@@ -6,8 +6,8 @@
 
 #include "engine/array/memory.hpp"
 #include "engine/array/varied_maps.hpp"
-#include "engine/graph/primitives.hpp"
 #include "engine/runtime/message.hpp"
+#include "optics/model/noise.hpp"
 #include "optics/model/run.hpp"
 #include "optics/model/scratch_record.hpp"
 
@@ -67,14 +67,13 @@ FinerRun plan_finer(const Verification::Point& point, const std::vector<Output>&
   return finer;
 }
 
-bool has_noise(const Lowering& lowering, Index record) {
+std::vector<Signal> parts_of_record(const Lowering& lowering, Index record) {
   std::vector<Signal> parts;
   for (const Lowering::Root& root : lowering.roots) {
     if (root.use == Lowering::Root::Use::record && root.part.record == record)
       parts.push_back(root.signal);
   }
-  return std::ranges::any_of(
-      in_order(parts), [](const Signal& signal) { return primitive_of<Draw>(signal) != nullptr; });
+  return parts;
 }
 
 /// A grid that holds a beam is about eight times its radius.
@@ -147,7 +146,7 @@ class Verification::Comparer final : public Destination {
 
   MeasuredError result_for(const Run& run, Index number) const {
     const Lowering::Record& record = run.lowering().records[number];
-    if (has_noise(run.lowering(), number))
+    if (has_noise(parts_of_record(run.lowering(), number)))
       return {.note = "it has noise, which a finer run draws otherwise; record the intensity too"};
     const auto found = sums_.find(record.info.name);
     if (found == sums_.end()) return {.note = "a finer run puts it on another grid"};

@@ -15,6 +15,7 @@
 #include "optics/design/gradient/backward_graph.hpp"
 #include "optics/design/gradient/record_tangents.hpp"
 #include "optics/model/continuous/passage.hpp"
+#include "optics/model/noise.hpp"
 #include "undula/error.hpp"
 
 namespace undula::engine {
@@ -23,22 +24,6 @@ namespace {
 bool adds_members(const Signal& signal) {
   return primitive_of<Sum>(signal) != nullptr &&
          signal.shape().batch < signal.node().inputs.front().shape().batch;
-}
-
-/// A solver's random start is no noise. It lies behind a stop of the gradient, with all iterations.
-bool is_noisy(const std::vector<Signal>& results) {
-  std::unordered_set<const Node*> seen;
-  for (const Signal& signal : in_order(results)) {
-    const auto* pointwise = primitive_of<Pointwise>(signal);
-    if (pointwise != nullptr && pointwise->stops_gradient) seen.insert(&signal.node());
-  }
-  bool has_draw = false;
-  for (const Signal& result : results) {
-    visit_after_inputs(result, seen, [&](const Signal& signal) {
-      has_draw = has_draw || primitive_of<Draw>(signal) != nullptr;
-    });
-  }
-  return has_draw;
 }
 
 /// A draw that does not follow from the light would else be a table, and made only once.
@@ -114,7 +99,7 @@ Differentiator::Differentiator(MakeBackend make_backend, System system, System l
       variables(), options_.vary_input ? field->samples() : Array(), lowering.precision);
   for (const Lowering::Record& record : lowering.records) record_infos_.push_back(record.info);
   mixes_members_ = std::ranges::any_of(in_order(results), adds_members);
-  has_noise_ = is_noisy(results);
+  has_noise_ = engine::has_noise(results);
   report_ = lowering.report;
   if (system_.has_loss()) update(loss_plan_, [&] { return loss_graph(std::move(graph)); });
 }
