@@ -44,16 +44,21 @@ Signal as_row(const Signal& signal, Index row, Index count) {
 
 RingSum::RingSum(double highest, double farthest)
     : step_(0.4 / highest), last_radius_(std::lround(farthest / step_) + 1 + fading_radii) {
-  // J₀ grows by e^2.5 at this depth, and with this spacing the rule's aliases fall by e^−7.
-  const double radius = static_cast<double>(last_radius_ + fading_radii) * step_;
-  const double depth = 2.5 / (2 * pi * radius);
-  const double spacing = 0.26 / radius;
-  for (Index node = 0; static_cast<double>(node) * spacing < highest; ++node) {
+  // The frequency is highest·sin θ, so a spectrum may also end abruptly there, as the waves that
+  // travel do at 90°. The path of θ leaves the real axis at 0 and returns to it at π/2. J₀ grows by
+  // e^2.5 at its depth, and with this spacing the rule's aliases fall by e^−7.
+  const double cycles = highest * static_cast<double>(last_radius_ + fading_radii) * step_;
+  const double depth = 2.5 / (2 * pi * cycles);
+  const double count = std::ceil(pi / 2 * cycles / 0.26);
+  const double spacing = pi / 2 / count;
+  for (Index node = 0; node < std::lround(count); ++node) {
     const double along = (static_cast<double>(node) + 0.5) * spacing;
-    const double share = std::tanh(along / (5 * depth));
-    frequencies_.emplace_back(along, -depth * share);
-    weights_.push_back(2 * pi * frequencies_.back() * Complex(1, (share * share - 1) / 5) *
-                       spacing);
+    const double left = std::tanh(along / (5 * depth));
+    const double right = std::tanh((pi / 2 - along) / (5 * depth));
+    const Complex angle(along, -depth * left * right);
+    const Complex rate(1, ((left * left - 1) * right - (right * right - 1) * left) / 5);
+    frequencies_.push_back(highest * std::sin(angle));
+    weights_.push_back(2 * pi * frequencies_.back() * highest * std::cos(angle) * rate * spacing);
   }
 }
 

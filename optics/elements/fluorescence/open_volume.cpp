@@ -186,7 +186,10 @@ class OpenVolume {
     const SteepWaves steep = waves_towards(volume(), window_of(grid), distance);
     // The waves that return at a steep angle have crossed the back face beyond any margin.
     const double half = std::max(grid.width(Axis::x), grid.width(Axis::y)) / 2;
-    if (goes_back && steep.sine > steepest_sine && !volume().is_layered() && half <= room())
+    // The work for the waves from layers also grows with the distance.
+    const double way =
+        volume().is_layered() ? greatest(distance, [](double own) { return std::abs(own); }) : 0;
+    if (goes_back && steep.sine > steepest_sine && std::max(half, way) <= room())
       return summed_at(grid, distance);
     FadingMargin margin = margin_for(volume(), steep);
     if (margin.width() > room()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "optics/elements/fluorescence/emitting_layers.hpp"
 #include "optics/elements/samples/point_waves.hpp"
@@ -35,15 +36,18 @@ Signal sideways_squares(const Light& dark, const Grid& grid, const Value& rate) 
   }));
 }
 
-/// For each slice, the wave of a voxel on the axis as it leaves the layers.
-std::vector<Signal> waves_out_of_layers(const EmittingVolume& volume, double highest,
-                                        const Grid& grid) {
-  using Function = std::function<Complex(Complex)>;
-  const Rectangle window = window_of(grid);
-  const double zones = 3 * std::sqrt(volume.wavelengths.high * volume.greatest_depth());
-  const RingSum rings(highest, std::hypot(window.x.farthest(), window.y.farthest()) + zones);
+double farthest_in(const Rectangle& offsets) {
+  return std::hypot(offsets.x.farthest(), offsets.y.farthest());
+}
+
+using RingFunction = std::function<Complex(Complex frequency)>;
+
+/// For each slice, the field of a voxel on the axis. Its plane waves leave the layers, and are then
+/// multiplied by `onward`.
+std::vector<Signal> summed_rings(const EmittingVolume& volume, double highest, const RingSum& rings,
+                                 const PerPlane<RingFunction>& onward, const Grid& grid) {
   const Signal squares = rings.sample(volume.dark.per_plane([](const Plane& plane) {
-    return Function([scale = std::pow(plane.vacuum_wavelength(), 2)](Complex frequency) {
+    return RingFunction([scale = std::pow(plane.vacuum_wavelength(), 2)](Complex frequency) {
       return scale * frequency * frequency;
     });
   }));
@@ -53,14 +57,47 @@ std::vector<Signal> waves_out_of_layers(const EmittingVolume& volume, double hig
     spectra[slice] = spectra[slice] * rings.sample(volume.dark.per_plane([&](const Plane& plane) {
       const PointWave wave{plane.vacuum_wavelength() / plane(volume.densest), highest,
                            plane(depth)};
-      return Function([wave](Complex frequency) { return wave.spectrum(frequency); });
+      return RingFunction([wave, factor = plane(onward)](Complex frequency) {
+        return wave.spectrum(frequency) * factor(frequency);
+      });
     }));
   }
   return rings.fields(spectra, grid);
 }
 
-double farthest_in(const Rectangle& offsets) {
-  return std::hypot(offsets.x.farthest(), offsets.y.farthest());
+Complex free_space_factor(Complex frequency, double wavelength, double distance) {
+  const Complex axial = std::sqrt(1 / (wavelength * wavelength) - frequency * frequency);
+  return std::exp(Complex(0, full_turn * distance) * axial);
+}
+
+/// For each slice, the wave of a voxel on the axis at a distance behind the layers. Evanescent
+/// waves also decay on the way back. So all waves go forward, and then those that travel are
+/// replaced in a sum of their own, which ends at one cut-off frequency.
+std::vector<Signal> waves_out_of_layers(const EmittingVolume& volume, double highest,
+                                        const Grid& grid, const Value& distance) {
+  const Light& dark = volume.dark;
+  const double farthest = greatest(distance, [](double own) { return std::abs(own); });
+  const double radius =
+      farthest_in(window_of(grid)) +
+      3 * std::sqrt(volume.wavelengths.high * (volume.greatest_depth() + farthest));
+  const auto forward = dark.per_plane([&](const Plane& plane) {
+    return RingFunction([wavelength = plane.wavelength(), way = std::abs(plane(distance))](
+                            Complex at) { return free_space_factor(at, wavelength, way); });
+  });
+  std::vector<Signal> waves = summed_rings(volume, highest, {highest, radius}, forward, grid);
+  if (std::ranges::min(distance.values()) >= 0) return waves;
+  const Value wavelengths = dark.per_plane([](const Plane& plane) { return plane.wavelength(); });
+  for (const double own : std::set(wavelengths.values().begin(), wavelengths.values().end())) {
+    const auto change = dark.per_plane([&](const Plane& plane) {
+      return RingFunction([own, way = plane(wavelengths) == own ? plane(distance) : 0](Complex at) {
+        return free_space_factor(at, own, way) - free_space_factor(at, own, std::abs(way));
+      });
+    });
+    const std::vector<Signal> more =
+        summed_rings(volume, highest, {1 / own, std::hypot(radius, farthest)}, change, grid);
+    std::ranges::transform(waves, more, waves.begin(), std::plus{});
+  }
+  return waves;
 }
 
 /// The wave of each member's one voxel, for a unit of its amplitude.
@@ -131,7 +168,7 @@ class SheetSum {
     auto& [sum, spectrum] =
         points_.try_emplace(sheet.kind, Points{{sheet.grid, grid_, 0.5 / band}}).first->second;
     if (volume_.is_layered() && of_layers_.empty())
-      of_layers_ = waves_out_of_layers(volume_, highest_, sum.offsets());
+      of_layers_ = waves_out_of_layers(volume_, highest_, sum.offsets(), distance_);
     const auto in_medium = [&, radius = farthest_in(window_of(sum.offsets()))](const Plane& plane) {
       return PointWave{plane.wavelength(), band, plane(sheet.depth)}.field_after(plane(distance_),
                                                                                  radius);

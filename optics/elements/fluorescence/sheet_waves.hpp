@@ -12,7 +12,7 @@ struct SheetWaves {
   /// The frequency by which the evanescent waves have faded out.
   double highest = 0;
 
-  /// The field at a distance behind the back face, which must be 0 for a volume of layers.
+  /// The field at a distance behind the back face.
   Signal field(const Grid& grid, const Value& distance = 0.0) const;
   /// Whether the work for that field does not grow with `highest`.
   bool needs_no_fine_samples(const Grid& grid) const;
