@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optics/grids/wavefront.hpp"
 #include "optics/model/continuous/terms.hpp"
 
 namespace undula::optics {
@@ -38,12 +39,14 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
   const grids::Limits limits{accuracy_of(light), 1e-4, std::pow(default_grid_limit, 2)};
   const std::optional<Grid> stated = stated_grid(light);
   std::vector<grids::PathPlan> plans;
+  std::optional<grids::Path> only_path;
   Rectangle window = everywhere;
   Shape planes;
   bool is_bounded = true;
   Pair<double> scattered;
   for (const engine::Link* last : ends) {
     const engine::Term term = engine::term_of(*last);
+    if (ends.size() == 1) only_path = term.path;
     is_bounded = is_bounded && term.is_unbounded == Pair<bool>(false);
     planes =
         broadcast(planes, plans.emplace_back(grids::trace_path(term.path, limits)).light.shape());
@@ -67,6 +70,8 @@ PerPlane<RayBounds> traced_bounds(const Light& light,
       bright.include(plan.light.at(plane).bright.within(window));
     }
     RayBounds bounds = bounds_of(all, bright, scattered, is_known);
+    if (only_path && !bright.is_empty())
+      bounds.wavefront = grids::chief_wavefront(*only_path, plane).value_or(bounds.wavefront);
     bounds.is_bounded = is_bounded;
     bounds.is_smooth = std::ranges::all_of(plans, &grids::PathPlan::is_smooth);
     return bounds;

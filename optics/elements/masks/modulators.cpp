@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "optics/elements/masks/dispersion.hpp"
+#include "optics/elements/masks/local_sines.hpp"
 #include "optics/elements/masks/panel.hpp"
 #include "undula/engine/array_math.hpp"
 #include "undula/engine/placement.hpp"
@@ -13,7 +14,6 @@
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
 #include "undula/optics/toolkit/spread.hpp"
@@ -138,12 +138,12 @@ std::optional<Map> cosines_over_chief(const Light& light, const Value& sideways)
   const PerPlane<RayBounds> rays = ray_bounds(light);
   if (std::ranges::none_of(rays.values(), is_curved)) return std::nullopt;
   return real(sampled_map(light.grid(), light.per_plane([&](const Plane& plane) {
-    return Pattern([own = plane(rays), wavelength = plane.wavelength(),
-                    chief = axial_index(1, plane(sideways) / plane.index()).real()](double x,
-                                                                                    double y) {
-      const Point ray = local_frequency(own, {x, y});
-      return chief > 0 ? axial_index(1, wavelength * std::sqrt(dot(ray, ray))).real() / chief : 0;
-    });
+    return Pattern(
+        [own = plane(rays), wavelength = plane.wavelength(),
+         chief = axial_index(1, plane(sideways) / plane.index()).real()](double x, double y) {
+          const Point ray = local_sines(own, wavelength, {x, y});
+          return chief > 0 ? axial_index(1, std::sqrt(dot(ray, ray))).real() / chief : 0;
+        });
   })));
 }
 

@@ -5,9 +5,9 @@
 
 #include "optics/elements/masks/dispersion.hpp"
 #include "optics/elements/masks/lens_phase.hpp"
+#include "optics/elements/masks/local_sines.hpp"
 #include "undula/error.hpp"
 #include "undula/optics/masks.hpp"
-#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/openings.hpp"
 #include "undula/optics/toolkit/redirection.hpp"
 #include "undula/optics/toolkit/smooth_phase.hpp"
@@ -77,9 +77,7 @@ struct Cone {
     const auto moved = [](Point from, Point way, double length) {
       return Point(from.x + length * way.x, from.y + length * way.y);
     };
-    const auto sines_at = [&](Point at) {
-      return moved({}, local_frequency(rays, at), wavelength);
-    };
+    const auto sines_at = [&](Point at) { return local_sines(rays, wavelength, at); };
     const double slope = std::tan(base_angle);
     Point hit = minus(end, tip);
     Point start = end;

@@ -2,12 +2,12 @@
 // numbers, x + iy.
 #include <algorithm>
 
+#include "optics/elements/masks/local_sines.hpp"
 #include "optics/elements/polarization/jones.hpp"
 #include "undula/optics/polarization.hpp"
 #include "undula/optics/toolkit/delays.hpp"
 #include "undula/optics/toolkit/derived.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
-#include "undula/optics/toolkit/local_rays.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 
@@ -106,11 +106,11 @@ std::optional<Map> rays_through_cell(const Light& light, double delay) {
   if (is_paraxial(light) || !is_continuous(light)) return std::nullopt;
   const PerPlane<RayBounds> rays = ray_bounds(light);
   const auto sideways = [&](const Plane& plane) {
-    return [own = plane(rays), wavelength = plane.vacuum_wavelength(), most = 0.99 * plane.index()](
-               double x, double y) {
-      const Pair<double> ray = local_frequency(own, {x, y});
-      const Complex vector = wavelength * Complex(ray.x, ray.y);
-      return std::abs(vector) > most ? vector * (most / std::abs(vector)) : vector;
+    return [own = plane(rays), wavelength = plane.wavelength(), index = plane.index()](double x,
+                                                                                       double y) {
+      const Pair<double> sines = local_sines(own, wavelength, {x, y});
+      const Complex vector(sines.x, sines.y);
+      return index * vector * std::min(0.99 / std::abs(vector), 1.0);
     };
   };
   const Value steepest = light.per_plane([&](const Plane& plane) {
