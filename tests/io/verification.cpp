@@ -41,6 +41,16 @@ TEST_CASE("verify finds the error of an element that the stated grid aliases", "
   CHECK(rest.run(beam, verified).report.measured.at("out").error > 0.3);
 }
 
+TEST_CASE("verify does not take a solver's random start for noise", "[verify]") {
+  const Array brightness({.x = 3, .y = 2}, SampleType::float64);
+  brightness.set({}, 1);
+  const Map index =
+      testing::sampled({{3, 2}, 1.0}, [](double x, double) { return 1.02 + x / 100; });
+  const System volume{FluorescentVolume{brightness, index, 0.2_um}, Record{.name = "out"}};
+  const Report report = volume.run(Setting{{{3, 2}, 0.2_um}, 633_nm}, verified).report;
+  CHECK(report.measured.at("out").error.value() < 0.01);
+}
+
 TEST_CASE("verify finds no error in a sound system, and leaves its records", "[verify]") {
   const System sound = behind_grating(160_um);
   const Results results = sound.run(setting, verified);

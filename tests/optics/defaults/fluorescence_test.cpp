@@ -353,6 +353,33 @@ TEST_CASE("A fluorescent voxel in denser matter has the aberration of the mismat
   CHECK(error() < 0.04);
 }
 
+TEST_CASE("Going back into a layer gathers all the waves that leave it", "[defaults]") {
+  const double index = GENERATE(1.0, 1.33);
+  Voxel voxel(0.4_um);
+  voxel.source.index = index;
+  constexpr double back = 2_um;
+  const Field focus =
+      measure({voxel.source,
+               Propagate{.distance = -back, .output = {Pair<Index>{9, 2}, 0.33_um, voxel.place}}},
+              voxel.setting, Quantity::field);
+  const auto rule = optics::gauss_legendre(48);
+  CHECK(error_from(focus, [&](double x, double y) {
+          const double radius = std::hypot(x - voxel.place.x, y - voxel.place.y);
+          Complex total = 0;
+          for (const auto& [low, high] : {std::pair{0.0, 1.0}, {1.0, 1.2}}) {
+            for (const auto& [node, weight] : rule) {
+              const double sine = std::lerp(low, high, (1 + std::sin(pi / 2 * node)) / 2);
+              const Complex phase = wavenumber * back * std::sqrt(Complex(1 - sine * sine));
+              total += weight * (high - low) * pi / 4 * std::cos(pi / 2 * node) * sine *
+                       refracted_wave(index, Voxel::depth, sine) *
+                       std::polar(std::exp(-phase.imag()), -phase.real()) *
+                       ::j0(wavenumber * sine * radius);
+            }
+          }
+          return total * wavenumber / green;
+        }) < 1e-3);
+}
+
 TEST_CASE("A fluorescent voxel sends its whole spherical wave at any pitch", "[defaults]") {
   constexpr double z = 1_um;
   for (const double pitch : {0.1_um, 0.4_um, 1.3_um}) {

@@ -123,27 +123,35 @@ TEST_CASE("An axicon bends an oblique wave as its wedges do", "[defaults]") {
         }) < 1e-6);
 }
 
-TEST_CASE("An axicon bends each ray of a converging beam by its own angle", "[defaults]") {
-  constexpr double f = 40_mm;
+TEST_CASE("An axicon bends each ray of a curved wavefront by its own angle", "[defaults]") {
   constexpr double base = 5_deg;
-  const Setting setting{{{401, 1}, 4_um}, green, Precision::float64};
-  const System beam{GaussianBeam{1_mm}, ThinLens{f}};
-  const Field before = measure(beam, setting, Quantity::field);
-  const Field behind = measure({beam, Axicon{base, 1.5}}, setting, Quantity::field);
-  // The path that the cone adds where a meridional ray from the radius `start` ends.
-  const auto traced = [&](double start) {
-    const double inside = std::asin(-start / std::hypot(start, f) / 1.5);
-    const double depth = start * std::tan(base) / (1 + std::tan(inside) * std::tan(base));
-    const double leaving = std::asin(1.5 * std::sin(inside - base)) + base;
-    const double end = start + depth * (std::tan(leaving) - std::tan(inside));
-    return std::pair(end, std::hypot(end, f) - std::hypot(start, f) +
-                              depth * (1 / std::cos(leaving) - 1.5 / std::cos(inside)));
+  // The wavefront's centre lies `before` the axicon.
+  const auto error = [&](const System& beam, double before, double pitch) {
+    const Setting setting{{{401, 1}, pitch}, green, Precision::float64};
+    const Field arriving = measure(beam, setting, Quantity::field);
+    const auto path_to = [&](double radius) {
+      return std::copysign(std::hypot(radius, before), before);
+    };
+    // The path that the cone adds where a meridional ray from the radius `start` ends.
+    const auto traced = [&](double start) {
+      const double inside = std::asin(start / path_to(start) / 1.5);
+      const double depth = start * std::tan(base) / (1 + std::tan(inside) * std::tan(base));
+      const double leaving = std::asin(1.5 * std::sin(inside - base)) + base;
+      const double end = start + depth * (std::tan(leaving) - std::tan(inside));
+      return std::pair(end, path_to(start) - path_to(end) +
+                                depth * (1 / std::cos(leaving) - 1.5 / std::cos(inside)));
+    };
+    const Field behind = measure({beam, Axicon{base, 1.5}}, setting, Quantity::field);
+    return error_from(behind, [&](double x, double) {
+      double start = std::abs(x);
+      for (int pass = 0; pass < 8; ++pass) start += std::abs(x) - traced(start).first;
+      return arriving.at({.x = std::lround(x / pitch) + 200}) * turn(traced(start).second / green);
+    });
   };
-  CHECK(error_from(behind, [&](double x, double) {
-          double start = std::abs(x);
-          for (int pass = 0; pass < 8; ++pass) start += std::abs(x) - traced(start).first;
-          return before.at({.x = std::lround(x / 4_um) + 200}) * turn(traced(start).second / green);
-        }) < 2e-3);
+  CHECK(error({GaussianBeam{1_mm}, ThinLens{40_mm}}, -40_mm, 4_um) < 2e-3);
+  // These diverge at NA 0.07 and 0.15.
+  CHECK(error({GaussianBeam{2.5_um}, Propagate{10_mm}}, 10_mm, 4_um) < 5e-4);
+  CHECK(error({GaussianBeam{1.2_um}, Propagate{3_mm}}, 3_mm, 2.5_um) < 5e-4);
 }
 
 TEST_CASE("A tilted flat mirror turns a converging beam as a whole", "[defaults]") {
