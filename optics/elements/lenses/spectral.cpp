@@ -11,6 +11,7 @@
 #include "undula/optics/toolkit/plane_waves.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/radiation.hpp"
+#include "undula/optics/toolkit/scattering.hpp"
 #include "undula/optics/toolkit/transfer.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
 #include "undula/optics/windows.hpp"
@@ -238,6 +239,11 @@ Description Interface::describe() {
 Light Interface::lower(const Light& light) const {
   const Spectrum beyond = light.spectrum().in_medium(index);
   if (beyond == light.spectrum()) return light;
+  const auto matrices = light.per_plane([&](const Plane& plane) {
+    return interface_matrix(plane.index(), index.index(plane.vacuum_wavelength()).real(),
+                            plane.vacuum_wavelength(), light.components());
+  });
+  optics::declare_refraction(light, {matrices, beyond});
   optics::declare_response(light, interface_response(light, index));
   Light result = wave_by_wave(light, [&](const Light& given) { return transmitted(given, index); });
   result.frame.spectrum = beyond;

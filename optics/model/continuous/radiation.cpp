@@ -1,6 +1,7 @@
 #include "optics/model/continuous/radiation.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "optics/model/continuous/focal_plane.hpp"
 #include "optics/model/continuous/steep_rays.hpp"
@@ -81,6 +82,21 @@ Light on_distant_plane(const RadiatedLight& way, const Link& link, const Light& 
         }));
   };
   return with_link(restated(stand_in_for(way, after), link.stated), cross, true);
+}
+
+/// Whether the rays of a stand-in fill the aperture that a step has. They are no steeper than 80°.
+bool is_seen_from_afar(const RadiatedLight& way, const Link& aperture) {
+  const Radiation& source = *way.source;
+  const double distance = std::ranges::min(way.distance.values());
+  const auto is_near_axis = [&](const optics::ThinAction& action) {
+    return std::ranges::all_of(transverse_axes, [&](Axis axis) {
+      return (action.support[axis] - source.origins[axis]).farthest() < 5 * distance;
+    });
+  };
+  return distance > 20 * std::ranges::max(aperture.light.spectrum().wavelengths) &&
+         std::ranges::any_of(aperture.sketch.after.actions, [&](const auto& actions) {
+           return std::ranges::all_of(actions.values(), is_near_axis);
+         });
 }
 
 /// The step that gives a source's field.
@@ -207,6 +223,29 @@ Light with_sources_for(const Light& light, const optics::Demand& demand) {
   Light result = light;
   result.deferred = std::make_shared<const Deferred>(std::move(deferred));
   return result;
+}
+
+std::shared_ptr<const Link> from_distant_scatterer(const std::shared_ptr<const Link>& last,
+                                                   const Link& next) {
+  if (next.sketch.transport || next.sketch.after.actions.empty()) return last;
+  std::vector<const Link*> in_plane;
+  const Link* arrival = last.get();
+  for (; arrival->before && !arrival->sketch.transport; arrival = arrival->before.get())
+    in_plane.push_back(arrival);
+  const std::optional<RadiatedLight> way = radiated_light_of(*arrival, is_fixed_free_space);
+  if (!way || way->source->field || arrival->sketch.radiation || way->turns_back() ||
+      !is_seen_from_afar(*way, next))
+    return last;
+  const Light& there = in_plane.empty() ? next.light : in_plane.back()->light;
+  const AtPlace place(there.lowering(), arrival->place);
+  std::shared_ptr<const Link> path =
+      on_distant_plane(*way, *arrival, there).deferred->paths.front();
+  for (const Link* step : std::views::reverse(in_plane)) {
+    Link copy = *step;
+    copy.before = path;
+    path = std::make_shared<const Link>(std::move(copy));
+  }
+  return path;
 }
 
 std::function<Light(const Grid&)> straight_from_scatterer(const Link& link) {

@@ -22,6 +22,11 @@ std::optional<DirectLight> straight_from_source(const std::shared_ptr<const Link
 /// after nothing but free space. Otherwise it is empty.
 std::function<Light(const Grid&)> straight_from_scatterer(const Link& link);
 
+/// The path that ends at `last`, for the step `next`. If that is an aperture far behind a
+/// scatterer, the light in its plane comes from the scatterer itself.
+std::shared_ptr<const Link> from_distant_scatterer(const std::shared_ptr<const Link>& last,
+                                                   const Link& next);
+
 /// The same deferred light, from sources that send all the waves which the demand takes.
 Light with_sources_for(const Light& light, const optics::Demand& demand);
 
