@@ -10,9 +10,11 @@
 #include "optics/elements/samples/layers.hpp"
 #include "optics/elements/samples/slices.hpp"
 #include "undula/error.hpp"
+#include "undula/optics/propagate.hpp"
 #include "undula/optics/toolkit/fresnel_coefficients.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
+#include "undula/optics/toolkit/phase_space.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/working_grids.hpp"
@@ -124,7 +126,9 @@ OneWay planned_way(const Light& light, const Angles& angles, const SampleSurvey&
   const double turning =
       light.components() == 1 ? 0 : survey.curvature / (k * medium) * (0.65 + 2 * angles.chief);
   // In a period, what sharp detail sends along the slices meets the next period, and never leaves.
-  const double grazing = 0.8 * survey.curvature / (k * medium) * std::sqrt(survey.coverage);
+  const double sharpness = std::min(1.5 * std::pow(survey.finest_detail / k, 2), 1.0);
+  const double grazing =
+      0.8 * sharpness * survey.curvature / (k * medium) * std::sqrt(survey.coverage);
   way.wide_error = retardance * about_chief + std::hypot(twice, turning, grazing);
   if (!std::isfinite(way.split_error)) return {};
   const double steps = std::clamp(std::ceil(std::sqrt(2 * slicing / accuracy)), 1.0, most_steps);
@@ -165,6 +169,57 @@ Light flipped_period(Light light) {
     return tilt;
   });
   return light;
+}
+
+/// The power in the last tenth of a period's band, where those waves still travel.
+Signal power_in_last_orders(const Light& light) {
+  const auto is_last = light.per_plane([&](const Plane& plane) {
+    return Pattern([grid = light.grid(), tilt = plane(light.carrier),
+                    cutoff = 1 / plane.wavelength()](double x, double y) {
+      const double share =
+          std::max(std::abs(x) / grid.nyquist(Axis::x), std::abs(y) / grid.nyquist(Axis::y));
+      const bool travels = std::hypot(x + tilt.x.frequency, y + tilt.y.frequency) < cutoff;
+      return share > 0.9 && travels ? 1.0 : 0.0;
+    });
+  });
+  return sum(intensity(spectral_part(light, is_last)), {Axis::x, Axis::y});
+}
+
+/// Light that is scattered many times spreads to the end of the band, and folds over it. The error
+/// is then about the amplitude that the last orders have gained.
+void watch_last_orders(const Light& entering, const Light& leaving) {
+  if (entering.deferred || leaving.deferred) return;
+  const Signal gain = power_in_last_orders(leaving) - power_in_last_orders(entering);
+  leaving.warn_if(sqrt(max(gain, 0.0)), std::pow(accuracy_of(leaving), 2),
+                  "the sample sends light into orders that the grid lacks; use a finer pitch");
+}
+
+/// The light with samples that fade out beside a sample, unless those would be too many.
+Light near_sample(const Light& light, const Interior& interior) {
+  constexpr double most_samples = 1024 * 1024;
+  const Fade fade = near_fade(light, std::ranges::max(interior.depth.values()));
+  const Rectangle& bounds = interior.scatters;
+  Grid fresh{{}, finest_pitch(light), {bounds.x.middle(), bounds.y.middle()}};
+  for (const Axis axis : transverse_axes)
+    fresh.size[axis] = padded_size((bounds[axis].width() + 2 * fade.end()) / fresh.pitch[axis]);
+  if (static_cast<double>(fresh.size.x) * static_cast<double>(fresh.size.y) > most_samples)
+    return light;
+  // The samples stay while a gradient moves the sample a little.
+  std::optional<Grid>& kept = kept_choice<Grid>(light, "light near a sample");
+  const auto holds = [&](Axis axis) {
+    return window_of(*kept)[axis].contains(bounds[axis] + around(0, 0.8 * fade.end()));
+  };
+  if (!kept || !std::ranges::all_of(transverse_axes, holds)) kept = fresh;
+  const Grid grid = *kept;
+  Signal samples = sampled(light, {.grid = grid, .needs_phase = true}).flattened().envelope;
+  for (const Axis axis : transverse_axes) {
+    const double width = 20 * grid.pitch[axis];
+    const Fade rim{grid.width(axis) / 2 - width, width};
+    samples = samples * sample(grid, axis, Profile([rim, middle = grid.center[axis]](double x) {
+                                 return rim(std::abs(x - middle));
+                               }));
+  }
+  return scattered_light(light, grid, samples);
 }
 
 std::string percent(double share) { return fmt::format("{:.2g} %", 100 * std::min(share, 0.99)); }
@@ -251,11 +306,38 @@ void warn_of_metal(const Light& light, const SampleSurvey& survey, const ModelKe
       "voxel_size, and lower it until the result stays");
 }
 
+Light one_way_through(const Light& light, const ModelKeys& keys, const Interior& interior,
+                      const OneWay& way,
+                      const std::function<Light(const Light&, const OneWay&)>& by_slices) {
+  const auto sliced = [&](const Light& part, const OneWay& own) {
+    return on_samples(part, interior, [&](const Light& given) { return by_slices(given, own); });
+  };
+  const bool is_bounded = std::ranges::all_of(transverse_axes, [&](Axis axis) {
+    return !interior.scatters[axis].is_empty() && interior.scatters[axis].width() < endless;
+  });
+  if (is_bounded && stated_grid(light) && has_scattered_waves(light)) {
+    const std::optional<WaveAndRest> parts = apart_from_wave(light);
+    const Light& rest = parts ? parts->rest : light;
+    OneWay scattering = way;
+    scattering.only_scatters = true;
+    const Light passed = continued(rest, [depth = interior.depth](const Light& given) {
+      return Propagate{.distance = depth}.lower(given);
+    });
+    const Light all = deferred_sum(passed, sliced(near_sample(rest, interior), scattering)).value();
+    return parts ? deferred_sum(sliced(parts->wave, way), all).value() : all;
+  }
+  Light result = sliced(light, way);
+  if (keys.boundary == Boundary::periodic && keys.model == SampleModel::automatic &&
+      is_continuous(light) && !is_dark(light))
+    watch_last_orders(light, result);
+  return result;
+}
+
 Light through_volume(const Light& light, const Volume& volume, const ModelKeys& keys,
                      const Interior& interior,
                      const std::function<Light(const Light&, const OneWay&)>& by_slices) {
   const auto sliced = [&](const OneWay& way) {
-    return on_samples(light, interior, [&](const Light& given) { return by_slices(given, way); });
+    return one_way_through(light, keys, interior, way, by_slices);
   };
   if (keys.model == SampleModel::split_step || is_dark(light)) return sliced({.is_discrete = true});
   const SampleSurvey survey = survey_of(light, volume);
