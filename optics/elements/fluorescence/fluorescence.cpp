@@ -16,7 +16,7 @@ SheetWaves waves_of(const std::shared_ptr<const EmittingVolume>& volume,
   if (!volume->scatters() || model == SampleModel::wide_angle) return {volume, one_way, highest};
   const auto limit = static_cast<double>(*sampling_of(volume->dark).grid_limit);
   const std::optional<Emission> exact =
-      full_wave_emission(volume, model == SampleModel::full_wave ? endless : limit * limit);
+      full_wave_emission(*volume, model == SampleModel::full_wave ? endless : limit * limit);
   // The waves that dense matter reflects totally leave it as evanescent ones.
   if (exact) return {volume, *exact, highest / volume->sine_ratios.low};
   volume->dark.warn(

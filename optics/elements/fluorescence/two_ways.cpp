@@ -1,10 +1,12 @@
 // A point source is a polarization q of the medium, so the polarization p of the matter obeys
 //   p − χ·G·p = χ·G·q,
-// and the light is the field of q + p. Both count here as amplitudes of spherical waves.
+// and the light is the field of q + p. Times a voxel's volume, both are amplitudes of spherical
+// waves.
 #include "optics/elements/fluorescence/two_ways.hpp"
 
 #include <algorithm>
 
+#include "optics/elements/full_wave/convergence.hpp"
 #include "optics/elements/full_wave/full_wave.hpp"
 #include "optics/elements/full_wave/voxel_radiation.hpp"
 #include "optics/elements/samples/slices.hpp"
@@ -12,6 +14,7 @@
 #include "undula/engine/placement.hpp"
 #include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/planes.hpp"
+#include "undula/optics/toolkit/refinement.hpp"
 
 namespace undula::optics {
 namespace {
@@ -168,50 +171,76 @@ std::vector<Sheet> sheets_in_matter(const EmittingVolume& volume, const Map& ind
   return sheets;
 }
 
-/// Adds the sheets of the matter that those of the voxels polarize.
-void add_scattering(std::vector<Sheet>& sheets, const Light& dark, const Scatterer& matter,
-                    const SourceLattice& sources) {
+ModelKeys solver_keys() { return {.max_iterations = default_max_iterations}; }
+
+/// The volume of a voxel, in a unit that all levels of refinement share.
+double voxel_volume(const EmittingVolume& volume, const Lattice& lattice) {
+  return lattice.grid.pitch.x * lattice.grid.pitch.y * lattice.spacing.values().front() /
+         std::pow(volume.pitch, 3);
+}
+
+/// The matter as the voxels' sheets polarize it.
+SolvedVoxels polarized(const EmittingVolume& volume, const std::vector<Sheet>& sheets,
+                       const Scatterer& matter) {
+  const Light& dark = volume.dark;
   const Lattice& lattice = matter.lattice;
+  const SourceLattice sources(volume, lattice);
   Signal points;
   for (const Sheet& sheet : sheets) add_term(points, sources.spread(sheet));
+  points = points * (1 / voxel_volume(volume, lattice));
   const Green green = Green::open(dark, lattice);
-  const Signal incident = sources.within_matter(sources.size() == lattice.size()
-                                                    ? green(points)
-                                                    : Green::open(dark, sources.lattice())(points));
-  const Signal polarization = polarization_in(dark, matter, green, [=] { return incident; },
-                                              {.max_iterations = default_max_iterations});
+  const Green wider =
+      sources.size() == lattice.size() ? green : Green::open(dark, sources.lattice());
+  const auto incident = [field = sources.within_matter(wider(points))] { return field; };
+  const Signal polarization = polarization_in(dark, matter, green, incident, solver_keys());
+  return {matter, incident, [=] { return green(polarization) + incident(); }, polarization,
+          PolarizedVoxels{sources.lattice(), 0.0, points}};
+}
+
+void add_scattering(std::vector<Sheet>& sheets, const EmittingVolume& volume,
+                    const SolvedVoxels& solved) {
+  const Lattice& lattice = solved.sample.lattice;
+  const Signal amplitudes = solved.polarization * voxel_volume(volume, lattice);
   for (Index slice = 0; slice < lattice.slices; ++slice) {
-    const Value depth = dark.per_plane([&](const Plane& plane) {
+    const Value depth = volume.dark.per_plane([&](const Plane& plane) {
       return plane(lattice.depth) - plane(lattice.first) -
              static_cast<double>(slice) * plane(lattice.spacing);
     });
     sheets.push_back(
-        {Sheet::Kind::matter, slice_of(polarization, lattice, slice), lattice.grid, depth});
+        {Sheet::Kind::matter, slice_of(amplitudes, lattice, slice), lattice.grid, depth});
   }
 }
 
 }  // namespace
 
-std::optional<Emission> full_wave_emission(const std::shared_ptr<const EmittingVolume>& volume,
-                                           double most) {
-  const Light& dark = volume->dark;
-  const Volume map = bounded_matter(*volume);
+std::optional<Emission> full_wave_emission(const EmittingVolume& volume, double most) {
+  const Light& dark = volume.dark;
+  const Volume map = bounded_matter(volume);
   const Rectangle bounds = bounds_of(dark, map.map);
-  const double space = bounds.x.width() * bounds.y.width() * volume->greatest_depth();
-  if (space > most * std::pow(volume->pitch, 3)) return std::nullopt;
-  // Half of a voxel's light sets out backward, so reflections count in first order.
-  const Scatterer matter = voxels_of(dark, map, *volume->survey, {.reflects = true});
-  const SourceLattice sources(*volume, matter.lattice);
-  if (count_of(sources.size()) > most) return std::nullopt;
-  // All the records share one solution.
-  return [=, index = medium_on_grid(dark, volume->keys.index, "index"),
-          sheets = std::make_shared<std::vector<Sheet>>()](const auto& visit) {
-    if (sheets->empty()) {
-      *sheets = sheets_in_matter(*volume, index, bounds);
-      add_scattering(*sheets, volume->dark, matter, sources);
-    }
-    std::ranges::for_each(*sheets, visit);
+  const double space = bounds.x.width() * bounds.y.width() * volume.greatest_depth();
+  if (space > most * std::pow(volume.pitch, 3)) return std::nullopt;
+  // Half of a voxel's light sets out backward, so reflections count in first order. They need thin
+  // slices from the start, unless the run compares two levels of refinement anyway.
+  const Scatterer first = voxels_of(dark, map, *volume.survey, {.reflects = true});
+  if (count_of(SourceLattice(volume, first.lattice).size()) > most) return std::nullopt;
+  const auto refined = [&](Index level) {
+    return voxels_of(dark, map, *volume.survey, {.level = level});
   };
+  const Index level = refinement_of(dark);
+
+  std::vector<Sheet> sheets =
+      sheets_in_matter(volume, medium_on_grid(dark, volume.keys.index, "index"), bounds);
+  const SolvedVoxels solved = polarized(volume, sheets, level > 0 ? refined(level) : first);
+  if (level > 0) {
+    watch_convergence(dark, solver_keys(), level, solved,
+                      polarized(volume, sheets, refined(level - 1)));
+  } else {
+    watch_side_faces(dark, first);
+    watch_stored_energy(dark, solver_keys(), solved);
+  }
+  add_scattering(sheets, volume, solved);
+  return [sheets = std::make_shared<const std::vector<Sheet>>(std::move(sheets))](
+             const auto& visit) { std::ranges::for_each(*sheets, visit); };
 }
 
 }  // namespace undula::optics

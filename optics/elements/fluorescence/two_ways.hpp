@@ -7,7 +7,6 @@ namespace undula::optics {
 
 /// The voxels, and the matter that their waves polarize. There is none if the solver would need
 /// more voxels than `most`.
-std::optional<Emission> full_wave_emission(const std::shared_ptr<const EmittingVolume>& volume,
-                                           double most);
+std::optional<Emission> full_wave_emission(const EmittingVolume& volume, double most);
 
 }  // namespace undula::optics

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "optics/elements/full_wave/faces.hpp"
-#include "optics/elements/full_wave/voxel_radiation.hpp"
+#include "undula/optics/toolkit/geometry.hpp"
 #include "undula/optics/toolkit/obliquity.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 #include "undula/optics/toolkit/refinement.hpp"
@@ -40,15 +40,16 @@ bool fits(const Light& light, const Scatterer& sample, Index level) {
 
 /// Asks for a level if the relative error in any plane is over the accuracy.
 void ask(const Light& light, const Scatterer& sample, Index level, const Signal& error) {
-  refine_if(light, {.part = error,
-                    .whole = 1.0,
-                    .share = std::pow(accuracy_of(light), 2),
-                    .level = fits(light, sample, level) ? std::optional(level) : std::nullopt,
-                    .warning = "the sample resonates, and finer voxels do not fit, so the result "
-                               "may be off by more than "
-                               "the accuracy; raise grid_limit or accuracy, or set voxel_size and "
-                               "lower it until the result "
-                               "stays"});
+  refine_if(
+      light,
+      {.part = error,
+       .whole = 1.0,
+       .share = std::pow(accuracy_of(light), 2),
+       .level = fits(light, sample, level) ? std::optional(level) : std::nullopt,
+       .warning = "the sample resonates or reflects strongly, and finer voxels do not fit, so "
+                  "the result may be off by more than the accuracy; raise grid_limit or "
+                  "accuracy, or lower the voxel_size of a multislice or a bead until the "
+                  "result stays"});
 }
 
 /// The least factor by which any side of the voxels has shrunk.
@@ -80,7 +81,35 @@ Signal leaving(const Light& light, const ModelKeys& keys, const SolvedVoxels& so
   }));
 }
 
+/// The steps between neighbouring voxels along x or y, with those to the medium around them.
+Signal steps_along(Axis axis, const Signal& volume, const Lattice& lattice) {
+  const Index size = lattice.grid.size[axis];
+  BandedMatrix band{.axis = axis, .width = 2};
+  for (Index slice = 0; slice < (axis == Axis::y ? lattice.slices : 1); ++slice) {
+    for (Index face = 0; face <= size; ++face) {
+      band.first.push_back(slice * size + face - 1);
+      band.weights.insert(band.weights.end(), {face > 0 ? -1.0 : 0.0, face < size ? 1.0 : 0.0});
+    }
+  }
+  return resample(volume, std::move(band));
+}
+
 }  // namespace
+
+/// A step in χ reflects about a quarter of its height, and samples get that wrong by the share
+/// (k·pitch)²/6. The factor 1.3 is fitted to points in blocks with contrasts from 0.06 to 0.5.
+void watch_side_faces(const Light& light, const Scatterer& sample) {
+  const double wavenumber = full_turn / medium_wavelengths(light).low;
+  Signal error = 0.0;
+  for (const Axis axis : transverse_axes) {
+    const Signal squares =
+        intensity(steps_along(axis, sample.susceptibility.matrix, sample.lattice));
+    const Signal highest = sqrt(total(squares * squares) / (total(squares) + 1e-20));
+    const double share = std::pow(wavenumber * sample.lattice.grid.pitch[axis], 2) / 6;
+    error = max(error, highest * (1.3 * share * (1 + sample.contrast) / 4));
+  }
+  ask(light, sample, 1, error);
+}
 
 /// To first order, an error in χ changes the scattered light by that share of Σχ·E², to be compared
 /// with the extinction Σχ·E·E_incident*. In a period, the wave itself is the least measure, and the
@@ -114,7 +143,8 @@ void watch_convergence(const Light& light, const ModelKeys& keys, Index level,
   const Signal passed = waves(fine, Face::back);
   const bool is_open = keys.boundary == Boundary::open;
   const Signal least = power(is_open ? passed : light.envelope) * dimmest;
-  Signal change = power(passed - waves(coarse, Face::back)) / (power(passed) + least);
+  const Signal measure = fine.source ? far_amplitudes(*fine.source, light, lattice) : passed;
+  Signal change = power(passed - waves(coarse, Face::back)) / (power(measure) + least);
   if (!keys.reflected.empty()) {
     const Signal returned = waves(fine, Face::front);
     change = max(change, power(returned - waves(coarse, Face::front)) / (power(returned) + least));

@@ -259,6 +259,26 @@ TEST_CASE("A voxel in the middle of a ball has the wave of the radial equation",
   CHECK_THROWS_WITH(measure({ball}, setting, Quantity::field), ContainsSubstring("goes one way"));
 }
 
+TEST_CASE("The solver refines its voxels for a point in a sharp block", "[defaults]") {
+  // The same block and point, given by a map of so many samples along x, y and z.
+  const auto field = [](const Shape& shape, double accuracy) {
+    const double pitch = 0.6_um / static_cast<double>(shape.x);
+    const Grid cells{{shape.x, shape.y}, pitch};
+    const Map index = testing::sampled(cells, [](double, double) { return 1.15; });
+    const Pair<double> center{-0.3_um + pitch / 2 - cells.coordinate(Axis::x, 0),
+                              -0.3_um + pitch / 2 - cells.coordinate(Axis::y, 0)};
+    const Array brightness({.x = 3, .y = 2, .z = shape.z}, SampleType::float64);
+    brightness.set({.x = 2, .y = 1, .z = shape.z / 2}, 1e12);
+    const FluorescentVolume block{brightness, placed(index, {pitch, center}),
+                                  0.4_um / static_cast<double>(shape.z)};
+    const Setting setting{.grid = {{3, 2}, 0.2_um}, .spectrum = green, .accuracy = accuracy};
+    return measure({block}, setting, Quantity::field).samples();
+  };
+  // The first voxels are 3 % off.
+  CHECK(testing::relative_error(field({.x = 3, .y = 2}, 0.01),
+                                field({.x = 21, .y = 14, .z = 15}, 0.1)) < 0.005);
+}
+
 TEST_CASE("A voxel in a film shines as Airy's sum of its echoes says", "[defaults]") {
   constexpr double water = 1.33;
   constexpr double film = 1.7;
