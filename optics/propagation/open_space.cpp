@@ -10,6 +10,7 @@
 #include "optics/propagation/full_band.hpp"
 #include "optics/propagation/request.hpp"
 #include "optics/propagation/scheme.hpp"
+#include "undula/error.hpp"
 #include "undula/optics/toolkit/planes.hpp"
 #include "undula/optics/toolkit/planning.hpp"
 
@@ -231,7 +232,10 @@ Light through_open_space(const Light& light, const Request& request, Method meth
   std::vector<Scheme> schemes;
   const PerPlane<Index> choice = each(chosen, [&](const Scheme& scheme) {
     if (std::ranges::count(schemes, scheme) == 0) schemes.push_back(scheme);
-    return Index{std::ranges::find(schemes, scheme) - schemes.begin()};
+    const auto found = std::ranges::find(schemes, scheme);
+    // A scheme that holds a NaN does not equal itself.
+    if (found == schemes.end()) throw RunError("no method suits this light; give the scene a grid");
+    return Index{found - schemes.begin()};
   });
 
   std::vector<Propagated> parts;
