@@ -15,5 +15,9 @@ if(UNDULA_SANITIZE)
   list(APPEND undula_flags -fsanitize=address,undefined -fno-sanitize-recover=all
        -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # For code in which these checks double the time to compile. AddressSanitizer still checks each
+  # access to memory.
+  set(undula_fewer_checks -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr
+      -fno-sanitize-address-use-after-scope)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${undula_flags}>")

@@ -63,9 +63,7 @@ if(UNDULA_SANITIZE)
   file(GLOB kernels CONFIGURE_DEPENDS engine/cpu/*.cpp engine/graph/host_formula.cpp)
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -O1)
   target_compile_options(undula_fft PRIVATE -O1)
-  # These checks keep every vector of the butterflies out of registers, and then take minutes to
-  # compile. AddressSanitizer still checks each access to memory.
-  set_property(SOURCE fft/lane_loops.cpp APPEND PROPERTY COMPILE_OPTIONS
-               -fno-sanitize=null,alignment,object-size,pointer-overflow
-               -fno-sanitize-address-use-after-scope)
+  # The other checks keep every vector of these loops out of registers.
+  set_property(SOURCE fft/lane_loops.cpp engine/array/math/evaluate.cpp engine/cpu/chain.cpp
+               APPEND PROPERTY COMPILE_OPTIONS ${undula_fewer_checks})
 endif()

@@ -7,7 +7,7 @@ target_link_libraries(undula_test_support PUBLIC undula undula_private Catch2::C
 # Tests spend their time in the library, and compile twice as fast this way.
 target_compile_options(undula_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-# These cases take their time on large grids, through code that smaller ones reach too.
+# These cases take their time on large grids or in many rounds, through code that smaller ones reach too.
 if(UNDULA_SANITIZE)
   set(left_out "~[large]~[.]")
 endif()
@@ -18,6 +18,8 @@ function(undula_add_tests folder)
   if(sources)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE undula_test_support Catch2::Catch2WithMain)
+    # The library that they call keeps all its checks.
+    target_compile_options(test_${folder} PRIVATE ${undula_fewer_checks})
     add_test(NAME ${folder} COMMAND test_${folder} ${left_out})
   endif()
 endfunction()
