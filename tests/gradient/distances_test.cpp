@@ -93,7 +93,8 @@ std::vector<std::pair<std::string, System>> systems_of(double size, double waist
   };
 }
 
-TEST_CASE("An intensity's gradient for a length agrees with a difference, at any scale") {
+TEST_CASE("An intensity's gradient for a length agrees with a difference, at any scale",
+          "[large]") {
   const double size = GENERATE(300_um, 20_mm, 3.1, 1700.0);
   const double waist = std::sqrt(size * wavelength / pi);
   for (auto [name, system] : systems_of(size, waist)) {

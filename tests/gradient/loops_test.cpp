@@ -90,7 +90,8 @@ TEST_CASE("A steady state's gradient counts a slow mode that the drive does not 
   CHECK_THAT(warnings, ContainsSubstring("has not settled"));
 }
 
-TEST_CASE("A saturated cavity beside a waiting arm has the gradients of its differences") {
+TEST_CASE("A saturated cavity beside a waiting arm has the gradients of its differences",
+          "[large]") {
   const Field input(random_array(plane.with(Axis::batch, 2), SampleType::complex128, 1), grid,
                     500_nm);
   const System trip{
@@ -156,7 +157,7 @@ TEST_CASE("A gradient through 50,000 repetitions is planned for a few, and is th
                        1e-9));
 }
 
-TEST_CASE("A loop has the gradients of its rounds when they are written out") {
+TEST_CASE("A loop has the gradients of its rounds when they are written out", "[large]") {
   const Map phase = random_array(plane, SampleType::float64, 2);
   const Element plate = vary(PhaseMask{phase}, "plate", {"phase"});
   const Element space = vary(gap(20_um), "gap", {"distance"});

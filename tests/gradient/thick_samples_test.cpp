@@ -70,7 +70,7 @@ TEST_CASE("A gradient fails if its own solve does not converge", "[thick]") {
 }
 
 TEST_CASE("A hologram has gradients for its bead and its distance, also through a lens",
-          "[thick]") {
+          "[thick][large]") {
   const Bead bead{.radius = 400_nm, .center = {200_nm, -100_nm}, .index = 1.5};
   const Grid grid{{12, 9}, 300_nm};
   check_gradients({PlaneWave{.polarization = {1, 0}}, vary(bead, "bead", {"radius", "center"}),

@@ -114,7 +114,7 @@ TEST_CASE("A polarizing splitter parts the components, and a second one joins th
   CHECK(error("both", 0.6, -0.8 * i) < 1e-15);
 }
 
-TEST_CASE("A repeated round trip gives an etalon's sum") {
+TEST_CASE("A repeated round trip gives an etalon's sum", "[large]") {
   const System round_trip{BeamSplitter{"tap", 0.36}, Arm{"out", {Join{"tap"}}}, PhaseMask{0.9}};
   const Field field = System{source, Repeat{200, round_trip}, Mask{0.0}, Join{"out"}}(setting);
   CHECK(error_of(field, beam_times(0.6 * i / (1.0 - std::polar(0.8, 0.9)))) < 1e-12);

@@ -51,7 +51,7 @@ TEST_CASE("A record in a repeat follows a beam along z") {
   CHECK_THAT(system(wide).frame().z.at({}), WithinRel(2_mm, 1e-12));
 }
 
-TEST_CASE("A loop gives what its rounds give when they are written out") {
+TEST_CASE("A loop gives what its rounds give when they are written out", "[large]") {
   const Map phase = random_array({45, 32}, SampleType::float64, 3);
   const Propagate gap{.distance = batch({9_um, 12_um, 15_um})};
   const std::vector<std::pair<Index, System>> cases{
@@ -96,7 +96,7 @@ TEST_CASE("A loop gives what its rounds give when they are written out") {
   }
 }
 
-TEST_CASE("A cavity keeps its mode for hundreds of trips, wherever the window lies") {
+TEST_CASE("A cavity keeps its mode for hundreds of trips, wherever the window lies", "[large]") {
   const Grid window = GENERATE(Grid{.size = {64, 56}, .pitch = 80_um},
                                Grid{.size = {63, 60}, .pitch = 80_um, .center = {0.0, 240_um}});
   const System trip{Mirror{}, Propagate{0.3}, Mirror{.focal_length = 0.5}, Propagate{0.3}};

@@ -105,7 +105,8 @@ TEST_CASE("A stable resonator has the waist and the Gouy phases of its g paramet
   CHECK(testing::relative_error(modes.field(0), gaussian) < 2e-3);
 }
 
-TEST_CASE("A Gaussian aperture gives the Hermite-Gauss modes of the complex ray matrix") {
+TEST_CASE("A Gaussian aperture gives the Hermite-Gauss modes of the complex ray matrix",
+          "[large]") {
   const Precision precision = GENERATE(Precision::float32, Precision::float64);
   const Modes modes({apodized, 6}, {grid, wavelength, precision});
   const GaussianMode gaussian(1.2_mm, 1, 0.7);
@@ -143,7 +144,8 @@ TEST_CASE("Each wavelength has modes of its own, and meets its own part of a map
   }
 }
 
-TEST_CASE("A confocal resonator loses what the prolate spheroidal functions leave outside") {
+TEST_CASE("A confocal resonator loses what the prolate spheroidal functions leave outside",
+          "[large]") {
   // The share that a transit keeps along one axis is an eigenvalue of the sinc kernel.
   const double fresnel_number = 0.6;
   const auto rule = optics::gauss_legendre(24);
@@ -190,7 +192,7 @@ TEST_CASE("A round trip without symmetry has the eigenvalues of its dense matrix
   }
 }
 
-TEST_CASE("An unstable resonator with a Gaussian mirror has the closed form") {
+TEST_CASE("An unstable resonator with a Gaussian mirror has the closed form", "[large]") {
   // This is the confocal resonator of magnification 2.
   const Grid fine{.size = {99, 105}, .pitch = {64_um, 60_um}};
   const Modes modes({two_mirrors(GaussianApodizer{0.5_mm}, 1.5, 0.75), 3},
@@ -216,7 +218,8 @@ double strip_eigenvalue(double magnification, double equivalent_fresnel_number) 
   return kernel.eigenvalues().cwiseAbs().maxCoeff();
 }
 
-TEST_CASE("An unstable resonator with a hard edge loses a little less than its geometric share") {
+TEST_CASE("An unstable resonator with a hard edge loses a little less than its geometric share",
+          "[large]") {
   const double magnification = 2;
   const double fresnel_number = 1.9;
   const double side = 2 * std::sqrt(2 * fresnel_number * wavelength * length / (magnification - 1));
@@ -358,7 +361,7 @@ TEST_CASE("What is no round trip is refused while planning") {
   CHECK_THROWS_WITH(to_three.check(setting), ContainsSubstring("gives back 3"));
 }
 
-TEST_CASE("A round trip without lowest modes is planned, and fails in the run") {
+TEST_CASE("A round trip without lowest modes is planned, and fails in the run", "[large]") {
   const System lossless{Eigenmodes{{Mirror{.flip = false}}}};
   CHECK_NOTHROW(lossless.check(setting));
   CHECK_THROWS_WITH(lossless(setting), ContainsSubstring("the same loss"));

@@ -367,7 +367,7 @@ TEST_CASE("A curved mirror at an angle has Coddington's two foci") {
                  wavelength * focus / (pi * waist * slant)));
 }
 
-TEST_CASE("The width of a beam in a long repeat is that of all its light") {
+TEST_CASE("The width of a beam in a long repeat is that of all its light", "[large]") {
   const double waist = 0.1e-3;
   const System round{Propagate{0.02},
                      Record{.name = "width", .quantity = Quantity::width, .every = 25}};

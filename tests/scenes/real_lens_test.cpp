@@ -218,7 +218,8 @@ TEST_CASE("So does a grating's order, and each of two beams that are joined") {
   CHECK(relative_error(joined.samples(), alone.samples()) < default_accuracy);
 }
 
-TEST_CASE("Beams that lie far apart and are clipped in the lens are each what they are alone") {
+TEST_CASE("Beams that lie far apart and are clipped in the lens are each what they are alone",
+          "[large]") {
   const double angle = 0.35;
   const RealLens lens{.surfaces = {Surface{5.2_mm, 0.6_mm, glass}, Surface{{}, 2_mm},
                                    Surface{.thickness = 7.6_mm, .semi_diameter = 0.9_mm}},

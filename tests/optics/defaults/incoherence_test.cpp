@@ -199,7 +199,7 @@ TEST_CASE("Thin plates count towards a spectrum's samples", "[defaults]") {
 }
 
 TEST_CASE("Reliefs, Fresnel zones, cascades and etalons count towards a spectrum's samples",
-          "[defaults]") {
+          "[defaults][large]") {
   const Grid grid{{41, 5}, {8_um, 60_um}};
   const GridRequest on_axis{.size = Pair<Index>{2, 1}, .pitch = 0.1_um};
   const Array step =
@@ -288,7 +288,7 @@ TEST_CASE("A saturable gain gives no more than the medium holds", "[defaults]") 
 }
 
 TEST_CASE("Turbulence has Kolmogorov's structure function, and a halo of full speckle",
-          "[defaults]") {
+          "[defaults][large]") {
   const Setting small{{{33, 24}, {10_mm, 12_mm}}, green, Precision::float64};
   constexpr Index seeds = 800;
   const Field phases = measure(
@@ -342,7 +342,8 @@ TEST_CASE("A bead takes the slices that its grid resolves", "[defaults]") {
     return measure({PlaneWave{}, Bead{.radius = 5_um,
                                       .index = 1.4,
                                       .slices = slices,
-                                      .boundary = Boundary::periodic}},
+                                      .boundary = Boundary::periodic,
+                                      .model = SampleModel::wide_angle}},
                    setting, Quantity::field)
         .samples();
   };
