@@ -125,7 +125,7 @@ TEST_CASE("gradients agree with the CPU's") {
   }
 }
 
-TEST_CASE("the gradients of the primitives agree with the CPU's") {
+TEST_CASE("the gradients of the primitives agree with the CPU's", "[large]") {
   for (const Specimen& specimen : primitive_specimens(Precision::float64)) {
     const StandIn gpu({.memory = 1024 * megabyte});
     check(compare_gradients(specimen));

@@ -73,6 +73,7 @@ class BackwardGraph {
       if (dependence != graph_.dependences.end()) to_numbers(dependence->second, signal, cotangent);
     });
     std::vector<std::string> names;
+    names.reserve(totals_.size());
     for (const auto& [name, total] : totals_) names.push_back(name);
     gradients_.place(names, options_.device);
     for (const auto& [name, total] : totals_)

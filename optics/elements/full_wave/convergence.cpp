@@ -74,7 +74,7 @@ Signal leaving(const Light& light, const ModelKeys& keys, const SolvedVoxels& so
   const Value away = light.per_plane(
       [&](const Plane& plane) { return plane(sample.overhang) + plane.wavelength(); });
   const Faces faces = Faces::periodic(light, sample.lattice, away);
-  const Signal scattered = faces.scattered(solved.polarization, face);
+  Signal scattered = faces.scattered(solved.polarization, face);
   if (face == Face::front) return scattered;
   return scattered + faces.unscattered(light.per_plane([&](const Plane& plane) {
     return plane(sample.lattice.depth) + plane(sample.overhang) + plane(away);

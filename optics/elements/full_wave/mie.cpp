@@ -240,7 +240,7 @@ class MieRadiation {
   /// The samples cannot resolve the field on the pole of a small bead. So they are taken further
   /// on, and each wave that they do resolve is continued back, by which evanescent ones grow.
   Signal on_pole(const MieFace& face) const {
-    const Signal samples = faded_field(face);
+    Signal samples = faded_field(face);
     if (std::ranges::min(bead_.radius.values()) >= face.least_height()) return samples;
     const Grid grid = face.grid();
     const auto factors = like_.per_plane([&](const Plane& plane) {

@@ -196,6 +196,7 @@ class Route {
   Signal weights(const PolarRule& rule) const {
     return sample(rule.points(), Axis::y, first_->light.per_plane([&](const Plane& plane) {
       std::vector<std::array<double, 3>> ways;
+      ways.reserve(crossings_.size());
       for (const Crossing& crossing : crossings_)
         ways.push_back(
             {plane(crossing.cutoff), plane(crossing.distance), crossing.decay_in(plane)});
